@@ -1,0 +1,74 @@
+// Bundles the shims. Usage: node bundle.mjs OUT_FOLDER
+//
+// shims.js is what the sandbox evaluates once, before its snapshot. The default export of js/node/NAME.js is the
+// built-in `node:NAME`, and each file in js/globals/ is run for the globals that it defines.
+// child.cjs is what a Node child runs before its script.
+
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const js = fileURLToPath(new URL("js", import.meta.url));
+const out = process.argv[2];
+
+/** @param {string} folder */
+const namesIn = (folder) =>
+  readdirSync(join(js, folder), { recursive: true, encoding: "utf8" })
+    .filter((file) => file.endsWith(".js"))
+    .map((file) => file.slice(0, -".js".length))
+    .sort();
+
+const builtins = namesIn("node");
+const registry = [
+  ...namesIn("globals").map((name) => `import "./globals/${name}.js";`),
+  ...builtins.map((name, index) => `import m${index} from "./node/${name}.js";`),
+  `export default { ${builtins.map((name, index) => `"${name}": m${index}`).join(", ")} };`,
+].join("\n");
+
+/**
+ * Gives npm packages our shims when they ask for Node's built-ins, and supplies the registry.
+ * @type {import("esbuild").Plugin}
+ */
+const shims = {
+  name: "shims",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^stepwell:registry$/ }, () => ({ path: "registry", namespace: "registry" }));
+    bundler.onLoad({ filter: /^/, namespace: "registry" }, () => ({ contents: registry, resolveDir: js }));
+    bundler.onResolve({ filter: /^[a-z]/ }, ({ path, kind, importer }) => {
+      // Our own files reach a package that has a built-in's name by ending it with a slash.
+      const name = (importer.includes("node_modules") ? path.replace(/\/$/, "") : path).replace(/^node:/, "");
+      if (!builtins.includes(name)) return undefined;
+      return kind === "require-call" ? { path: name, namespace: "required" } : { path: join(js, "node", `${name}.js`) };
+    });
+    bundler.onLoad({ filter: /^/, namespace: "required" }, ({ path }) => ({
+      contents: `module.exports = require("./node/${path}.js").default;`,
+      resolveDir: js,
+    }));
+  },
+};
+
+/** @type {import("esbuild").BuildOptions} */
+const common = { bundle: true, target: "es2022", logLevel: "warning", legalComments: "none" };
+
+await Promise.all([
+  build({
+    ...common,
+    entryPoints: [join(js, "core/main.js")],
+    outfile: join(out, "shims.js"),
+    format: "iife",
+    platform: "neutral",
+    mainFields: ["module", "main"],
+    banner: { js: '"use strict";' },
+    keepNames: true,
+    plugins: [shims],
+  }),
+  build({
+    ...common,
+    entryPoints: [join(js, "child/main.js")],
+    outfile: join(out, "child.cjs"),
+    format: "cjs",
+    platform: "node",
+    minifyWhitespace: true,
+  }),
+]);

@@ -1,0 +1,1 @@
+// What a Node child runs before its script.

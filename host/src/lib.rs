@@ -1,0 +1,5 @@
+//! The two implementations of [`stepwell_runner::Executor`].
+
+pub mod node;
+pub mod sandbox;
+mod source;

@@ -1,0 +1,1 @@
+//! The Node backend: a fresh child for each step.

@@ -1,0 +1,5 @@
+//! Hashes, ciphers, keys and signatures.
+
+use crate::sandbox::ops::Ops;
+
+pub(super) fn register(_ops: &mut Ops) {}

@@ -1,0 +1,5 @@
+//! Locale-aware formatting and comparison.
+
+use crate::sandbox::ops::Ops;
+
+pub(super) fn register(_ops: &mut Ops) {}

@@ -1,0 +1,5 @@
+//! Text encodings.
+
+use crate::sandbox::ops::Ops;
+
+pub(super) fn register(_ops: &mut Ops) {}

@@ -1,0 +1,59 @@
+//! One step's memory: what its instance has grown by, plus what the host holds for it.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use stepwell_runner::ByteSize;
+
+use super::fault::{Fault, OpResult};
+
+pub(super) struct Meter {
+    limit: u64,
+    used: AtomicU64,
+    peak: AtomicU64,
+}
+
+impl Meter {
+    pub(super) fn new(limit: ByteSize) -> Self {
+        Self { limit: limit.bytes(), used: AtomicU64::new(0), peak: AtomicU64::new(0) }
+    }
+
+    /// Counts bytes that are never given back.
+    pub(super) fn charge(&self, bytes: u64) -> OpResult<()> {
+        let within = |used: u64| used.checked_add(bytes).filter(|total| *total <= self.limit);
+        let before = self.used.fetch_update(Relaxed, Relaxed, within).map_err(|_| Fault::OutOfMemory)?;
+        self.peak.fetch_max(before + bytes, Relaxed);
+        Ok(())
+    }
+
+    pub(super) fn hold(self: &Arc<Self>, bytes: usize) -> OpResult<Held> {
+        let mut held = Held { meter: self.clone(), bytes: 0 };
+        held.grow(bytes)?;
+        Ok(held)
+    }
+
+    pub(super) fn peak(&self) -> ByteSize {
+        ByteSize::from_bytes(self.peak.load(Relaxed))
+    }
+}
+
+/// Bytes that count against a step's limit until this is dropped.
+pub(crate) struct Held {
+    meter: Arc<Meter>,
+    bytes: u64,
+}
+
+impl Held {
+    /// Counts more bytes. Call it before allocating them.
+    pub(crate) fn grow(&mut self, bytes: usize) -> OpResult<()> {
+        self.meter.charge(bytes as u64)?;
+        self.bytes += bytes as u64;
+        Ok(())
+    }
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        self.meter.used.fetch_sub(self.bytes, Relaxed);
+    }
+}

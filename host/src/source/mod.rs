@@ -1,0 +1,1 @@
+//! Reading a script's source without running it: TypeScript and static warnings.

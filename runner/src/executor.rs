@@ -1,0 +1,191 @@
+//! The contract between the runner and a backend.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{ByteSize, Confinement};
+
+/// Where a script runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Backend {
+    /// A fresh WebAssembly instance, confined to what the step is granted.
+    #[default]
+    Sandbox,
+    /// A fresh Node child: bounded, not confined.
+    Node,
+}
+
+/// Runs a prepared script and stops when told. All that must not differ by backend lives in the runner.
+#[async_trait]
+pub trait Executor: Send + Sync + 'static {
+    /// Which backend this is.
+    fn backend(&self) -> Backend;
+
+    /// Runs the job. Once [`Link::stopped`] resolves, it must promptly return [`Ending::Stopped`].
+    /// Nothing that the script started outlives the returned future, even one that is dropped.
+    async fn execute(&self, job: Arc<Job>, link: Arc<dyn Link>) -> Ending;
+
+    /// Whether the backend can run a script now. Also does any slow first-use work.
+    async fn readiness(&self) -> Readiness;
+
+    /// What can be told about a script's own code without running it.
+    fn warnings(&self, _script: &Path, _project: &Path) -> Vec<StaticWarning> {
+        Vec::new()
+    }
+
+    /// A hint that more steps will follow, so work done ahead of need will pay.
+    fn expect_more(&self) {}
+}
+
+/// A backend's line to the runner while one job runs.
+#[async_trait]
+pub trait Link: Send + Sync + 'static {
+    /// The script is about to load. The deadline counts from here.
+    fn started(&self);
+
+    /// Raw bytes that the script wrote.
+    fn log(&self, stream: Stream, bytes: &[u8]);
+
+    /// Calls one of [`Job::host_functions`] with JSON text. The error is a message for the script.
+    async fn call_host(&self, name: &str, argument_json: &str) -> Result<String, String>;
+
+    /// The script used a granted access.
+    fn used(&self, access: Access);
+
+    /// The most that the script held above the idle runtime.
+    fn peak_memory(&self, peak: ByteSize);
+
+    /// Resolves when the deadline has passed or the caller has given up.
+    async fn stopped(&self);
+}
+
+/// One of a script's two log streams.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
+
+/// The code that a step runs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Script {
+    /// An absolute path with its links resolved.
+    File(PathBuf),
+    /// The source of an ES module, which runs as if it were [`Script::INLINE_NAME`] in the project.
+    Inline(Arc<str>),
+}
+
+impl Script {
+    /// The file name that inline code has in stack traces and `import.meta.url`.
+    pub const INLINE_NAME: &str = "inline.mjs";
+}
+
+/// A script that has been admitted, with every reference resolved. It holds secrets, so it has no `Debug`.
+pub struct Job {
+    pub script: Script,
+    /// The working folder: absolute, with its links resolved.
+    pub project: Arc<Path>,
+    /// The global `input`.
+    pub input_json: String,
+    /// The step's own variables.
+    pub env: Vec<(String, String)>,
+    /// The runner holds the deadline; this is for a backend's own backstops.
+    pub timeout: Duration,
+    pub memory: ByteSize,
+    /// What the sandbox may reach. It has no force on Node.
+    pub confinement: Confinement,
+    /// The names that the script finds on the global `host`.
+    pub host_functions: Arc<[String]>,
+}
+
+/// Something that a sandboxed script reached, or tried to.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Access {
+    /// An absolute path.
+    Read(PathBuf),
+    /// An absolute path.
+    Write(PathBuf),
+    Net {
+        host: String,
+        port: u16,
+    },
+}
+
+/// How a script ended, in its own words. `verdict.js` makes it on both backends, and none of it is trusted.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Verdict {
+    /// It finished. This is `output` as JSON text.
+    Output(String),
+    /// It finished with an unusable `output`, such as `output.user.id` that `is undefined`.
+    BadOutput { path: String, problem: String },
+    /// Its static imports did not parse, resolve or link.
+    Load(Thrown),
+    /// It threw, or left a rejection unhandled.
+    Threw(Thrown),
+    /// Its event loop emptied while a top-level await was pending.
+    NeverSettled,
+    /// It exited with this code, which is not zero.
+    Exit(i32),
+}
+
+/// An error that a script did not catch.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Thrown {
+    /// `Name: message`, then its causes.
+    pub message: String,
+    /// The script's own frames, one a line, as `at f (/absolute/file.mjs:3:9)`.
+    pub stack: String,
+    /// Whether `message` was cut to fit the channel, so that it may end in part of a secret.
+    #[serde(default)]
+    pub cut: bool,
+}
+
+/// How a job ended, as its backend saw it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Verdict(Verdict),
+    /// It did not catch a denial. `grant` is the access that would admit it, if any can.
+    Denied {
+        thrown: Thrown,
+        grant: Option<Access>,
+    },
+    /// It did not catch the error of an API that the backend lacks.
+    Unsupported(Thrown),
+    OutOfMemory,
+    /// A signal or a trap ended it; the text names which.
+    Signal(String),
+    /// Its channel broke or carried junk.
+    Protocol(String),
+    /// This attempt could not start.
+    SpawnFailed(String),
+    /// The backend is not installed, or is too old.
+    Absent(String),
+    /// It was stopped as [`Link::stopped`] asked.
+    Stopped,
+}
+
+/// Whether a backend can run scripts.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Readiness {
+    pub backend: Backend,
+    pub ready: bool,
+    /// The runtime and its version, or what is wrong and the next move.
+    pub detail: String,
+}
+
+/// A likely fault, found without running the script.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StaticWarning {
+    pub file: PathBuf,
+    /// Counted from 1.
+    pub line: u32,
+    pub message: String,
+}

@@ -1,0 +1,17 @@
+//! The integration tests are one binary, since linking wasmtime is slow.
+
+mod cli;
+mod compare;
+mod compatibility;
+mod conformance;
+mod examples;
+mod library;
+mod mcp;
+mod node_backend;
+mod phases;
+mod record;
+mod sandbox;
+mod service;
+mod support;
+#[cfg(feature = "temporal")]
+mod temporal;
