@@ -1,0 +1,3 @@
+//! Flows with phases.
+
+codes! {}

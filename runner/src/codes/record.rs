@@ -1,0 +1,3 @@
+//! The recorder, tool steps and the MCP server.
+
+codes! {}

@@ -1,0 +1,3 @@
+//! Runs on Temporal.
+
+codes! {}

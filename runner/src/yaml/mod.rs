@@ -1,0 +1,1 @@
+//! A spanned, bounded YAML tree.
