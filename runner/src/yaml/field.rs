@@ -52,7 +52,7 @@ impl<'a> Field<'a> {
         match self.segment {
             Segment::Root => {}
             Segment::Key(entry) => path.extend([if path.is_empty() { "" } else { "." }, &entry.key]),
-            Segment::Index(index) => drop(write!(path, "[{index}]")),
+            Segment::Index(index) => _ = write!(path, "[{index}]"),
         }
         path
     }

@@ -204,7 +204,7 @@ fn entries(mut children: impl Iterator<Item = Node>) -> Result<Arc<[Entry]>, Rej
     for (place, merge) in &merges {
         all.extend_from_slice(&own[copied..*place]);
         copied = *place;
-        let sources = match &merge.shape {
+        let sources: &[Node] = match &merge.shape {
             Shape::List(sources) => sources,
             _ => std::slice::from_ref(merge),
         };
