@@ -1,0 +1,5 @@
+//! The project's saved state: one SQLite file, private to the user and ignored by git.
+
+mod database;
+
+pub(crate) use database::{FOLDER, State, private_folder};
