@@ -1,0 +1,73 @@
+// How an error is shown: its stack, adjusted to name its class and to drop what its cause repeats.
+
+import { isNativeError } from "../types.js";
+
+/** @import { Context } from "./inspect.js" */
+
+const FEWEST_SHARED_FRAMES = 4;
+
+/** @param {any} error */
+const stackOf = (error) => (error.stack ? String(error.stack) : Error.prototype.toString.call(error));
+
+/** @param {unknown} value */
+export const isError = (value) => isNativeError(value) || value instanceof Error;
+
+/**
+ * Makes the first line name a subclass that did not set `name`.
+ * @param {string} stack @param {string} name @param {string | null} className @param {string} label
+ */
+function withClassName(stack, name, className, label) {
+  let shown = name;
+  if (className === null) {
+    shown = (/^([A-Z][\w ()[\]-]+)(?::|\n {4}at)/.exec(stack) ?? /^([\w-]*Error)$/.exec(stack))?.[1] ?? "";
+  } else if (!name.endsWith("Error") || !stack.startsWith(name) || !/^[:\n]?$/.test(stack.charAt(name.length))) {
+    return stack;
+  }
+  const wanted = className === null ? label.replace("[: ", `[${shown || "Error"}: `) : label;
+  if (wanted === name) return stack;
+  return stack.replace(name, () => (wanted.includes(name) ? wanted : `${wanted} [${name}]`));
+}
+
+/** @param {Context} context @param {string[]} frames @param {unknown} cause */
+function dropFramesOfCause(context, frames, cause) {
+  const stack = isError(cause) ? stackOf(cause) : "";
+  const start = stack.indexOf("\n    at");
+  if (start < 0) return;
+  const theirs = stack.slice(start + 1).split("\n");
+  for (const [at, frame] of frames.entries()) {
+    const from = theirs.indexOf(frame);
+    let run = 0;
+    while (from >= 0 && at + run < frames.length && frames[at + run] === theirs[from + run]) run++;
+    if (run < FEWEST_SHARED_FRAMES) continue;
+    const note = `    ... ${run - 2} lines matching cause stack trace ...`;
+    frames.splice(at + 1, run - 2, context.stylize(note, "undefined"));
+    return;
+  }
+}
+
+/**
+ * @param {Context} context
+ * @param {any} error
+ * @param {string | null} className
+ * @param {string} label the class and its tag
+ * @param {(string | symbol)[]} keys is changed to the properties worth showing after the stack
+ */
+export function showError(context, error, className, label, keys) {
+  let stack = stackOf(error);
+  for (const key of context.showHidden ? [] : ["name", "message", "stack"]) {
+    if (keys.includes(key) && stack.includes(error[key])) keys.splice(keys.indexOf(key), 1);
+  }
+  if ("cause" in error && !keys.includes("cause")) keys.push("cause");
+  if (Array.isArray(error.errors) && !keys.includes("errors")) keys.push("errors");
+
+  stack = withClassName(stack, String(error.name ?? className ?? "Error"), className, label);
+  const messageAt = error.message ? stack.indexOf(error.message) : -1;
+  const framesAt = stack.indexOf("\n    at", messageAt > 0 ? messageAt + error.message.length : 0);
+  if (framesAt < 0) stack = `[${stack}]`;
+  else {
+    const frames = stack.slice(framesAt + 1).split("\n");
+    dropFramesOfCause(context, frames, error.cause);
+    stack = `${stack.slice(0, framesAt)}\n${frames.join("\n")}`;
+  }
+  return context.indentation === 0 ? stack : stack.replaceAll("\n", `\n${" ".repeat(context.indentation)}`);
+}

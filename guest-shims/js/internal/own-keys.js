@@ -1,0 +1,41 @@
+// The keys that inspecting and comparing look at.
+
+const { propertyIsEnumerable } = Object.prototype;
+
+/** @param {object} object @param {PropertyKey} key */
+export const isEnumerable = (object, key) => propertyIsEnumerable.call(object, key);
+
+/** @param {string | symbol} key */
+export const isIndex = (key) => typeof key === "string" && /^(?:0|[1-9]\d*)$/.test(key) && +key < 2 ** 32 - 1;
+
+/** @param {object} object */
+export function enumerableSymbols(object) {
+  const symbols = Object.getOwnPropertySymbols(object);
+  return symbols.length === 0 ? symbols : symbols.filter((symbol) => isEnumerable(object, symbol));
+}
+
+/**
+ * Own names, then symbols.
+ * @param {object} object
+ * @param {boolean} [hidden] whether to include those that are not enumerable
+ * @returns {(string | symbol)[]}
+ */
+export function ownKeys(object, hidden) {
+  if (hidden) return Reflect.ownKeys(object);
+  /** @type {(string | symbol)[]} */
+  const keys = Object.keys(object);
+  const symbols = enumerableSymbols(object);
+  return symbols.length === 0 ? keys : keys.concat(symbols);
+}
+
+/**
+ * As `ownKeys`, without array indices.
+ * @param {object} object
+ * @param {boolean} [hidden]
+ */
+export function namedKeys(object, hidden) {
+  const keys = ownKeys(object, hidden);
+  let first = keys.length;
+  while (first > 0 && !isIndex(keys[first - 1])) first--;
+  return keys.slice(first);
+}
