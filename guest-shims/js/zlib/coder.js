@@ -1,0 +1,126 @@
+// One compressor or decompressor on the host, fed a bounded piece at a time.
+
+import { call, start } from "../core/host.js";
+
+/** The host's bound on one call's input. */
+const INPUT_PIECE = 48 << 10;
+/** Room for output starts small, since most data is, and grows to the host's bound. */
+const FIRST_ROOM = 16 << 10;
+const MAX_ROOM = 256 << 10;
+const ZLIB_DEFAULTS = { level: -1, windowBits: 15, memLevel: 8, strategy: 0 };
+
+/**
+ * @typedef {object} Settings
+ * @property {"raw" | "zlib" | "gzip" | "either" | "brotli"} format "either" reads zlib and gzip.
+ * @property {boolean} compress
+ * @property {number} [level]
+ * @property {number} [windowBits]
+ * @property {number} [memLevel]
+ * @property {number} [strategy]
+ * @property {Uint8Array} [dictionary]
+ * @property {[number, number][]} [parameters] Brotli's.
+ */
+
+/** @typedef {{ output: Uint8Array<ArrayBuffer>, read: number, ended: boolean }} Piece */
+/** @typedef {{ input: Uint8Array, flush: number, done: boolean }} Job */
+
+/** @type {FinalizationRegistry<number>} */
+const abandoned = new FinalizationRegistry((id) => call("zlib.close", id));
+
+export class Coder {
+  /** @type {number | undefined} */
+  #id;
+  #settings;
+  #operation;
+  #room = FIRST_ROOM;
+  /** The flush mode that ends the data. */
+  finish;
+  /** How many bytes of input have been used. */
+  read = 0;
+  /** Whether input was left over after the end of the compressed data. */
+  hasExcess = false;
+
+  /** @param {Settings} settings */
+  constructor(settings) {
+    const brotli = settings.format === "brotli";
+    this.#settings = brotli ? settings : { ...ZLIB_DEFAULTS, ...settings };
+    this.#operation = brotli ? "zlib.advanceBrotli" : "zlib.advance";
+    this.finish = brotli ? 2 : 4;
+  }
+
+  /** Happens on first use, so that a stream that is never written to holds nothing on the host. */
+  #open() {
+    if (this.#id === undefined) {
+      const { format, compress, parameters = [] } = this.#settings;
+      const id =
+        format === "brotli" ? call("zlib.openBrotli", compress, parameters) : call("zlib.open", this.#settings);
+      abandoned.register(this, id, this);
+      this.#id = id;
+    }
+    return this.#id;
+  }
+
+  /** @param {Job} job */
+  #nextCall({ input, flush }) {
+    const last = input.length <= INPUT_PIECE;
+    return [this.#open(), last ? input : input.subarray(0, INPUT_PIECE), last ? flush : 0, this.#room];
+  }
+
+  /** @param {Job} job @param {Piece} piece */
+  #accept(job, { output, read, ended }) {
+    this.read += read;
+    job.input = job.input.subarray(read);
+    if (output.length === this.#room) {
+      this.#room = Math.min(this.#room * 4, MAX_ROOM);
+    } else if (job.input.length > 0) {
+      job.done = this.hasExcess = read === 0 && output.length === 0;
+    } else {
+      job.done = true;
+      if (job.flush === this.finish && !ended) {
+        throw Object.assign(new Error("unexpected end of file"), { errno: -5, code: "Z_BUF_ERROR" });
+      }
+    }
+    return output;
+  }
+
+  /**
+   * @param {Uint8Array} input
+   * @param {number} flush 0, a flush mode of the format, or `finish`
+   * @returns {Generator<Uint8Array<ArrayBuffer>>}
+   */
+  *runSync(input, flush) {
+    for (const job = { input, flush, done: false }; !job.done; ) {
+      const output = this.#accept(job, call(this.#operation, ...this.#nextCall(job)));
+      if (output.length > 0) yield output;
+    }
+  }
+
+  /**
+   * @param {Uint8Array} input
+   * @param {number} flush
+   * @returns {AsyncGenerator<Uint8Array<ArrayBuffer>>}
+   */
+  async *run(input, flush) {
+    for (const job = { input, flush, done: false }; !job.done; ) {
+      const id = this.#open();
+      const piece = await start(this.#operation, ...this.#nextCall(job));
+      if (id !== this.#id) return;
+      const output = this.#accept(job, piece);
+      if (output.length > 0) yield output;
+      if (id !== this.#id) return;
+    }
+  }
+
+  /** @param {number} level */
+  setLevel(level) {
+    call("zlib.setLevel", this.#open(), level);
+  }
+
+  /** Frees the host's state. Any further input starts afresh. */
+  close() {
+    if (this.#id === undefined) return;
+    abandoned.unregister(this);
+    call("zlib.close", this.#id);
+    this.#id = undefined;
+  }
+}

@@ -1,0 +1,204 @@
+// What the stream classes of node:zlib share.
+
+import { unsupported } from "../core/unsupported.js";
+import { coded } from "../internal/errors.js";
+import { Buffer } from "../node/buffer.js";
+import streamModule from "../node/stream.js";
+import { Coder } from "./coder.js";
+import { constants } from "./constants.js";
+import { numberOption, settingsOf } from "./options.js";
+
+const { Transform, finished } = /** @type {typeof import("node:stream")} */ (/** @type {unknown} */ (streamModule));
+const { Z_NO_FLUSH, Z_BLOCK, Z_PARTIAL_FLUSH, Z_SYNC_FLUSH, Z_FULL_FLUSH, Z_FINISH } = constants;
+
+const MAX_BUFFER_LENGTH = 2 ** 32;
+/** From the mode that flushes least to the one that flushes most. */
+const FLUSH_ORDER = [Z_NO_FLUSH, Z_BLOCK, Z_PARTIAL_FLUSH, Z_SYNC_FLUSH, Z_FULL_FLUSH, Z_FINISH];
+/** A flush waits its turn among the writes as an empty chunk, known by its identity. Indexed by mode. */
+const flushChunks = FLUSH_ORDER.map(() => Buffer.alloc(0));
+
+/** @param {number} limit */
+export const tooLarge = (limit) =>
+  coded(RangeError, "ERR_BUFFER_TOO_LARGE", `Cannot create a Buffer larger than ${limit} bytes`);
+
+export class ZlibBase extends Transform {
+  /** @type {(() => void) | undefined} */
+  #onDemand;
+  #settings;
+
+  /**
+   * @param {import("./coder.js").Settings["format"]} format
+   * @param {boolean} compress
+   * @param {any} given
+   */
+  constructor(format, compress, given) {
+    const options = given || {};
+    const settings = settingsOf(format, compress, options);
+    super({
+      autoDestroy: true,
+      ...options,
+      flush: undefined,
+      encoding: null,
+      objectMode: false,
+      writableObjectMode: false,
+    });
+    const coder = new Coder(settings);
+    const lastMode = format === "brotli" ? constants.BROTLI_OPERATION_EMIT_METADATA : Z_BLOCK;
+    this.#settings = settings;
+    // Packages such as tar rely on Node's names for these fields.
+    /** @type {Coder | null} */
+    this._handle = coder;
+    this._chunkSize = numberOption(options.chunkSize, "options.chunkSize", 64, Infinity, constants.Z_DEFAULT_CHUNK);
+    this._defaultFlushFlag = numberOption(options.flush, "options.flush", 0, lastMode, Z_NO_FLUSH);
+    this._finishFlushFlag = numberOption(options.finishFlush, "options.finishFlush", 0, lastMode, coder.finish);
+    this._defaultFullFlushFlag = format === "brotli" ? constants.BROTLI_OPERATION_FLUSH : Z_FULL_FLUSH;
+    const limit = options.maxOutputLength;
+    this._maxOutputLength = numberOption(limit, "options.maxOutputLength", 1, MAX_BUFFER_LENGTH, MAX_BUFFER_LENGTH);
+    this._info = options.info;
+    this.bytesWritten = 0;
+  }
+
+  get _closed() {
+    return !this._handle;
+  }
+
+  get bytesRead() {
+    return this.bytesWritten;
+  }
+
+  #coder() {
+    if (!this._handle) throw coded(Error, "ERR_INTERNAL_ASSERTION", "zlib binding closed");
+    return this._handle;
+  }
+
+  #release() {
+    this._handle?.close();
+    this._handle = null;
+  }
+
+  reset() {
+    this.#coder().close();
+  }
+
+  /** @param {any} [kind] @param {any} [callback] */
+  flush(kind, callback) {
+    if (typeof kind === "function" || (kind === undefined && !callback)) {
+      [kind, callback] = [this._defaultFullFlushFlag, kind];
+    }
+    const mode = numberOption(kind, "kind", 0, Z_BLOCK, this._defaultFullFlushFlag);
+    if (!this.writableEnded) this.write(flushChunks[mode], callback);
+    else if (callback && this.writableFinished) process.nextTick(callback);
+    else if (callback) this.once("end", callback);
+  }
+
+  /** @param {number} level @param {number} strategy @param {() => void} callback */
+  params(level, strategy, callback) {
+    const settings = this.#settings;
+    const newLevel = numberOption(level, "level", -1, 9, -1);
+    const newStrategy = numberOption(strategy, "strategy", 0, 4, 0);
+    if (!settings.compress || (newLevel === settings.level && newStrategy === settings.strategy)) {
+      process.nextTick(callback);
+      return;
+    }
+    if (newStrategy !== constants.Z_DEFAULT_STRATEGY) throw unsupported("Changing to another zlib strategy");
+    this.flush(Z_SYNC_FLUSH, () => {
+      if (!this._handle) return;
+      this._handle.setLevel(newLevel);
+      Object.assign(settings, { level: newLevel, strategy: newStrategy });
+      callback?.();
+    });
+  }
+
+  /** @param {(error?: Error | null) => void} [callback] */
+  close(callback) {
+    if (callback) finished(this, callback);
+    this.destroy();
+  }
+
+  /** @param {Error | null} error @param {(error: Error | null) => void} callback */
+  _destroy(error, callback) {
+    this.#release();
+    this.#onDemand?.();
+    callback(error);
+  }
+
+  /** @param {number} size */
+  _read(size) {
+    const resume = this.#onDemand;
+    this.#onDemand = undefined;
+    if (resume) resume();
+    else super._read(size);
+  }
+
+  /** @param {Buffer} chunk @param {string} _encoding @param {(error?: Error) => void} callback */
+  _transform(chunk, _encoding, callback) {
+    const asked = flushChunks.indexOf(/** @type {any} */ (chunk));
+    let flush = asked < 0 ? this._defaultFlushFlag : asked;
+    const last = this.writableEnded && this.writableLength === chunk.byteLength;
+    if (last && FLUSH_ORDER.indexOf(this._finishFlushFlag) > FLUSH_ORDER.indexOf(flush)) flush = this._finishFlushFlag;
+    this._processChunk(chunk, flush, callback);
+  }
+
+  /** @param {(error?: Error) => void} callback */
+  _flush(callback) {
+    this._processChunk(Buffer.alloc(0), this._finishFlushFlag, callback);
+  }
+
+  /**
+   * Without a callback, returns all the output and closes the stream.
+   * @param {Uint8Array} chunk @param {number} flush @param {(error?: Error) => void} [callback]
+   */
+  _processChunk(chunk, flush, callback) {
+    if (!callback) return this.#processSync(chunk, flush);
+    // A listener's exception must not be taken for a fault in the data, or become a rejection.
+    this.#process(chunk, flush).then(
+      () => process.nextTick(callback),
+      (error) => process.nextTick(callback, error),
+    );
+    return undefined;
+  }
+
+  /** @param {Uint8Array} chunk @param {number} flush */
+  #processSync(chunk, flush) {
+    const coder = this.#coder();
+    try {
+      const pieces = [];
+      let length = 0;
+      for (const piece of coder.runSync(chunk, flush)) {
+        length += piece.length;
+        if (length > this._maxOutputLength) throw tooLarge(this._maxOutputLength);
+        pieces.push(Buffer.from(piece.buffer, piece.byteOffset, piece.length));
+      }
+      this.bytesWritten = coder.read;
+      return pieces.length === 1 ? pieces[0] : Buffer.concat(pieces, length);
+    } finally {
+      this.#release();
+    }
+  }
+
+  /** @param {Uint8Array} chunk @param {number} flush */
+  async #process(chunk, flush) {
+    const coder = this._handle;
+    if (!coder || coder.hasExcess) return;
+    for await (const piece of coder.run(chunk, flush)) {
+      this.bytesWritten = coder.read;
+      await new Promise((resume) => process.nextTick(() => this.#deliver(piece, resume)));
+    }
+    this.bytesWritten = coder.read;
+    if (coder.hasExcess) this.push(null);
+  }
+
+  /**
+   * A full piece may have much more behind it, so only then does the stream wait for its reader.
+   * @param {Uint8Array<ArrayBuffer>} piece @param {(value?: unknown) => void} resume
+   */
+  #deliver(piece, resume) {
+    let wanted = true;
+    for (let at = 0; at < piece.length && !this.destroyed; at += this._chunkSize) {
+      const length = Math.min(this._chunkSize, piece.length - at);
+      wanted = this.push(Buffer.from(piece.buffer, piece.byteOffset + at, length));
+    }
+    if (wanted || this.destroyed || piece.length < constants.Z_DEFAULT_CHUNK) resume();
+    else this.#onDemand = resume;
+  }
+}

@@ -1,0 +1,190 @@
+//! DEFLATE: raw, or wrapped as zlib or gzip.
+
+use serde::Deserialize;
+use serde_bytes::ByteBuf;
+use zlib_rs::{Deflate, DeflateConfig, DeflateFlush, Inflate, InflateError, InflateFlush, Status, Strategy};
+
+use super::coder::{self, Coder, Progress, stream_error, zlib_error};
+use crate::sandbox::fault::{Fault, OpResult};
+use crate::sandbox::meter::Held;
+use crate::sandbox::step::Step;
+
+/// What zlib-rs allocates at the largest window and memory level, rounded up.
+const DEFLATE_BYTES: usize = 448 << 10;
+const INFLATE_BYTES: usize = 48 << 10;
+const GZIP_FIRST_BYTE: u8 = 0x1f;
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Format {
+    Raw,
+    Zlib,
+    Gzip,
+    /// zlib or gzip, told apart by the first byte.
+    Either,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Settings {
+    format: Format,
+    compress: bool,
+    level: i32,
+    window_bits: u8,
+    mem_level: i32,
+    strategy: i32,
+    dictionary: Option<ByteBuf>,
+}
+
+pub(super) fn open(step: &Step, (settings,): (Settings,)) -> OpResult<u32> {
+    let coder: Box<dyn Coder> = if settings.compress {
+        Box::new(Compressor::new(step, settings)?)
+    } else {
+        Box::new(Decompressor::new(step, settings)?)
+    };
+    coder::insert(step, coder)
+}
+
+pub(super) fn crc32(_: &Step, (data, start): (ByteBuf, u32)) -> OpResult<u32> {
+    Ok(zlib_rs::crc32::crc32(start, &data))
+}
+
+fn refused() -> Fault {
+    Fault::error("ERR_ZLIB_INITIALIZATION_FAILED", "Initialization failed")
+}
+
+struct Compressor {
+    stream: Deflate,
+    _held: Held,
+}
+
+impl Compressor {
+    fn new(step: &Step, settings: Settings) -> OpResult<Self> {
+        let Settings { format, level, mem_level, .. } = settings;
+        // zlib-rs panics on what is refused here.
+        let window_bits = match (format, i32::from(settings.window_bits)) {
+            (Format::Zlib, bits @ 8..=15) => bits,
+            (Format::Raw, bits @ 9..=15) => -bits,
+            (Format::Gzip, bits @ 9..=15) => bits + 16,
+            _ => return Err(refused()),
+        };
+        if !(-1..=9).contains(&level) || !(1..=9).contains(&mem_level) {
+            return Err(refused());
+        }
+        let strategy = Strategy::try_from(settings.strategy).map_err(|()| refused())?;
+        let held = step.hold(DEFLATE_BYTES)?;
+        let config = DeflateConfig { level, window_bits, mem_level, strategy, ..DeflateConfig::default() };
+        let mut stream = Deflate::new_with_config(config);
+        if let Some(dictionary) = settings.dictionary.filter(|bytes| format != Format::Gzip && !bytes.is_empty()) {
+            stream.set_dictionary(&dictionary).map_err(|_| refused())?;
+        }
+        Ok(Self { stream, _held: held })
+    }
+}
+
+impl Coder for Compressor {
+    fn advance(&mut self, input: &[u8], output: &mut [u8], flush: u8) -> OpResult<Progress> {
+        let flush = match flush {
+            0 => DeflateFlush::NoFlush,
+            1 => DeflateFlush::PartialFlush,
+            2 => DeflateFlush::SyncFlush,
+            3 => DeflateFlush::FullFlush,
+            4 => DeflateFlush::Finish,
+            5 => DeflateFlush::Block,
+            _ => return Err(stream_error()),
+        };
+        let (read, written) = (self.stream.total_in(), self.stream.total_out());
+        let status = self.stream.compress(input, output, flush).map_err(|_| stream_error())?;
+        Ok(Progress {
+            read: (self.stream.total_in() - read) as usize,
+            written: (self.stream.total_out() - written) as usize,
+            ended: status == Status::StreamEnd,
+        })
+    }
+
+    fn is_slow(&self) -> bool {
+        false
+    }
+
+    fn set_level(&mut self, level: i32) -> OpResult<()> {
+        self.stream.set_level(level).map(drop).map_err(|_| stream_error())
+    }
+}
+
+struct Decompressor {
+    stream: Inflate,
+    format: Format,
+    window_bits: u8,
+    dictionary: Vec<u8>,
+    ended: bool,
+    _held: Held,
+}
+
+impl Decompressor {
+    fn new(step: &Step, settings: Settings) -> OpResult<Self> {
+        let Settings { format, window_bits, .. } = settings;
+        // Zero means the size that the header states.
+        if !(8..=15).contains(&window_bits) && (window_bits != 0 || format == Format::Raw) {
+            return Err(refused());
+        }
+        let dictionary = settings.dictionary.unwrap_or_default().into_vec();
+        let held = step.hold(INFLATE_BYTES + dictionary.len())?;
+        let mut stream = Self::stream(format, window_bits);
+        if format == Format::Raw && !dictionary.is_empty() {
+            stream.set_dictionary(&dictionary).map_err(|_| refused())?;
+        }
+        Ok(Self { stream, format, window_bits, dictionary, ended: false, _held: held })
+    }
+
+    fn stream(format: Format, window_bits: u8) -> Inflate {
+        match format {
+            Format::Raw => Inflate::new(false, window_bits),
+            Format::Zlib => Inflate::new(true, window_bits),
+            Format::Gzip => Inflate::new(true, window_bits + 16),
+            Format::Either => Inflate::new(true, window_bits + 32),
+        }
+    }
+
+    fn supply_dictionary(&mut self) -> OpResult<()> {
+        if self.dictionary.is_empty() {
+            return Err(zlib_error("Z_NEED_DICT", 2, "Missing dictionary"));
+        }
+        self.stream
+            .set_dictionary(&self.dictionary)
+            .map(drop)
+            .map_err(|_| zlib_error("Z_NEED_DICT", 2, "Bad dictionary"))
+    }
+}
+
+impl Coder for Decompressor {
+    fn advance(&mut self, input: &[u8], output: &mut [u8], _flush: u8) -> OpResult<Progress> {
+        if let (Format::Either, Some(&first)) = (self.format, input.first()) {
+            self.format = if first == GZIP_FIRST_BYTE { Format::Gzip } else { Format::Zlib };
+        }
+        if self.ended {
+            // A gzip file may hold several members, and zeros may pad the last.
+            if self.format != Format::Gzip || matches!(input.first(), None | Some(0)) {
+                return Ok(Progress { read: 0, written: 0, ended: true });
+            }
+            self.stream = Self::stream(self.format, self.window_bits);
+        }
+        let (read, written) = (self.stream.total_in(), self.stream.total_out());
+        self.ended = match self.stream.decompress(input, output, InflateFlush::NoFlush) {
+            Ok(status) => status == Status::StreamEnd,
+            Err(InflateError::NeedDict { .. }) => self.supply_dictionary().map(|()| false)?,
+            Err(InflateError::DataError) => {
+                return Err(zlib_error("Z_DATA_ERROR", -3, self.stream.error_message().unwrap_or("zlib error")));
+            }
+            Err(_) => return Err(stream_error()),
+        };
+        Ok(Progress {
+            read: (self.stream.total_in() - read) as usize,
+            written: (self.stream.total_out() - written) as usize,
+            ended: self.ended,
+        })
+    }
+
+    fn is_slow(&self) -> bool {
+        false
+    }
+}
