@@ -3,6 +3,8 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use crate::{BoundSecret, NetGrants, Scrubber};
+
 /// What one sandbox step may reach. The default reaches nothing. Paths are absolute, with links resolved.
 #[derive(Clone, Default)]
 pub struct Confinement {
@@ -13,6 +15,14 @@ pub struct Confinement {
     /// Folders whose code files it may import. Empty for inline code.
     pub import_roots: Vec<PathBuf>,
     pub protected: Protected,
+    /// The hosts that it may reach.
+    pub net: NetGrants,
+    /// The URL of the policy's proxy. The sandbox uses no other.
+    pub proxy: Option<Arc<str>>,
+    /// The secrets whose stand-ins the run was given.
+    pub bound_secrets: Vec<BoundSecret>,
+    /// Masks the real values of `bound_secrets`, in every form. Replies pass through it on their way to the script.
+    pub reply_scrubber: Scrubber,
 }
 
 /// The files that lie outside every grant.
@@ -20,13 +30,16 @@ pub struct Confinement {
 pub struct Protected {
     /// The policy file, and Stepwell's config and cache folders.
     pub paths: Arc<[PathBuf]>,
+    /// The names of the project and of the folders above it do not count, so a project may lie in `~/.envs/`.
+    pub project: Option<Arc<Path>>,
 }
 
 impl Protected {
     /// Whether a path, with its links resolved, is protected or lies under something that is.
     pub fn covers(&self, path: &Path) -> bool {
+        let below = self.project.as_ref().and_then(|project| path.strip_prefix(project).ok()).unwrap_or(path);
         self.paths.iter().any(|protected| path.starts_with(protected))
-            || path
+            || below
                 .components()
                 .any(|part| matches!(part, Component::Normal(name) if is_protected_name(name.as_encoded_bytes())))
     }

@@ -8,7 +8,8 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{ByteSize, Confinement};
+use crate::codes::row::words;
+use crate::{ByteSize, Confinement, Rejection, codes};
 
 /// Where a script runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -19,6 +20,22 @@ pub enum Backend {
     Sandbox,
     /// A fresh Node child: bounded, not confined.
     Node,
+}
+words!(Backend { Sandbox => "sandbox", Node => "node" });
+
+impl Backend {
+    /// Every backend, the default first.
+    pub const ALL: [Self; 2] = [Self::Sandbox, Self::Node];
+}
+
+impl std::str::FromStr for Backend {
+    type Err = Rejection;
+
+    fn from_str(name: &str) -> Result<Self, Rejection> {
+        Self::ALL.into_iter().find(|backend| backend.as_str() == name).ok_or_else(|| {
+            Rejection::not_among(codes::BACKEND_INVALID, "backend", name, &Self::ALL.map(Self::as_str))
+        })
+    }
 }
 
 /// Runs a prepared script and stops when told. All that must not differ by backend lives in the runner.
@@ -66,7 +83,8 @@ pub trait Link: Send + Sync + 'static {
 }
 
 /// One of a script's two log streams.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
 pub enum Stream {
     Stdout,
     Stderr,

@@ -1,14 +1,31 @@
-//! All that must not differ by backend.
+//! All that must not differ by backend: policy, admission, the queue, the deadline, redaction, log budgets and the
+//! kinds of failure.
+//!
+//! A [`Runner`] admits a step ([`Runner::admit`]) and begins a [`Run`], whose [`Run::script`] is the one way in which a
+//! script reaches an [`Executor`].
 
+mod admission;
 pub mod codes;
 mod confinement;
 mod detail;
 mod executor;
 mod failure;
 mod folders;
+mod host_functions;
+mod json;
+mod log;
+mod net;
+mod paths;
+mod policy;
+mod redact;
+mod run;
+mod runner;
+mod secrets;
 mod size;
+mod slots;
 pub mod yaml;
 
+pub use admission::{Admitted, Ask, SCRIPT_EXTENSIONS, check_variable};
 pub use codes::row::{Code, Disposition, Kind, Ran, Status};
 pub use confinement::{Confinement, Protected};
 pub use detail::{Detail, did_you_mean, echo};
@@ -17,4 +34,15 @@ pub use executor::{
 };
 pub use failure::{Failure, Rejection};
 pub use folders::{cache_dir, config_dir};
+pub use json::{MAX_OUTPUT_BYTES, MAX_OUTPUT_DEPTH, parse_json};
+pub use log::{LogSink, RUN_LOG_BYTES, STEP_LOG_BYTES};
+pub use net::{BoundSecret, HostPattern, NetGrants, is_public_address};
+pub use paths::resolve_path;
+pub use policy::{Allow, Limits, Policy};
+pub use redact::{ScrubStream, Scrubber};
+pub use run::{Call, Outcome, Output, Run};
+pub use runner::{Runner, RunnerBuilder};
+pub use secrets::Secret;
 pub use size::ByteSize;
+pub use slots::Load;
+pub use tokio_util::sync::CancellationToken;

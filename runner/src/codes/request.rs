@@ -29,6 +29,9 @@ codes! {
         "Give the variable a name without `=`, and keep NUL characters out of its name and value.");
     /// The script file does not exist.
     SCRIPT_NOT_FOUND = rejected("script_not_found", 400, FixRequest, "Correct the path, or create the script.");
+    /// The script's name does not end in `.mjs`, `.js`, `.ts` or `.mts`.
+    SCRIPT_TYPE_INVALID = rejected("script_type_invalid", 400, FixRequest,
+        "Name an ES module: a .mjs, .js, .ts or .mts file.");
     /// The project folder does not exist.
     PROJECT_NOT_FOUND = rejected("project_not_found", 400, FixRequest, "Name a folder that exists as the project.");
     /// A step asks for something that the policy does not admit.

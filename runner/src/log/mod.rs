@@ -1,0 +1,12 @@
+//! A step's log: masked, decoded, with V8's frames collapsed, and cut to its budget, in that order.
+
+mod backlog;
+mod budget;
+mod capture;
+mod frames;
+mod lane;
+
+pub(crate) use budget::{RunBudget, head_of};
+pub use budget::{RUN_LOG_BYTES, STEP_LOG_BYTES};
+pub(crate) use capture::Capture;
+pub use capture::LogSink;

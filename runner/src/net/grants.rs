@@ -1,0 +1,67 @@
+//! A step's network grants, and the secrets that travel only to certain hosts.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use super::{HostPattern, is_public_address};
+use crate::{Rejection, Secret};
+
+/// The hosts that one step may reach. The default reaches none. A `host` is as a URL has it.
+#[derive(Clone, Debug, Default)]
+pub struct NetGrants(Option<Arc<[Grant]>>);
+
+#[derive(Debug)]
+struct Grant {
+    pattern: HostPattern,
+    /// Both the step and the policy name the host exactly.
+    named: bool,
+}
+
+impl NetGrants {
+    /// What these entries grant under the `local` policy.
+    pub fn local<T: AsRef<str>>(entries: impl IntoIterator<Item = T>) -> Result<Self, Rejection> {
+        let patterns: Result<Vec<HostPattern>, _> = entries.into_iter().map(|entry| entry.as_ref().parse()).collect();
+        Ok(Self::new(patterns?, |_| true))
+    }
+
+    pub(crate) fn new(patterns: Vec<HostPattern>, policy_names: impl Fn(&HostPattern) -> bool) -> Self {
+        let grant = |pattern: HostPattern| Grant { named: pattern.is_exact() && policy_names(&pattern), pattern };
+        Self((!patterns.is_empty()).then(|| patterns.into_iter().map(grant).collect()))
+    }
+
+    /// Whether a request may go to this host and port. Ask before resolving the name, and on every redirect.
+    pub fn grants(&self, host: &str, port: u16) -> bool {
+        self.matching(host, port).next().is_some()
+    }
+
+    /// Whether the host may lie at an address that is not public.
+    pub fn grants_non_public(&self, host: &str, port: u16) -> bool {
+        self.matching(host, port).any(|grant| grant.named)
+    }
+
+    /// Whether a request to this host and port may connect to `address`, which the host resolved to or is.
+    pub fn may_connect(&self, host: &str, port: u16, address: IpAddr) -> bool {
+        self.matching(host, port).any(|grant| grant.named || is_public_address(address))
+    }
+
+    fn matching(&self, host: &str, port: u16) -> impl Iterator<Item = &Grant> {
+        self.0.as_deref().unwrap_or_default().iter().filter(move |grant| grant.pattern.matches(host, port))
+    }
+}
+
+/// A secret that the script holds only as a stand-in.
+#[derive(Clone, Debug)]
+pub struct BoundSecret {
+    pub name: String,
+    /// Random, and made of ASCII letters and digits, so URL and JSON escaping leave it alone.
+    pub stand_in: String,
+    pub value: Secret,
+    pub hosts: Vec<HostPattern>,
+}
+
+impl BoundSecret {
+    /// Whether the real value may be sent to this host and port.
+    pub fn binds(&self, host: &str, port: u16) -> bool {
+        self.hosts.iter().any(|pattern| pattern.matches(host, port))
+    }
+}

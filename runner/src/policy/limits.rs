@@ -1,0 +1,93 @@
+//! The `scripts` section of a policy or of the user's config.
+
+use std::time::Duration;
+
+use crate::{Backend, ByteSize};
+
+const DEFAULT_TIMEOUT_MS: u64 = 30_000;
+const DEFAULT_MAX_TIMEOUT_MS: u64 = 600_000;
+const DEFAULT_HEAP_LIMIT_MB: u64 = 512;
+const DEFAULT_SANDBOX_SLOTS: u64 = 256;
+const DEFAULT_QUEUE: u64 = 1024;
+
+/// The largest values that the settings take.
+pub(super) const MOST_MS: u64 = i32::MAX as u64;
+pub(super) const MOST_MB: u64 = 1 << 24;
+pub(super) const MOST_SLOTS: u64 = 10_000;
+pub(super) const MOST_QUEUED: u64 = 1_000_000;
+
+/// Caps on time, memory and slots. A setting that is `None` has its default.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// `maxTimeoutMs`: the longest `timeout` that a step may ask for.
+    pub max_timeout_ms: Option<u64>,
+    /// `heapLimitMb`: a step's `memory`, and the most that it may ask for.
+    pub heap_limit_mb: Option<u64>,
+    /// `concurrency`: how many steps run at once on each backend.
+    pub concurrency: Option<u64>,
+    /// `nodeConcurrency`: the same, for Node alone.
+    pub node_concurrency: Option<u64>,
+    /// `queue`: how many steps may wait for each backend.
+    pub queue: Option<u64>,
+    /// `queueTimeoutMs`: how long a step may wait.
+    pub queue_timeout_ms: Option<u64>,
+    /// `totalMemoryMb`: steps wait while the `memory` of those running would add up to more than this.
+    pub total_memory_mb: Option<u64>,
+}
+
+impl Limits {
+    /// The longest `timeout`.
+    pub fn max_timeout(&self) -> Duration {
+        Duration::from_millis(self.max_timeout_ms.unwrap_or(DEFAULT_MAX_TIMEOUT_MS).clamp(1, MOST_MS))
+    }
+
+    /// The `timeout` of a step that gives none.
+    pub fn default_timeout(&self) -> Duration {
+        self.max_timeout().min(Duration::from_millis(DEFAULT_TIMEOUT_MS))
+    }
+
+    /// The `memory` of a step that gives none, and the most that one may give.
+    pub fn max_memory(&self) -> ByteSize {
+        let heap = ByteSize::from_mib(self.heap_limit_mb.unwrap_or(DEFAULT_HEAP_LIMIT_MB).clamp(1, MOST_MB));
+        self.total_memory().map_or(heap, |total| heap.min(total))
+    }
+
+    /// The cap on the `memory` of all running steps together, if there is one.
+    pub fn total_memory(&self) -> Option<ByteSize> {
+        self.total_memory_mb.map(|mib| ByteSize::from_mib(mib.clamp(1, MOST_MB)))
+    }
+
+    /// How many steps run at once on a backend.
+    pub fn slots(&self, backend: Backend) -> usize {
+        let slots = match backend {
+            Backend::Sandbox => self.concurrency.unwrap_or(DEFAULT_SANDBOX_SLOTS),
+            Backend::Node => self.node_concurrency.or(self.concurrency).unwrap_or_else(|| {
+                std::thread::available_parallelism().map_or(8, |cores| (2 * cores.get() as u64).max(8))
+            }),
+        };
+        slots.clamp(1, MOST_SLOTS) as usize
+    }
+
+    /// How many steps may wait for each backend.
+    pub fn queue_length(&self) -> usize {
+        self.queue.unwrap_or(DEFAULT_QUEUE).min(MOST_QUEUED) as usize
+    }
+
+    /// How long a step may wait: by default, as long as one step may run.
+    pub fn queue_timeout(&self) -> Duration {
+        self.queue_timeout_ms.map_or_else(|| self.max_timeout(), |ms| Duration::from_millis(ms.min(MOST_MS)))
+    }
+
+    pub(super) fn or(self, other: &Self) -> Self {
+        Self {
+            max_timeout_ms: self.max_timeout_ms.or(other.max_timeout_ms),
+            heap_limit_mb: self.heap_limit_mb.or(other.heap_limit_mb),
+            concurrency: self.concurrency.or(other.concurrency),
+            node_concurrency: self.node_concurrency.or(other.node_concurrency.filter(|_| self.concurrency.is_none())),
+            queue: self.queue.or(other.queue),
+            queue_timeout_ms: self.queue_timeout_ms.or(other.queue_timeout_ms),
+            total_memory_mb: self.total_memory_mb.or(other.total_memory_mb),
+        }
+    }
+}

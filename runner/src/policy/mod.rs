@@ -1,0 +1,12 @@
+//! The operator's ceiling on what a step may ask for.
+
+mod allow;
+mod ceiling;
+mod file;
+mod limits;
+mod rules;
+
+pub use allow::Allow;
+pub(crate) use ceiling::Ceiling;
+pub use limits::Limits;
+pub use rules::Policy;

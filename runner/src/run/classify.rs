@@ -1,0 +1,182 @@
+//! Turns the way that a job ended into an output, or into one of the twelve kinds of failure.
+
+use serde_json::{Map, Value};
+
+use super::supervise::{End, START_UP};
+use crate::admission::Terms;
+use crate::detail::echo_long;
+use crate::json::{OutputFault, parse_output};
+use crate::log::head_of;
+use crate::paths::relative_to;
+use crate::slots::cancelled_before_start;
+use crate::{
+    Access, Code, Ending, Failure, MAX_OUTPUT_BYTES, MAX_OUTPUT_DEPTH, Ran, Runner, Scrubber, Thrown, Verdict, codes,
+};
+
+/// The most bytes in a reason, and in a stack.
+const MAX_TEXT: usize = 8 << 10;
+
+type Failed = (String, Failure);
+
+pub(super) struct Classifier<'a> {
+    pub(super) runner: &'a Runner,
+    pub(super) terms: &'a Terms,
+    pub(super) scrubber: &'a Scrubber,
+    pub(super) started: bool,
+}
+
+impl Classifier<'_> {
+    pub(super) fn classify(&self, end: End) -> Result<Map<String, Value>, Failed> {
+        Err(match end {
+            End::ByItself(ending) => return self.ending(ending),
+            End::TimedOut => {
+                let allowed = self.terms.timeout.as_millis() as u64;
+                let failure = Failure::new(codes::TIMED_OUT).field("timeout").max(allowed);
+                (format!("the script did not finish within {allowed} ms"), failure)
+            }
+            End::Cancelled if self.started => self.plain(codes::CANCELLED, "cancelled while the script was running"),
+            End::Cancelled => cancelled_before_start(),
+            End::NeverStarted => {
+                self.start_fault(codes::SPAWN_FAILED, &format!("it took over {} s", START_UP.as_secs()))
+            }
+            End::Panicked => self.plain(codes::INTERNAL_ERROR, &format!("the {} backend panicked", self.terms.backend)),
+        })
+    }
+
+    fn ending(&self, ending: Ending) -> Result<Map<String, Value>, Failed> {
+        Err(match ending {
+            Ending::Verdict(verdict) => return self.verdict(verdict),
+            Ending::Denied { thrown, grant } => self.denied(&thrown, grant),
+            Ending::Unsupported(thrown) => self.thrown(codes::UNSUPPORTED_API, &thrown),
+            Ending::OutOfMemory => {
+                let allowed = self.terms.memory.mib();
+                let failure = Failure::new(codes::OUT_OF_MEMORY).field("memory").max(allowed);
+                (format!("the script went over its memory limit of {allowed} MiB"), failure)
+            }
+            Ending::Signal(cause) => self.plain(codes::KILLED, &format!("the script was ended by {cause}")),
+            Ending::Protocol(fault) => self.plain(codes::PROTOCOL_ERROR, &fault),
+            Ending::SpawnFailed(cause) => self.start_fault(codes::SPAWN_FAILED, &cause),
+            Ending::Absent(cause) => self.start_fault(codes::BACKEND_UNAVAILABLE, &cause),
+            Ending::Stopped => self.plain(codes::INTERNAL_ERROR, "the backend stopped the script unasked"),
+        })
+    }
+
+    fn verdict(&self, verdict: Verdict) -> Result<Map<String, Value>, Failed> {
+        Err(match verdict {
+            Verdict::Output(text) => return parse_output(&text).map_err(|fault| self.bad_output(fault)),
+            // `verdict.js` words an oversized `output` this way, so as not to send it.
+            Verdict::BadOutput { path, problem } if path == "output" && problem.contains("1 MiB") => {
+                self.bad_output(OutputFault::TooLarge)
+            }
+            Verdict::BadOutput { path, problem } => {
+                let (path, problem) = (self.shown(&path, false), self.shown(&problem, false));
+                (format!("{path} {problem}"), Failure::new(codes::OUTPUT_INVALID).field(path))
+            }
+            Verdict::Load(thrown) => self.thrown(codes::LOAD_FAILED, &thrown),
+            Verdict::Threw(thrown) => self.thrown(codes::UNCAUGHT_EXCEPTION, &thrown),
+            Verdict::NeverSettled => {
+                self.plain(codes::NEVER_SETTLED, "a top-level await can never settle: nothing is left to run")
+            }
+            Verdict::Exit(code) => self.plain(codes::NONZERO_EXIT, &format!("the script exited with code {code}")),
+        })
+    }
+
+    fn bad_output(&self, fault: OutputFault) -> Failed {
+        let invalid = Failure::new(codes::OUTPUT_INVALID).field("output");
+        match fault {
+            OutputFault::TooLarge => {
+                let failure = Failure::new(codes::OUTPUT_TOO_LARGE).field("output").max(MAX_OUTPUT_BYTES as u64);
+                ("output is over 1 MiB as JSON".to_owned(), failure)
+            }
+            OutputFault::TooDeep => {
+                (format!("output is nested more than {MAX_OUTPUT_DEPTH} deep"), invalid.max(MAX_OUTPUT_DEPTH as u64))
+            }
+            OutputFault::NotAnObject => ("output is not a plain object".to_owned(), invalid),
+            OutputFault::ProtoKey => ("output has an own `__proto__` key".to_owned(), invalid),
+            OutputFault::NotJson => self.plain(codes::PROTOCOL_ERROR, "the script's runtime sent output that is not JSON"),
+        }
+    }
+
+    fn plain(&self, code: &'static Code, reason: &str) -> Failed {
+        (self.shown(reason, false), Failure::new(code))
+    }
+
+    /// Once a script has started, running it again is not safe, whatever the backend says.
+    fn start_fault(&self, code: &'static Code, cause: &str) -> Failed {
+        let code = if self.started { codes::PROTOCOL_ERROR } else { code };
+        self.plain(code, &format!("the {} backend did not start: {cause}", self.terms.backend))
+    }
+
+    fn thrown(&self, code: &'static Code, thrown: &Thrown) -> Failed {
+        let mut failure = Failure::new(code);
+        failure.stack = Some(self.shown(&thrown.stack, false)).filter(|stack| !stack.is_empty());
+        if !self.started {
+            failure = failure.ran(Ran::No);
+        }
+        (self.shown(&thrown.message, thrown.cut), failure)
+    }
+
+    fn denied(&self, thrown: &Thrown, grant: Option<Access>) -> Failed {
+        let (reason, failure) = self.thrown(codes::PERMISSION_DENIED, thrown);
+        let Some(grant) = grant else {
+            return (reason, failure.recovery("No `allow` line grants this; keep the script from reaching for it."));
+        };
+        let ceiling = &self.runner.shared.ceiling;
+        let shown = |path| relative_to(self.runner.project(), path).to_string_lossy().into_owned();
+        let (key, entry, admitted) = match &grant {
+            Access::Read(path) => ("read", shown(path), ceiling.read(path, path).is_ok()),
+            Access::Write(path) => ("write", shown(path), ceiling.write(path, path).is_ok()),
+            Access::Net { host, port } => {
+                let bare_v6 = host.contains(':') && !host.starts_with('[');
+                let entry = if bare_v6 { format!("[{host}]:{port}") } else { format!("{host}:{port}") };
+                // A host that was granted and still denied is not public, so the policy too must name it exactly.
+                let granted = self.terms.net.grants(host, *port);
+                let admitted = ceiling.host(&entry).is_ok_and(|asked| !granted || ceiling.names_exactly(&asked));
+                ("net", entry, admitted)
+            }
+        };
+        let line = format!("allow: {{ {key}: [{}] }}", quoted(head_of(&self.scrubber.text(&entry), 300)));
+        let caveat = if admitted { "" } else { "; the operator must first admit that in the policy" };
+        let mut failure = failure.recovery(format!("Add `{line}` to the step{caveat}."));
+        failure.detail.allow = Some(echo_long(&line));
+        (reason, failure)
+    }
+
+    /// A guest's or a backend's text as it may be shown: masked, then with paths made relative, then cut.
+    fn shown(&self, text: &str, cut: bool) -> String {
+        let mut text = if cut { self.scrubber.cut_text(text) } else { self.scrubber.text(text).into_owned() };
+        let project = self.runner.project();
+        if project.parent().is_some() && text.contains('/') {
+            let url = url::Url::from_directory_path(project).map(String::from);
+            let folder = format!("{}/", project.display());
+            for prefix in url.into_iter().chain([format!("file://{folder}"), folder]) {
+                text = without_prefix(&text, &prefix);
+            }
+        }
+        let kept = head_of(&text, MAX_TEXT);
+        if cut || kept.len() < text.len() { format!("{kept}...") } else { text }
+    }
+}
+
+/// Removes `prefix` wherever a path begins with it, but not from the middle of another path or of a URL.
+fn without_prefix(text: &str, prefix: &str) -> String {
+    let (mut kept, mut from) = (String::with_capacity(text.len()), 0);
+    for (at, _) in text.match_indices(prefix) {
+        if !text[..at].ends_with(|before: char| before.is_alphanumeric() || "/._-]".contains(before)) {
+            kept.push_str(&text[from..at]);
+            from = at + prefix.len();
+        }
+    }
+    kept + &text[from..]
+}
+
+/// A YAML string of printable ASCII that reads back as `text`.
+fn quoted(text: &str) -> String {
+    let escaped = text.chars().map(|character| match character {
+        '"' | '\\' => format!("\\{character}"),
+        ' '..='~' => character.to_string(),
+        '\0'..='\u{ffff}' => format!("\\u{:04x}", u32::from(character)),
+        _ => format!("\\U{:08x}", u32::from(character)),
+    });
+    format!("\"{}\"", escaped.collect::<String>())
+}

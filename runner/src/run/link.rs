@@ -1,0 +1,113 @@
+//! The runner's end of a backend's [`Link`].
+
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use async_trait::async_trait;
+use futures::task::AtomicWaker;
+use tokio::sync::Notify;
+use tokio::time::Instant;
+
+use crate::log::Capture;
+use crate::runner::Shared;
+use crate::{Access, ByteSize, Link, Stream};
+
+/// Bounds the memory that the list of accesses takes.
+const MAX_ACCESS_BYTES: usize = 1 << 20;
+
+pub(super) struct StepLink {
+    shared: Arc<Shared>,
+    pub(super) started_at: OnceLock<Instant>,
+    /// The supervisor, while it waits for the script to start.
+    pub(super) on_start: AtomicWaker,
+    stop_asked: AtomicBool,
+    on_stop: Notify,
+    /// `None` once the step has ended, so that a backend's late calls come to nothing.
+    gathered: Mutex<Option<Gathered>>,
+}
+
+pub(super) struct Gathered {
+    pub(super) log: Capture,
+    pub(super) peak_memory: Option<ByteSize>,
+    pub(super) accesses: BTreeSet<Access>,
+    access_bytes: usize,
+}
+
+impl Gathered {
+    pub(super) fn accesses_truncated(&self) -> bool {
+        self.access_bytes > MAX_ACCESS_BYTES
+    }
+}
+
+impl StepLink {
+    pub(super) fn new(shared: Arc<Shared>, log: Capture) -> Self {
+        Self {
+            shared,
+            started_at: OnceLock::new(),
+            on_start: AtomicWaker::new(),
+            stop_asked: AtomicBool::new(false),
+            on_stop: Notify::new(),
+            gathered: Mutex::new(Some(Gathered { log, peak_memory: None, accesses: BTreeSet::new(), access_bytes: 0 })),
+        }
+    }
+
+    pub(super) fn stop(&self) {
+        self.stop_asked.store(true, SeqCst);
+        self.on_stop.notify_waiters();
+    }
+
+    pub(super) fn gathered(&self) -> MutexGuard<'_, Option<Gathered>> {
+        self.gathered.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[async_trait]
+impl Link for StepLink {
+    fn started(&self) {
+        self.started_at.get_or_init(Instant::now);
+        self.on_start.wake();
+    }
+
+    fn log(&self, stream: Stream, bytes: &[u8]) {
+        if let Some(gathered) = &mut *self.gathered() {
+            gathered.log.write(stream, bytes);
+        }
+    }
+
+    async fn call_host(&self, name: &str, argument_json: &str) -> Result<String, String> {
+        tokio::select! {
+            biased;
+            () = self.stopped() => Err("the step has ended".to_owned()),
+            answer = self.shared.host_functions.call(name, argument_json) => answer,
+        }
+    }
+
+    fn used(&self, access: Access) {
+        if let Some(gathered) = &mut *self.gathered()
+            && !gathered.accesses_truncated()
+            && !gathered.accesses.contains(&access)
+        {
+            gathered.access_bytes += size_of::<Access>()
+                + match &access {
+                    Access::Read(path) | Access::Write(path) => path.as_os_str().len(),
+                    Access::Net { host, .. } => host.len(),
+                };
+            gathered.accesses.insert(access);
+        }
+    }
+
+    fn peak_memory(&self, peak: ByteSize) {
+        if let Some(gathered) = &mut *self.gathered() {
+            gathered.peak_memory = gathered.peak_memory.max(Some(peak));
+        }
+    }
+
+    async fn stopped(&self) {
+        // Made before the flag is read, so that a stop between the two is not missed.
+        let notified = self.on_stop.notified();
+        if !self.stop_asked.load(SeqCst) {
+            notified.await;
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! How a script step ended.
+
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use crate::{Access, Backend, ByteSize, Failure, Scrubber, Status};
+
+/// How a script step ended. All of it is masked, but for [`Output::real`] and `accesses`.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Outcome {
+    pub backend: Backend,
+    pub status: Status,
+    /// From getting a slot to the end, start-up included. It is zero if the step got none.
+    pub duration: Duration,
+    /// Both streams, in the order written, within the log budget.
+    pub log: String,
+    pub log_truncated: bool,
+    /// Present if the step passed.
+    pub output: Option<Output>,
+    /// The cause in words, if the step did not pass.
+    pub reason: Option<String>,
+    /// Present if the step did not pass.
+    pub failure: Option<Failure>,
+    /// The most that the script held above the idle runtime, if its backend could tell.
+    pub peak_memory: Option<ByteSize>,
+    /// The granted accesses that a sandbox script used, sorted. They are not masked.
+    pub accesses: Vec<Access>,
+    /// Whether the script used more accesses than are listed.
+    pub accesses_truncated: bool,
+}
+
+impl Outcome {
+    /// A step that got no further than this failure.
+    pub(crate) fn unstarted(backend: Backend, reason: String, failure: Failure) -> Self {
+        Self {
+            backend,
+            status: failure.status(),
+            duration: Duration::ZERO,
+            log: String::new(),
+            log_truncated: false,
+            output: None,
+            reason: Some(reason),
+            failure: Some(failure),
+            peak_memory: None,
+            accesses: Vec::new(),
+            accesses_truncated: false,
+        }
+    }
+
+    pub fn passed(&self) -> bool {
+        self.status == Status::Pass
+    }
+}
+
+impl std::fmt::Debug for Outcome {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_struct("Outcome")
+            .field("backend", &self.backend)
+            .field("status", &self.status)
+            .field("log", &self.log)
+            .field("output", &self.output)
+            .field("reason", &self.reason)
+            .field("failure", &self.failure)
+            .finish_non_exhaustive()
+    }
+}
+
+/// A passing script's `output`. Its `Debug` is masked.
+#[derive(Clone)]
+pub struct Output {
+    real: Map<String, Value>,
+    /// `None` if it holds no secret.
+    masked: Option<Map<String, Value>>,
+}
+
+impl Output {
+    pub(super) fn new(real: Map<String, Value>, scrubber: &Scrubber) -> Self {
+        let masked = match scrubber.object(&real) {
+            std::borrow::Cow::Owned(masked) => Some(masked),
+            std::borrow::Cow::Borrowed(_) => None,
+        };
+        Self { real, masked }
+    }
+
+    /// With secrets masked, to show or to store.
+    pub fn shown(&self) -> &Map<String, Value> {
+        self.masked.as_ref().unwrap_or(&self.real)
+    }
+
+    /// As the script left it, to pass to the next step.
+    pub fn real(&self) -> &Map<String, Value> {
+        &self.real
+    }
+
+    /// [`Output::real`], without a copy.
+    pub fn into_real(self) -> Map<String, Value> {
+        self.real
+    }
+
+    /// [`Output::real`] as your own type. An error may quote a value, so do not show it if the step had secrets.
+    pub fn parse<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
+        T::deserialize(&self.real)
+    }
+}
+
+impl std::fmt::Debug for Output {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.shown().fmt(formatter)
+    }
+}

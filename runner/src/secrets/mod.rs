@@ -1,0 +1,11 @@
+//! Secrets, and where they come from.
+
+mod file;
+mod secret;
+mod sources;
+mod vault;
+
+pub(crate) use secret::{MAX_NAME, check_name};
+pub use secret::Secret;
+pub(crate) use sources::discover;
+pub(crate) use vault::{Given, Vault};
