@@ -96,7 +96,9 @@ impl Runner {
         let max = limits.max_timeout().as_millis() as u64;
         let (code, message) = match given {
             0 => (codes::TIMEOUT_INVALID, "the timeout must be at least 1 ms".to_owned()),
-            _ if given > max => (codes::TIMEOUT_OVER_CAP, format!("the timeout of {given} ms is over the cap of {max} ms")),
+            _ if given > max => {
+                (codes::TIMEOUT_OVER_CAP, format!("the timeout of {given} ms is over the cap of {max} ms"))
+            }
             _ => return Ok(Duration::from_millis(given)),
         };
         Err(Rejection::new(code, message).field("timeout").constraint(format!("1 to {max} ms")).max(max).given(given))
@@ -229,7 +231,11 @@ impl Runner {
     }
 }
 
-fn each_entry<T>(key: &str, entries: &[String], check: impl Fn(&str) -> Result<T, Rejection>) -> Result<Vec<T>, Rejection> {
+fn each_entry<T>(
+    key: &str,
+    entries: &[String],
+    check: impl Fn(&str) -> Result<T, Rejection>,
+) -> Result<Vec<T>, Rejection> {
     if entries.len() > MAX_GRANTS {
         return Err(Rejection::new(codes::ALLOW_INVALID, format!("`allow.{key}` has over {MAX_GRANTS} entries"))
             .recovery("Grant a folder or a domain in place of its members.")
@@ -237,7 +243,8 @@ fn each_entry<T>(key: &str, entries: &[String], check: impl Fn(&str) -> Result<T
             .max(MAX_GRANTS as u64)
             .given(entries.len()));
     }
-    let placed = |(index, entry): (usize, &String)| check(entry).map_err(|no| no.field(format!("allow.{key}[{index}]")));
+    let placed =
+        |(index, entry): (usize, &String)| check(entry).map_err(|no| no.field(format!("allow.{key}[{index}]")));
     entries.iter().enumerate().map(placed).collect()
 }
 

@@ -100,7 +100,8 @@ fn echo_within(text: &str, max: usize) -> String {
 }
 
 /// Text with the characters that steer a terminal or reorder a line escaped. Line breaks and tabs stay.
-pub(crate) fn defuse(text: String) -> String {
+pub fn defuse(text: impl Into<String>) -> String {
+    let text = text.into();
     let steers = |character: char| {
         (character.is_control() && !matches!(character, '\n' | '\t'))
             || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')

@@ -58,7 +58,7 @@ impl Rejection {
             ok: false,
             status: RejectionStatus::InvalidRequest,
             error_code: code.name.into(),
-            message: defuse(message.into()),
+            message: defuse(message),
             disposition: code.disposition,
             recovery: code.recovery.into(),
             detail: Box::default(),
@@ -137,7 +137,7 @@ macro_rules! detail_builders {
             /// Replaces the table's recovery with a more specific one.
             #[must_use]
             pub fn recovery(mut self, line: impl Into<String>) -> Self {
-                self.recovery = defuse(line.into()).replace('\n', " ").into();
+                self.recovery = defuse(line).replace('\n', " ").into();
                 self
             }
 

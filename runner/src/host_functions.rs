@@ -51,7 +51,9 @@ impl HostFunctions {
         let argument = parse_json(argument_json).map_err(|error| format!("the argument of host.{name} is {error}"))?;
         let answer = AssertUnwindSafe(async { function(argument).await }).catch_unwind().await;
         match answer.unwrap_or_else(|_| Err(format!("host.{name} panicked"))) {
-            Ok(result) if result.len() > MAX_OUTPUT_BYTES => Err(format!("the result of host.{name} is over 1 MiB as JSON")),
+            Ok(result) if result.len() > MAX_OUTPUT_BYTES => {
+                Err(format!("the result of host.{name} is over 1 MiB as JSON"))
+            }
             answer => answer,
         }
     }

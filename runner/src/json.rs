@@ -18,7 +18,8 @@ const MAX_DOCUMENT_DEPTH: usize = MAX_OUTPUT_DEPTH + 16;
 pub fn parse_json(text: &str) -> Result<Value, Rejection> {
     let rules = Rules { max_depth: MAX_DOCUMENT_DEPTH, refuse_proto: false, breach: RefCell::default() };
     rules.parse(text.strip_prefix('\u{feff}').unwrap_or(text)).map_err(|error| {
-        let [line, column] = [error.line(), error.column()].map(|place| u32::try_from(place.max(1)).unwrap_or(u32::MAX));
+        let [line, column] =
+            [error.line(), error.column()].map(|place| u32::try_from(place.max(1)).unwrap_or(u32::MAX));
         Rejection::new(codes::JSON_INVALID, format!("not valid JSON: {error}")).line(line).column(column)
     })
 }

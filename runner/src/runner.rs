@@ -13,7 +13,8 @@ use crate::policy::Ceiling;
 use crate::secrets::{self, Vault};
 use crate::slots::Slots;
 use crate::{
-    Backend, Executor, Load, Policy, Protected, Readiness, Rejection, Run, Secret, StaticWarning, codes, config_dir, echo,
+    Backend, Executor, Load, Policy, Protected, Readiness, Rejection, Run, Secret, StaticWarning, codes, config_dir,
+    echo,
 };
 
 /// Admits and runs scripts for one project under one policy. Clones share their slots and backends.
@@ -136,7 +137,11 @@ impl Runner {
                 .recovery("Name the project itself, or a folder inside it.")
                 .given(given));
         }
-        if *resolved == *self.project { Ok(self.clone()) } else { Self::open(self.shared.clone(), project_folder(&resolved)?) }
+        if *resolved == *self.project {
+            Ok(self.clone())
+        } else {
+            Self::open(self.shared.clone(), project_folder(&resolved)?)
+        }
     }
 
     /// Begins a run: one flow, or one script on its own.

@@ -91,9 +91,18 @@ impl Slots {
         Some((slot, self.memory.as_ref().map(|memory| memory.try_acquire_many(mib)).transpose().ok()?))
     }
 
-    async fn wait(&self, backend: Backend, mib: u32, cancel: &CancellationToken) -> Result<Permits<'_>, (String, Failure)> {
+    async fn wait(
+        &self,
+        backend: Backend,
+        mib: u32,
+        cancel: &CancellationToken,
+    ) -> Result<Permits<'_>, (String, Failure)> {
         let line = &self.lines[backend as usize];
-        if line.queued.fetch_update(Relaxed, Relaxed, |queued| (queued < self.max_queued).then_some(queued + 1)).is_err() {
+        if line
+            .queued
+            .fetch_update(Relaxed, Relaxed, |queued| (queued < self.max_queued).then_some(queued + 1))
+            .is_err()
+        {
             let Load { running, queued, .. } = self.load(backend);
             let reason = format!("the {backend} queue is full: {running} running, {queued} waiting");
             return Err((reason, Failure::new(codes::QUEUE_FULL).max(self.max_queued as u64)));

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use super::STEP_LOG_BYTES;
 use super::backlog::Backlog;
 use super::budget::{RunBudget, head_of, join_within};
 use super::lane::Lane;
-use super::STEP_LOG_BYTES;
 use crate::{Scrubber, Stream};
 
 /// Bounds how far one write can take the text past its budget.

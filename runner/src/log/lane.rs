@@ -54,7 +54,8 @@ impl Lane {
 /// The length of `bytes` without a last character that later bytes could complete.
 fn whole_characters(bytes: &[u8]) -> usize {
     let unfinished = |start: &usize| {
-        std::str::from_utf8(&bytes[*start..]).is_err_and(|error| error.valid_up_to() == 0 && error.error_len().is_none())
+        std::str::from_utf8(&bytes[*start..])
+            .is_err_and(|error| error.valid_up_to() == 0 && error.error_len().is_none())
     };
     (bytes.len().saturating_sub(CHARACTER - 1)..bytes.len()).find(unfinished).unwrap_or(bytes.len())
 }

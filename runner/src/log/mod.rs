@@ -6,7 +6,7 @@ mod capture;
 mod frames;
 mod lane;
 
-pub(crate) use budget::{RunBudget, head_of};
 pub use budget::{RUN_LOG_BYTES, STEP_LOG_BYTES};
+pub(crate) use budget::{RunBudget, head_of};
 pub(crate) use capture::Capture;
 pub use capture::LogSink;

@@ -26,7 +26,8 @@ impl Ceiling {
         let own_folders = [config_dir(), cache_dir()].into_iter().flatten();
         let own_folders = own_folders.map(|folder| resolve_path(&folder).unwrap_or(folder));
         // A project's `.env` is often a link, and what it leads to is as secret under its own name.
-        let linked = [".env", ".env.local", ".mcp.json", ".stepwell", ".stepwell/secrets.env"].map(|name| project.join(name));
+        let linked =
+            [".env", ".env.local", ".mcp.json", ".stepwell", ".stepwell/secrets.env"].map(|name| project.join(name));
         let linked = linked.into_iter().filter(|path| path.is_symlink()).filter_map(|path| resolve_path(&path).ok());
         Ok(Self {
             roots: policy.roots.as_deref().map_or_else(|| Ok(vec![project.to_path_buf()]), resolve)?,

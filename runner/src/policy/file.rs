@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::limits::{MOST_MB, MOST_MS, MOST_QUEUED, MOST_SLOTS};
+use super::limits::SETTINGS;
 use super::{Limits, Policy};
 use crate::secrets::check_name;
 use crate::yaml::{self, Field};
@@ -44,7 +44,7 @@ pub(super) fn parse_policy(text: &str) -> Result<Policy, Rejection> {
     let keys = root.fields(&["backends", "roots", "allow", "env", "secrets", "tools", "proxy", "scripts"])?;
     let mut policy = Policy {
         backends: keys.get("backends").map(|field| each(&field, str::parse)).transpose()?,
-        roots: keys.get("roots").map(|field| each(&field, path)).transpose()?,
+        roots: keys.written("roots").map(|field| each(&field, path)).transpose()?,
         env: each_or_none(keys.get("env"), variable)?,
         tools: each_or_none(keys.get("tools"), tool)?,
         proxy: keys.get("proxy").map(|field| one(&field, proxy)).transpose()?,
@@ -68,33 +68,22 @@ pub(super) fn parse_policy(text: &str) -> Result<Policy, Rejection> {
 
 /// `hosts:` with nothing after it binds the secret to no host. Read as absent, it would hand out the real value.
 fn bound_hosts(secret: &Field<'_>) -> Result<Option<Vec<HostPattern>>, Rejection> {
-    secret.fields(&["hosts"])?;
-    if secret.is_null() {
-        return Ok(None);
-    }
-    secret.entries()?.next().map(|(_, hosts)| each(&hosts, bound_host)).transpose()
+    secret.fields(&["hosts"])?.written("hosts").map(|hosts| each(&hosts, bound_host)).transpose()
 }
 
 fn limits(scripts: Option<Field<'_>>) -> Result<Limits, Rejection> {
     let Some(scripts) = scripts else { return Ok(Limits::default()) };
-    let keys = scripts.fields(&[
-        "maxTimeoutMs",
-        "heapLimitMb",
-        "concurrency",
-        "nodeConcurrency",
-        "queue",
-        "queueTimeoutMs",
-        "totalMemoryMb",
-    ])?;
-    let whole = |key, range| keys.get(key).map(|field| field.whole(range)).transpose();
+    let keys = scripts.fields(&SETTINGS.map(|(key, ..)| key))?;
+    let [timeout, heap, concurrency, node_concurrency, queue, queue_timeout, total_memory] =
+        SETTINGS.map(|(key, range, _)| keys.get(key).map(|field| field.whole(range)).transpose());
     Ok(Limits {
-        max_timeout_ms: whole("maxTimeoutMs", 1..=MOST_MS)?,
-        heap_limit_mb: whole("heapLimitMb", 1..=MOST_MB)?,
-        concurrency: whole("concurrency", 1..=MOST_SLOTS)?,
-        node_concurrency: whole("nodeConcurrency", 1..=MOST_SLOTS)?,
-        queue: whole("queue", 0..=MOST_QUEUED)?,
-        queue_timeout_ms: whole("queueTimeoutMs", 1..=MOST_MS)?,
-        total_memory_mb: whole("totalMemoryMb", 1..=MOST_MB)?,
+        max_timeout_ms: timeout?,
+        heap_limit_mb: heap?,
+        concurrency: concurrency?,
+        node_concurrency: node_concurrency?,
+        queue: queue?,
+        queue_timeout_ms: queue_timeout?,
+        total_memory_mb: total_memory?,
     })
 }
 

@@ -1,5 +1,6 @@
 //! The `scripts` section of a policy or of the user's config.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use crate::{Backend, ByteSize};
@@ -11,10 +12,21 @@ const DEFAULT_SANDBOX_SLOTS: u64 = 256;
 const DEFAULT_QUEUE: u64 = 1024;
 
 /// The largest values that the settings take.
-pub(super) const MOST_MS: u64 = i32::MAX as u64;
-pub(super) const MOST_MB: u64 = 1 << 24;
-pub(super) const MOST_SLOTS: u64 = 10_000;
-pub(super) const MOST_QUEUED: u64 = 1_000_000;
+const MOST_MS: u64 = i32::MAX as u64;
+const MOST_MB: u64 = 1 << 24;
+const MOST_SLOTS: u64 = 10_000;
+const MOST_QUEUED: u64 = 1_000_000;
+
+/// Each key of `scripts`, its range and its meaning, in the order of the fields of [`Limits`].
+pub(super) const SETTINGS: [(&str, RangeInclusive<u64>, &str); 7] = [
+    ("maxTimeoutMs", 1..=MOST_MS, "The longest timeout that a step may ask for."),
+    ("heapLimitMb", 1..=MOST_MB, "A step's memory, and the most that it may ask for."),
+    ("concurrency", 1..=MOST_SLOTS, "How many steps run at once on each backend."),
+    ("nodeConcurrency", 1..=MOST_SLOTS, "How many steps run at once on Node, in place of concurrency."),
+    ("queue", 0..=MOST_QUEUED, "How many steps may wait for each backend."),
+    ("queueTimeoutMs", 1..=MOST_MS, "How long a step may wait."),
+    ("totalMemoryMb", 1..=MOST_MB, "Steps wait while the memory of those running would add up to more than this."),
+];
 
 /// Caps on time, memory and slots. A setting that is `None` has its default.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

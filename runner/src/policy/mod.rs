@@ -5,6 +5,7 @@ mod ceiling;
 mod file;
 mod limits;
 mod rules;
+mod schema;
 
 pub use allow::Allow;
 pub(crate) use ceiling::Ceiling;

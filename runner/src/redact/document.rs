@@ -9,7 +9,11 @@ use super::Scrubber;
 impl Scrubber {
     /// Masks a JSON value. A number that holds a secret becomes a string.
     pub fn json<'a>(&self, value: &'a Value) -> Cow<'a, Value> {
-        if !self.is_empty() && self.in_value(value) { Cow::Owned(self.masked_value(value)) } else { Cow::Borrowed(value) }
+        if !self.is_empty() && self.in_value(value) {
+            Cow::Owned(self.masked_value(value))
+        } else {
+            Cow::Borrowed(value)
+        }
     }
 
     /// Masks a JSON object, as [`Scrubber::json`] does.

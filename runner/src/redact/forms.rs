@@ -15,14 +15,14 @@ const INSPECTED_BYTES: usize = 50;
 
 /// The punctuation that each common URL encoder leaves alone, and what it writes for a space.
 const URL_ENCODERS: &[(&str, &str)] = &[
-    ("-_.!~*'()", "%20"),                      // encodeURIComponent
-    ("-_.!~*'();/?:@&=+$,#", "%20"),           // encodeURI
-    ("-_.*", "+"),                             // URLSearchParams
-    ("-_.~", "%20"),                           // RFC 3986
-    ("-_.~", "+"),                             // RFC 3986, in a form
-    ("-_.!~*();/?:@&=+$,%[]\\^`{|}", "%20"),   // a URL's query
-    ("-_.!~*'();/:@&=+$,%[]^|", "%20"),        // a URL's path
-    ("-_.!~*'()&+$,%", "%20"),                 // a URL's password
+    ("-_.!~*'()", "%20"),                    // encodeURIComponent
+    ("-_.!~*'();/?:@&=+$,#", "%20"),         // encodeURI
+    ("-_.*", "+"),                           // URLSearchParams
+    ("-_.~", "%20"),                         // RFC 3986
+    ("-_.~", "+"),                           // RFC 3986, in a form
+    ("-_.!~*();/?:@&=+$,%[]\\^`{|}", "%20"), // a URL's query
+    ("-_.!~*'();/:@&=+$,%[]^|", "%20"),      // a URL's path
+    ("-_.!~*'()&+$,%", "%20"),               // a URL's password
 ];
 
 /// Every text that stands for `secret`.
@@ -93,7 +93,8 @@ fn url_encoded(text: &str) -> impl Iterator<Item = String> {
                 match byte {
                     b' ' => encoded.push_str(space),
                     _ if byte.is_ascii_alphanumeric() || kept.as_bytes().contains(&byte) => encoded.push(byte.into()),
-                    _ => encoded.extend([b'%', digits[usize::from(byte >> 4)], digits[usize::from(byte & 15)]].map(char::from)),
+                    _ => encoded
+                        .extend([b'%', digits[usize::from(byte >> 4)], digits[usize::from(byte & 15)]].map(char::from)),
                 }
             }
             encoded

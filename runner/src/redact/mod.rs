@@ -6,6 +6,6 @@ mod patterns;
 mod scrubber;
 mod stream;
 
-pub(crate) use scrubber::mask_around;
 pub use scrubber::Scrubber;
+pub(crate) use scrubber::mask_around;
 pub use stream::ScrubStream;

@@ -1,5 +1,7 @@
 //! Turns the way that a job ended into an output, or into one of the twelve kinds of failure.
 
+use std::path::{Path, PathBuf};
+
 use serde_json::{Map, Value};
 
 use super::supervise::{End, START_UP};
@@ -10,7 +12,7 @@ use crate::log::head_of;
 use crate::paths::relative_to;
 use crate::slots::cancelled_before_start;
 use crate::{
-    Access, Code, Ending, Failure, MAX_OUTPUT_BYTES, MAX_OUTPUT_DEPTH, Ran, Runner, Scrubber, Thrown, Verdict, codes,
+    Access, Code, Ending, Failure, MAX_OUTPUT_BYTES, MAX_OUTPUT_DEPTH, Runner, Script, Scrubber, Thrown, Verdict, codes,
 };
 
 /// The most bytes in a reason, and in a stack.
@@ -93,7 +95,9 @@ impl Classifier<'_> {
             }
             OutputFault::NotAnObject => ("output is not a plain object".to_owned(), invalid),
             OutputFault::ProtoKey => ("output has an own `__proto__` key".to_owned(), invalid),
-            OutputFault::NotJson => self.plain(codes::PROTOCOL_ERROR, "the script's runtime sent output that is not JSON"),
+            OutputFault::NotJson => {
+                self.plain(codes::PROTOCOL_ERROR, "the script's runtime sent output that is not JSON")
+            }
         }
     }
 
@@ -110,10 +114,19 @@ impl Classifier<'_> {
     fn thrown(&self, code: &'static Code, thrown: &Thrown) -> Failed {
         let mut failure = Failure::new(code);
         failure.stack = Some(self.shown(&thrown.stack, false)).filter(|stack| !stack.is_empty());
-        if !self.started {
-            failure = failure.ran(Ran::No);
+        if let Some((file, line, column)) = failure.stack.as_deref().and_then(first_place) {
+            // The guest chose the path, and a reporter will show a line of that file, so it must be one that the
+            // script could have imported.
+            let own_code = |path: &PathBuf| self.terms.import_roots.iter().any(|root| path.starts_with(root));
+            let path = self.runner.check_script(&file).ok().filter(|path| own_code(path) && !self.is_hidden(path));
+            failure = failure.file(file).line(line).column(column);
+            failure.detail.path = path;
         }
         (self.shown(&thrown.message, thrown.cut), failure)
+    }
+
+    fn is_hidden(&self, path: &Path) -> bool {
+        !matches!(&self.terms.script, Script::File(own) if own == path) && self.runner.protected().covers(path)
     }
 
     fn denied(&self, thrown: &Thrown, grant: Option<Access>) -> Failed {
@@ -156,6 +169,19 @@ impl Classifier<'_> {
         let kept = head_of(&text, MAX_TEXT);
         if cut || kept.len() < text.len() { format!("{kept}...") } else { text }
     }
+}
+
+/// The file, line and column of the first frame that is not in a package, or else of the first of all.
+fn first_place(stack: &str) -> Option<(PathBuf, u32, u32)> {
+    let mut places = stack.lines().filter_map(|frame| {
+        let frame = frame.trim().strip_prefix("at ")?;
+        let place = frame.strip_suffix(')').and_then(|frame| frame.split_once(" (")).map_or(frame, |(_, place)| place);
+        let (place, column) = place.strip_prefix("async ").unwrap_or(place).rsplit_once(':')?;
+        let (file, line) = place.rsplit_once(':')?;
+        Some((PathBuf::from(file), line.parse().ok()?, column.parse().ok()?))
+    });
+    let first = places.clone().next();
+    places.find(|(file, ..)| !file.iter().any(|part| part == "node_modules")).or(first)
 }
 
 /// Removes `prefix` wherever a path begins with it, but not from the middle of another path or of a URL.

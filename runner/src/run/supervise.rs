@@ -38,7 +38,12 @@ impl Drop for StopOnDrop<'_> {
 }
 
 /// The backend is polled first, so a script that never waits sets no timer.
-pub(super) async fn supervise(executor: &dyn Executor, job: Job, link: &Arc<StepLink>, cancel: &CancellationToken) -> End {
+pub(super) async fn supervise(
+    executor: &dyn Executor,
+    job: Job,
+    link: &Arc<StepLink>,
+    cancel: &CancellationToken,
+) -> End {
     let _stop = StopOnDrop(link);
     let allowed = job.timeout;
     let mut work = AssertUnwindSafe(executor.execute(Arc::new(job), link.clone())).catch_unwind();

@@ -54,7 +54,9 @@ fn value(raw: &str, later: &[&str]) -> Result<(String, usize), &'static str> {
             after.trim_start().is_empty() || (after.starts_with([' ', '\t']) && after.trim_start().starts_with('#'))
         });
         // Without this, a forgotten quote would swallow every entry up to the next quoted one.
-        let opens_another = |(name, rest): (&str, &str)| is_name(bare_name(name)) && rest.trim().len() > 1 && rest.trim_start().starts_with(quote);
+        let opens_another = |(name, rest): (&str, &str)| {
+            is_name(bare_name(name)) && rest.trim().len() > 1 && rest.trim_start().starts_with(quote)
+        };
         if taken > 0 && line.split_once('=').is_some_and(opens_another) {
             break;
         }

@@ -5,7 +5,7 @@ mod secret;
 mod sources;
 mod vault;
 
-pub(crate) use secret::{MAX_NAME, check_name};
 pub use secret::Secret;
+pub(crate) use secret::{MAX_NAME, check_name};
 pub(crate) use sources::discover;
 pub(crate) use vault::{Given, Vault};

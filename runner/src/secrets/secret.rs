@@ -28,7 +28,8 @@ impl std::fmt::Debug for Secret {
 }
 
 pub(super) fn is_name(name: &str) -> bool {
-    (1..=MAX_NAME).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte))
+    (1..=MAX_NAME).contains(&name.len())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte))
 }
 
 pub(crate) fn check_name(name: &str) -> Result<(), Rejection> {

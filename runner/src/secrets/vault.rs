@@ -39,9 +39,12 @@ impl Vault {
         let mut entries = BTreeMap::new();
         for (name, value) in known.into_iter().filter(|(name, _)| policy.admits_secret(name)) {
             let bound = match policy.hosts_of_secret(&name) {
-                Some(hosts) => {
-                    Some(BoundSecret { name: name.clone(), stand_in: stand_in()?, value: value.clone(), hosts: hosts.into() })
-                }
+                Some(hosts) => Some(BoundSecret {
+                    name: name.clone(),
+                    stand_in: stand_in()?,
+                    value: value.clone(),
+                    hosts: hosts.into(),
+                }),
                 None => None,
             };
             let handed = bound.as_ref().map_or(value, |bound| Secret::new(bound.stand_in.as_str()));
