@@ -1,0 +1,98 @@
+//! The lines of JSON that pass between the host and a child. The other end is `guest-shims/js/child/channel.js`.
+
+use std::collections::VecDeque;
+use std::io;
+use std::path::PathBuf;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use stepwell_runner::Verdict;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::UnixStream;
+use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
+
+/// Well above the largest verdict: a million UTF-16 units, each up to three bytes or escaped twice.
+const MAX_LINE: usize = 16 << 20;
+
+/// What a child sends. All but `Call` then wait for an answer.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Message {
+    /// Answered with the [`Assignment`].
+    Ready { pid: i32, version: String },
+    /// Answered once the log pipes are empty.
+    Drain(()),
+    /// Answered with this TypeScript file as JavaScript.
+    Strip(PathBuf),
+    /// Answered on the socket for replies, when the function returns.
+    Call { id: u64, name: String, argument: String },
+    /// Never answered.
+    OutOfMemory(()),
+    /// `last` says that no exit handler will follow.
+    Verdict { verdict: Verdict, last: bool },
+}
+
+/// The `Job` of `guest-shims/js/child/main.js`.
+#[derive(Serialize)]
+pub struct Assignment<'a> {
+    pub entry: &'a str,
+    pub source: Option<&'a str>,
+    pub project: &'a str,
+    pub input: &'a str,
+    pub env: &'a [&'a (String, String)],
+    pub host_functions: &'a [String],
+    pub memory: u64,
+    pub memory_with_garbage: u64,
+}
+
+/// Lines that arrive. `next` can be dropped half way and called again.
+pub struct Lines {
+    reader: BufReader<OwnedReadHalf>,
+    line: Vec<u8>,
+}
+
+/// Lines that wait to be written. `flush` can be dropped half way, so a child that does not read blocks nothing.
+pub struct Outbox {
+    writer: OwnedWriteHalf,
+    waiting: VecDeque<u8>,
+}
+
+pub fn open(socket: std::os::unix::net::UnixStream) -> io::Result<(Lines, Outbox)> {
+    socket.set_nonblocking(true)?;
+    let (reader, writer) = UnixStream::from_std(socket)?.into_split();
+    Ok((Lines { reader: BufReader::new(reader), line: Vec::new() }, Outbox { writer, waiting: Default::default() }))
+}
+
+impl Lines {
+    /// The next value, or `None` at the end. The error does not quote the line, which may hold part of a secret.
+    pub async fn next<T: DeserializeOwned>(&mut self) -> Result<Option<T>, &'static str> {
+        let room = (MAX_LINE - self.line.len()) as u64;
+        // A failed read is a peer that died with lines unread.
+        let _ = (&mut self.reader).take(room).read_until(b'\n', &mut self.line).await;
+        let line = std::mem::take(&mut self.line);
+        match line.last() {
+            Some(b'\n') => serde_json::from_slice(&line).map(Some).map_err(|_| "carried something that is no message"),
+            _ if line.len() == MAX_LINE => Err("carried a message of more than 16 MiB"),
+            _ => Ok(None),
+        }
+    }
+}
+
+impl Outbox {
+    pub fn post(&mut self, value: &impl Serialize) {
+        // Writing to memory cannot fail, and nothing posted has a map's keys or a path in it.
+        let _ = serde_json::to_writer(&mut self.waiting, value);
+        self.waiting.push_back(b'\n');
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.waiting.is_empty()
+    }
+
+    pub async fn flush(&mut self) {
+        // If the child has gone, its reaper will say how.
+        if self.writer.write_all_buf(&mut self.waiting).await.is_err() {
+            self.waiting.clear();
+        }
+    }
+}

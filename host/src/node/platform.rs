@@ -1,0 +1,143 @@
+//! All that differs between Linux, which is tested, and macOS, which is best effort.
+
+pub use system::*;
+
+/// What a process holds, without the pages that it only maps from files.
+#[derive(Clone, Copy, Debug)]
+pub struct Resident {
+    pub now: u64,
+    pub peak: u64,
+}
+
+/// Puts the program where only this user can change it.
+fn executable_on_disk(program: &[u8]) -> std::io::Result<std::path::PathBuf> {
+    use std::io::Write;
+    use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+
+    let folder = stepwell_runner::cache_dir().ok_or_else(|| std::io::Error::other("there is no cache folder"))?;
+    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+    let path = folder.join(format!("reaper-{}", &blake3::hash(program).to_hex()[..16]));
+    if !std::fs::read(&path).is_ok_and(|found| found == program) {
+        let mut file = tempfile::NamedTempFile::new_in(&folder)?;
+        file.write_all(program)?;
+        file.as_file().set_permissions(std::fs::Permissions::from_mode(0o700))?;
+        file.into_temp_path().persist(&path)?;
+    }
+    Ok(path)
+}
+
+#[cfg(target_os = "linux")]
+mod system {
+    use std::fs::File;
+    use std::io::{self, Write};
+    use std::os::fd::{AsRawFd, IntoRawFd, RawFd};
+    use std::path::PathBuf;
+
+    use rustix::fs::{MemfdFlags, SealFlags};
+
+    use super::Resident;
+
+    /// The flag of `posix_spawn` that gives the child a session of its own.
+    pub const SPAWN_SESSION: libc::c_int = libc::POSIX_SPAWN_SETSID as libc::c_int;
+
+    /// A path from which this process can start `program` from now on. It is kept in memory where the kernel allows.
+    pub fn executable(program: &[u8], lowest_fd: RawFd) -> io::Result<PathBuf> {
+        in_memory(program, lowest_fd).or_else(|_| super::executable_on_disk(program))
+    }
+
+    fn in_memory(program: &[u8], lowest_fd: RawFd) -> io::Result<PathBuf> {
+        let memory = rustix::fs::memfd_create("stepwell-reaper", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?;
+        let mut file = File::from(rustix::io::fcntl_dupfd_cloexec(memory, lowest_fd)?);
+        file.write_all(program)?;
+        rustix::fs::fcntl_add_seals(&file, SealFlags::WRITE | SealFlags::GROW | SealFlags::SHRINK | SealFlags::SEAL)?;
+        let path = PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd()));
+        rustix::fs::access(&path, rustix::fs::Access::EXEC_OK)?;
+        let _kept_open = file.into_raw_fd();
+        Ok(path)
+    }
+
+    pub fn resident(pid: i32) -> Option<Resident> {
+        let status = status(&pid.to_string())?;
+        let bytes = |name| field(&status, name);
+        let now = bytes("RssAnon:")? + bytes("RssShmem:")? + bytes("VmSwap:").unwrap_or(0);
+        Some(Resident { now, peak: bytes("VmHWM:")?.saturating_sub(bytes("RssFile:")?).max(now) })
+    }
+
+    /// What counts against this process's `RLIMIT_DATA`.
+    pub fn own_data_size() -> Option<u64> {
+        field(&status("self")?, "VmData:")
+    }
+
+    fn status(process: &str) -> Option<String> {
+        Some(String::from_utf8_lossy(&std::fs::read(format!("/proc/{process}/status")).ok()?).into_owned())
+    }
+
+    fn field(status: &str, name: &str) -> Option<u64> {
+        let value = status.lines().find_map(|line| line.strip_prefix(name))?;
+        Some(value.trim().strip_suffix(" kB")?.parse::<u64>().ok()? << 10)
+    }
+
+    /// For a forked copy of the host: no core file of the host's memory, and no life after it.
+    pub fn keep_private_and_die_with_parent() {
+        let _ = rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable);
+        let _ = rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL));
+    }
+
+    /// # Safety
+    /// Nothing may use a descriptor from `first` up again.
+    pub unsafe fn close_from(first: RawFd) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if libc::syscall(libc::SYS_close_range, first, libc::c_uint::MAX, 0) != 0 {
+                super::close_each_from(first);
+            }
+        }
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod system {
+    use std::os::fd::RawFd;
+
+    use super::Resident;
+
+    /// `POSIX_SPAWN_SETSID`.
+    pub const SPAWN_SESSION: libc::c_int = 0x400;
+
+    pub fn executable(program: &[u8], _: RawFd) -> std::io::Result<std::path::PathBuf> {
+        super::executable_on_disk(program)
+    }
+
+    pub fn resident(pid: i32) -> Option<Resident> {
+        let size = size_of::<libc::proc_taskinfo>() as libc::c_int;
+        // SAFETY: the structure is plain numbers, and the call is told its size.
+        let (filled, task) = unsafe {
+            let mut task: libc::proc_taskinfo = std::mem::zeroed();
+            (libc::proc_pidinfo(pid, libc::PROC_PIDTASKINFO, 0, (&raw mut task).cast(), size), task)
+        };
+        (filled == size).then_some(Resident { now: task.pti_resident_size, peak: task.pti_resident_size })
+    }
+
+    pub fn own_data_size() -> Option<u64> {
+        None
+    }
+
+    pub fn keep_private_and_die_with_parent() {}
+
+    /// # Safety
+    /// Nothing may use a descriptor from `first` up again.
+    pub unsafe fn close_from(first: RawFd) {
+        // SAFETY: the caller's promise.
+        unsafe { super::close_each_from(first) }
+    }
+}
+
+/// # Safety
+/// Nothing may use a descriptor from `first` up again.
+unsafe fn close_each_from(first: std::os::fd::RawFd) {
+    let limit = rustix::process::getrlimit(rustix::process::Resource::Nofile).current.unwrap_or(u64::MAX);
+    for fd in first..limit.min(1 << 16) as i32 {
+        // SAFETY: the caller's promise.
+        unsafe { libc::close(fd) };
+    }
+}

@@ -1,0 +1,245 @@
+//! One job on one child, from its first message to its reaper's report.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use futures::StreamExt;
+use futures::future::BoxFuture;
+use futures::stream::FuturesUnordered;
+use rustix::process::{Pid, Signal};
+use stepwell_runner::{Ending, Job, Link, Script, Verdict};
+use tokio::task::JoinSet;
+use tokio::time::{Instant, MissedTickBehavior};
+
+use super::channel::{self, Assignment, Lines, Message, Outbox};
+use super::child::{Child, Exit, Reaper, signal_name};
+use super::logs::Logs;
+use super::memory::{self, Gauge};
+use super::runtime;
+use crate::source::{SourceError, typescript};
+
+const START_TIMEOUT: Duration = Duration::from_secs(30);
+/// Longer than the reaper's own patience.
+const REAP_TIMEOUT: Duration = Duration::from_secs(3);
+/// Host functions in flight. The child holds further calls back.
+const MAX_CALLS: usize = 256;
+
+/// A job, with what is needed to hand it to a child.
+pub struct Task<'a> {
+    pub job: &'a Job,
+    pub link: &'a dyn Link,
+    pub program: &'a Path,
+    /// The variables that the child was not started with.
+    pub env: &'a [&'a (String, String)],
+}
+
+pub struct Session<'a> {
+    task: Task<'a>,
+    reaper: Reaper,
+    /// With the write half, whose drop would stop the reaper.
+    report: (Lines, Outbox),
+    logs: Logs<'a>,
+    messages: Lines,
+    answers: Outbox,
+    replies: Outbox,
+    calls: FuturesUnordered<BoxFuture<'a, (u64, Result<String, String>)>>,
+    stripping: JoinSet<Result<String, SourceError>>,
+    started: bool,
+    group: Option<Pid>,
+    gauge: Option<Gauge>,
+    verdict: Option<Verdict>,
+    /// The script has nothing left to run, so the time that Node takes to go is not its own.
+    finished: bool,
+}
+
+/// Why the conversation ended.
+enum Outcome {
+    /// The reaper's report, or `None` if it was killed.
+    Exited(Option<Exit>),
+    /// The host ends it, for this reason.
+    Cut(Ending),
+}
+
+impl<'a> Session<'a> {
+    pub fn new(child: Child, task: Task<'a>) -> io::Result<Self> {
+        let (messages, answers) = channel::open(child.channel)?;
+        Ok(Self {
+            report: channel::open(child.reaper.lifeline.try_clone()?)?,
+            logs: Logs::new(child.stdout, child.stderr, task.link)?,
+            replies: channel::open(child.replies)?.1,
+            reaper: child.reaper,
+            task,
+            messages,
+            answers,
+            calls: FuturesUnordered::new(),
+            stripping: JoinSet::new(),
+            started: false,
+            group: None,
+            gauge: None,
+            verdict: None,
+            finished: false,
+        })
+    }
+
+    pub async fn run(mut self) -> Ending {
+        let (exit, cut) = match self.converse().await {
+            Outcome::Exited(exit) => (exit, None),
+            Outcome::Cut(ending) => {
+                self.calls.clear();
+                self.reaper.stop();
+                let report = tokio::time::timeout(REAP_TIMEOUT, self.report.0.next()).await;
+                (report.ok().and_then(Result::ok).flatten(), Some(ending))
+            }
+        };
+        if let (None, Some(group)) = (exit, self.group) {
+            let _ = rustix::process::kill_process_group(group, Signal::KILL);
+        }
+        self.logs.drain();
+        if let Some(gauge) = &self.gauge {
+            self.task.link.peak_memory(gauge.peak());
+        }
+        cut.unwrap_or_else(|| self.ending_of(exit))
+    }
+
+    async fn converse(&mut self) -> Outcome {
+        let link = self.task.link;
+        let mut stopped = link.stopped();
+        let mut start_timeout = std::pin::pin!(tokio::time::sleep(START_TIMEOUT));
+        let mut poll = tokio::time::interval_at(Instant::now() + memory::POLL_INTERVAL, memory::POLL_INTERVAL);
+        poll.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let mut listening = true;
+
+        loop {
+            let step = tokio::select! {
+                () = &mut stopped => Err(self.verdict.take().filter(|_| self.finished).map_or(Ending::Stopped, Ending::Verdict)),
+                exit = self.report.0.next() => return Outcome::Exited(exit.ok().flatten()),
+                // A child waits for its answer, so only one that sends junk is kept waiting here.
+                message = self.messages.next(), if listening && self.answers.is_empty() && self.stripping.is_empty() => {
+                    listening = matches!(message, Ok(Some(_)));
+                    message.map_err(broken).and_then(|message| message.map_or(Ok(()), |message| self.handle(message)))
+                }
+                () = self.logs.forward() => Ok(()),
+                () = self.answers.flush(), if !self.answers.is_empty() => Ok(()),
+                () = self.replies.flush(), if !self.replies.is_empty() => Ok(()),
+                Some(reply) = self.calls.next() => {
+                    self.replies.post(&reply);
+                    Ok(())
+                }
+                Some(stripped) = self.stripping.join_next() => {
+                    self.answers.post(&stripped.unwrap_or_else(|error| Err(SourceError::of_file(error.to_string()))));
+                    Ok(())
+                }
+                _ = poll.tick(), if self.started => self.check_memory(),
+                () = &mut start_timeout, if !self.started => {
+                    Err(Ending::SpawnFailed(format!("Node was not ready after {} s", START_TIMEOUT.as_secs())))
+                }
+            };
+            if let Err(ending) = step {
+                return Outcome::Cut(ending);
+            }
+        }
+    }
+
+    fn handle(&mut self, message: Message) -> Result<(), Ending> {
+        match message {
+            Message::Ready { pid, version } if !self.started => self.assign(pid, &version)?,
+            Message::Drain(()) => {
+                self.logs.drain();
+                self.answers.post(&());
+            }
+            Message::Strip(path) => drop(self.stripping.spawn_blocking(move || strip_file(path))),
+            Message::Call { id, name, argument }
+                if self.calls.len() < MAX_CALLS && self.task.job.host_functions.contains(&name) =>
+            {
+                let link = self.task.link;
+                self.calls.push(Box::pin(async move { (id, link.call_host(&name, &argument).await) }));
+            }
+            Message::OutOfMemory(()) => {
+                self.check_memory()?;
+                return Err(Ending::OutOfMemory);
+            }
+            Message::Verdict { verdict, last } if self.started && self.verdict.is_none() => {
+                self.check_memory()?;
+                self.verdict = Some(verdict);
+                self.finished = last;
+                self.answers.post(&());
+            }
+            _ => return Err(broken("carried a message out of turn")),
+        }
+        Ok(())
+    }
+
+    fn assign(&mut self, pid: i32, version: &str) -> Result<(), Ending> {
+        let Task { job, link, program, env } = self.task;
+        if let Some(complaint) = runtime::too_old(program, version) {
+            return Err(Ending::Absent(complaint));
+        }
+        // A version manager may stand between the reaper and Node, and a wrapper may put Node in another namespace.
+        let in_session = |pid: &Pid| rustix::process::getsid(Some(*pid)) == Ok(self.reaper.pid);
+        if let Some(node) = Pid::from_raw(pid.max(0)).filter(in_session) {
+            self.group = rustix::process::getpgid(Some(node)).ok();
+            self.gauge = Gauge::new(pid, job.memory);
+        }
+        let (entry, source) = match &job.script {
+            Script::File(path) => (path.clone(), None),
+            Script::Inline(source) => (job.project.join(Script::INLINE_NAME), Some(&**source)),
+        };
+        self.answers.post(&Assignment {
+            entry: &entry.to_string_lossy(),
+            source,
+            project: &job.project.to_string_lossy(),
+            input: &job.input_json,
+            env,
+            host_functions: &job.host_functions,
+            memory: job.memory.bytes(),
+            memory_with_garbage: memory::with_garbage(job.memory),
+        });
+        self.started = true;
+        link.started();
+        Ok(())
+    }
+
+    fn check_memory(&mut self) -> Result<(), Ending> {
+        if self.gauge.as_mut().is_some_and(Gauge::is_over) { Err(Ending::OutOfMemory) } else { Ok(()) }
+    }
+
+    /// For a child that ended by itself.
+    fn ending_of(&mut self, exit: Option<Exit>) -> Ending {
+        let program = self.task.program.display();
+        let aborted = |signal| [libc::SIGABRT, libc::SIGTRAP, libc::SIGILL, libc::SIGSEGV].contains(&signal);
+        match (exit, self.verdict.take()) {
+            (Some(exit @ Exit::Errno(_)), _) => {
+                Ending::SpawnFailed(format!("{program}, in {}, {exit}", self.task.job.project.display()))
+            }
+            (Some(Exit::Signal(signal)), _) if aborted(signal) && self.logs.reports_out_of_memory() => {
+                Ending::OutOfMemory
+            }
+            _ if !self.started => {
+                let how = exit.unwrap_or(Exit::Signal(libc::SIGKILL));
+                Ending::SpawnFailed(format!("{program} {how} before it could run the script"))
+            }
+            (_, Some(verdict)) => Ending::Verdict(verdict),
+            (Some(Exit::Signal(signal)), None) => Ending::Signal(signal_name(signal)),
+            (Some(Exit::Code(_)), None) => broken("closed with no verdict"),
+            (None, None) => Ending::Signal(signal_name(libc::SIGKILL)),
+        }
+    }
+}
+
+fn broken(how: &str) -> Ending {
+    Ending::Protocol(format!("the Node child's channel (descriptor 3) {how}"))
+}
+
+fn strip_file(path: PathBuf) -> Result<String, SourceError> {
+    let read = || {
+        if !path.metadata()?.is_file() {
+            return Err(io::Error::other("it is not a file"));
+        }
+        let mut bytes = Vec::new();
+        std::fs::File::open(&path)?.take(typescript::MAX_SOURCE as u64 + 1).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    };
+    let bytes = read().map_err(|error| SourceError::of_file(format!("the file could not be read: {error}")))?;
+    typescript::strip(&String::from_utf8_lossy(&bytes), &path)
+}
