@@ -1,4 +1,24 @@
-//! Runs JavaScript steps in a fresh WebAssembly sandbox or a fresh Node child.
+//! Runs JavaScript steps, each in a fresh WebAssembly sandbox or a fresh Node child, under one contract for limits,
+//! redaction and failures.
+//!
+//! ```
+//! use stepwell::{Policy, Step};
+//!
+//! #[derive(serde::Deserialize)]
+//! struct Quote { total: u32 }
+//!
+//! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let runner = stepwell::builder(".", Policy::strict())
+//!     .host_function("price", async |sku: String| if sku == "tea" { Ok(4) } else { Err("no such item") })
+//!     .build()?;
+//! let step = Step::code("output.total = input.qty * await host.price('tea');").input(serde_json::json!({ "qty": 3 }));
+//! let quote: Quote = step.run(&runner).await?.into_output()?;
+//! assert_eq!(quote.total, 12);
+//! # Ok(()) }
+//! ```
+//!
+//! Build one [`Runner`] and clone it freely. With `default-features = false` the crate is this API alone; the
+//! `flows` feature adds flow files, and `cli`, `http`, `mcp` and `temporal` make up the `stepwell` binary.
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -6,6 +26,7 @@ pub mod cli;
 #[cfg(feature = "http")]
 #[doc(hidden)]
 pub mod http;
+mod library;
 #[cfg(feature = "mcp")]
 #[doc(hidden)]
 pub mod mcp;
@@ -14,3 +35,12 @@ pub mod mcp;
 pub mod temporal;
 #[cfg(feature = "flows")]
 mod tools;
+
+pub use library::{Event, Step, builder};
+/// Flow files: checking, replaying and recording them.
+#[cfg(feature = "flows")]
+pub use stepwell_flows as flows;
+pub use stepwell_runner::{
+    Access, Allow, Backend, ByteSize, CancellationToken, Code, Detail, Disposition, Failure, Kind, Limits, Load, Outcome,
+    Output, OutputError, Policy, Ran, Readiness, Rejection, Runner, RunnerBuilder, Status, Stream, codes,
+};

@@ -40,7 +40,7 @@ pub use net::{BoundSecret, HostPattern, NetGrants, is_public_address};
 pub use paths::resolve_path;
 pub use policy::{Allow, Limits, Policy};
 pub use redact::{ScrubStream, Scrubber};
-pub use run::{Call, Outcome, Output, Run};
+pub use run::{Call, Outcome, Output, OutputError, Run};
 pub use runner::{Runner, RunnerBuilder};
 pub use secrets::Secret;
 pub use size::ByteSize;

@@ -8,5 +8,5 @@ mod script;
 mod supervise;
 
 pub use context::Run;
-pub use outcome::{Outcome, Output};
+pub use outcome::{Outcome, Output, OutputError};
 pub use script::Call;

@@ -50,9 +50,35 @@ impl Outcome {
         }
     }
 
+    /// Whether the status is [`Status::Pass`].
     pub fn passed(&self) -> bool {
         self.status == Status::Pass
     }
+
+    /// The script's real `output` as your own type, if it passed.
+    pub fn into_output<T: DeserializeOwned>(self) -> Result<T, OutputError> {
+        let Some(output) = &self.output else { return Err(OutputError::DidNotPass(Box::new(self))) };
+        T::deserialize(output.real()).map_err(|error| {
+            // The error quotes the value at fault, in an escaping of its own that a mask might miss.
+            OutputError::WrongShape(match output.masked.as_ref().map(T::deserialize) {
+                None => error.to_string(),
+                Some(Err(masked)) => masked.to_string(),
+                Some(Ok(_)) => "a value that holds a secret does not fit".to_owned(),
+            })
+        })
+    }
+}
+
+/// Why [`Outcome::into_output`] has no value. Its text is masked.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum OutputError {
+    /// The step failed or errored.
+    #[error("{}", .0.reason.as_deref().unwrap_or("the step did not pass"))]
+    DidNotPass(Box<Outcome>),
+    /// The step passed, but its `output` is not of the type asked for.
+    #[error("the script's output has the wrong shape: {0}")]
+    WrongShape(String),
 }
 
 impl std::fmt::Debug for Outcome {
@@ -99,11 +125,6 @@ impl Output {
     /// [`Output::real`], without a copy.
     pub fn into_real(self) -> Map<String, Value> {
         self.real
-    }
-
-    /// [`Output::real`] as your own type. An error may quote a value, so do not show it if the step had secrets.
-    pub fn parse<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
-        T::deserialize(&self.real)
     }
 }
 
