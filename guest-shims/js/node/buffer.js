@@ -7,6 +7,7 @@ import { MAX_LENGTH, settings, validateBytes } from "../internal/buffer/methods.
 import { bytesOf, findCodec, isUtf8 } from "../internal/encodings.js";
 import { invalidArgType, validateNumber } from "../internal/errors.js";
 import { isAnyArrayBuffer, isTypedArray } from "../internal/types.js";
+import { Blob, File } from "../web/blob.js";
 
 const MAX_STRING_LENGTH = 536870888;
 
@@ -57,10 +58,6 @@ export default {
     validateNumber(count, "INSPECT_MAX_BYTES", 0);
     settings.inspectMaxBytes = count;
   },
-  get Blob() {
-    return globalThis.Blob;
-  },
-  get File() {
-    return globalThis.File;
-  },
+  Blob,
+  File,
 };

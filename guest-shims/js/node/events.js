@@ -1,9 +1,9 @@
-// `node:events`. `process` extends it, so nothing here may need `process` or the web globals while it loads.
+// `node:events`. `process` extends it, so nothing here may need `process` while it loads.
 
-import { unsupported } from "../core/unsupported.js";
 import { invalidArgType, validateNumber, validateString } from "../internal/errors.js";
 import { captureRejectionSymbol, EventEmitter, errorMonitor } from "../internal/events/emitter.js";
 import { addAbortListener, on, once } from "../internal/events/waiting.js";
+import { isEventTarget, listenersOf } from "../web/events.js";
 
 /** @type {WeakMap<EventTarget, number>} */
 const targetLimits = new WeakMap();
@@ -14,14 +14,14 @@ const notASource = (name, value) => invalidArgType(name, ["EventEmitter", "Event
 /** @param {any} source @param {string} name */
 function getEventListeners(source, name) {
   if (typeof source.listeners === "function") return source.listeners(name);
-  if (source instanceof EventTarget) throw unsupported("events.getEventListeners on an EventTarget");
+  if (isEventTarget(source)) return listenersOf(source, name);
   throw notASource("emitter", source);
 }
 
 /** @param {any} source */
 function getMaxListeners(source) {
   if (typeof source?.getMaxListeners === "function") return source._maxListeners ?? EventEmitter.defaultMaxListeners;
-  if (source instanceof EventTarget) return targetLimits.get(source) ?? EventEmitter.defaultMaxListeners;
+  if (isEventTarget(source)) return targetLimits.get(source) ?? EventEmitter.defaultMaxListeners;
   throw notASource("emitter", source);
 }
 
@@ -30,7 +30,7 @@ function setMaxListeners(limit = EventEmitter.defaultMaxListeners, ...sources) {
   validateNumber(limit, "setMaxListeners", 0);
   if (sources.length === 0) EventEmitter.defaultMaxListeners = limit;
   for (const source of sources) {
-    if (source instanceof EventTarget) targetLimits.set(source, limit);
+    if (isEventTarget(source)) targetLimits.set(source, limit);
     else if (typeof source.setMaxListeners === "function") source.setMaxListeners(limit);
     else throw notASource("eventTargets", source);
   }

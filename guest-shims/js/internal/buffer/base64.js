@@ -1,6 +1,7 @@
 // `atob` and `btoa`.
 
 import { native } from "../../core/native.js";
+import { DOMException } from "../../web/dom-exception.js";
 import { missingArgs } from "../errors.js";
 
 /** @param {string} [message] */
