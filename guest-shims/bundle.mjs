@@ -1,16 +1,18 @@
-// Bundles the shims. Usage: node bundle.mjs OUT_FOLDER
+// Bundles the shims. Usage: node bundle.mjs OUT_FOLDER [FOLDER_WITH_NODE_MODULES]
 //
 // shims.js is what the sandbox evaluates once, before its snapshot. The default export of js/node/NAME.js is the
 // built-in `node:NAME`, and each file in js/globals/ is run for the globals that it defines.
-// child.cjs is what a Node child runs before its script.
+// child.cjs is what a Node child runs before its script. absent.txt lists the built-ins that have no shim.
 
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
 
 const js = fileURLToPath(new URL("js", import.meta.url));
-const out = process.argv[2];
+const [out, packages = join(js, "..")] = process.argv.slice(2);
+/** @type {typeof import("esbuild")} */
+const { build } = createRequire(join(packages, "package.json"))("esbuild");
 
 /** @param {string} folder */
 const namesIn = (folder) =>
@@ -35,10 +37,12 @@ const shims = {
   setup(bundler) {
     bundler.onResolve({ filter: /^stepwell:registry$/ }, () => ({ path: "registry", namespace: "registry" }));
     bundler.onLoad({ filter: /^/, namespace: "registry" }, () => ({ contents: registry, resolveDir: js }));
-    bundler.onResolve({ filter: /^[a-z]/ }, ({ path, kind, importer }) => {
+    bundler.onResolve({ filter: /^[a-z]/ }, ({ path, kind, resolveDir }) => {
+      if (resolveDir === packages) return undefined;
+      const isOurs = resolveDir.startsWith(js);
       // Our own files reach a package that has a built-in's name by ending it with a slash.
-      const name = (importer.includes("node_modules") ? path.replace(/\/$/, "") : path).replace(/^node:/, "");
-      if (!builtins.includes(name)) return undefined;
+      const name = (isOurs ? path : path.replace(/\/$/, "")).replace(/^node:/, "");
+      if (!builtins.includes(name)) return isOurs ? bundler.resolve(path, { kind, resolveDir: packages }) : undefined;
       return kind === "require-call" ? { path: name, namespace: "required" } : { path: join(js, "node", `${name}.js`) };
     });
     bundler.onLoad({ filter: /^/, namespace: "required" }, ({ path }) => ({
@@ -49,7 +53,7 @@ const shims = {
 };
 
 /** @type {import("esbuild").BuildOptions} */
-const common = { bundle: true, target: "es2022", logLevel: "warning", legalComments: "none" };
+const common = { absWorkingDir: packages, bundle: true, target: "es2022", logLevel: "warning", legalComments: "none" };
 
 await Promise.all([
   build({
@@ -72,3 +76,6 @@ await Promise.all([
     minifyWhitespace: true,
   }),
 ]);
+
+const known = Object.keys(JSON.parse(readFileSync(join(js, "core/node-exports.json"), "utf8")));
+writeFileSync(join(out, "absent.txt"), known.filter((name) => !builtins.includes(name)).join("\n"));

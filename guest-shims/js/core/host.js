@@ -51,7 +51,7 @@ export function start(name, ...args) {
   const entry = { resolve, reject, refed: true };
   const begin = () => {
     try {
-      native.start(++lastId, name, args);
+      native.start(++lastId, name, ...args);
       pending.set(lastId, entry);
     } catch (error) {
       reject(error);

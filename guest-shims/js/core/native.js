@@ -3,7 +3,7 @@
 /**
  * @typedef {object} Native
  * @property {(name: string, ...args: unknown[]) => any} call
- * @property {(id: number, name: string, args: unknown[]) => void} start
+ * @property {(id: number, name: string, ...args: unknown[]) => void} start
  * @property {(timeout: number) => [number, boolean, any] | null} wait
  * @property {(toError: (fault: any) => Error) => void} onFault
  * @property {(fd: 1 | 2, data: string | Uint8Array) => void} write Writes to the step's log.
@@ -25,6 +25,32 @@
  *   whether that is pairs.
  * @property {() => unknown} getContext The value that promise reactions, ticks and timers carry along.
  * @property {(context: unknown) => void} setContext
+ * @property {(job: () => void) => void} queueJob Queues a microtask.
+ * @property {() => void} runJobs Runs microtasks until none is left or one throws.
+ * @property {(listener: (promise: Promise<unknown>, reason: unknown, handled: boolean) => void) => void} onRejection
+ * @property {(main: (task: number) => void) => void} onRun
+ * @property {() => [number, number]} memoryUsage Bytes in use, and the size of the instance's memory.
+ * @property {(source: string, name: string, isModule: boolean) => Uint8Array} compile Gives bytecode.
+ * @property {(source: string, name: string, isModule: boolean) => any} fromSource A module's record, or a script's value.
+ * @property {(bytecode: Uint8Array) => any} fromBytecode The same.
+ * @property {(name: string, exports: string[], evaluate: () => unknown[]) => number} syntheticModule
+ * @property {(record: number) => any[]} moduleRequests Each import's specifier and attributes, flat.
+ * @property {(record: number, index: number, imported: number) => void} answerRequest
+ * @property {(record: number) => void} linkModule Every request beneath it must have been answered.
+ * @property {(record: number) => Promise<void> | null} evaluateModule Null while it is being evaluated.
+ * @property {(record: number) => boolean} moduleAwaits Whether it has a top-level await.
+ * @property {(record: number) => Record<string, unknown>} moduleNamespace
+ * @property {(makeMeta: (url: string) => object) => void} onMeta
+ * @property {(listener: ImportListener) => void} onImport
+ */
+
+/**
+ * @callback ImportListener
+ * @param {{ resolve(namespace: unknown): void, reject(error: unknown): void }} settlers
+ * @param {string} referrer
+ * @param {string} specifier
+ * @param {Record<string, string> | undefined} attributes
+ * @returns {void}
  */
 
 /** @type {Native} */

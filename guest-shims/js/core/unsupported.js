@@ -5,6 +5,9 @@ import { blames } from "./host.js";
 /** The blame that the host reads as `unsupported_api`. */
 const UNSUPPORTED = -1;
 
+/** Marks a stand-in for something that the sandbox lacks. */
+const STUB = Symbol.for("stepwell.unsupported");
+
 /**
  * The error to throw. Left uncaught, it fails the step as `unsupported_api`.
  * @param {string} what such as "fs.watch" or "the option roundingIncrement"
@@ -25,5 +28,27 @@ export function unsupportedFunction(what) {
   function thrower() {
     throw unsupported(what);
   }
-  return Object.defineProperty(thrower, "name", { value: what.slice(what.lastIndexOf(".") + 1) });
+  const name = what.slice(what.lastIndexOf(".") + 1);
+  return Object.defineProperties(thrower, { name: { value: name }, [STUB]: { value: true } });
+}
+
+/**
+ * An object that can be imported and passed around, and throws when it is read or changed.
+ * @param {string} what
+ * @returns {any}
+ */
+export function unsupportedObject(what) {
+  const refuse = () => {
+    throw unsupported(what);
+  };
+  return new Proxy(
+    {},
+    {
+      // Promises and bundlers probe for these on any value.
+      get: (_, key) => (typeof key === "symbol" || key === "then" || key === "__esModule" ? undefined : refuse()),
+      has: (_, key) => key === STUB || refuse(),
+      ownKeys: refuse,
+      set: refuse,
+    },
+  );
 }

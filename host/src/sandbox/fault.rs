@@ -8,13 +8,16 @@ use stepwell_runner::Access;
 
 pub(crate) type OpResult<T> = Result<T, Fault>;
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 pub(crate) enum Fault {
     /// The script sees this as an exception.
+    #[error("{}", .0.message)]
     Throw(Box<Exception>),
     /// The step is over its memory limit. The script never sees this.
+    #[error("out of memory")]
     OutOfMemory,
     /// The step has ended, so the result is no longer wanted.
+    #[error("stopped")]
     Stopped,
 }
 

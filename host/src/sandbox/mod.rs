@@ -1,9 +1,18 @@
 //! The sandbox backend: QuickJS-NG in wasmtime, a fresh instance for each step.
 
+mod backend;
+mod cache;
 mod capabilities;
+mod engine;
+mod epoch;
 mod fault;
 mod handles;
+mod imports;
+mod instance;
 mod meter;
 mod ops;
+mod snapshot;
 mod step;
 mod zone;
+
+pub use backend::{Sandbox, SandboxOptions};

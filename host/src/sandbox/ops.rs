@@ -26,6 +26,15 @@ pub(super) enum Reply {
     Later(BoxFuture<'static, OpResult<Vec<u8>>>),
 }
 
+impl Reply {
+    pub(super) async fn resolve(reply: OpResult<Self>) -> OpResult<Vec<u8>> {
+        match reply? {
+            Self::Now(bytes) => Ok(bytes),
+            Self::Later(future) => future.await,
+        }
+    }
+}
+
 type Handler = Box<dyn Fn(&Arc<Step>, &[u8]) -> OpResult<Reply> + Send + Sync>;
 
 /// Host calls by name. The guest may make any of them with `call`, which blocks it, or with `start`, which does not.

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use stepwell_runner::{Job, Link};
 use tokio::sync::Semaphore;
 
+use super::engine::Engine;
 use super::fault::{Fault, OpResult};
 use super::meter::{Held, Meter};
 
@@ -16,6 +17,7 @@ const BLOCKING_CALLS: usize = 2;
 type Work = Box<dyn FnOnce(&Step) -> OpResult<Vec<u8>> + Send>;
 
 pub(crate) struct Step {
+    pub(super) engine: Arc<Engine>,
     pub(crate) job: Arc<Job>,
     pub(crate) link: Arc<dyn Link>,
     pub(super) meter: Arc<Meter>,
@@ -25,9 +27,10 @@ pub(crate) struct Step {
 }
 
 impl Step {
-    pub(super) fn new(job: Arc<Job>, link: Arc<dyn Link>) -> Self {
+    pub(super) fn new(engine: Arc<Engine>, job: Arc<Job>, link: Arc<dyn Link>) -> Self {
         Self {
             meter: Arc::new(Meter::new(job.memory)),
+            engine,
             job,
             link,
             ended: AtomicBool::new(false),

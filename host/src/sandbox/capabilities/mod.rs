@@ -3,21 +3,35 @@
 mod crypto;
 mod fs;
 mod intl;
+mod lifecycle;
+mod modules;
 mod net;
+mod process;
 mod text;
 mod url;
 mod zlib;
 
+use std::sync::LazyLock;
+
+pub(super) use lifecycle::{remember_blame, take_ending};
+pub(super) use modules::CompiledModules;
+
 use super::ops::Ops;
 
-pub(super) fn all() -> Ops {
-    let mut ops = Ops::default();
-    crypto::register(&mut ops);
-    fs::register(&mut ops);
-    intl::register(&mut ops);
-    net::register(&mut ops);
-    text::register(&mut ops);
-    url::register(&mut ops);
-    zlib::register(&mut ops);
-    ops
+pub(super) fn for_scripts() -> &'static Ops {
+    static OPS: LazyLock<Ops> = LazyLock::new(|| {
+        let mut ops = Ops::default();
+        crypto::register(&mut ops);
+        fs::register(&mut ops);
+        intl::register(&mut ops);
+        lifecycle::register(&mut ops);
+        modules::register(&mut ops);
+        net::register(&mut ops);
+        process::register(&mut ops);
+        text::register(&mut ops);
+        url::register(&mut ops);
+        zlib::register(&mut ops);
+        ops
+    });
+    &OPS
 }

@@ -1,0 +1,117 @@
+// The guest: QuickJS-NG and our glue as one translation unit, so that the glue reaches the engine's private fields.
+
+#include <malloc.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "quickjs.h"
+
+#define IMPORT(name) __attribute__((import_module("stepwell"), import_name(name)))
+#define EXPORT(name) __attribute__((export_name(name)))
+#define NATIVE(name) static JSValue name(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+
+// What edits.json makes the engine call.
+static JSValue bind_context(JSContext *ctx, JSValueConst function);
+static size_t next_collection(size_t used);
+static int64_t utc_offset_ms(double time, bool is_local);
+static JSValue import_meta_of(JSContext *ctx, JSModuleDef *module);
+static JSValue throw_not_a_function(JSContext *ctx);
+
+// The engine sees only the shadow stack. Each function that checks it takes a frame there, so that deep recursion
+// throws a RangeError before the native stack traps.
+#define __builtin_frame_address(level) ({ volatile char frame[128]; frame[0] = 0; (void *)frame; })
+
+#include "quickjs.c"
+
+#define JS_STACK_SIZE (4 << 20)
+
+// The name under which the shims are evaluated.
+#define SHIMS_NAME "node:internal/stepwell"
+
+static JSContext *context;
+
+#include "memory.c"
+#include "text.c"
+#include "wire.c"
+#include "jobs.c"
+#include "modules.c"
+#include "reflect.c"
+#include "stack.c"
+#include "callee.c"
+
+static int64_t utc_offset_ms(double time, bool is_local) {
+    JSValue args[] = {js_float64(time), js_bool(is_local)};
+    JSValue offset = call_host(context, "process.utcOffset", 0, 2, args);
+    if (JS_IsException(offset))
+        JS_FreeValue(context, JS_GetException(context));
+    return JS_VALUE_GET_TAG(offset) == JS_TAG_INT ? JS_VALUE_GET_INT(offset) : 0;
+}
+
+// WASI's monotonic clock starts with the step.
+NATIVE(native_now) { return js_float64(js__hrtime_ns() / 1e6); }
+
+static JSValue main_function;
+
+NATIVE(native_on_run) {
+    main_function = js_dup(argv[0]);
+    return JS_UNDEFINED;
+}
+
+static const JSCFunctionListEntry engine_natives[] = {
+    JS_CFUNC_DEF("now", 0, native_now),
+    JS_CFUNC_DEF("onRun", 1, native_on_run),
+};
+
+// Tells the host of an exception that the shims let escape.
+static int check(JSValue result) {
+    if (!JS_IsException(result))
+        return 0;
+    JSValue error = JS_GetException(context);
+    JSValue stack = JS_IsError(error) ? JS_GetProperty(context, error, JS_ATOM_stack) : JS_UNDEFINED;
+    JSValue args[] = {js_int32(2), JS_ToString(context, JS_IsString(stack) ? stack : error)};
+    native_write(context, JS_UNDEFINED, 2, args);
+    return 1;
+}
+
+#define LEND(native, list) JS_SetPropertyFunctionList(context, native, list, countof(list))
+
+// Runs once, before the snapshot.
+EXPORT("prepare") int prepare(size_t shims_length) {
+    JSRuntime *rt = JS_NewRuntime2(&allocator, NULL);
+    JS_SetMaxStackSize(rt, JS_STACK_SIZE);
+    JS_SetHostPromiseRejectionTracker(rt, track_rejection, NULL);
+    JS_SetDynamicImportFunc(rt, import_dynamically, NULL);
+    context = JS_NewContext(rt);
+    // Errors have a `stack` of their own, as in V8.
+    JS_DeleteProperty(context, context->class_proto[JS_CLASS_ERROR], JS_ATOM_stack, 0);
+    shims_atom = JS_NewAtom(context, SHIMS_NAME);
+
+    JSValue native = JS_NewObject(context);
+    LEND(native, engine_natives);
+    LEND(native, memory_natives);
+    LEND(native, text_natives);
+    LEND(native, wire_natives);
+    LEND(native, job_natives);
+    LEND(native, module_natives);
+    LEND(native, reflect_natives);
+    JS_SetPropertyStr(context, context->global_obj, "native", native);
+
+    char *shims = allocate(NULL, shims_length + 1);
+    host_take(shims);
+    shims[shims_length] = 0;
+    int failed = check(JS_Eval(context, shims, shims_length, SHIMS_NAME, JS_EVAL_TYPE_GLOBAL));
+    free(shims);
+    failed = failed || check(native_run_jobs(context, JS_UNDEFINED, 0, NULL));
+    JS_RunGC(rt);
+    idle_size = rt->malloc_state.malloc_size;
+    return failed;
+}
+
+// Runs once in each fresh instance. `task` tells the shims what the instance is for.
+EXPORT("run") int run(int task, uint64_t seed, uint64_t memory_limit) {
+    JS_UpdateStackTop(context->rt);
+    context->random_state = seed | 1;
+    set_memory_limit(context->rt, memory_limit);
+    JSValue argument = js_int32(task);
+    return check(JS_Call(context, main_function, JS_UNDEFINED, 1, &argument));
+}

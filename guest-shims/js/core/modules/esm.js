@@ -1,0 +1,248 @@
+// `import`, static and dynamic.
+
+import { coded } from "../../internal/errors.js";
+import { call } from "../host.js";
+import { native } from "../native.js";
+import { process } from "../process.js";
+import { getBuiltin, isBuiltin } from "./builtins.js";
+import { exportNames, requireFile } from "./commonjs.js";
+import { folderOf, toPath, toUrl } from "./names.js";
+
+/**
+ * @typedef {object} Unit
+ * @property {number} record The engine's module record.
+ * @property {string} path What its own imports are relative to.
+ * @property {Unit[] | null} imports Null until each of them has been loaded.
+ */
+
+/** @typedef {Record<string, string> | undefined} Attributes */
+
+/**
+ * By path, followed by any query and fragment; by URL if not a file.
+ * @type {Map<string, Unit>}
+ */
+const units = new Map();
+
+/**
+ * @param {string} key
+ * @param {number} record
+ * @param {string} path
+ * @returns {Unit}
+ */
+function register(key, record, path) {
+  const unit = { record, path, imports: null };
+  units.set(key, unit);
+  return unit;
+}
+
+/** @type {(path: string) => boolean} */
+export const isImported = (path) => (units.get(path)?.path ?? "") !== "";
+
+/**
+ * An ES module.
+ * @param {string} path
+ * @param {Uint8Array | string} code
+ * @param {string} [suffix] the query and fragment
+ * @returns {Unit}
+ */
+function fromCode(path, code, suffix = "") {
+  const isText = typeof code === "string";
+  const record = isText ? native.fromSource(code, toUrl(path) + suffix, true) : native.fromBytecode(code);
+  return register(path + suffix, record, path);
+}
+
+/**
+ * A module whose default export is a value, and whose other exports are properties of it.
+ * @param {string} key
+ * @param {Iterable<string>} names
+ * @param {() => any} evaluate
+ * @returns {Unit}
+ */
+function fromValue(key, names, evaluate) {
+  const named = [...names].filter((name) => name !== "default");
+  const values = () => {
+    const value = evaluate();
+    /** @param {string} name */
+    const read = (name) => {
+      try {
+        return Object.hasOwn(value, name) ? value[name] : undefined;
+      } catch {
+        // As on Node, a getter that throws leaves its export undefined.
+        return undefined;
+      }
+    };
+    return [value, ...named.map(read)];
+  };
+  return register(key, native.syntheticModule(key, ["default", ...named], values), "");
+}
+
+/** @type {(id: string) => Unit} */
+function fromBuiltin(id) {
+  const key = id.startsWith("node:") ? id : `node:${id}`;
+  const module = getBuiltin(key);
+  return units.get(key) ?? fromValue(key, Object.keys(module), () => module);
+}
+
+/** @type {(url: string, attributes: Attributes) => Unit} */
+function fromData(url, attributes) {
+  const [, type, base64, body = ""] = /^data:([^,;]*)[^,]*?(;base64)?,(.*)$/s.exec(url) ?? [];
+  const text = getBuiltin("buffer").Buffer.from(decodeURIComponent(body), base64 ? "base64" : "utf8").toString();
+  checkAttributes(url, type === "application/json", attributes);
+  if (type === "application/json") return units.get(url) ?? fromValue(url, [], () => JSON.parse(text));
+  if (type !== "text/javascript" && type !== "application/javascript") {
+    throw coded(RangeError, "ERR_UNKNOWN_MODULE_FORMAT", `Unknown module format: ${type} for URL ${url}`);
+  }
+  return units.get(url) ?? register(url, native.fromSource(text, url, true), "");
+}
+
+/**
+ * @param {string} name
+ * @param {boolean} isJson
+ * @param {Attributes} attributes
+ */
+function checkAttributes(name, isJson, attributes) {
+  const type = attributes?.type;
+  if (type === (isJson ? "json" : undefined)) return;
+  const url = name.startsWith("/") ? toUrl(name) : name;
+  if (type === undefined) {
+    const message = `Module "${url}" needs an import attribute of type "json"`;
+    throw coded(TypeError, "ERR_IMPORT_ASSERTION_TYPE_MISSING", message);
+  }
+  if (type === "json") throw coded(TypeError, "ERR_IMPORT_ASSERTION_TYPE_FAILED", `Module "${url}" is not of type "json"`);
+  throw coded(TypeError, "ERR_IMPORT_ASSERTION_TYPE_UNSUPPORTED", `Import attribute type "${type}" is unsupported`);
+}
+
+const PATH = /^\.{0,2}(?:\/|$)/;
+/** What makes a specifier need a URL parser: a scheme, or a path with an escape, a query or a fragment. */
+const NEEDS_URL = /^[a-z][a-z\d+.-]*:|^\.{0,2}\/.*[%?#\\]/i;
+
+/**
+ * @param {string} specifier
+ * @param {string} referrer
+ * @returns {string} what `import.meta.resolve` gives
+ */
+function resolveUrl(specifier, referrer) {
+  if (isBuiltin(specifier)) return specifier.startsWith("node:") ? specifier : `node:${specifier}`;
+  if (PATH.test(specifier) || NEEDS_URL.test(specifier)) return new URL(specifier, toUrl(referrer)).href;
+  const [path, format] = call("module.resolve", specifier, folderOf(referrer), referrer, false);
+  return format === "builtin" ? path : toUrl(path);
+}
+
+/**
+ * Finds and reads the module that an import names, but not those that it imports in turn.
+ * @param {string} specifier
+ * @param {string} referrer
+ * @param {Attributes} attributes
+ * @returns {Unit}
+ */
+function load(specifier, referrer, attributes) {
+  if (isBuiltin(specifier)) return fromBuiltin(specifier);
+  let suffix = "";
+  if (NEEDS_URL.test(specifier)) {
+    const url = new URL(specifier, toUrl(referrer));
+    if (url.protocol === "data:") return fromData(url.href, attributes);
+    if (url.protocol === "node:") {
+      throw coded(Error, "ERR_UNKNOWN_BUILTIN_MODULE", `No such built-in module: ${specifier}`);
+    }
+    if (url.protocol !== "file:") {
+      const supported = "Only URLs with a scheme in: file and data are supported by the default ESM loader.";
+      throw coded(Error, "ERR_UNSUPPORTED_ESM_URL_SCHEME", `${supported} Received protocol '${url.protocol}'`);
+    }
+    [specifier, suffix] = [toPath(url.href), url.search + url.hash];
+  }
+  const [path, format] = call("module.resolve", specifier, folderOf(referrer), referrer, false);
+  if (format === "builtin") return fromBuiltin(path);
+  checkAttributes(path, format === "json", attributes);
+  const known = units.get(path + suffix);
+  if (known) return known;
+  const loaded = call("module.load", path, format, false);
+  if (loaded[0] === "module") {
+    return fromCode(path, suffix ? call("module.load", path, "module", true)[1] : loaded[1], suffix);
+  }
+  const evaluate = () => requireFile(path, format, undefined, loaded);
+  // JSON that does not parse is a fault of loading.
+  if (format === "json") evaluate();
+  return fromValue(path + suffix, format === "json" ? [] : exportNames(path), evaluate);
+}
+
+/**
+ * Loads all that a module imports, at any depth, and links it.
+ * @param {Unit} root
+ * @returns {Set<Unit>} the module and all that it imports
+ */
+function link(root) {
+  const graph = new Set([root]);
+  for (const unit of graph) {
+    if (!unit.imports) {
+      const requests = native.moduleRequests(unit.record);
+      const imports = [];
+      for (let i = 0; i < requests.length; i += 2) {
+        imports.push(load(requests[i], unit.path, requests[i + 1]));
+        native.answerRequest(unit.record, i / 2, imports[i / 2].record);
+      }
+      unit.imports = imports;
+    }
+    for (const imported of unit.imports) graph.add(imported);
+  }
+  native.linkModule(root.record);
+  return graph;
+}
+
+/**
+ * @param {string} path
+ * @returns {number} the record of the step's own script, ready to be evaluated
+ */
+export function loadEntry(path) {
+  const unit = fromCode(path, call("module.entry"));
+  link(unit);
+  return unit.record;
+}
+
+/**
+ * `require` of an ES module.
+ * @param {string} path
+ * @param {Uint8Array | string} code
+ * @returns {unknown}
+ */
+export function requireModule(path, code) {
+  const unit = units.get(path) ?? fromCode(path, code);
+  if ([...link(unit)].some(({ record }) => native.moduleAwaits(record))) {
+    const message = "require() cannot be used on an ESM graph with top-level await. Use import() instead.";
+    throw coded(Error, "ERR_REQUIRE_ASYNC_MODULE", message);
+  }
+  const evaluation = native.evaluateModule(unit.record);
+  if (!evaluation) throw coded(Error, "ERR_REQUIRE_CYCLE_MODULE", `Cannot require() ES Module ${path} in a cycle.`);
+  const [state, failure] = native.promiseState(evaluation);
+  if (state === 2) throw failure;
+  const namespace = native.moduleNamespace(unit.record);
+  if ("module.exports" in namespace) return namespace["module.exports"];
+  if (!("default" in namespace) || "__esModule" in namespace) return namespace;
+  // Bundlers look for `__esModule` to tell a default export from the module itself.
+  const source = 'export * from "inner"; export { default } from "inner"; export const __esModule = true;';
+  const facade = native.fromSource(source, `${toUrl(path)}#required`, true);
+  for (let i = 0; i < native.moduleRequests(facade).length / 2; i++) native.answerRequest(facade, i, unit.record);
+  native.linkModule(facade);
+  native.evaluateModule(facade);
+  return native.moduleNamespace(facade);
+}
+
+/** @type {(specifier: string, referrer: string, attributes: Attributes) => Promise<unknown>} */
+async function importDynamically(specifier, referrer, attributes) {
+  // Code made by `eval` has no file, and imports as if it were the script.
+  const unit = load(specifier, /^(?:\/|file:)/.test(referrer) ? toPath(referrer) : process.argv[1], attributes);
+  link(unit);
+  await native.evaluateModule(unit.record);
+  return native.moduleNamespace(unit.record);
+}
+
+native.onImport((settlers, referrer, specifier, attributes) => {
+  importDynamically(specifier, referrer, attributes).then(settlers.resolve, settlers.reject);
+});
+
+native.onMeta((url) => {
+  if (!url.startsWith("file:")) return { __proto__: null, url };
+  const filename = toPath(url);
+  /** @type {(specifier: string) => string} */
+  const resolve = (specifier) => resolveUrl(`${specifier}`, filename);
+  return { __proto__: null, dirname: folderOf(filename), filename, resolve, url };
+});

@@ -1,0 +1,3 @@
+import { process } from "../core/process.js";
+
+export default process;

@@ -1,0 +1,186 @@
+//! The cache folder: the compiled guest, and compiled modules. Any fault here costs time and nothing else.
+
+use std::fs::{self, DirBuilder, File, Metadata};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// The most that the folder holds. Past it, the files that were least recently read go first.
+const MAX_SIZE: u64 = 256 << 20;
+/// The size is checked at a process's first write, and again whenever it has written this much.
+const CHECK_EVERY: u64 = 8 << 20;
+/// What a file costs on disk, at the least.
+const BLOCK: u64 = 4096;
+const LOCK: &str = "lock";
+
+#[derive(Clone)]
+pub(super) struct Cache {
+    folder: Option<Arc<Path>>,
+    written: Arc<AtomicU64>,
+}
+
+impl Cache {
+    /// The folder holds machine code, so one that another user could write to is not used.
+    pub(super) fn open(folder: Option<PathBuf>) -> Self {
+        let folder = folder.map(|folder| folder.join("sandbox")).filter(|folder| {
+            let found = fs::metadata(folder).or_else(|_| DirBuilder::new().recursive(true).mode(0o700).create(folder).and_then(|()| fs::metadata(folder)));
+            found.is_ok_and(|found| found.is_dir() && is_private(&found))
+        });
+        Self { folder: folder.map(Arc::from), written: Arc::new(AtomicU64::new(CHECK_EVERY)) }
+    }
+
+    pub(super) fn folder(&self) -> Option<&Path> {
+        self.folder.as_deref()
+    }
+
+    /// Waits for other processes' turns, and holds this one's until the file is dropped.
+    pub(super) fn lock(&self) -> Option<File> {
+        let file = File::create(self.folder()?.join(LOCK)).ok()?;
+        file.lock().ok().map(|()| file)
+    }
+
+    /// A small entry, if it is whole. Its digest is stored after it.
+    pub(super) fn read(&self, name: &str) -> Option<Vec<u8>> {
+        let mut bytes = fs::read(self.folder()?.join(name)).ok()?;
+        let digest = bytes.split_off(bytes.len().checked_sub(blake3::OUT_LEN)?);
+        (digest_of(name, &bytes).as_bytes() == digest.as_slice()).then_some(bytes)
+    }
+
+    pub(super) fn store(&self, name: &str, bytes: &[u8]) {
+        self.write(name, &[bytes, digest_of(name, bytes).as_bytes()]);
+    }
+
+    /// A large entry, if it is whole. Hashing it would take longer than a step, so that is skipped while the file is
+    /// the very one that was last hashed.
+    pub(super) fn open_verified(&self, name: &str) -> Option<File> {
+        let mut file = File::open(self.folder()?.join(name)).ok()?;
+        let found = file.metadata().ok().filter(is_private)?;
+        let stamp = self.read(&stamp_name(name))?;
+        let (digest, identity) = stamp.split_at_checked(blake3::OUT_LEN)?;
+        if identity != identify(&found).as_bytes() {
+            let mut bytes = Vec::new();
+            file.read_to_end(&mut bytes).ok()?;
+            if blake3::hash(&bytes).as_bytes() != digest {
+                return None;
+            }
+            self.store(&stamp_name(name), &[digest, identify(&found).as_bytes()].concat());
+        }
+        Some(file)
+    }
+
+    pub(super) fn store_verified(&self, name: &str, bytes: &[u8]) {
+        // The stamp vouches for the bytes, so they must be on the disk before it is.
+        let stored = self.write(name, &[bytes]).and_then(|file| file.sync_all().and_then(|()| file.metadata()).ok());
+        if let Some(stored) = stored {
+            self.store(&stamp_name(name), &[blake3::hash(bytes).as_bytes(), identify(&stored).as_bytes()].concat());
+        }
+    }
+
+    fn write(&self, name: &str, parts: &[&[u8]]) -> Option<File> {
+        let folder = self.folder()?;
+        let size = parts.iter().map(|part| part.len() as u64).sum::<u64>() + BLOCK;
+        let attempt = || -> io::Result<File> {
+            if self.written.fetch_add(size, Relaxed) + size >= CHECK_EVERY {
+                self.written.store(0, Relaxed);
+                prune(folder, MAX_SIZE.saturating_sub(CHECK_EVERY + size))?;
+            }
+            let mut file = tempfile::NamedTempFile::new_in(folder)?;
+            parts.iter().try_for_each(|part| file.write_all(part))?;
+            Ok(file.persist(folder.join(name))?)
+        };
+        attempt().inspect_err(|error| tracing::debug!("cannot write to {}: {error}", folder.display())).ok()
+    }
+}
+
+fn is_private(found: &Metadata) -> bool {
+    found.uid() == rustix::process::geteuid().as_raw() && found.mode() & 0o022 == 0
+}
+
+fn digest_of(name: &str, bytes: &[u8]) -> blake3::Hash {
+    blake3::Hasher::new().update(name.as_bytes()).update(bytes).finalize()
+}
+
+fn stamp_name(name: &str) -> String {
+    format!("{name}.stamp")
+}
+
+/// No write leaves a file's change time as it was.
+fn identify(file: &Metadata) -> String {
+    format!("{} {} {} {}.{}", file.dev(), file.ino(), file.size(), file.ctime(), file.ctime_nsec())
+}
+
+fn prune(folder: &Path, keep: u64) -> io::Result<()> {
+    let entries = fs::read_dir(folder)?.filter_map(|entry| {
+        let entry = entry.ok().filter(|entry| entry.file_name() != LOCK)?;
+        let file = entry.metadata().ok()?;
+        Some((file.atime().max(file.mtime()), file.size().next_multiple_of(BLOCK), entry.path()))
+    });
+    let mut entries: Vec<_> = entries.collect();
+    entries.sort_unstable_by_key(|(used, ..)| std::cmp::Reverse(*used));
+    let mut total = 0;
+    for (_, size, path) in entries {
+        total += size;
+        if total > keep {
+            // Another process may have removed it first.
+            fs::remove_file(path).ok();
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::PermissionsExt;
+    use std::time::{Duration, SystemTime};
+
+    use super::*;
+
+    #[test]
+    fn an_entry_is_read_only_while_it_is_whole_and_under_its_own_name() {
+        let scratch = tempfile::tempdir().unwrap();
+        let cache = Cache::open(Some(scratch.path().to_owned()));
+        let folder = cache.folder().unwrap();
+        cache.store("a", b"bytecode");
+        assert_eq!(cache.read("a").unwrap(), b"bytecode");
+        fs::copy(folder.join("a"), folder.join("b")).unwrap();
+        assert_eq!(cache.read("b"), None);
+        for length in [20, 0] {
+            File::options().write(true).open(folder.join("a")).unwrap().set_len(length).unwrap();
+            assert_eq!(cache.read("a"), None);
+        }
+    }
+
+    #[test]
+    fn a_large_entry_survives_being_copied_but_not_being_changed() {
+        let scratch = tempfile::tempdir().unwrap();
+        let cache = Cache::open(Some(scratch.path().to_owned()));
+        cache.store_verified("guest", b"machine code");
+        assert!(cache.write("guest", &[b"machine code"]).is_some());
+        assert!(cache.open_verified("guest").is_some());
+        assert!(cache.write("guest", &[b"machine c0de"]).is_some());
+        assert!(cache.open_verified("guest").is_none());
+    }
+
+    #[test]
+    fn a_folder_that_others_can_write_to_is_not_used() {
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = Cache::open(Some(scratch.path().to_owned())).folder().unwrap().to_owned();
+        fs::set_permissions(folder, fs::Permissions::from_mode(0o777)).unwrap();
+        assert_eq!(Cache::open(Some(scratch.path().to_owned())).folder(), None);
+    }
+
+    #[test]
+    fn pruning_keeps_what_was_used_last() {
+        let scratch = tempfile::tempdir().unwrap();
+        for (name, age) in [("old", 300), ("new", 100), ("middle", 200)] {
+            let mut file = File::create(scratch.path().join(name)).unwrap();
+            file.write_all(b"x").unwrap();
+            let when = SystemTime::now() - Duration::from_secs(age);
+            file.set_times(fs::FileTimes::new().set_accessed(when).set_modified(when)).unwrap();
+        }
+        prune(scratch.path(), 2 * BLOCK).unwrap();
+        assert_eq!(["old", "middle", "new"].map(|name| scratch.path().join(name).exists()), [false, true, true]);
+    }
+}

@@ -1,0 +1,81 @@
+//! A step's input, its calls to the embedder, and its verdict.
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use stepwell_runner::{Access, Ending, Job, Script, Verdict};
+
+use crate::sandbox::fault::{Blame, Fault, OpResult};
+use crate::sandbox::ops::{NoArgs, Ops};
+use crate::sandbox::step::Step;
+
+/// The guest's number for an unsupported API. A denial's number is its place in `Record::denials`.
+const UNSUPPORTED: i64 = -1;
+/// A script that catches more denials than this is told of the rest without their `allow` lines.
+const MAX_DENIALS: usize = 256;
+
+#[derive(Default)]
+struct Record {
+    ending: Option<Ending>,
+    denials: Vec<Access>,
+    was_denied: bool,
+}
+
+pub(super) fn register(ops: &mut Ops) {
+    ops.quick("step.begin", |step, _: NoArgs| Ok((step.job.input_json.clone(), script_path(&step.job).to_string_lossy().into_owned(), step.job.host_functions.clone())));
+    ops.future("step.callHost", call_host);
+    ops.quick("step.verdict", verdict);
+    ops.quick("step.end", |_, _: NoArgs| Err::<(), _>(Fault::Stopped));
+}
+
+pub(super) fn script_path(job: &Job) -> Cow<'_, Path> {
+    match &job.script {
+        Script::File(path) => path.into(),
+        Script::Inline(_) => job.project.join(Script::INLINE_NAME).into(),
+    }
+}
+
+async fn call_host(step: Arc<Step>, (name, argument): (String, String)) -> OpResult<String> {
+    step.link.call_host(&name, &argument).await.map_err(|message| Fault::error("", message))
+}
+
+fn lock(record: &Mutex<Record>) -> MutexGuard<'_, Record> {
+    record.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Gives the number by which the guest names the cause of an error, should the script leave it uncaught.
+pub(in crate::sandbox) fn remember_blame(step: &Step, blame: Blame) -> i64 {
+    let Blame::Denied(grant) = blame else { return UNSUPPORTED };
+    let record = step.state();
+    let mut record = lock(&record);
+    record.was_denied = true;
+    let index = match grant {
+        Some(grant) if record.denials.len() < MAX_DENIALS => {
+            record.denials.push(grant);
+            record.denials.len() - 1
+        }
+        _ => MAX_DENIALS,
+    };
+    index as i64
+}
+
+fn verdict(step: &Step, (verdict, blame): (Verdict, Option<i64>)) -> OpResult<()> {
+    let record = step.state();
+    let mut record = lock(&record);
+    let ending = match (verdict, blame) {
+        (Verdict::Threw(thrown) | Verdict::Load(thrown), Some(UNSUPPORTED)) => Ending::Unsupported(thrown),
+        (Verdict::Threw(thrown) | Verdict::Load(thrown), Some(index)) if record.was_denied => {
+            let grant = usize::try_from(index).ok().and_then(|index| record.denials.get(index)).cloned();
+            Ending::Denied { thrown, grant }
+        }
+        (verdict, _) => Ending::Verdict(verdict),
+    };
+    record.ending.get_or_insert(ending);
+    Ok(())
+}
+
+/// The first verdict that the guest sent.
+pub(in crate::sandbox) fn take_ending(step: &Step) -> Option<Ending> {
+    lock(&step.state()).ending.take()
+}

@@ -1,0 +1,66 @@
+//! Reads a module, and gives the guest its bytecode or its text.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize, Serializer};
+use stepwell_runner::Script;
+
+use super::compile::{Compiled, compile, to_javascript};
+use super::{files, reach};
+use crate::sandbox::capabilities::fs::read_granted;
+use crate::sandbox::fault::{Fault, OpResult};
+use crate::sandbox::ops::NoArgs;
+use crate::sandbox::step::Step;
+
+/// What a file is to be read as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Format {
+    Module,
+    Commonjs,
+    /// One of those two, which only parsing it can tell.
+    Ambiguous,
+    Json,
+    /// The names that a CommonJS file exports.
+    Exports,
+    Builtin,
+}
+
+pub(super) enum Code {
+    Compiled(Arc<Compiled>),
+    Text(String),
+}
+
+impl Serialize for Code {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Compiled(compiled) => serializer.serialize_bytes(&compiled.bytes),
+            Self::Text(text) => serializer.serialize_str(text),
+        }
+    }
+}
+
+/// The step's own script. Inline code seldom comes twice, so the step compiles that itself.
+pub(super) async fn entry(step: Arc<Step>, _: NoArgs) -> OpResult<Code> {
+    match &step.job.script {
+        Script::Inline(source) => Ok(Code::Text(source.to_string())),
+        Script::File(path) => Ok(Code::Compiled(compile(&step, path, read_ambient(path)?, Format::Module).await?)),
+    }
+}
+
+pub(super) async fn load(step: Arc<Step>, (path, format, as_text): (String, Format, bool)) -> OpResult<(Format, Code)> {
+    let path = reach::plain(&path)?;
+    let source = if reach::is_importable(&step, path) { read_ambient(path)? } else { read_granted(&step, path)? };
+    let _held = step.hold(source.len())?;
+    if as_text || format == Format::Json {
+        return Ok((format, Code::Text(to_javascript(path, source).await?)));
+    }
+    let compiled = compile(&step, path, source, format).await?;
+    Ok((compiled.format, Code::Compiled(compiled)))
+}
+
+fn read_ambient(path: &Path) -> OpResult<Vec<u8>> {
+    let unreadable = |error| Fault::error("ERR_MODULE_NOT_FOUND", format!("Cannot read module '{}': {error}", path.display()));
+    files::read_source_ambient(path).map_err(unreadable)
+}

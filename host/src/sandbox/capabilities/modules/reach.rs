@@ -1,0 +1,83 @@
+//! Which files a step may import without a read grant. Every path here is absolute, with its links resolved.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use stepwell_runner::{Access, Script};
+
+use crate::sandbox::fault::Fault;
+use crate::sandbox::step::Step;
+
+const CODE_EXTENSIONS: [&str; 6] = ["js", "mjs", "cjs", "ts", "mts", "cts"];
+pub(super) const NODE_MODULES: &str = "node_modules";
+
+/// The folders of packages that Node's lookup found by way of a link.
+#[derive(Default)]
+struct Linked(Mutex<Vec<PathBuf>>);
+
+/// Whether the step may import this file: code under its roots, or anything in a package.
+pub(super) fn is_importable(step: &Step, path: &Path) -> bool {
+    let is_code = path.extension().is_some_and(|found| CODE_EXTENSIONS.iter().any(|known| found == *known));
+    let confinement = &step.job.confinement;
+    // Scripts may lie beside recorded flows, so code in `.stepwell/` can be imported, though never read or written.
+    let outside_state = || path.iter().filter(|part| *part != ".stepwell").collect::<PathBuf>();
+    let is_protected = confinement.protected.covers(path) && (!is_code || confinement.protected.covers(&outside_state()));
+    !is_protected && (is_code && is_under(&confinement.import_roots, path) || is_in_package(step, path))
+}
+
+/// Whether the step may be told that a path does or does not exist.
+pub(super) fn is_visible(step: &Step, path: &Path) -> bool {
+    let confinement = &step.job.confinement;
+    let is_granted = || is_under(&confinement.read, path) || is_under(&confinement.write, path);
+    is_importable(step, path) || is_granted() && !confinement.protected.covers(path)
+}
+
+/// Whether the step may look for packages from this folder.
+pub(super) fn is_base(step: &Step, folder: &Path) -> bool {
+    let confinement = &step.job.confinement;
+    folder.starts_with(&step.job.project)
+        || [&confinement.import_roots, &confinement.read, &confinement.write].iter().any(|roots| is_under(roots, folder))
+        || matches!(&step.job.script, Script::File(script) if script.parent() == Some(folder))
+        || is_in_package(step, folder)
+}
+
+fn is_under(roots: &[PathBuf], path: &Path) -> bool {
+    roots.iter().any(|root| path.starts_with(root))
+}
+
+fn is_in_package(step: &Step, path: &Path) -> bool {
+    let job = &step.job;
+    let is_looked_in = |owner: &Path| {
+        job.project.starts_with(owner)
+            || matches!(&job.script, Script::File(script) if script.starts_with(owner))
+            || is_under(&job.confinement.import_roots, owner)
+    };
+    path.ancestors().any(|folder| folder.ends_with(NODE_MODULES) && folder.parent().is_some_and(is_looked_in))
+        || is_under(&step.state::<Linked>().0.lock().unwrap_or_else(PoisonError::into_inner), path)
+}
+
+/// Admits the package that a link in `node_modules` leads to, as workspaces and pnpm make them. A link is followed only
+/// into a `node_modules` or to a package of that very name, so that it is not a way to import any other folder.
+pub(super) fn admit_linked(step: &Step, base: &Path, name: &str, manifest_name: Option<&str>) {
+    let Some(root) = base.ancestors().find_map(|folder| folder.join(NODE_MODULES).join(name).canonicalize().ok()) else { return };
+    let is_package = manifest_name == Some(name) || root.iter().any(|part| part == NODE_MODULES);
+    if is_package && !step.job.project.starts_with(&root) {
+        let linked = step.state::<Linked>();
+        let mut linked = linked.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if !linked.contains(&root) {
+            linked.push(root);
+        }
+    }
+}
+
+/// A path from the guest, if it is absolute and has no `..` in it.
+pub(super) fn plain(path: &str) -> Result<&Path, Fault> {
+    let path = Path::new(path);
+    let is_plain = path.is_absolute() && !path.components().any(|part| part == Component::ParentDir);
+    if is_plain { Ok(path) } else { Err(Fault::type_error("ERR_INVALID_ARG_VALUE", "A module's path must be absolute")) }
+}
+
+pub(super) fn denial(step: &Step, path: &Path) -> Fault {
+    let grant = (!step.job.confinement.protected.covers(path)).then(|| Access::Read(path.to_owned()));
+    Fault::denied(grant, format!("Access to import '{}' is denied", path.display()))
+}

@@ -1,0 +1,65 @@
+//! What a script may know of its process: its own variables, its folder and its time zone.
+
+use std::env::consts::{ARCH, OS};
+
+use jiff::Timestamp;
+use jiff::tz::{AmbiguousOffset, Offset};
+use serde::Serialize;
+
+use super::intl::zone_long_name;
+use super::lifecycle::script_path;
+use crate::sandbox::fault::OpResult;
+use crate::sandbox::ops::{NoArgs, Ops};
+use crate::sandbox::step::Step;
+use crate::sandbox::zone::{set_time_zone, time_zone};
+
+#[derive(Serialize)]
+struct Facts {
+    script: String,
+    cwd: String,
+    platform: &'static str,
+    arch: &'static str,
+}
+
+pub(super) fn register(ops: &mut Ops) {
+    ops.quick("process.facts", facts);
+    ops.quick("process.env", |step, _: NoArgs| Ok(step.job.env.clone()));
+    ops.quick("process.utcOffset", utc_offset);
+    ops.quick("process.zoneName", |step, (time,): (f64,)| Ok(zone_long_name(&time_zone(step), instant(time).as_millisecond())));
+    ops.quick("process.setZone", |step, (name,): (Option<String>,)| {
+        set_time_zone(step, name.as_deref());
+        Ok(())
+    });
+}
+
+fn facts(step: &Step, _: NoArgs) -> OpResult<Facts> {
+    Ok(Facts {
+        script: script_path(&step.job).to_string_lossy().into_owned(),
+        cwd: step.job.project.to_string_lossy().into_owned(),
+        platform: if OS == "macos" { "darwin" } else { OS },
+        arch: match ARCH {
+            "x86_64" => "x64",
+            "aarch64" => "arm64",
+            other => other,
+        },
+    })
+}
+
+/// JavaScript's dates reach further than jiff's. The calendar repeats every 400 years, so a far date has a twin.
+fn instant(ms: f64) -> Timestamp {
+    const CYCLE: f64 = 146_097.0 * 86_400_000.0;
+    let near = if ms.abs() < 10.0 * CYCLE { ms } else { ms % CYCLE + (10.0 * CYCLE).copysign(ms) };
+    Timestamp::from_millisecond(near as i64).unwrap_or_default()
+}
+
+/// The zone's offset in milliseconds, at an instant or at a local time. A local time that was skipped or repeated
+/// takes the offset from before the change.
+fn utc_offset(step: &Step, (time, is_local): (f64, bool)) -> OpResult<i32> {
+    let (zone, time) = (time_zone(step), instant(time));
+    let offset = match is_local.then(|| zone.to_ambiguous_timestamp(Offset::UTC.to_datetime(time)).offset()) {
+        None => zone.to_offset(time),
+        Some(AmbiguousOffset::Unambiguous { offset }) => offset,
+        Some(AmbiguousOffset::Gap { before, .. } | AmbiguousOffset::Fold { before, .. }) => before,
+    };
+    Ok(offset.seconds() * 1000)
+}

@@ -1,0 +1,151 @@
+//! The compiled guest, ready to be instantiated.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use wasmtime::{Config, Enabled, InstanceAllocationStrategy, InstancePre, Module, PoolingAllocationConfig, Result};
+
+use super::backend::SandboxOptions;
+use super::cache::Cache;
+use super::capabilities::CompiledModules;
+use super::epoch::Ticker;
+use super::instance::Guest;
+use super::{imports, snapshot};
+
+/// Names a bundle of shims to use in place of the built-in one, for someone who is working on them.
+const SHIMS_VARIABLE: &str = "STEPWELL_SHIMS";
+
+/// Setting up the pool costs as much as this many steps save, so a short run goes without it.
+const STEPS_BEFORE_POOLING: usize = 8;
+
+/// Room for the engine's 4 MiB of JavaScript frames, which take more than that on the native stack.
+const WASM_STACK: usize = 16 << 20;
+const HOST_STACK: usize = 1 << 20;
+
+/// How much of a slot's written memory is reset by copying, which is far cheaper than faulting it in again.
+const KEEP_RESIDENT: usize = 4 << 20;
+
+pub(super) struct Engine {
+    pub(super) cache: Cache,
+    pub(super) modules: CompiledModules,
+    /// Tells this guest's bytecode from another's.
+    pub(super) digest: String,
+    pub(super) on_demand: Allocator,
+    pooled: OnceLock<Option<Allocator>>,
+    /// The cache's copy of the guest, held open so that the pool shares its pages.
+    file: Option<std::fs::File>,
+    slots: usize,
+    steps: AtomicUsize,
+}
+
+/// One way to get an instance.
+pub(super) struct Allocator {
+    pub(super) guest: InstancePre<Guest>,
+    pub(super) ticker: Ticker,
+}
+
+impl Allocator {
+    pub(super) fn new(module: &Module) -> Result<Self> {
+        Ok(Self { guest: imports::linker(module.engine())?.instantiate_pre(module)?, ticker: Ticker::new(module.engine().clone()) })
+    }
+}
+
+impl Engine {
+    pub(super) async fn load(options: SandboxOptions) -> Result<Arc<Self>> {
+        let engine = wasmtime::Engine::new(&config())?;
+        let cache = Cache::open(options.cache_dir);
+        let shims = std::env::var_os(SHIMS_VARIABLE).map(std::fs::read_to_string).transpose()?;
+        let digest = match &shims {
+            Some(shims) => blake3::hash([stepwell_guest_shims::GUEST_DIGEST, shims].concat().as_bytes()).to_hex()[..32].to_owned(),
+            None => stepwell_guest_shims::GUEST_DIGEST.to_owned(),
+        };
+        let mut settings = DefaultHasher::new();
+        engine.precompile_compatibility_hash().hash(&mut settings);
+        let name = format!("guest-{digest}-{:016x}", settings.finish());
+        let (module, file) = match cached(&engine, &cache, &name) {
+            Some(found) => found,
+            None => {
+                let cache = cache.clone();
+                tokio::task::spawn_blocking(move || build(&engine, &cache, &name, shims.as_deref())).await??
+            }
+        };
+        Ok(Arc::new(Self {
+            on_demand: Allocator::new(&module)?,
+            pooled: OnceLock::new(),
+            modules: CompiledModules::default(),
+            steps: AtomicUsize::new(0),
+            slots: options.slots,
+            cache,
+            digest,
+            file,
+        }))
+    }
+
+    /// The pool, once enough steps have run, and if the machine has the address space for it.
+    pub(super) fn pooled(&self) -> Option<&Allocator> {
+        if self.pooled.get().is_none() && self.steps.fetch_add(1, Relaxed) < STEPS_BEFORE_POOLING {
+            return None;
+        }
+        let make = || self.make_pool().inspect_err(|error| tracing::warn!("sandbox steps are not pooled: {error:#}")).ok();
+        self.pooled.get_or_init(make).as_ref()
+    }
+
+    fn make_pool(&self) -> Result<Allocator> {
+        let slots = u32::try_from(self.slots)?.max(1);
+        let mut pool = PoolingAllocationConfig::new();
+        pool.total_core_instances(slots).total_memories(slots).total_tables(slots).total_stacks(slots);
+        pool.table_elements(4096).table_keep_resident(64 << 10).linear_memory_keep_resident(KEEP_RESIDENT);
+        pool.pagemap_scan(Enabled::Auto);
+        let engine = wasmtime::Engine::new(config().allocation_strategy(InstanceAllocationStrategy::Pooling(pool)))?;
+        let module = match &self.file {
+            // SAFETY: this is the file that `cached` checked and loaded.
+            Some(file) => unsafe { Module::deserialize_open_file(&engine, file.try_clone()?)? },
+            // SAFETY: the bytes come straight from wasmtime.
+            None => unsafe { Module::deserialize(&engine, self.on_demand.guest.module().serialize()?)? },
+        };
+        Allocator::new(&module)
+    }
+
+    pub(super) fn describe(&self) -> String {
+        let cache = self.cache.folder().filter(|_| self.file.is_some()).map(Path::display);
+        let cache = cache.map_or("no usable cache folder, so each process compiles it".to_owned(), |at| format!("cached in {at}"));
+        let reset = match PoolingAllocationConfig::is_pagemap_scan_available() {
+            true => "",
+            false => "; this kernel lacks PAGEMAP_SCAN (Linux 6.7), so steps cost several times more",
+        };
+        format!("QuickJS-NG in wasmtime; {cache}{reset}")
+    }
+}
+
+fn config() -> Config {
+    let mut config = Config::new();
+    config.epoch_interruption(true).max_wasm_stack(WASM_STACK).async_stack_size(WASM_STACK + HOST_STACK);
+    config.wasm_backtrace_max_frames(None).native_unwind_info(false).generate_address_map(false);
+    // The whole snapshot must be one copy-on-write image, however sparse its stack leaves it.
+    config.memory_guaranteed_dense_image_size(64 << 20);
+    config
+}
+
+type Loaded = (Module, Option<std::fs::File>);
+
+fn cached(engine: &wasmtime::Engine, cache: &Cache, name: &str) -> Option<Loaded> {
+    let file = cache.open_verified(name)?;
+    // SAFETY: the cache is private to the user, has checked that this is what `build` wrote, and replaces files only
+    // by renaming.
+    let module = unsafe { Module::deserialize_open_file(engine, file.try_clone().ok()?) }.ok()?;
+    Some((module, Some(file)))
+}
+
+fn build(engine: &wasmtime::Engine, cache: &Cache, name: &str, shims: Option<&str>) -> Result<Loaded> {
+    // Processes that start together compile once.
+    let _turn = cache.lock();
+    if let Some(found) = cached(engine, cache, name) {
+        return Ok(found);
+    }
+    let snapshot = snapshot::take(engine, shims.unwrap_or(stepwell_guest_shims::SHIMS_JS))?;
+    let module = Module::new(engine, snapshot)?;
+    cache.store_verified(name, &module.serialize()?);
+    Ok(cached(engine, cache, name).unwrap_or((module, None)))
+}

@@ -1,0 +1,80 @@
+//! Evaluates the shims once, and makes a guest that starts from the result.
+
+use stepwell_guest_shims::ENGINE_WASM;
+use wasmtime::{Caller, Engine, Instance, Linker, Memory, Module, Result, Store, Val, bail, format_err};
+use wasmtime_wasi::WasiCtxBuilder;
+use wasmtime_wasi::p1::WasiP1Ctx;
+use wasmtime_wizer::{InstanceState, SnapshotVal, ValType, Wizer};
+
+use super::imports::{MODULE, guest_bytes};
+
+struct Preparation {
+    wasi: WasiP1Ctx,
+    shims: String,
+    log: Vec<u8>,
+}
+
+/// Gives the WebAssembly of the snapshot. It blocks, on a thread that belongs to a tokio runtime.
+pub(super) fn take(engine: &Engine, shims: &str) -> Result<Vec<u8>> {
+    let mut wizer = Wizer::new();
+    wizer.init_func("prepare");
+    let (layout, instrumented) = wizer.instrument(ENGINE_WASM)?;
+    let module = Module::new(engine, instrumented)?;
+    let preparation = Preparation { wasi: WasiCtxBuilder::new().build_p1(), shims: shims.to_owned(), log: Vec::new() };
+    let mut store = Store::new(engine, preparation);
+    store.set_epoch_deadline(u64::MAX / 2);
+    tokio::runtime::Handle::current().block_on(async {
+        let instance = linker(&module)?.instantiate_async(&mut store, &module).await?;
+        instance.get_typed_func::<(), ()>(&mut store, "_initialize")?.call_async(&mut store, ()).await?;
+        let prepare = instance.get_typed_func::<u32, u32>(&mut store, "prepare")?;
+        if prepare.call_async(&mut store, u32::try_from(shims.len())?).await? != 0 {
+            bail!("the shims failed to load: {}", String::from_utf8_lossy(&store.data().log));
+        }
+        wizer.snapshot(&layout, &mut Prepared { store, instance }).await.map_err(|error| format_err!("{error:#}"))
+    })
+}
+
+/// While they load, the shims get their own text and a log, and nothing that could differ between steps.
+fn linker(module: &Module) -> Result<Linker<Preparation>> {
+    let mut linker = Linker::new(module.engine());
+    wasmtime_wasi::p1::add_to_linker_async(&mut linker, |state: &mut Preparation| &mut state.wasi)?;
+    linker.func_wrap(MODULE, "take", |mut caller: Caller<'_, Preparation>, into: u32| {
+        let shims = std::mem::take(&mut caller.data_mut().shims);
+        Ok(memory(&mut caller)?.write(caller, into as usize, shims.as_bytes())?)
+    })?;
+    linker.func_wrap(MODULE, "log", |mut caller: Caller<'_, Preparation>, _fd: u32, at: u32, length: u32| {
+        let (memory, state) = memory(&mut caller)?.data_and_store_mut(&mut caller);
+        state.log.extend(guest_bytes(memory, at, length)?);
+        Ok(())
+    })?;
+    linker.func_wrap(MODULE, "call", |mut caller: Caller<'_, Preparation>, at: u32, length: u32, _: u32, _: u32, _: u32| -> Result<i32> {
+        let name = guest_bytes(memory(&mut caller)?.data(&caller), at, length)?;
+        bail!("a shim made the host call {} while it was loading", String::from_utf8_lossy(name))
+    })?;
+    linker.define_unknown_imports_as_traps(module)?;
+    Ok(linker)
+}
+
+fn memory(caller: &mut Caller<'_, Preparation>) -> Result<Memory> {
+    caller.get_export("memory").and_then(|export| export.into_memory()).ok_or_else(|| format_err!("no memory"))
+}
+
+struct Prepared {
+    store: Store<Preparation>,
+    instance: Instance,
+}
+
+/// Wizer asks only for exports that it added itself, and the engine's one mutable global is its stack pointer.
+impl InstanceState for Prepared {
+    async fn global_get(&mut self, name: &str, _: ValType) -> SnapshotVal {
+        match self.instance.get_global(&mut self.store, name).map(|global| global.get(&mut self.store)) {
+            Some(Val::I32(value)) => SnapshotVal::I32(value),
+            _ => unreachable!("{name} is not the stack pointer"),
+        }
+    }
+
+    async fn memory_contents(&mut self, name: &str, contents: impl FnOnce(&[u8]) + Send) {
+        let memory = self.instance.get_memory(&mut self.store, name).expect("Wizer exports each memory");
+        contents(memory.data(&self.store));
+    }
+}
