@@ -4,11 +4,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use stepwell_host::node::NodeBackend;
-use stepwell_runner::{Policy, Runner, RunnerBuilder};
+use stepwell_host::sandbox::{Sandbox, SandboxOptions};
+use stepwell_runner::{Backend, Policy, Runner, RunnerBuilder, cache_dir};
 
 /// Begins a [`Runner`] that has both backends. Neither does any work until a step needs it.
 ///
 /// `project` is the scripts' working folder, and the base of every relative path.
 pub fn builder(project: impl Into<PathBuf>, policy: Policy) -> RunnerBuilder {
-    Runner::builder(project, policy).executor(Arc::new(NodeBackend::new()))
+    let sandbox = SandboxOptions { cache_dir: cache_dir(), slots: policy.limits().slots(Backend::Sandbox) };
+    Runner::builder(project, policy).executor(Arc::new(Sandbox::new(sandbox))).executor(Arc::new(NodeBackend::new()))
 }

@@ -30,7 +30,9 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn new(options: SandboxOptions) -> Self {
-        Self { engine: Engine::load(options).map(|loaded| loaded.map_err(|error| format!("{error:#}"))).boxed().shared() }
+        Self {
+            engine: Engine::load(options).map(|loaded| loaded.map_err(|error| format!("{error:#}"))).boxed().shared(),
+        }
     }
 
     async fn engine(&self) -> Result<Arc<Engine>, String> {

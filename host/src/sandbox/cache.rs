@@ -25,7 +25,9 @@ impl Cache {
     /// The folder holds machine code, so one that another user could write to is not used.
     pub(super) fn open(folder: Option<PathBuf>) -> Self {
         let folder = folder.map(|folder| folder.join("sandbox")).filter(|folder| {
-            let found = fs::metadata(folder).or_else(|_| DirBuilder::new().recursive(true).mode(0o700).create(folder).and_then(|()| fs::metadata(folder)));
+            let found = fs::metadata(folder).or_else(|_| {
+                DirBuilder::new().recursive(true).mode(0o700).create(folder).and_then(|()| fs::metadata(folder))
+            });
             found.is_ok_and(|found| found.is_dir() && is_private(&found))
         });
         Self { folder: folder.map(Arc::from), written: Arc::new(AtomicU64::new(CHECK_EVERY)) }

@@ -48,7 +48,10 @@ pub(super) struct Allocator {
 
 impl Allocator {
     pub(super) fn new(module: &Module) -> Result<Self> {
-        Ok(Self { guest: imports::linker(module.engine())?.instantiate_pre(module)?, ticker: Ticker::new(module.engine().clone()) })
+        Ok(Self {
+            guest: imports::linker(module.engine())?.instantiate_pre(module)?,
+            ticker: Ticker::new(module.engine().clone()),
+        })
     }
 }
 
@@ -58,7 +61,9 @@ impl Engine {
         let cache = Cache::open(options.cache_dir);
         let shims = std::env::var_os(SHIMS_VARIABLE).map(std::fs::read_to_string).transpose()?;
         let digest = match &shims {
-            Some(shims) => blake3::hash([stepwell_guest_shims::GUEST_DIGEST, shims].concat().as_bytes()).to_hex()[..32].to_owned(),
+            Some(shims) => {
+                blake3::hash([stepwell_guest_shims::GUEST_DIGEST, shims].concat().as_bytes()).to_hex()[..32].to_owned()
+            }
             None => stepwell_guest_shims::GUEST_DIGEST.to_owned(),
         };
         let mut settings = DefaultHasher::new();
@@ -88,7 +93,8 @@ impl Engine {
         if self.pooled.get().is_none() && self.steps.fetch_add(1, Relaxed) < STEPS_BEFORE_POOLING {
             return None;
         }
-        let make = || self.make_pool().inspect_err(|error| tracing::warn!("sandbox steps are not pooled: {error:#}")).ok();
+        let make =
+            || self.make_pool().inspect_err(|error| tracing::warn!("sandbox steps are not pooled: {error:#}")).ok();
         self.pooled.get_or_init(make).as_ref()
     }
 
@@ -110,7 +116,8 @@ impl Engine {
 
     pub(super) fn describe(&self) -> String {
         let cache = self.cache.folder().filter(|_| self.file.is_some()).map(Path::display);
-        let cache = cache.map_or("no usable cache folder, so each process compiles it".to_owned(), |at| format!("cached in {at}"));
+        let cache = cache
+            .map_or("no usable cache folder, so each process compiles it".to_owned(), |at| format!("cached in {at}"));
         let reset = match PoolingAllocationConfig::is_pagemap_scan_available() {
             true => "",
             false => "; this kernel lacks PAGEMAP_SCAN (Linux 6.7), so steps cost several times more",

@@ -45,7 +45,10 @@ fn split<'a>(caller: &'a mut Caller<'_, Guest>) -> Result<(&'a mut [u8], &'a mut
     Ok(memory.data_and_store_mut(caller))
 }
 
-async fn call(mut caller: Caller<'_, Guest>, (name, name_length, args, length, id): (u32, u32, u32, u32, u32)) -> Result<i32> {
+async fn call(
+    mut caller: Caller<'_, Guest>,
+    (name, name_length, args, length, id): (u32, u32, u32, u32, u32),
+) -> Result<i32> {
     let (memory, guest) = split(&mut caller)?;
     let name = str::from_utf8(guest_bytes(memory, name, name_length)?)?;
     let reply = guest.ops.dispatch(&guest.step, name, guest_bytes(memory, args, length)?);

@@ -84,12 +84,18 @@ pub(super) async fn run(step: &Arc<Step>, ops: &'static Ops, task: Task) -> Resu
         Ok(_) => Ok(()),
         Err(error) => Err(match error.downcast::<Fault>() {
             Ok(fault) => Stop::Fault(fault),
-            Err(error) => Stop::Trap(error.downcast_ref::<Trap>().map_or_else(|| format!("{error:#}"), Trap::to_string)),
+            Err(error) => {
+                Stop::Trap(error.downcast_ref::<Trap>().map_or_else(|| format!("{error:#}"), Trap::to_string))
+            }
         }),
     }
 }
 
-async fn instantiate(allocator: &Allocator, step: &Arc<Step>, ops: &'static Ops) -> wasmtime::Result<(Store<Guest>, Instance)> {
+async fn instantiate(
+    allocator: &Allocator,
+    step: &Arc<Step>,
+    ops: &'static Ops,
+) -> wasmtime::Result<(Store<Guest>, Instance)> {
     let wasi = WasiCtxBuilder::new().build_p1();
     let guest = Guest { wasi, step: step.clone(), ops, memory: None, reply: Vec::new(), calls: JoinSet::new() };
     let mut store = Store::new(allocator.guest.module().engine(), guest);

@@ -47,10 +47,14 @@ fn linker(module: &Module) -> Result<Linker<Preparation>> {
         state.log.extend(guest_bytes(memory, at, length)?);
         Ok(())
     })?;
-    linker.func_wrap(MODULE, "call", |mut caller: Caller<'_, Preparation>, at: u32, length: u32, _: u32, _: u32, _: u32| -> Result<i32> {
-        let name = guest_bytes(memory(&mut caller)?.data(&caller), at, length)?;
-        bail!("a shim made the host call {} while it was loading", String::from_utf8_lossy(name))
-    })?;
+    linker.func_wrap(
+        MODULE,
+        "call",
+        |mut caller: Caller<'_, Preparation>, at: u32, length: u32, _: u32, _: u32, _: u32| -> Result<i32> {
+            let name = guest_bytes(memory(&mut caller)?.data(&caller), at, length)?;
+            bail!("a shim made the host call {} while it was loading", String::from_utf8_lossy(name))
+        },
+    )?;
     linker.define_unknown_imports_as_traps(module)?;
     Ok(linker)
 }

@@ -23,7 +23,13 @@ struct Record {
 }
 
 pub(super) fn register(ops: &mut Ops) {
-    ops.quick("step.begin", |step, _: NoArgs| Ok((step.job.input_json.clone(), script_path(&step.job).to_string_lossy().into_owned(), step.job.host_functions.clone())));
+    ops.quick("step.begin", |step, _: NoArgs| {
+        Ok((
+            step.job.input_json.clone(),
+            script_path(&step.job).to_string_lossy().into_owned(),
+            step.job.host_functions.clone(),
+        ))
+    });
     ops.future("step.callHost", call_host);
     ops.quick("step.verdict", verdict);
     ops.quick("step.end", |_, _: NoArgs| Err::<(), _>(Fault::Stopped));

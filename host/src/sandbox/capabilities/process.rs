@@ -6,7 +6,9 @@ use jiff::Timestamp;
 use jiff::tz::{AmbiguousOffset, Offset};
 use serde::Serialize;
 
-use super::intl::zone_long_name;
+fn zone_long_name(zone: &jiff::tz::TimeZone, _: i64) -> String {
+    zone.iana_name().unwrap_or_default().to_owned()
+}
 use super::lifecycle::script_path;
 use crate::sandbox::fault::OpResult;
 use crate::sandbox::ops::{NoArgs, Ops};
@@ -25,7 +27,9 @@ pub(super) fn register(ops: &mut Ops) {
     ops.quick("process.facts", facts);
     ops.quick("process.env", |step, _: NoArgs| Ok(step.job.env.clone()));
     ops.quick("process.utcOffset", utc_offset);
-    ops.quick("process.zoneName", |step, (time,): (f64,)| Ok(zone_long_name(&time_zone(step), instant(time).as_millisecond())));
+    ops.quick("process.zoneName", |step, (time,): (f64,)| {
+        Ok(zone_long_name(&time_zone(step), instant(time).as_millisecond()))
+    });
     ops.quick("process.setZone", |step, (name,): (Option<String>,)| {
         set_time_zone(step, name.as_deref());
         Ok(())

@@ -100,8 +100,11 @@ pub(super) async fn to_javascript(path: &Path, source: Vec<u8>) -> OpResult<Stri
         return Ok(text);
     }
     let file = path.to_owned();
-    let stripped = tokio::task::spawn_blocking(move || typescript::strip(&text, &file)).await.map_err(|_| Fault::Stopped)?;
-    stripped.map_err(|error| syntax_error(&error.message, &format!("    at {}:{}:{}", path.display(), error.line, error.column)))
+    let stripped =
+        tokio::task::spawn_blocking(move || typescript::strip(&text, &file)).await.map_err(|_| Fault::Stopped)?;
+    stripped.map_err(|error| {
+        syntax_error(&error.message, &format!("    at {}:{}:{}", path.display(), error.line, error.column))
+    })
 }
 
 fn syntax_error(message: &str, place: &str) -> Fault {
@@ -124,7 +127,9 @@ static COMPILER_OPS: LazyLock<Ops> = LazyLock::new(|| {
     let mut ops = Ops::default();
     ops.quick("compiler.job", |step, _: NoArgs| Ok(step.state::<Work>().job.get().cloned()));
     ops.quick("compiler.done", |step, (format, bytes)| finish(step, Ok(Compiled { format, bytes })));
-    ops.quick("compiler.failed", |step, (message, place): (String, String)| finish(step, Err(syntax_error(&message, &place))));
+    ops.quick("compiler.failed", |step, (message, place): (String, String)| {
+        finish(step, Err(syntax_error(&message, &place)))
+    });
     url::register(&mut ops);
     ops
 });

@@ -61,6 +61,7 @@ pub(super) async fn load(step: Arc<Step>, (path, format, as_text): (String, Form
 }
 
 fn read_ambient(path: &Path) -> OpResult<Vec<u8>> {
-    let unreadable = |error| Fault::error("ERR_MODULE_NOT_FOUND", format!("Cannot read module '{}': {error}", path.display()));
+    let unreadable =
+        |error| Fault::error("ERR_MODULE_NOT_FOUND", format!("Cannot read module '{}': {error}", path.display()));
     files::read_source_ambient(path).map_err(unreadable)
 }

@@ -21,7 +21,8 @@ pub(super) fn is_importable(step: &Step, path: &Path) -> bool {
     let confinement = &step.job.confinement;
     // Scripts may lie beside recorded flows, so code in `.stepwell/` can be imported, though never read or written.
     let outside_state = || path.iter().filter(|part| *part != ".stepwell").collect::<PathBuf>();
-    let is_protected = confinement.protected.covers(path) && (!is_code || confinement.protected.covers(&outside_state()));
+    let is_protected =
+        confinement.protected.covers(path) && (!is_code || confinement.protected.covers(&outside_state()));
     !is_protected && (is_code && is_under(&confinement.import_roots, path) || is_in_package(step, path))
 }
 
@@ -36,7 +37,9 @@ pub(super) fn is_visible(step: &Step, path: &Path) -> bool {
 pub(super) fn is_base(step: &Step, folder: &Path) -> bool {
     let confinement = &step.job.confinement;
     folder.starts_with(&step.job.project)
-        || [&confinement.import_roots, &confinement.read, &confinement.write].iter().any(|roots| is_under(roots, folder))
+        || [&confinement.import_roots, &confinement.read, &confinement.write]
+            .iter()
+            .any(|roots| is_under(roots, folder))
         || matches!(&step.job.script, Script::File(script) if script.parent() == Some(folder))
         || is_in_package(step, folder)
 }
@@ -59,7 +62,10 @@ fn is_in_package(step: &Step, path: &Path) -> bool {
 /// Admits the package that a link in `node_modules` leads to, as workspaces and pnpm make them. A link is followed only
 /// into a `node_modules` or to a package of that very name, so that it is not a way to import any other folder.
 pub(super) fn admit_linked(step: &Step, base: &Path, name: &str, manifest_name: Option<&str>) {
-    let Some(root) = base.ancestors().find_map(|folder| folder.join(NODE_MODULES).join(name).canonicalize().ok()) else { return };
+    let Some(root) = base.ancestors().find_map(|folder| folder.join(NODE_MODULES).join(name).canonicalize().ok())
+    else {
+        return;
+    };
     let is_package = manifest_name == Some(name) || root.iter().any(|part| part == NODE_MODULES);
     if is_package && !step.job.project.starts_with(&root) {
         let linked = step.state::<Linked>();
@@ -74,7 +80,11 @@ pub(super) fn admit_linked(step: &Step, base: &Path, name: &str, manifest_name: 
 pub(super) fn plain(path: &str) -> Result<&Path, Fault> {
     let path = Path::new(path);
     let is_plain = path.is_absolute() && !path.components().any(|part| part == Component::ParentDir);
-    if is_plain { Ok(path) } else { Err(Fault::type_error("ERR_INVALID_ARG_VALUE", "A module's path must be absolute")) }
+    if is_plain {
+        Ok(path)
+    } else {
+        Err(Fault::type_error("ERR_INVALID_ARG_VALUE", "A module's path must be absolute"))
+    }
 }
 
 pub(super) fn denial(step: &Step, path: &Path) -> Fault {

@@ -40,7 +40,10 @@ struct Request<'a> {
     is_require: bool,
 }
 
-pub(super) fn resolve(step: &Step, (specifier, base, referrer, is_require): (String, String, String, bool)) -> OpResult<(String, Format)> {
+pub(super) fn resolve(
+    step: &Step,
+    (specifier, base, referrer, is_require): (String, String, String, bool),
+) -> OpResult<(String, Format)> {
     let request = Request { specifier: &specifier, referrer: &referrer, is_require };
     if specifier.len().max(base.len()) > MAX_SPECIFIER {
         return Err(Fault::type_error("ERR_INVALID_MODULE_SPECIFIER", "The module's name is too long"));
@@ -53,8 +56,11 @@ pub(super) fn resolve(step: &Step, (specifier, base, referrer, is_require): (Str
     }
 
     let resolvers = step.state::<Resolvers>();
-    let import = resolvers.import.get_or_init(|| Resolver::new_with_file_system(oxc_resolver::FileSystem::new(), options(false)));
-    let resolver = if is_require { resolvers.require.get_or_init(|| import.clone_with_options(options(true))) } else { import };
+    let import = resolvers
+        .import
+        .get_or_init(|| Resolver::new_with_file_system(oxc_resolver::FileSystem::new(), options(false)));
+    let resolver =
+        if is_require { resolvers.require.get_or_init(|| import.clone_with_options(options(true))) } else { import };
     let mut found = look_up(resolver, &base, &specifier, is_path.then_some(&named));
     if matches!(found, Err(ResolveError::NotFound(_))) {
         // The script may have made the file since. Forgetting also bounds what failed look-ups can pile up.
@@ -65,7 +71,12 @@ pub(super) fn resolve(step: &Step, (specifier, base, referrer, is_require): (Str
     match found {
         Ok(found) => {
             if !is_path && !reach::is_importable(step, found.path()) {
-                reach::admit_linked(step, &base, package_name(&specifier), found.package_json().and_then(|manifest| manifest.name()));
+                reach::admit_linked(
+                    step,
+                    &base,
+                    package_name(&specifier),
+                    found.package_json().and_then(|manifest| manifest.name()),
+                );
             }
             if !reach::is_visible(step, found.path()) {
                 return Err(reach::denial(step, if is_path && !is_require { &named } else { found.path() }));
@@ -86,7 +97,12 @@ pub(super) fn resolve(step: &Step, (specifier, base, referrer, is_require): (Str
     }
 }
 
-fn look_up(resolver: &Resolver, base: &Path, specifier: &str, path: Option<&PathBuf>) -> Result<Resolution, ResolveError> {
+fn look_up(
+    resolver: &Resolver,
+    base: &Path,
+    specifier: &str,
+    path: Option<&PathBuf>,
+) -> Result<Resolution, ResolveError> {
     // The resolver would read a `#` or `?` in a folder's name as a fragment or a query.
     match path.filter(|_| specifier.contains(['#', '?'])).and_then(|path| Some((path.parent()?, path.file_name()?))) {
         Some((folder, name)) => resolver.resolve(folder, &format!("./{}", name.display())),
@@ -141,14 +157,23 @@ fn explain(error: ResolveError, request: &Request<'_>, path: Option<&PathBuf>) -
             Fault::error("ERR_PACKAGE_PATH_NOT_EXPORTED", message)
         }
         ResolveError::PackageImportNotDefined(_, manifest) => {
-            let message = format!("Package import specifier \"{specifier}\" is not defined in package {}{from}", manifest.display());
+            let message = format!(
+                "Package import specifier \"{specifier}\" is not defined in package {}{from}",
+                manifest.display()
+            );
             Fault::type_error("ERR_PACKAGE_IMPORT_NOT_DEFINED", message)
         }
         // The parser's own words could quote a file that the step may not read.
-        ResolveError::Json(error) => Fault::error("ERR_INVALID_PACKAGE_CONFIG", format!("Invalid package config {}", error.path.display())),
+        ResolveError::Json(error) => {
+            Fault::error("ERR_INVALID_PACKAGE_CONFIG", format!("Invalid package config {}", error.path.display()))
+        }
         ResolveError::InvalidPackageTarget(..) => Fault::error("ERR_INVALID_PACKAGE_TARGET", error.to_string()),
-        ResolveError::InvalidModuleSpecifier(..) => Fault::type_error("ERR_INVALID_MODULE_SPECIFIER", error.to_string()),
-        ResolveError::InvalidPackageConfig(_) | ResolveError::InvalidPackageConfigDefault(_) | ResolveError::InvalidPackageConfigDirectory(_) => {
+        ResolveError::InvalidModuleSpecifier(..) => {
+            Fault::type_error("ERR_INVALID_MODULE_SPECIFIER", error.to_string())
+        }
+        ResolveError::InvalidPackageConfig(_)
+        | ResolveError::InvalidPackageConfigDefault(_)
+        | ResolveError::InvalidPackageConfigDirectory(_) => {
             Fault::error("ERR_INVALID_PACKAGE_CONFIG", error.to_string())
         }
         _ if *is_require => {
@@ -157,11 +182,16 @@ fn explain(error: ResolveError, request: &Request<'_>, path: Option<&PathBuf>) -
         }
         _ => match path {
             Some(path) if path.is_dir() => {
-                let message = format!("Directory import '{}' is not supported resolving ES modules{from}", path.display());
+                let message =
+                    format!("Directory import '{}' is not supported resolving ES modules{from}", path.display());
                 Fault::error("ERR_UNSUPPORTED_DIR_IMPORT", message)
             }
-            Some(path) => Fault::error("ERR_MODULE_NOT_FOUND", format!("Cannot find module '{}'{from}", path.display())),
-            None if package_name(specifier) == *specifier => Fault::error("ERR_MODULE_NOT_FOUND", format!("Cannot find package '{specifier}'{from}")),
+            Some(path) => {
+                Fault::error("ERR_MODULE_NOT_FOUND", format!("Cannot find module '{}'{from}", path.display()))
+            }
+            None if package_name(specifier) == *specifier => {
+                Fault::error("ERR_MODULE_NOT_FOUND", format!("Cannot find package '{specifier}'{from}"))
+            }
             None => Fault::error("ERR_MODULE_NOT_FOUND", format!("Cannot find module '{specifier}'{from}")),
         },
     }
