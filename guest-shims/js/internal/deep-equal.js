@@ -74,7 +74,8 @@ class Comparison {
   /** @param {any} a @param {any} b @param {boolean} isMap */
   #sameMembers(a, b, isMap) {
     /** @param {any} key */
-    const settled = (key) => (!isMap || !isObject(key)) && a.has(key) && b.has(key) && (!isMap || this.equal(a.get(key), b.get(key)));
+    const settled = (key) =>
+      (!isMap || !isObject(key)) && a.has(key) && b.has(key) && (!isMap || this.equal(a.get(key), b.get(key)));
     const wanted = [...a.entries()].filter(([key]) => !settled(key));
     if (wanted.length === 0) return true;
     if (this.#strict && wanted.some(([key]) => !isObject(key) && !b.has(key))) return false;

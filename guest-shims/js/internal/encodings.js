@@ -26,7 +26,10 @@ function encodeBase64(text) {
     return fromBase64(text, text.includes("-") || text.includes("_") ? { alphabet: "base64url" } : undefined);
   } catch {
     const [data] = lowBytes(text).split("=", 1);
-    const clean = data.replaceAll("-", "+").replaceAll("_", "/").replace(/[^A-Za-z\d+/]+/g, "");
+    const clean = data
+      .replaceAll("-", "+")
+      .replaceAll("_", "/")
+      .replace(/[^A-Za-z\d+/]+/g, "");
     return fromBase64(clean.length % 4 === 1 ? clean.slice(0, -1) : clean);
   }
 }
@@ -53,7 +56,12 @@ function encodeHex(text) {
 }
 
 /** @type {Codec} */
-export const utf8 = { name: "utf8", encode: native.encodeUtf8, decode: native.decodeUtf8, byteLength: native.utf8Length };
+export const utf8 = {
+  name: "utf8",
+  encode: native.encodeUtf8,
+  decode: native.decodeUtf8,
+  byteLength: native.utf8Length,
+};
 
 /** @type {Codec} */
 export const utf16le = {
@@ -64,17 +72,28 @@ export const utf16le = {
 };
 
 /** @type {Codec} */
-const latin1 = { name: "latin1", encode: native.encodeLatin1, decode: native.decodeLatin1, byteLength: (text) => text.length };
+const latin1 = {
+  name: "latin1",
+  encode: native.encodeLatin1,
+  decode: native.decodeLatin1,
+  byteLength: (text) => text.length,
+};
 
 /** @type {Codec} */
 const ascii = {
   ...latin1,
   name: "ascii",
-  decode: (bytes) => native.decodeLatin1(bytes).replace(/[\x80-\xff]/g, (high) => String.fromCharCode(high.charCodeAt(0) - 128)),
+  decode: (bytes) =>
+    native.decodeLatin1(bytes).replace(/[\x80-\xff]/g, (high) => String.fromCharCode(high.charCodeAt(0) - 128)),
 };
 
 /** @type {Codec} */
-const base64 = { name: "base64", encode: encodeBase64, decode: (bytes) => toBase64.call(bytes), byteLength: base64Length };
+const base64 = {
+  name: "base64",
+  encode: encodeBase64,
+  decode: (bytes) => toBase64.call(bytes),
+  byteLength: base64Length,
+};
 
 /** @type {Codec} */
 const base64url = {
@@ -84,7 +103,12 @@ const base64url = {
 };
 
 /** @type {Codec} */
-const hex = { name: "hex", encode: encodeHex, decode: (bytes) => toHex.call(bytes), byteLength: (text) => text.length >>> 1 };
+const hex = {
+  name: "hex",
+  encode: encodeHex,
+  decode: (bytes) => toHex.call(bytes),
+  byteLength: (text) => text.length >>> 1,
+};
 
 export const codecs = { utf8, ucs2: utf16le, latin1, ascii, base64, base64url, hex };
 
@@ -107,7 +131,8 @@ export function codecFor(name) {
  * @param {unknown} name
  * @returns {BufferEncoding | undefined}
  */
-export const normalizeEncoding = (name) => (name === undefined || name === null || name === "" ? "utf8" : findCodec(name)?.name);
+export const normalizeEncoding = (name) =>
+  name === undefined || name === null || name === "" ? "utf8" : findCodec(name)?.name;
 
 /**
  * How many bytes at the end of `bytes` start a UTF-8 character without finishing it.
@@ -134,4 +159,6 @@ export function isUtf8(bytes, text = native.decodeUtf8(bytes)) {
  * @returns {Uint8Array}
  */
 export const bytesOf = (source) =>
-  ArrayBuffer.isView(source) ? new Uint8Array(source.buffer, source.byteOffset, source.byteLength) : new Uint8Array(source);
+  ArrayBuffer.isView(source)
+    ? new Uint8Array(source.buffer, source.byteOffset, source.byteLength)
+    : new Uint8Array(source);

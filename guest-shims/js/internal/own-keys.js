@@ -1,9 +1,9 @@
 // The keys that inspecting and comparing look at.
 
-const { propertyIsEnumerable } = Object.prototype;
+const enumerable = Object.prototype.propertyIsEnumerable;
 
 /** @param {object} object @param {PropertyKey} key */
-export const isEnumerable = (object, key) => propertyIsEnumerable.call(object, key);
+export const isEnumerable = (object, key) => enumerable.call(object, key);
 
 /** @param {string | symbol} key */
 export const isIndex = (key) => typeof key === "string" && /^(?:0|[1-9]\d*)$/.test(key) && +key < 2 ** 32 - 1;

@@ -24,7 +24,9 @@ function settingsOf(options) {
 function mendableTail(bytes) {
   const count = unfinishedUtf8(bytes);
   const lead = bytes[bytes.length - count];
-  return count > 0 && lead >= 0xc2 && lead <= 0xf4 && native.decodeUtf8(bytes.subarray(-count)).length === 1 ? count : 0;
+  return count > 0 && lead >= 0xc2 && lead <= 0xf4 && native.decodeUtf8(bytes.subarray(-count)).length === 1
+    ? count
+    : 0;
 }
 
 export class TextEncoder {
@@ -41,9 +43,17 @@ export class TextEncoder {
   encodeInto(source, destination) {
     validateString(source, "src");
     if (!isUint8Array(destination)) throw invalidArgType("dest", "Uint8Array", destination);
-    const target = new FastBuffer(/** @type {ArrayBuffer} */ (destination.buffer), destination.byteOffset, destination.length);
+    const target = new FastBuffer(
+      /** @type {ArrayBuffer} */ (destination.buffer),
+      destination.byteOffset,
+      destination.length,
+    );
     const written = Reflect.get(target, "utf8Write").call(target, source);
-    return { read: written === native.utf8Length(source) ? source.length : native.decodeUtf8(target.subarray(0, written)).length, written };
+    return {
+      read:
+        written === native.utf8Length(source) ? source.length : native.decodeUtf8(target.subarray(0, written)).length,
+      written,
+    };
   }
 
   /** @param {number} depth @param {object} options */
@@ -69,7 +79,8 @@ export class TextDecoder {
     const { fatal, ignoreBOM } = settingsOf(options);
     /** @type {string | null} */
     const encoding = /^utf-?8$/i.test(name) ? "utf-8" : call("text.name", name);
-    if (encoding === null) throw coded(RangeError, "ERR_ENCODING_NOT_SUPPORTED", `The "${name}" encoding is not supported`);
+    if (encoding === null)
+      throw coded(RangeError, "ERR_ENCODING_NOT_SUPPORTED", `The "${name}" encoding is not supported`);
     this.#encoding = encoding;
     this.#fatal = Boolean(fatal);
     this.#ignoreBOM = Boolean(ignoreBOM);
@@ -88,7 +99,11 @@ export class TextDecoder {
     if (this.#encoding === "windows-1252" && !this.#hasStreamed) return native.decodeLatin1(bytes);
     const text = this.#encoding === "utf-8" ? this.#decodeUtf8(bytes, more) : this.#decodeOnHost(bytes, more);
     if (text !== null) return text;
-    throw coded(TypeError, "ERR_ENCODING_INVALID_ENCODED_DATA", `The encoded data was not valid for encoding ${this.#encoding}`);
+    throw coded(
+      TypeError,
+      "ERR_ENCODING_INVALID_ENCODED_DATA",
+      `The encoded data was not valid for encoding ${this.#encoding}`,
+    );
   }
 
   /** @param {Uint8Array} chunk @param {boolean} more */

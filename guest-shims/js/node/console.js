@@ -18,8 +18,18 @@ function writeIgnoringErrors(stream, text) {
 /** @this {any} @param {any} options or `stdout`, then `stderr` and `ignoreErrors` @param {any[]} rest @returns {any} */
 function Console(options, ...rest) {
   if (!(this instanceof Console)) return Reflect.construct(Console, [options, ...rest]);
-  const given = !options || typeof options.write === "function" ? { stdout: options, stderr: rest[0], ignoreErrors: rest[1] } : options;
-  const { stdout, stderr = stdout, ignoreErrors = true, colorMode = "auto", inspectOptions = {}, groupIndentation = 2 } = given;
+  const given =
+    !options || typeof options.write === "function"
+      ? { stdout: options, stderr: rest[0], ignoreErrors: rest[1] }
+      : options;
+  const {
+    stdout,
+    stderr = stdout,
+    ignoreErrors = true,
+    colorMode = "auto",
+    inspectOptions = {},
+    groupIndentation = 2,
+  } = given;
   for (const [name, stream] of Object.entries({ stdout, stderr })) {
     if (typeof stream?.write === "function") continue;
     throw coded(TypeError, "ERR_CONSOLE_WRITABLE_STREAM", `Console expects a writable stream instance for ${name}`);
@@ -35,8 +45,12 @@ function Console(options, ...rest) {
     (fd) => ({ colors: colorMode === "auto" ? Boolean(streams[fd].isTTY) : colorMode, ...inspectOptions }),
     groupIndentation,
   );
-  Object.defineProperties(this, { _stdout: { value: stdout }, _stderr: { value: stderr }, [kMethods]: { value: methods } });
-  for (const name of Object.keys(methods)) this[name] = this[name].bind(this);
+  Object.defineProperties(this, {
+    _stdout: { value: stdout },
+    _stderr: { value: stderr },
+    [kMethods]: { value: methods },
+  });
+  for (const name of Object.keys(methods)) Reflect.set(this, name, Reflect.get(this, name).bind(this));
 }
 
 const kMethods = Symbol("methods");

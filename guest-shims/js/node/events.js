@@ -5,7 +5,7 @@ import { captureRejectionSymbol, EventEmitter, errorMonitor } from "../internal/
 import { addAbortListener, on, once } from "../internal/events/waiting.js";
 import { isEventTarget, listenersOf } from "../web/events.js";
 
-/** @type {WeakMap<EventTarget, number>} */
+/** @type {WeakMap<object, number>} */
 const targetLimits = new WeakMap();
 
 /** @param {string} name @param {unknown} value */
@@ -37,7 +37,8 @@ function setMaxListeners(limit = EventEmitter.defaultMaxListeners, ...sources) {
 }
 
 /** @param {any} emitter @param {string} name */
-const listenerCount = (emitter, name) => (emitter.listenerCount ?? EventEmitter.prototype.listenerCount).call(emitter, name);
+const listenerCount = (emitter, name) =>
+  (emitter.listenerCount ?? EventEmitter.prototype.listenerCount).call(emitter, name);
 
 class EventEmitterAsyncResource extends EventEmitter {
   #resource;
@@ -48,7 +49,9 @@ class EventEmitterAsyncResource extends EventEmitter {
     if (new.target === EventEmitterAsyncResource) validateString(settings?.name, "options.name");
     super(settings);
     const { AsyncResource } = process.getBuiltinModule("async_hooks");
-    this.#resource = Object.assign(new AsyncResource(settings?.name || new.target.name, settings), { eventEmitter: this });
+    this.#resource = Object.assign(new AsyncResource(settings?.name || new.target.name, settings), {
+      eventEmitter: this,
+    });
   }
 
   /** @param {string | symbol} name @param {unknown[]} args */

@@ -57,9 +57,9 @@ function checked(flavour) {
   };
 }
 
-/** @type {import("node:path")} */
+/** @type {typeof import("node:path")} */
 export const posix = checked(port.posix);
-/** @type {import("node:path")} */
+/** @type {typeof import("node:path")} */
 export const win32 = checked(port.win32);
 for (const flavour of [posix, win32]) Object.assign(flavour, { win32, posix });
 

@@ -12,12 +12,14 @@ const Stream = port;
 export const { Readable, Writable, Duplex, Transform, PassThrough, finished, pipeline } = Stream;
 
 Object.assign(Readable, {
-  fromWeb: (/** @type {unknown} */ stream, options = {}) => new Readable(optionsOver(options, { readable: [stream, "readableStream"] })),
+  fromWeb: (/** @type {unknown} */ stream, options = {}) =>
+    new Readable(optionsOver(options, { readable: [stream, "readableStream"] })),
   toWeb: (/** @type {unknown} */ stream, options = {}) => readableToWeb(stream, finished, options),
 });
 
 Object.assign(Writable, {
-  fromWeb: (/** @type {unknown} */ stream, options = {}) => new Writable(optionsOver(options, { writable: [stream, "writableStream"] })),
+  fromWeb: (/** @type {unknown} */ stream, options = {}) =>
+    new Writable(optionsOver(options, { writable: [stream, "writableStream"] })),
   toWeb: (/** @type {unknown} */ stream) => writableToWeb(stream, finished),
 });
 
@@ -25,7 +27,9 @@ Object.assign(Duplex, {
   /** @param {{ readable: unknown, writable: unknown }} pair */
   fromWeb(pair, options = {}) {
     validateObject(pair, "pair");
-    return new Duplex(optionsOver(options, { readable: [pair.readable, "pair.readable"], writable: [pair.writable, "pair.writable"] }));
+    return new Duplex(
+      optionsOver(options, { readable: [pair.readable, "pair.readable"], writable: [pair.writable, "pair.writable"] }),
+    );
   },
   /** @param {any} duplex */
   toWeb(duplex) {

@@ -1,7 +1,13 @@
 // `node:util`.
 
 import { isDeepStrictEqual } from "../internal/deep-equal.js";
-import { invalidArgType, validateAbortSignal, validateBoolean, validateOneOf, validateString } from "../internal/errors.js";
+import {
+  invalidArgType,
+  validateAbortSignal,
+  validateBoolean,
+  validateOneOf,
+  validateString,
+} from "../internal/errors.js";
 import { format, formatAll } from "../internal/inspect/format.js";
 import { inspect } from "../internal/inspect/inspect.js";
 import { withoutEscapes } from "../internal/inspect/styles.js";
@@ -48,7 +54,9 @@ async function aborted(signal, resource) {
   if (signal === undefined) throw invalidArgType("signal", "AbortSignal", signal);
   validateAbortSignal(signal, "signal");
   if (Object(resource) !== resource) throw invalidArgType("resource", "Object", resource);
-  return signal.aborted ? undefined : new Promise((resolve) => signal.addEventListener("abort", resolve, { once: true }));
+  return signal.aborted
+    ? undefined
+    : new Promise((resolve) => signal.addEventListener("abort", resolve, { once: true }));
 }
 
 export { callbackify, format, inherits, inspect, promisify, types };

@@ -74,7 +74,11 @@ export class AssertionError extends Error {
     this.expected = failure.expected;
     this.operator = failure.operator;
     // The stack's first line takes the name as it is at this moment.
-    Object.defineProperty(this, "name", { value: "AssertionError [ERR_ASSERTION]", writable: true, configurable: true });
+    Object.defineProperty(this, "name", {
+      value: "AssertionError [ERR_ASSERTION]",
+      writable: true,
+      configurable: true,
+    });
     Error.captureStackTrace(this, failure.stackStartFn);
     void this.stack;
     this.name = "AssertionError";

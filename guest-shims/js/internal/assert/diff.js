@@ -85,7 +85,9 @@ function compareLines(actual, expected) {
 export function describeDifference(actual, expected, deep, message) {
   const ours = spelledOut(actual).split("\n");
   const theirs = spelledOut(expected).split("\n");
-  const byReference = !deep && ((isObject(actual) && isObject(expected)) || (typeof actual === "function" && typeof expected === "function"));
+  const byReference =
+    !deep &&
+    ((isObject(actual) && isObject(expected)) || (typeof actual === "function" && typeof expected === "function"));
   const usual = `Expected values to be strictly ${deep ? "deep-" : ""}equal:`;
   const heading = message || (byReference ? 'Expected "actual" to be reference-equal to "expected":' : usual);
 

@@ -23,7 +23,8 @@ function attempt(block) {
 
 /** @param {any} value */
 const isPromiseLike = (value) =>
-  isPromise(value) || (typeof value === "object" && typeof value?.then === "function" && typeof value.catch === "function");
+  isPromise(value) ||
+  (typeof value === "object" && typeof value?.then === "function" && typeof value.catch === "function");
 
 /** @param {any} source @returns {Promise<Caught>} */
 async function settle(source) {
@@ -53,10 +54,14 @@ function objectMismatch(error, expected) {
   const keys = Object.keys(expected).concat(expected instanceof Error ? ["name", "message"] : []);
   if (keys.length === 0) throw invalidArgValue("error", expected, "may not be an empty object");
   const matched = keys.filter((key) => matchesPattern(error[key], expected[key]));
-  if (keys.every((key) => matched.includes(key) || (key in error && isDeepStrictEqual(error[key], expected[key])))) return undefined;
+  if (keys.every((key) => matched.includes(key) || (key in error && isDeepStrictEqual(error[key], expected[key]))))
+    return undefined;
   const [ours, theirs] = [error, expected].map((source) => {
     const present = keys.filter((key) => key in source);
-    return Object.assign(new Comparison(), Object.fromEntries(present.map((key) => [key, (matched.includes(key) ? error : source)[key]])));
+    return Object.assign(
+      new Comparison(),
+      Object.fromEntries(present.map((key) => [key, (matched.includes(key) ? error : source)[key]])),
+    );
   });
   return describeDifference(ours, theirs, true);
 }

@@ -13,7 +13,7 @@ function over(memory, offset, length) {
   if (start > memory.byteLength) throw outOfBounds("offset");
   if (length === undefined) return new FastBuffer(memory, start, memory.byteLength - Math.trunc(start));
   if (+length > memory.byteLength - start) throw outOfBounds("length");
-  return new FastBuffer(memory, start, +length > 0 ? +length : 0);
+  return new FastBuffer(memory, start, Math.max(+length || 0, 0));
 }
 
 /** @param {any} items */
@@ -27,7 +27,9 @@ function copyOf(items) {
 /** @param {any} value @param {any} [encodingOrOffset] @param {any} [length] @returns {Uint8Array} */
 function from(value, encodingOrOffset, length) {
   if (typeof value === "string") {
-    const bytes = (typeof encodingOrOffset === "string" && encodingOrOffset ? codecFor(encodingOrOffset) : utf8).encode(value);
+    const bytes = (typeof encodingOrOffset === "string" && encodingOrOffset ? codecFor(encodingOrOffset) : utf8).encode(
+      value,
+    );
     return new FastBuffer(bytes.buffer, bytes.byteOffset, bytes.length);
   }
   if (typeof value === "object" && value !== null) {
@@ -75,7 +77,9 @@ const statics = {
   /** @param {number} size @param {unknown} [fill] @param {string} [encoding] */
   alloc(size, fill, encoding) {
     const buffer = allocUnsafe(size);
-    return fill === undefined || fill === 0 || size === 0 ? buffer : methods.fill.call(buffer, fill, 0, buffer.length, encoding);
+    return fill === undefined || fill === 0 || size === 0
+      ? buffer
+      : methods.fill.call(buffer, fill, 0, buffer.length, encoding);
   },
 
   allocUnsafe,

@@ -104,7 +104,10 @@ function copyIndex(value, name) {
 
 /** @type {Record<string | symbol, any> & ThisType<Uint8Array & Record<string, any>>} */
 export const methods = {
-  /** @param {any} target @param {number} [targetStart] @param {number} [sourceStart] @param {number} [sourceEnd] */
+  /**
+   * @this {Uint8Array} @param {any} target @param {number} [targetStart] @param {number} [sourceStart]
+   * @param {number} [sourceEnd]
+   */
   copy(target, targetStart = 0, sourceStart = 0, sourceEnd = this.length) {
     if (!ArrayBuffer.isView(target)) throw invalidArgType("target", ["Buffer", "Uint8Array"], target);
     const to = copyIndex(targetStart, "targetStart");
@@ -143,8 +146,8 @@ export const methods = {
   },
 
   /**
-   * @param {Uint8Array} target @param {number} [targetStart] @param {number} [targetEnd] @param {number} [sourceStart]
-   * @param {number} [sourceEnd]
+   * @this {Uint8Array} @param {Uint8Array} target @param {number} [targetStart] @param {number} [targetEnd]
+   * @param {number} [sourceStart] @param {number} [sourceEnd]
    */
   compare(target, targetStart = 0, targetEnd = target?.length, sourceStart = 0, sourceEnd = this.length) {
     validateBytes(target, "target");

@@ -13,7 +13,9 @@ function showDuration(ms) {
   const hours = Math.floor(ms / 3_600_000);
   const minutes = Math.floor(ms / 60_000) % 60;
   const seconds = ((ms % 60_000) / 1000).toFixed(3).padStart(6, "0");
-  return hours > 0 ? `${hours}:${String(minutes).padStart(2, "0")}:${seconds} (h:mm:ss.mmm)` : `${minutes}:${seconds} (m:ss.mmm)`;
+  return hours > 0
+    ? `${hours}:${String(minutes).padStart(2, "0")}:${seconds} (h:mm:ss.mmm)`
+    : `${minutes}:${seconds} (m:ss.mmm)`;
 }
 
 /**
@@ -35,7 +37,8 @@ export function consoleMethods(console, write, optionsFor, indentStep) {
   /** @param {1 | 2} fd @param {string} name */
   function printer(fd, name) {
     /** @param {unknown[]} args */
-    const print = (...args) => line(fd, args.length === 1 && typeof args[0] === "string" ? args[0] : formatAll(optionsFor(fd), args));
+    const print = (...args) =>
+      line(fd, args.length === 1 && typeof args[0] === "string" ? args[0] : formatAll(optionsFor(fd), args));
     return Object.defineProperty(print, "name", { value: name });
   }
 
@@ -76,7 +79,8 @@ export function consoleMethods(console, write, optionsFor, indentStep) {
     trace,
     /** @param {unknown} holds @param {unknown[]} args */
     assert(holds, ...args) {
-      if (!holds) console.warn(args.length === 0 ? "Assertion failed" : `Assertion failed: ${args[0]}`, ...args.slice(1));
+      if (!holds)
+        console.warn(args.length === 0 ? "Assertion failed" : `Assertion failed: ${args[0]}`, ...args.slice(1));
     },
     // Node clears only a terminal.
     clear() {},

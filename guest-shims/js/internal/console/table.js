@@ -55,7 +55,9 @@ function columnsOf(data, properties, options) {
 /** @param {object} data @param {string[] | undefined} properties @param {object | undefined} options */
 export function drawTable(data, properties, options) {
   const columns = columnsOf(data, properties, options);
-  const widths = columns.map(([heading, cells]) => cells.reduce((most, text = "") => Math.max(most, widthOf(text)), widthOf(heading)));
+  const widths = columns.map(([heading, cells]) =>
+    cells.reduce((most, text = "") => Math.max(most, widthOf(text)), widthOf(heading)),
+  );
   /** @param {(string | undefined)[]} cells */
   const row = (cells) => `│ ${cells.map((text = "", i) => text + " ".repeat(widths[i] - widthOf(text))).join(" │ ")} │`;
   /** @param {string} joints left, middle and right */

@@ -96,7 +96,8 @@ function onlyOnce(emitter, name, listener) {
 function captureRejection(emitter, result, name, args) {
   /** @param {unknown} error */
   const report = (error) => {
-    if (typeof emitter[captureRejectionSymbol] === "function") return emitter[captureRejectionSymbol](error, name, ...args);
+    if (typeof emitter[captureRejectionSymbol] === "function")
+      return emitter[captureRejectionSymbol](error, name, ...args);
     // A rejection in the error listener itself must not come back here.
     emitter[kCapture] = false;
     try {
@@ -106,7 +107,8 @@ function captureRejection(emitter, result, name, args) {
     }
   };
   try {
-    if (typeof result?.then === "function") result.then(undefined, (/** @type {unknown} */ error) => process.nextTick(report, error));
+    if (typeof result?.then === "function")
+      result.then(undefined, (/** @type {unknown} */ error) => process.nextTick(report, error));
   } catch (error) {
     emitter.emit("error", error);
   }

@@ -1,6 +1,13 @@
 // Waiting for events with promises and async iterators.
 
-import { AbortError, invalidArgType, validateAbortSignal, validateFunction, validateInteger, validateObject } from "../errors.js";
+import {
+  AbortError,
+  invalidArgType,
+  validateAbortSignal,
+  validateFunction,
+  validateInteger,
+  validateObject,
+} from "../errors.js";
 
 const AsyncIteratorPrototype = Object.getPrototypeOf(Object.getPrototypeOf(async function* () {}).prototype);
 

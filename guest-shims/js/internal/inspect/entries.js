@@ -80,7 +80,9 @@ export function arrayEntries(context, array, level) {
     const element = Object.getOwnPropertyDescriptor(array, at);
     if (element) {
       const { value } = element;
-      entries.push(value === undefined ? showAccessor(context, element, array, level) : showIndented(context, value, level));
+      entries.push(
+        value === undefined ? showAccessor(context, element, array, level) : showIndented(context, value, level),
+      );
       at++;
       continue;
     }
@@ -118,7 +120,9 @@ export function showBytes(bytes, limit) {
 /** @type {Entries} */
 export function arrayBufferEntries(context, buffer) {
   if (buffer.detached) return [context.stylize("(detached)", "special")];
-  return [`${context.stylize("[Uint8Contents]", "special")}: <${showBytes(new Uint8Array(buffer), context.maxArrayLength)}>`];
+  return [
+    `${context.stylize("[Uint8Contents]", "special")}: <${showBytes(new Uint8Array(buffer), context.maxArrayLength)}>`,
+  ];
 }
 
 /** @type {Entries} */
@@ -149,7 +153,9 @@ export function iteratorEntries(context, iterator, level) {
   context.indentation += 2;
   for (let i = 0; i < total && i < context.maxArrayLength; i++) {
     const pair = paired && [show(context, items[2 * i], level), show(context, items[2 * i + 1], level)];
-    entries.push(pair ? layOut(context, pair, { base: "", open: "[", close: "]" }, level) : show(context, items[i], level));
+    entries.push(
+      pair ? layOut(context, pair, { base: "", open: "[", close: "]" }, level) : show(context, items[i], level),
+    );
   }
   context.indentation -= 2;
   return withRest(context, entries, total);

@@ -41,7 +41,8 @@ const PLACEHOLDERS = {
     if (typeof value !== "object" || value === null || hasOwnConversion(value)) return String(value);
     return inspect(value, { ...options, depth: 0, colors: false, compact: 3 });
   },
-  d: (value, options) => (typeof value === "symbol" ? "NaN" : numeral(typeof value === "bigint" ? value : Number(value), options)),
+  d: (value, options) =>
+    typeof value === "symbol" ? "NaN" : numeral(typeof value === "bigint" ? value : Number(value), options),
   i: (value, options) =>
     // biome-ignore lint/correctness/useParseIntRadix: Node reads a 0x prefix here
     typeof value === "symbol" ? "NaN" : numeral(typeof value === "bigint" ? value : Number.parseInt(value), options),

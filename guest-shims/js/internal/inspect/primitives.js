@@ -46,7 +46,9 @@ function separateDigits(digits) {
 /** @param {number | bigint} number @param {boolean} [separated] */
 export function showNumber(number, separated) {
   const digits = number === 0 && !separated && 1 / number < 0 ? "-0" : `${number}`;
-  return (separated && !digits.includes("e") ? separateDigits(digits) : digits) + (typeof number === "bigint" ? "n" : "");
+  return (
+    (separated && !digits.includes("e") ? separateDigits(digits) : digits) + (typeof number === "bigint" ? "n" : "")
+  );
 }
 
 /** @param {Context} context @param {Stylize} stylize @param {string} text */

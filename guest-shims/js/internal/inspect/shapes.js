@@ -112,7 +112,14 @@ const braced = (label, keys, entries) => ({ base: "", open: label ? `${label} {`
  * @param {string} label @param {(string | symbol)[]} keys @param {import("./entries.js").Entries} [entries]
  * @returns {Shape}
  */
-const list = (label, keys, entries) => ({ base: "", open: label ? `${label} [` : "[", close: "]", keys, entries, isList: true });
+const list = (label, keys, entries) => ({
+  base: "",
+  open: label ? `${label} [` : "[",
+  close: "]",
+  keys,
+  entries,
+  isList: true,
+});
 
 /**
  * Arrays, typed arrays, maps, sets and their iterators.
@@ -122,7 +129,8 @@ const list = (label, keys, entries) => ({ base: "", open: label ? `${label} [` :
 function iterableShape(context, value, kind, naming) {
   const { showHidden } = context;
   if (Array.isArray(value)) {
-    const label = naming.className === "Array" && naming.tag === "" ? "" : labelOf(naming, "Array", `(${value.length})`);
+    const label =
+      naming.className === "Array" && naming.tag === "" ? "" : labelOf(naming, "Array", `(${value.length})`);
     return list(label, namedKeys(value, showHidden), value.length > 0 ? entries.arrayEntries : undefined);
   }
   if (isTypedArray(value)) {

@@ -61,7 +61,10 @@ export const styles = Object.assign(Object.create(null), {
 const COLOR = /\x1b\[\d\d?m/g;
 const OPERATING_SYSTEM_COMMAND = /(?:(?:;[-\w/#&.:=?%@~]+)*|[a-zA-Z\d]+(?:;[-\w/#&.:=?%@~]*)*)(?:\x07|\x1b\\|\x9c)/;
 const CONTROL_SEQUENCE = /(?:\d{1,4}(?:;\d{0,4})*)?[\dA-PR-TZcf-nq-uy=><~]/;
-const ESCAPE = new RegExp(`[\x1b\x9b][[\\]()#;?]*(?:${OPERATING_SYSTEM_COMMAND.source}|${CONTROL_SEQUENCE.source})`, "g");
+const ESCAPE = new RegExp(
+  `[\x1b\x9b][[\\]()#;?]*(?:${OPERATING_SYSTEM_COMMAND.source}|${CONTROL_SEQUENCE.source})`,
+  "g",
+);
 // biome-ignore-end lint/suspicious/noControlCharactersInRegex: see above
 
 const ZERO_WIDTH = /(?!\xad)[\p{Cc}\p{Cf}\p{Me}\p{Mn}\p{Emoji_Modifier}]/u;

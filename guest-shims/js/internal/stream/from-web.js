@@ -46,7 +46,9 @@ function writingTo(stream, name) {
  */
 export function optionsOver(options, { readable, writable }) {
   validateObject(options, "options");
-  const sides = [readable && readingFrom(...readable), writable && writingTo(...writable)].filter((side) => side !== undefined);
+  const sides = [readable && readingFrom(...readable), writable && writingTo(...writable)].filter(
+    (side) => side !== undefined,
+  );
   const { highWaterMark, encoding, objectMode, decodeStrings, signal, allowHalfOpen = false } = options;
   return Object.assign({ highWaterMark, encoding, objectMode, decodeStrings, signal, allowHalfOpen }, ...sides, {
     /** @this {any} @param {() => void} done */

@@ -6,7 +6,8 @@ import { AbortError, invalidArgType } from "../errors.js";
 /** @typedef {typeof import("node:stream").finished} Finished */
 
 /** @param {any} error */
-const asAbort = (error) => (error.code === "ERR_STREAM_PREMATURE_CLOSE" ? new AbortError(undefined, { cause: error }) : error);
+const asAbort = (error) =>
+  error.code === "ERR_STREAM_PREMATURE_CLOSE" ? new AbortError(undefined, { cause: error }) : error;
 
 /** @param {any} source @param {Finished} finished @param {{ strategy?: object }} [options] */
 export function readableToWeb(source, finished, options) {

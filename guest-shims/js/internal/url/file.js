@@ -25,7 +25,11 @@ export function fileURLToPath(location, options) {
   if (url.protocol !== "file:") throw coded(TypeError, "ERR_INVALID_URL_SCHEME", "The URL must be of scheme file");
   if (options?.windows) return toWindowsPath(url);
   if (url.hostname !== "") {
-    throw coded(TypeError, "ERR_INVALID_FILE_URL_HOST", `File URL host must be "localhost" or empty on ${process.platform}`);
+    throw coded(
+      TypeError,
+      "ERR_INVALID_FILE_URL_HOST",
+      `File URL host must be "localhost" or empty on ${process.platform}`,
+    );
   }
   if (/%2f/i.test(url.pathname)) throw badPath("must not include encoded / characters");
   return decodeURIComponent(url.pathname);
@@ -33,7 +37,10 @@ export function fileURLToPath(location, options) {
 
 /** @param {string} host @param {string} path with forward slashes */
 function fileUrl(host, path) {
-  const escaped = path.replace(/[\0- %\\#?[\]^|~]/g, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`);
+  const escaped = path.replace(
+    /[\0- %\\#?[\]^|~]/g,
+    (character) => `%${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`,
+  );
   return new URL(`file://${host}${escaped[0] === "/" ? "" : "/"}${escaped}`);
 }
 
@@ -46,7 +53,8 @@ export function pathToFileURL(path, options) {
   }
   if (path.startsWith("\\\\")) {
     const [, host, rest] = /^\\\\(?:\?\\UNC\\)?([^\\]*)(.*)$/s.exec(path) ?? [];
-    if (!rest || !host) throw invalidArgValue("path", path, rest ? "Empty UNC servername" : "Missing UNC resource path");
+    if (!rest || !host)
+      throw invalidArgValue("path", path, rest ? "Empty UNC servername" : "Missing UNC resource path");
     return fileUrl(domainToAscii(host), rest.replaceAll("\\", "/"));
   }
   const resolved = win32.resolve(path).replaceAll("\\", "/");

@@ -4,7 +4,20 @@ import { Url as Port } from "unenv/node/url";
 import { invalidArgType, validateObject, validateString } from "../errors.js";
 import { domainToUnicode, invalidUrl, URL } from "./url.js";
 
-const FIELDS = ["protocol", "slashes", "auth", "host", "port", "hostname", "hash", "search", "query", "pathname", "path", "href"];
+const FIELDS = [
+  "protocol",
+  "slashes",
+  "auth",
+  "host",
+  "port",
+  "hostname",
+  "hash",
+  "search",
+  "query",
+  "pathname",
+  "path",
+  "href",
+];
 
 /** @type {any} */
 const ported = Port.prototype;

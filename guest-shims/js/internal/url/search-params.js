@@ -15,7 +15,9 @@ function decode(text) {
   try {
     return decodeURIComponent(spaced);
   } catch {
-    return spaced.replace(/(?:%[\da-f]{2})+/gi, (run) => native.decodeUtf8(Uint8Array.fromHex(run.replaceAll("%", ""))));
+    return spaced.replace(/(?:%[\da-f]{2})+/gi, (run) =>
+      native.decodeUtf8(Uint8Array.fromHex(run.replaceAll("%", ""))),
+    );
   }
 }
 
@@ -47,7 +49,8 @@ function pairsFrom(init) {
   if (Object(init) !== init) return parse(toUsvString(init));
   const iterate = init[Symbol.iterator];
   if (typeof iterate === "function") return Array.from(init, toPair);
-  if (iterate !== undefined && iterate !== null) throw coded(TypeError, "ERR_ARG_NOT_ITERABLE", "Query pairs must be iterable");
+  if (iterate !== undefined && iterate !== null)
+    throw coded(TypeError, "ERR_ARG_NOT_ITERABLE", "Query pairs must be iterable");
   return [...new Map(Object.entries(init).map(toPair))];
 }
 
@@ -142,7 +145,9 @@ export class URLSearchParams {
     const { name } = this.constructor;
     if (entries.length === 0) return `${name} {}`;
     const line = entries.join(", ");
-    return withoutColors(line).length > options.breakLength ? `${name} {\n  ${entries.join(",\n  ")} }` : `${name} { ${line} }`;
+    return withoutColors(line).length > options.breakLength
+      ? `${name} {\n  ${entries.join(",\n  ")} }`
+      : `${name} { ${line} }`;
   }
 
   static {

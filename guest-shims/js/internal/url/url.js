@@ -8,7 +8,19 @@ import { inspect, inspectSymbol } from "../inspect/inspect.js";
 import { attach, URLSearchParams } from "./search-params.js";
 
 /** In the order that the host sends them. */
-const PARTS = ["href", "origin", "protocol", "username", "password", "host", "hostname", "port", "pathname", "search", "hash"];
+const PARTS = [
+  "href",
+  "origin",
+  "protocol",
+  "username",
+  "password",
+  "host",
+  "hostname",
+  "port",
+  "pathname",
+  "search",
+  "hash",
+];
 const SEARCH = PARTS.indexOf("search");
 
 /** @param {unknown[]} args a URL, and perhaps its base @returns {[string, string | undefined]} */
@@ -19,7 +31,11 @@ function textsOf(args) {
 
 /** @param {string} input @param {string} [base] */
 export function invalidUrl(input, base) {
-  return Object.assign(new TypeError("Invalid URL"), { code: "ERR_INVALID_URL", input }, base === undefined ? {} : { base });
+  return Object.assign(
+    new TypeError("Invalid URL"),
+    { code: "ERR_INVALID_URL", input },
+    base === undefined ? {} : { base },
+  );
 }
 
 /** @param {string} input @param {string} [base] @returns {string[]} */
@@ -125,7 +141,8 @@ export const URL = /** @type {any} */ (WebUrl);
  * Node takes anything with these properties for a `URL`, so that other implementations work too.
  * @param {any} value
  */
-export const isUrl = (value) => Boolean(value?.href && value.protocol && value.auth === undefined && value.path === undefined);
+export const isUrl = (value) =>
+  Boolean(value?.href && value.protocol && value.auth === undefined && value.path === undefined);
 
 /** @param {unknown} domain */
 export const domainToAscii = (domain) => call("url.domain", `${domain}`, false);

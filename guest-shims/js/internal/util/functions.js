@@ -22,7 +22,10 @@ export function promisify(original) {
     return new Promise((resolve, reject) => {
       original.call(this, ...args, (/** @type {unknown} */ error, /** @type {unknown[]} */ ...values) => {
         if (error) reject(error);
-        else resolve(names && values.length > 1 ? Object.fromEntries(names.map((name, i) => [name, values[i]])) : values[0]);
+        else
+          resolve(
+            names && values.length > 1 ? Object.fromEntries(names.map((name, i) => [name, values[i]])) : values[0],
+          );
       });
     });
   }
@@ -33,7 +36,8 @@ export function promisify(original) {
 promisify.custom = custom;
 
 /** @param {unknown} reason */
-const falsyRejection = (reason) => coded(Error, "ERR_FALSY_VALUE_REJECTION", "Promise was rejected with falsy value", { reason });
+const falsyRejection = (reason) =>
+  coded(Error, "ERR_FALSY_VALUE_REJECTION", "Promise was rejected with falsy value", { reason });
 
 /** @param {(...args: any[]) => Promise<unknown>} original */
 export function callbackify(original) {
@@ -100,5 +104,9 @@ export function debuglog(section, onFirstUse) {
     }
     if (enabled) process.stderr.write(`${section.toUpperCase()} ${process.pid}: ${format(...args)}\n`);
   }
-  return Object.defineProperty(logger, "enabled", { get: () => enabled ?? isDebugged(section), enumerable: true, configurable: true });
+  return Object.defineProperty(logger, "enabled", {
+    get: () => enabled ?? isDebugged(section),
+    enumerable: true,
+    configurable: true,
+  });
 }

@@ -14,7 +14,11 @@ const trimEnd = (text) => text.replace(/(?<![\t\n\r ])[\t\n\r ]+$/, "");
 
 /** @param {string} part @param {string} whole @param {number} at */
 function badSyntax(part, whole, at) {
-  return coded(TypeError, "ERR_INVALID_MIME_SYNTAX", `The MIME syntax for a ${part} in "${whole}" is invalid${at < 0 ? "" : ` at ${at}`}`);
+  return coded(
+    TypeError,
+    "ERR_INVALID_MIME_SYNTAX",
+    `The MIME syntax for a ${part} in "${whole}" is invalid${at < 0 ? "" : ` at ${at}`}`,
+  );
 }
 
 /** @param {string} text @param {string} part @param {string} [whole] */
@@ -66,7 +70,8 @@ export class MIMEParams {
   }
 
   toString() {
-    const quoted = (/** @type {string} */ value) => (value === "" || NOT_TOKEN.test(value) ? `"${value.replace(/["\\]/g, "\\$&")}"` : value);
+    const quoted = (/** @type {string} */ value) =>
+      value === "" || NOT_TOKEN.test(value) ? `"${value.replace(/["\\]/g, "\\$&")}"` : value;
     return [...this.#values].map(([name, value]) => `${name}=${quoted(value)}`).join(";");
   }
 

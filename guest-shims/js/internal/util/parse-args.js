@@ -29,6 +29,7 @@ export function parseArgs(config = {}) {
     const value = token.value ?? !negated;
     values[token.name] = options[token.name]?.multiple ? [...(values[token.name] ?? []), value] : value;
   }
-  for (const [name, option] of Object.entries(options)) if (option.default !== undefined) values[name] ??= option.default;
+  for (const [name, option] of Object.entries(options))
+    if (option.default !== undefined) values[name] ??= option.default;
   return config.tokens ? { values, positionals, tokens } : { values, positionals };
 }

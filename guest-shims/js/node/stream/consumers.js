@@ -25,7 +25,8 @@ async function buffer(stream) {
 async function text(stream) {
   const decoder = new TextDecoder();
   let whole = "";
-  for await (const chunk of stream) whole += typeof chunk === "string" ? chunk : decoder.decode(chunk, { stream: true });
+  for await (const chunk of stream)
+    whole += typeof chunk === "string" ? chunk : decoder.decode(chunk, { stream: true });
   return whole + decoder.decode();
 }
 
