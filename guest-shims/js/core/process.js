@@ -8,6 +8,8 @@ import { nextTick } from "./ticks.js";
 /** The release of Node whose behaviour the shims follow. */
 const NODE_VERSION = "20.20.0";
 
+const [platform, arch] = call("platform");
+
 /** How the step ends early. The step sets it. */
 export const lifecycle = { exit() {} };
 
@@ -28,7 +30,7 @@ export function defineLazily(name, compute) {
   Object.defineProperty(process, name, { get: () => set(compute()), set, enumerable: true, configurable: true });
 }
 
-/** @type {{ script: string, cwd: string, platform: string, arch: string } | undefined} */
+/** @type {{ script: string, cwd: string } | undefined} */
 let known;
 const facts = () => (known ??= call("process.facts"));
 
@@ -98,6 +100,8 @@ Object.assign(process, {
   versions: { node: NODE_VERSION },
   release: { name: "node", lts: "Iron" },
   features: { inspector: false, debug: false, tls: true, require_module: true },
+  platform,
+  arch,
   pid: 1,
   ppid: 0,
   argv0: "node",
@@ -132,5 +136,3 @@ Object.defineProperties(process, {
 
 defineLazily("env", createEnv);
 defineLazily("argv", () => [process.execPath, facts().script]);
-defineLazily("platform", () => facts().platform);
-defineLazily("arch", () => facts().arch);

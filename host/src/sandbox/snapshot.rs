@@ -1,16 +1,21 @@
 //! Evaluates the shims once, and makes a guest that starts from the result.
 
+use std::env::consts::{ARCH, OS};
+
 use stepwell_guest_shims::ENGINE_WASM;
 use wasmtime::{Caller, Engine, Instance, Linker, Memory, Module, Result, Store, Val, bail, format_err};
 use wasmtime_wasi::WasiCtxBuilder;
 use wasmtime_wasi::p1::WasiP1Ctx;
 use wasmtime_wizer::{InstanceState, SnapshotVal, ValType, Wizer};
 
+use super::fault::Fault;
+use super::ops::encode;
 use super::imports::{MODULE, guest_bytes};
 
 struct Preparation {
     wasi: WasiP1Ctx,
-    shims: String,
+    /// The shims at first, then the latest reply.
+    reply: Vec<u8>,
     log: Vec<u8>,
 }
 
@@ -20,7 +25,7 @@ pub(super) fn take(engine: &Engine, shims: &str) -> Result<Vec<u8>> {
     wizer.init_func("prepare");
     let (layout, instrumented) = wizer.instrument(ENGINE_WASM)?;
     let module = Module::new(engine, instrumented)?;
-    let preparation = Preparation { wasi: WasiCtxBuilder::new().build_p1(), shims: shims.to_owned(), log: Vec::new() };
+    let preparation = Preparation { wasi: WasiCtxBuilder::new().build_p1(), reply: shims.into(), log: Vec::new() };
     let mut store = Store::new(engine, preparation);
     store.set_epoch_deadline(u64::MAX / 2);
     tokio::runtime::Handle::current().block_on(async {
@@ -34,29 +39,38 @@ pub(super) fn take(engine: &Engine, shims: &str) -> Result<Vec<u8>> {
     })
 }
 
-/// While they load, the shims get their own text and a log, and nothing that could differ between steps.
+/// While they load, the shims get their own text, a log and the platform, and nothing that could differ between steps.
 fn linker(module: &Module) -> Result<Linker<Preparation>> {
     let mut linker = Linker::new(module.engine());
     wasmtime_wasi::p1::add_to_linker_async(&mut linker, |state: &mut Preparation| &mut state.wasi)?;
     linker.func_wrap(MODULE, "take", |mut caller: Caller<'_, Preparation>, into: u32| {
-        let shims = std::mem::take(&mut caller.data_mut().shims);
-        Ok(memory(&mut caller)?.write(caller, into as usize, shims.as_bytes())?)
+        let reply = std::mem::take(&mut caller.data_mut().reply);
+        Ok(memory(&mut caller)?.write(caller, into as usize, &reply)?)
     })?;
     linker.func_wrap(MODULE, "log", |mut caller: Caller<'_, Preparation>, _fd: u32, at: u32, length: u32| {
         let (memory, state) = memory(&mut caller)?.data_and_store_mut(&mut caller);
         state.log.extend(guest_bytes(memory, at, length)?);
         Ok(())
     })?;
-    linker.func_wrap(
-        MODULE,
-        "call",
-        |mut caller: Caller<'_, Preparation>, at: u32, length: u32, _: u32, _: u32, _: u32| -> Result<i32> {
-            let name = guest_bytes(memory(&mut caller)?.data(&caller), at, length)?;
-            bail!("a shim made the host call {} while it was loading", String::from_utf8_lossy(name))
-        },
-    )?;
+    linker.func_wrap(MODULE, "call", answer)?;
     linker.define_unknown_imports_as_traps(module)?;
     Ok(linker)
+}
+
+fn answer(mut caller: Caller<'_, Preparation>, at: u32, length: u32, _: u32, _: u32, _: u32) -> Result<i32> {
+    let (memory, state) = memory(&mut caller)?.data_and_store_mut(&mut caller);
+    let arch = match ARCH {
+        "x86_64" => "x64",
+        "aarch64" => "arm64",
+        other => other,
+    };
+    let (sign, reply) = match (guest_bytes(memory, at, length)?, Fault::error("", "a shim may not call the host while it loads")) {
+        (b"platform", _) => (1, encode(&[if OS == "macos" { "darwin" } else { OS }, arch])?),
+        (_, Fault::Throw(refusal)) => (-1, encode(&(refusal, ()))?),
+        (_, fault) => return Err(fault.into()),
+    };
+    state.reply = reply;
+    Ok(sign * i32::try_from(state.reply.len())?)
 }
 
 fn memory(caller: &mut Caller<'_, Preparation>) -> Result<Memory> {

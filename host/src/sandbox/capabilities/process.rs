@@ -1,7 +1,5 @@
 //! What a script may know of its process: its own variables, its folder and its time zone.
 
-use std::env::consts::{ARCH, OS};
-
 use jiff::Timestamp;
 use jiff::tz::{AmbiguousOffset, Offset};
 use serde::Serialize;
@@ -19,8 +17,6 @@ use crate::sandbox::zone::{set_time_zone, time_zone};
 struct Facts {
     script: String,
     cwd: String,
-    platform: &'static str,
-    arch: &'static str,
 }
 
 pub(super) fn register(ops: &mut Ops) {
@@ -40,12 +36,6 @@ fn facts(step: &Step, _: NoArgs) -> OpResult<Facts> {
     Ok(Facts {
         script: script_path(&step.job).to_string_lossy().into_owned(),
         cwd: step.job.project.to_string_lossy().into_owned(),
-        platform: if OS == "macos" { "darwin" } else { OS },
-        arch: match ARCH {
-            "x86_64" => "x64",
-            "aarch64" => "arm64",
-            other => other,
-        },
     })
 }
 
