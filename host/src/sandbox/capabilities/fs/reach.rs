@@ -64,7 +64,9 @@ impl<'a> Reach<'a> {
     }
 
     pub(super) fn is_protected(&self, path: &Path) -> bool {
-        self.step.job.confinement.protected.covers(path)
+        let job = &self.step.job;
+        // The way down to the project is open whatever its folders are called.
+        (job.confinement.protected.covers(path) && !job.project.starts_with(path))
             || path.starts_with(PROCESS_FILES)
             || (self.is_readable(path) && self.aliases.targets(self.step).iter().any(|real| path.starts_with(real)))
     }
