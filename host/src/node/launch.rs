@@ -92,7 +92,7 @@ impl Launch {
     pub fn environment(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
         let own = self.env.iter().map(|(name, value)| (name.as_os_str(), value.as_os_str()));
         own.filter(|(name, _)| *name != BOOTSTRAP_VARIABLE)
-            .chain([(OsStr::new(BOOTSTRAP_VARIABLE), OsStr::new(child_js()))])
+            .chain([(OsStr::new(BOOTSTRAP_VARIABLE), OsStr::new(stepwell_guest_shims::CHILD_JS))])
     }
 }
 
@@ -102,12 +102,4 @@ pub fn inherited() -> impl Iterator<Item = (OsString, OsString)> {
 
 fn is_inherited(name: &str) -> bool {
     name.starts_with("LC_") || INHERITED.iter().any(|group| group.contains(&name))
-}
-
-fn child_js() -> &'static str {
-    const CHILD_JS: &str = "";
-    {
-        use stepwell_guest_shims::*;
-        CHILD_JS
-    }
 }

@@ -1,0 +1,59 @@
+// A scratch project, and the binary under test.
+
+import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { execute } from "./timing.mjs";
+
+export const beside = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
+
+export class Project {
+  #home = realpathSync(mkdtempSync(join(tmpdir(), "stepwell-bench-")));
+  root = join(this.#home, "project");
+
+  constructor(binary) {
+    this.binary = binary;
+    cpSync(beside("workloads"), this.root, { recursive: true });
+    cpSync(beside("node_modules/zod"), join(this.root, "node_modules/zod"), { recursive: true, dereference: true });
+  }
+
+  /**
+   * For every process that is timed. The environment is clean, since `NODE_EXTRA_CA_CERTS` alone can triple Node's
+   * start-up, and the Node backend finds the same Node as the bare process.
+   */
+  options(env = {}) {
+    const PATH = dirname(process.execPath) + delimiter + process.env.PATH;
+    return { cwd: this.root, env: { PATH, HOME: this.#home, DENO_NO_UPDATE_CHECK: "1", ...env }, maxBuffer: 1 << 29 };
+  }
+
+  write(name, text) {
+    mkdirSync(dirname(join(this.root, name)), { recursive: true });
+    writeFileSync(join(this.root, name), text);
+    return name;
+  }
+
+  writeFlow(name, steps) {
+    return this.write(name, `steps:\n${steps.map((step) => `  - ${JSON.stringify(step)}\n`).join("")}`);
+  }
+
+  /** The report of a command that must pass. */
+  async report(args, env) {
+    try {
+      return JSON.parse((await execute(this.binary, [...args, "--json"], this.options(env))).stdout);
+    } catch (error) {
+      const said = `${error.stderr ?? ""}${error.stdout?.match(/"(?:reason|message)": ?".*?[^\\]"/)?.[0] ?? ""}`;
+      throw new Error(`stepwell ${args.join(" ")} failed: ${said || error.message}`);
+    }
+  }
+
+  replay(backend, steps, env) {
+    return this.report(["run", this.writeFlow("flow.yaml", steps), "--backend", backend], env);
+  }
+
+  remove() {
+    rmSync(this.#home, { recursive: true, force: true });
+  }
+}
+
+export const repeated = (count, ...steps) => Array.from({ length: count }, () => steps).flat();

@@ -1,0 +1,34 @@
+// Results as rows, and rows as Markdown.
+
+/** Three significant digits. */
+export const short = (value) => value.toLocaleString("en", { maximumSignificantDigits: 3 });
+
+/** A row for one figure divided by another. */
+export function ratio(measure, top, bottom, { unit = "ms", ...bound }) {
+  return { measure, value: top / bottom, ...bound, basis: `${short(top)} against ${short(bottom)} ${unit}` };
+}
+
+export const isMet = ({ value, atMost = Infinity, atLeast = -Infinity }) => value <= atMost && value >= atLeast;
+
+const table = (head, rows) => [head, head.map(() => "---"), ...rows].map((row) => `| ${row.join(" | ")} |`).join("\n");
+
+export function markdown({ machine, quick, workloads, targets }) {
+  const sections = [`${Object.values(machine).join(", ")}.`];
+  if (quick) sections.push("A quick run: it shows that the benchmarks work, and its figures mean little.");
+  if (workloads.length > 0) {
+    const rows = workloads.map(({ workload, times }) => [workload, ...times.map(({ ms }) => short(ms))]);
+    sections.push(table(["Milliseconds a run", ...workloads[0].times.map(({ name }) => name)], rows));
+  }
+  if (targets.length > 0) {
+    const bound = ({ atMost, atLeast }) => (atLeast === undefined ? `${atMost} or less` : `${atLeast} or more`);
+    const rows = targets.map((row) => [
+      row.measure,
+      short(row.value),
+      bound(row),
+      row.met ? "yes" : "**no**",
+      row.basis,
+    ]);
+    sections.push(table(["Measure", "Result", "Target", "Met", "From"], rows));
+  }
+  return `${sections.join("\n\n")}\n`;
+}

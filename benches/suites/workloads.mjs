@@ -1,0 +1,46 @@
+// Six workloads on every contender, each run in a fresh instance.
+
+import { deepStrictEqual } from "node:assert";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { medians } from "../harness/timing.mjs";
+
+/** Just under 1 MiB as JSON, which is the most that a step may give out. */
+const rows = Array.from({ length: 11_000 }, (_, id) => ({
+  id,
+  name: `item number ${id}`,
+  price: (id % 400) + 0.25,
+  tags: ["new", "sale"],
+  inStock: id % 3 > 0,
+}));
+
+async function compare({ contenders, quick }, title, workload) {
+  const present = Object.values(contenders).filter(Boolean);
+  const expected = await contenders.node.output(workload);
+  const measures = [];
+  for (const contender of present) {
+    deepStrictEqual(await contender.output(workload), expected, `${contender.name} gave another answer`);
+    const estimate = await contender.time(workload, quick ? 1 : 5);
+    const runs = Math.min(2000, Math.max(quick ? 2 : 5, Math.round((quick ? 100 : 1000) / estimate)));
+    measures.push(() => contender.time(workload, runs));
+  }
+  const times = await medians(quick ? 1 : 3, measures);
+  return [{ workload: title, times: present.map(({ name, ours }, index) => ({ name, ours, ms: times[index] })) }];
+}
+
+async function loopbackFetch(bench) {
+  const server = createServer((_, response) => response.end('{"id":"o1"}')).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const host = `127.0.0.1:${server.address().port}`;
+  const workload = { file: "fetch.mjs", input: { url: `http://${host}/` }, allow: { net: [host] } };
+  return compare(bench, "Loopback fetch", workload).finally(() => server.close().closeAllConnections());
+}
+
+export default {
+  "workload/trivial": (bench) => compare(bench, "Trivial step", { file: "trivial.mjs" }),
+  "workload/fetch": loopbackFetch,
+  "workload/json": (bench) => compare(bench, "1 MiB JSON transform", { file: "json.mjs", input: { rows } }),
+  "workload/zod": (bench) => compare(bench, "Importing zod", { file: "zod.mjs" }),
+  "workload/cpu": (bench) => compare(bench, "CPU-bound code", { file: "cpu.mjs" }),
+  "workload/flood": (bench) => compare(bench, "Log flood", { file: "flood.mjs" }),
+};

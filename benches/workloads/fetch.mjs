@@ -1,0 +1,2 @@
+const response = await fetch(input.url);
+output.id = (await response.json()).id;
