@@ -16,9 +16,8 @@ const isObject = (value) => typeof value === "object" && value !== null;
 const unbox = (value) => Reflect.get(globalThis, native.classOf(value)).prototype.valueOf.call(value);
 
 class Comparison {
-  /** The objects being compared on each side, outermost first. */
-  #left = new Map();
-  #right = new Map();
+  /** @type {Map<object, object[]>} The pairs being compared. One that is met again is a cycle, and counts as equal. */
+  #open = new Map();
   #strict;
 
   /** @param {boolean} strict */
@@ -33,15 +32,13 @@ class Comparison {
     if (!isObject(a) || !isObject(b)) return !this.#strict && !isObject(a) && !isObject(b) && a == b;
     if (this.#strict && Object.getPrototypeOf(a) !== Object.getPrototypeOf(b)) return false;
     if (tagOf.call(a) !== tagOf.call(b)) return false;
-    if (this.#left.has(a) && this.#right.has(b)) return this.#left.get(a) === this.#right.get(b);
-
-    const [newLeft, newRight] = [!this.#left.has(a), !this.#right.has(b)];
-    const position = this.#left.size + this.#right.size;
-    if (newLeft) this.#left.set(a, position);
-    if (newRight) this.#right.set(b, position);
+    const partners = this.#open.get(a) ?? [];
+    if (partners.includes(b)) return true;
+    this.#open.set(a, partners);
+    partners.push(b);
     const equal = this.#sameContents(a, b) && this.#sameProperties(a, b);
-    if (newLeft) this.#left.delete(a);
-    if (newRight) this.#right.delete(b);
+    partners.pop();
+    if (partners.length === 0) this.#open.delete(a);
     return equal;
   }
 
@@ -56,7 +53,7 @@ class Comparison {
     const kind = native.classOf(a);
     if (kind === "Object" || kind === "Proxy") return true;
     if (kind !== native.classOf(b)) return native.classOf(b) === "Proxy";
-    if (kind === "Date") return Object.is(a.getTime(), b.getTime());
+    if (kind === "Date") return a.getTime() === b.getTime();
     if (kind === "RegExp") return a.source === b.source && a.flags === b.flags && a.lastIndex === b.lastIndex;
     if (kind === "Map" || kind === "Set") return a.size === b.size && this.#sameMembers(a, b, kind === "Map");
     if (isBoxedPrimitive(a)) return Object.is(unbox(a), unbox(b));

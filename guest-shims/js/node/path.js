@@ -61,6 +61,18 @@ function checked(flavour) {
 export const posix = checked(port.posix);
 /** @type {typeof import("node:path")} */
 export const win32 = checked(port.win32);
+
+// A relative path such as `./C:/x` keeps its dot, or it would become a drive's.
+const { normalize, join } = win32;
+/** @param {string} given @param {string} result */
+function keptRelative(given, result) {
+  return !/^(?:[\\/]|[a-z]:)/i.test(given) && (/^[a-z]:/i.test(result) || /:(?:[\\/]|$)/.test(given))
+    ? `.\\${result}`
+    : result;
+}
+win32.normalize = (path) => keptRelative(path, normalize(path));
+win32.join = (...paths) => keptRelative(paths.filter(Boolean).join("\\"), join(...paths));
+
 for (const flavour of [posix, win32]) Object.assign(flavour, { win32, posix });
 
 export default posix;

@@ -3,7 +3,7 @@
 // readable-stream looks for AbortController as it loads.
 import "../globals/event-target.js";
 import port from "readable-stream/lib/stream.js";
-import { invalidArgType, validateObject } from "../internal/errors.js";
+import { AbortError, invalidArgType, validateObject } from "../internal/errors.js";
 import { optionsOver } from "../internal/stream/from-web.js";
 import { readableToWeb, writableToWeb } from "../internal/stream/to-web.js";
 
@@ -64,6 +64,16 @@ function duplexPair(options) {
   );
   return sides;
 }
+
+/** @this {import("node:stream").Writable} */
+async function dispose() {
+  const error = this.destroyed || this.writableFinished ? undefined : new AbortError();
+  this.destroy(error);
+  await Stream.promises.finished(this).catch((reason) => {
+    if (reason.name !== "AbortError") throw reason;
+  });
+}
+Object.assign(Writable.prototype, { [Symbol.asyncDispose]: dispose });
 
 // The port asks `_isUint8Array` what it may turn into a Buffer, and Node 20 takes any view.
 Object.assign(Stream, { duplexPair, _isArrayBufferView: ArrayBuffer.isView, _isUint8Array: ArrayBuffer.isView });

@@ -40,7 +40,8 @@ function styleText(style, text, { validateStream = true, stream } = {}) {
     if (!codes) validateOneOf(name, "format", Object.keys(inspect.colors));
     return `\x1b[${codes[0]}m${inner}\x1b[${codes[1]}m`;
   }, text);
-  return !validateStream || takesColor(stream) ? styled : text;
+  // Node 20 styles a list whatever the stream.
+  return !validateStream || Array.isArray(style) || takesColor(stream) ? styled : text;
 }
 
 /** @param {string} text */

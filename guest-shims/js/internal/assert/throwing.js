@@ -50,7 +50,6 @@ class Comparison {}
 
 /** @param {any} error @param {any} expected @returns {string | undefined} */
 function objectMismatch(error, expected) {
-  if (typeof error !== "object" || error === null) return describeDifference(error, expected, true);
   const keys = Object.keys(expected).concat(expected instanceof Error ? ["name", "message"] : []);
   if (keys.length === 0) throw invalidArgValue("error", expected, "may not be an empty object");
   const matched = keys.filter((key) => matchesPattern(error[key], expected[key]));
@@ -108,6 +107,10 @@ function expectError(stackStartFn, caught, args) {
   if (onlyMessage && (actual === message || actual?.message === message)) {
     const problem = `The error ${actual === message ? "" : "message "}"${message}" is identical to the message.`;
     throw coded(TypeError, "ERR_AMBIGUOUS_ARGUMENT", `The "error/message" argument is ambiguous. ${problem}`);
+  }
+  if (expected && typeof expected === "object" && !isRegExp(expected) && (typeof actual !== "object" || !actual)) {
+    const failure = new AssertionError({ actual, expected, message, operator: "deepStrictEqual", stackStartFn });
+    throw Object.assign(failure, { operator });
   }
   const reason = expected ? mismatch(actual, expected) : undefined;
   if (reason !== undefined) raise({ actual, expected, message, operator, stackStartFn }, reason);

@@ -1,7 +1,7 @@
 // The methods of a Buffer, but for those that read and write numbers.
 
 import { native } from "../../core/native.js";
-import { bytesOf, codecFor, codecs, utf8, utf16le } from "../encodings.js";
+import { bytesOf, codecFor, codecs, findCodec, utf8, utf16le } from "../encodings.js";
 import { coded, invalidArgType, invalidArgValue, outOfRange, validateInteger, validateString } from "../errors.js";
 import { showBytes } from "../inspect/entries.js";
 import { inspect, inspectSymbol } from "../inspect/inspect.js";
@@ -68,8 +68,8 @@ function find(bytes, value, offset, encoding, forward) {
   if (typeof value !== "string" && !isUint8Array(value)) {
     throw invalidArgType("value", ["number", "string", "Buffer", "Uint8Array"], value);
   }
-  const codec = codecFor(name);
-  const needle = typeof value === "string" ? codec.encode(value) : value;
+  const codec = typeof value === "string" ? codecFor(name) : findCodec(name);
+  const needle = typeof value === "string" ? codec?.encode(value) : value;
   if (from < 0) from += bytes.length;
   if (needle.length === 0) return clamp(from, bytes.length);
   if (from < 0 && !forward) return -1;
@@ -111,7 +111,7 @@ export const methods = {
   copy(target, targetStart = 0, sourceStart = 0, sourceEnd = this.length) {
     if (!ArrayBuffer.isView(target)) throw invalidArgType("target", ["Buffer", "Uint8Array"], target);
     const to = copyIndex(targetStart, "targetStart");
-    const from = Math.floor(sourceStart) || 0;
+    const from = Number.isFinite(+sourceStart) ? Math.floor(sourceStart) : 0;
     if (from < 0 || from > this.length) throw outOfRange("sourceStart", `>= 0 && <= ${this.length}`, from);
     const count = Math.min(copyIndex(sourceEnd, "sourceEnd") - from, this.length - from, target.byteLength - to);
     if (count <= 0) return 0;
@@ -139,7 +139,10 @@ export const methods = {
     // Listing the keys of a typed array lists every index, which a large one cannot afford.
     const keys = options && this.length <= 4096 ? namedKeys(this, options.showHidden) : [];
     for (const key of keys) {
-      const shown = inspect({ [key]: Reflect.get(this, key) }, { ...options, breakLength: Infinity, compact: true });
+      const shown = inspect(
+        { [key]: Reflect.get(this, key) },
+        { ...options, breakLength: Infinity, compact: true, depth: Math.max(options.depth ?? Infinity, 0) },
+      );
       parts.push(shown.slice(2, -2));
     }
     return `<${this.constructor.name} ${parts.join(", ")}>`;

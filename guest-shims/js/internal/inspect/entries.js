@@ -96,11 +96,18 @@ export function arrayEntries(context, array, level) {
   return entries;
 }
 
+/**
+ * Works whatever the array's prototype has become.
+ * @param {unknown} typedArray @returns {number}
+ */
+export const lengthOf = (typedArray) => Reflect.get(Uint8Array.prototype, "length", typedArray);
+
 /** @type {Entries} */
 export function typedArrayEntries(context, array, level) {
   const entries = [];
-  for (let i = 0; i < array.length && i < context.maxArrayLength; i++) entries.push(showPrimitive(context, array[i]));
-  withRest(context, entries, array.length);
+  const length = lengthOf(array);
+  for (let i = 0; i < length && i < context.maxArrayLength; i++) entries.push(showPrimitive(context, array[i]));
+  withRest(context, entries, length);
   if (!context.showHidden) return entries;
   context.viewed = array.buffer;
   for (const key of ["BYTES_PER_ELEMENT", "length", "byteLength", "byteOffset", "buffer"]) {

@@ -17,15 +17,13 @@ export const isError = (value) => isNativeError(value) || value instanceof Error
  * @param {string} stack @param {string} name @param {string | null} className @param {string} label
  */
 function withClassName(stack, name, className, label) {
-  let shown = name;
   if (className === null) {
-    shown = (/^([A-Z][\w ()[\]-]+)(?::|\n {4}at)/.exec(stack) ?? /^([\w-]*Error)$/.exec(stack))?.[1] ?? "";
-  } else if (!name.endsWith("Error") || !stack.startsWith(name) || !/^[:\n]?$/.test(stack.charAt(name.length))) {
-    return stack;
+    const written = (/^([A-Z][\w ()[\]-]+)(?::|\n {4}at)/.exec(stack) ?? /^([\w-]*Error)$/.exec(stack))?.[1];
+    return written ? stack.replace(written, () => label.replace("[: ", `[${written}: `)) : stack;
   }
-  const wanted = className === null ? label.replace("[: ", `[${shown || "Error"}: `) : label;
-  if (wanted === name) return stack;
-  return stack.replace(name, () => (wanted.includes(name) ? wanted : `${wanted} [${name}]`));
+  const startsWithName = stack.startsWith(name) && /^[:\n]?$/.test(stack.charAt(name.length));
+  if (!name.endsWith("Error") || !startsWithName || label === name) return stack;
+  return stack.replace(name, () => (label.includes(name) ? label : `${label} [${name}]`));
 }
 
 /** @param {Context} context @param {string[]} frames @param {unknown} cause */

@@ -12,13 +12,12 @@ import { showNumber } from "./primitives.js";
  */
 function hasOwnConversion(object) {
   const parts = native.proxyParts(object);
-  let holder = parts ? parts[0] : object;
-  if (!holder) return false;
-  if (typeof holder[Symbol.toPrimitive] === "function" && native.classOf(holder) !== "Date") return true;
-  if (Object.hasOwn(holder, "toString")) return true;
-  while (holder !== null && !Object.hasOwn(holder, "toString")) holder = Object.getPrototypeOf(holder);
-  if (holder === null) return false;
-  return !BUILT_IN.test(Object.getOwnPropertyDescriptor(holder, "constructor")?.value?.name);
+  const target = parts ? parts[0] : object;
+  for (let holder = target; holder; holder = Object.getPrototypeOf(holder)) {
+    if (!Object.hasOwn(holder, "toString") && !Object.hasOwn(holder, Symbol.toPrimitive)) continue;
+    return holder === target || !BUILT_IN.test(Object.getOwnPropertyDescriptor(holder, "constructor")?.value?.name);
+  }
+  return false;
 }
 
 /** @param {unknown} value */

@@ -16,6 +16,7 @@ import { colors, styles } from "./styles.js";
  * @typedef {typeof defaults & State} Context
  * @typedef {object} State
  * @property {Stylize} stylize
+ * @property {number} limit `depth` as a number
  * @property {number} indentation
  * @property {number} lastLevel the level of the object that was opened last
  * @property {object[]} path the objects that are open
@@ -64,7 +65,7 @@ function colored(text, style) {
  */
 export function inspect(value, options, ...legacy) {
   /** @type {Context & Record<string, any>} */
-  const context = { ...defaults, stylize: plain, indentation: 0, lastLevel: 0, path: [], cycles: [] };
+  const context = { ...defaults, stylize: plain, limit: 0, indentation: 0, lastLevel: 0, path: [], cycles: [] };
   if (legacy[0] !== undefined) context.depth = legacy[0];
   if (legacy[1] !== undefined) context.colors = legacy[1];
   if (typeof options === "boolean") context.showHidden = options;
@@ -77,7 +78,7 @@ export function inspect(value, options, ...legacy) {
   if (context.colors) context.stylize = colored;
   if (context.maxArrayLength === null) context.maxArrayLength = Infinity;
   if (context.maxStringLength === null) context.maxStringLength = Infinity;
-  if (context.depth === null) context.depth = Infinity;
+  context.limit = context.depth ?? Infinity;
   return show(context, value, 0);
 }
 
@@ -100,7 +101,7 @@ function optionsOf(context) {
 
 /** @param {Context} context @param {object[]} parts @param {number} level */
 function showProxy(context, parts, level) {
-  if (level > context.depth) return context.stylize("Proxy [Array]", "special");
+  if (level > context.limit) return context.stylize("Proxy [Array]", "special");
   const shown = parts.map((part) => showIndented(context, part, level + 1));
   return layOut(context, shown, { base: "", open: "Proxy [", close: "]" }, level + 1);
 }
@@ -120,7 +121,12 @@ export function show(context, original, level) {
 
   const custom = context.customInspect && value[inspectSymbol];
   if (typeof custom === "function" && custom !== inspect && value.constructor?.prototype !== value) {
-    const result = custom.call(original, context.depth - level, optionsOf(context), inspect);
+    const result = custom.call(
+      original,
+      context.depth === null ? null : context.limit - level,
+      optionsOf(context),
+      inspect,
+    );
     if (typeof result === "string") return result.replaceAll("\n", `\n${" ".repeat(context.indentation)}`);
     if (result !== original) return show(context, result, level);
   }
@@ -159,12 +165,11 @@ function showObject(context, value, level) {
   const { path } = context;
 
   path.push(value);
-  const listsInherited = context.showHidden && level <= context.depth && !BUILT_IN.test(naming.className ?? "Object");
-  const inherited = listsInherited ? inheritedEntries(context, value, level) : [];
+  const inherited = context.showHidden && level <= context.limit ? inheritedEntries(context, value, level) : [];
   path.pop();
   if (keys.length === 0 && !shape.entries && inherited.length === 0) return shape.bare ?? shape.open + shape.close;
 
-  if (level > context.depth) {
+  if (level > context.limit) {
     const kind = native.classOf(value);
     if (kind === "RegExp" && shape.bare) return shape.bare;
     const label = labelOf(naming, kind);

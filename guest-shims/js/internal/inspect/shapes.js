@@ -48,7 +48,7 @@ function classNameOf(context, value, level) {
   }
   const prototype = Object.getPrototypeOf(value);
   if (prototype === null) return null;
-  if (level > context.depth) return `${native.classOf(value)} <Complex prototype>`;
+  if (level > context.limit) return `${native.classOf(value)} <Complex prototype>`;
   const inherited = classNameOf(context, prototype, level + 1);
   return `${native.classOf(value)} <${inherited ?? inspect(prototype, { ...context, customInspect: false, depth: -1 })}>`;
 }
@@ -134,8 +134,9 @@ function iterableShape(context, value, kind, naming) {
     return list(label, namedKeys(value, showHidden), value.length > 0 ? entries.arrayEntries : undefined);
   }
   if (isTypedArray(value)) {
-    const contents = value.length > 0 || showHidden ? entries.typedArrayEntries : undefined;
-    return list(labelOf(naming, kind, `(${value.length})`), namedKeys(value, showHidden), contents);
+    const length = entries.lengthOf(value);
+    const contents = length > 0 || showHidden ? entries.typedArrayEntries : undefined;
+    return list(labelOf(naming, kind, `(${length})`), namedKeys(value, showHidden), contents);
   }
   if (kind === "Map" || kind === "Set") {
     const size = Reflect.get(kind === "Map" ? Map.prototype : Set.prototype, "size", value);
@@ -158,7 +159,8 @@ export function shapeOf(context, value, naming) {
     const shape = iterableShape(context, value, kind, naming);
     if (shape) return shape;
   }
-  if (kind === "Module") return braced(labelOf(naming, kind), [], entries.moduleEntries);
+  if (kind === "Module")
+    return braced(labelOf(naming, kind), context.showHidden ? [Symbol.toStringTag] : [], entries.moduleEntries);
 
   const keys = ownKeys(value, context.showHidden);
   if (typeof value === "function") return atom(context, showFunction(value, naming), keys, "special");
@@ -189,8 +191,6 @@ export function shapeOf(context, value, naming) {
     case "WeakMap":
     case "WeakSet":
       return braced(label, keys, entries.weakEntries);
-    case "WeakRef":
-      return braced(label, keys, (_, reference, level) => [entries.showIndented(context, reference.deref(), level)]);
   }
   if (!Object.hasOwn(BOXES, kind)) return braced(label, keys);
   const primitive = BOXES[kind].prototype.valueOf.call(value);

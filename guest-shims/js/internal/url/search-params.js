@@ -1,6 +1,6 @@
 // `URLSearchParams`.
 
-import { native } from "../../core/native.js";
+import querystring from "../../node/querystring.js";
 import { defineInterface, definePairIteration, toUsvString } from "../../web/idl.js";
 import { coded, missingArgs, validateFunction } from "../errors.js";
 import { inspect, inspectSymbol } from "../inspect/inspect.js";
@@ -11,14 +11,7 @@ import { withoutColors } from "../inspect/styles.js";
 /** @param {string} text */
 function decode(text) {
   const spaced = text.replaceAll("+", " ");
-  if (!spaced.includes("%")) return spaced;
-  try {
-    return decodeURIComponent(spaced);
-  } catch {
-    return spaced.replace(/(?:%[\da-f]{2})+/gi, (run) =>
-      native.decodeUtf8(Uint8Array.fromHex(run.replaceAll("%", ""))),
-    );
-  }
+  return /%[\da-f]{2}/i.test(spaced) ? querystring.unescape(spaced) : spaced;
 }
 
 /** @type {Record<string, string>} Where form encoding differs from `encodeURIComponent`. */

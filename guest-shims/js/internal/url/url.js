@@ -132,7 +132,7 @@ class WebUrl {
     }
   }
 }
-defineInterface(Object.defineProperty(WebUrl, "name", { value: "URL" }));
+defineInterface(Object.defineProperties(WebUrl, { name: { value: "URL" }, length: { value: 1 } }));
 
 /** @type {typeof import("node:url").URL} */
 export const URL = /** @type {any} */ (WebUrl);
