@@ -31,7 +31,7 @@ codes! {
     /// A reference is not closed, or its kind or path is misspelt.
     REFERENCE_INVALID = rejected("reference_invalid", 400, FixRequest,
         "Write it as {{output:a.b[0]}}, {{input:a}}, {{env:NAME}} or {{secret:NAME}}.");
-    /// A step's `input`, `env`, `args` or text is too large or too deep once its references are resolved.
+    /// A step's `input`, `env`, `args` or text is too large once its references are resolved.
     RESOLVED_TOO_LARGE = rejected("resolved_too_large", 400, FixRequest,
         "Pass less; write bulk data to a file and pass its path.");
     /// A `matches` pattern is not a regular expression that Stepwell runs.
@@ -40,4 +40,11 @@ codes! {
     /// An `assert` step's condition does not hold.
     ASSERTION_FAILED = step("assertion_failed", Fail, Yes, Inspect,
         "Compare the value in the reason with the expected one, and look at the step that produced it.");
+    /// A flow has a `tool` step, and whatever runs it has no tool servers.
+    TOOLS_UNAVAILABLE = rejected("tools_unavailable", 400, FixRequest, "Run the flow with `stepwell run`, or remove the step.");
+    /// A tool answered with an error.
+    TOOL_FAILED = step("tool_failed", Fail, Yes, Inspect, "Read the tool's answer in the reason, and check its `args`.");
+    /// A tool did not answer within the step's `timeout`.
+    TOOL_TIMED_OUT = step("tool_timed_out", Error, Unknown, Inspect,
+        "Check what the tool did before calling it again; raise `timeout` if it needs longer.");
 }

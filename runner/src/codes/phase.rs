@@ -21,8 +21,6 @@ codes! {
     /// Only a named reviewer at the command line can approve this phase.
     REVIEWER_REQUIRED = rejected("reviewer_required", 403, FixRequest,
         "Have a person run `stepwell phase decide FLOW phase_approved --reviewer NAME`.");
-    /// The phase has steps left to run, so it cannot be approved by a reviewer or passed.
-    PHASE_UNFINISHED = rejected("phase_unfinished", 409, FixRequest, "Run the phase's steps with `stepwell run FLOW`.");
     /// The run has passed its last phase.
     RUN_COMPLETE = rejected("run_complete", 409, FixRequest,
         "Begin anew with `stepwell run FLOW --restart`, or go back with `stepwell phase rollback`.");

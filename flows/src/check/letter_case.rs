@@ -1,0 +1,69 @@
+//! Finds a path as a file system that ignores letter case would, so that a flow means the same on every OS.
+
+use std::collections::{HashMap, HashSet};
+use std::ffi::{OsStr, OsString};
+use std::path::{Component, Path, PathBuf};
+
+/// What a path leads to.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Spelling {
+    Exact,
+    /// Nothing has this spelling, and this one differs from it only in letter case.
+    Otherwise(PathBuf),
+    Absent,
+}
+
+/// The names in each folder, read once however many steps pass through it.
+#[derive(Default)]
+pub(super) struct Listings(HashMap<PathBuf, Option<HashSet<OsString>>>);
+
+impl Listings {
+    /// Compares each component of `written`, which starts from `base`, with its folder's own entry.
+    pub fn spelling(&mut self, base: &Path, written: &Path) -> Spelling {
+        let mut actual = PathBuf::new();
+        let mut differs = false;
+        for component in written.components() {
+            let Component::Normal(name) = component else {
+                actual.push(component);
+                continue;
+            };
+            match self.names(base.join(&actual)) {
+                Some(names) if !names.contains(name) => {
+                    let wanted = folded(name);
+                    match names.iter().filter(|known| folded(known) == wanted).min() {
+                        Some(known) => {
+                            differs = true;
+                            actual.push(known);
+                        }
+                        // A file system may match names in other ways too, such as by Unicode form.
+                        None => actual.push(name),
+                    }
+                }
+                // A folder may let one through that it does not let list it.
+                _ => actual.push(name),
+            }
+        }
+        match (base.join(&actual).is_file(), differs) {
+            (false, _) => Spelling::Absent,
+            (true, false) => Spelling::Exact,
+            (true, true) => Spelling::Otherwise(actual),
+        }
+    }
+
+    /// The names beside the one that `path` would have, for suggesting one.
+    pub fn siblings(&mut self, path: &Path) -> Vec<&str> {
+        let names = path.parent().and_then(|folder| self.names(folder.to_owned()));
+        let mut names: Vec<_> = names.into_iter().flatten().filter_map(|name| name.to_str()).collect();
+        names.sort_unstable();
+        names
+    }
+
+    fn names(&mut self, folder: PathBuf) -> Option<&HashSet<OsString>> {
+        let list = |folder: &PathBuf| folder.read_dir().ok()?.map(|entry| Some(entry.ok()?.file_name())).collect();
+        self.0.entry(folder).or_insert_with_key(list).as_ref()
+    }
+}
+
+fn folded(name: &OsStr) -> String {
+    name.to_string_lossy().to_lowercase()
+}

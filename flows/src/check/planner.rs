@@ -1,0 +1,260 @@
+//! Walks a flow and those that it runs, checking each step and laying all of them out in one list.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::Value;
+use stepwell_runner::{Backend, Code, Rejection, Scrubber, codes, echo};
+
+use super::Checker;
+use super::files::{Loaded, locate, read_flow};
+use super::letter_case::Listings;
+use super::script::Scripts;
+use crate::flow::{Plan, Planned, Ready};
+use crate::model::{Action, Amount, Step, ToolStep};
+use crate::reference::{Reference, Scope, Source, Text};
+use crate::{find, phases, tools};
+
+/// Counted with `run` steps expanded, since a few short files can stand for any number.
+const MAX_STEPS: usize = 1_000_000;
+const MAX_NESTING: u32 = 64;
+
+/// How far the checks go.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Depth {
+    /// Which steps there are. Whoever only reviews a run need not have its scripts, secrets or grants.
+    Layout,
+    Everything,
+}
+
+/// What encloses a step.
+#[derive(Clone, Copy, Default)]
+struct Within {
+    depth: u32,
+    cleanup: bool,
+    guarded: bool,
+    phase: Option<usize>,
+}
+
+pub(super) struct Planner<'a> {
+    pub checker: &'a Checker,
+    pub plan: Plan,
+    pub listings: Listings,
+    pub scripts: Scripts,
+    depth: Depth,
+    decisions: phases::DecisionTypes,
+    /// By the folder that a `run` starts from, joined to what it says.
+    flows: HashMap<PathBuf, Loaded>,
+    /// The flows that are being walked, outermost first.
+    walking: Vec<Arc<Path>>,
+    /// Variables that an enclosing `when` asks about, so that they may be unset.
+    probed: Vec<String>,
+    listed: HashSet<PathBuf>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(checker: &'a Checker, depth: Depth) -> Self {
+        Self {
+            checker,
+            plan: Plan::default(),
+            listings: Listings::default(),
+            scripts: Scripts::default(),
+            depth,
+            decisions: phases::DecisionTypes::default(),
+            flows: HashMap::new(),
+            walking: Vec::new(),
+            probed: Vec::new(),
+            listed: HashSet::new(),
+        }
+    }
+
+    pub fn plan(mut self, root: &Loaded) -> Result<Plan, Rejection> {
+        let runner = &self.checker.runner;
+        root.origin.0.iter().for_each(|path| self.list_file(path));
+        if self.depth == Depth::Everything {
+            phases::check_paths(runner, &root.file.phases).map_err(|no| root.mark(no, runner.project()))?;
+        }
+        self.decisions = phases::DecisionTypes::of(&root.file.phases);
+        self.plan.cleanup_start = self.flow(root, Within::default())?;
+        Ok(self.plan)
+    }
+
+    /// Returns the index at which the flow's cleanup starts.
+    fn flow(&mut self, loaded: &Loaded, within: Within) -> Result<usize, Rejection> {
+        self.walking.extend(loaded.origin.0.clone());
+        self.steps(&loaded.file.steps, loaded, within)?;
+        for (index, phase) in loaded.file.phases.iter().enumerate() {
+            let start = self.plan.steps.len();
+            self.steps(&phase.steps, loaded, Within { phase: Some(index), ..within })?;
+            self.plan.phases.push(start..self.plan.steps.len());
+        }
+        let cleanup_start = self.plan.steps.len();
+        self.steps(&loaded.file.cleanup, loaded, Within { cleanup: true, phase: None, ..within })?;
+        self.walking.pop();
+        Ok(cleanup_start)
+    }
+
+    fn steps(&mut self, steps: &[Arc<Step>], loaded: &Loaded, within: Within) -> Result<(), Rejection> {
+        steps.iter().try_for_each(|step| {
+            self.step(step, loaded, within).map_err(|rejection| loaded.mark(rejection, self.checker.runner.project()))
+        })
+    }
+
+    fn step(&mut self, step: &Arc<Step>, loaded: &Loaded, within: Within) -> Result<(), Rejection> {
+        let index = self.plan.steps.len();
+        if index == MAX_STEPS || within.depth > MAX_NESTING {
+            let (max, what) =
+                if index == MAX_STEPS { (MAX_STEPS as u64, "steps") } else { (MAX_NESTING.into(), "levels") };
+            let message = format!("with its `run` and `when` steps laid out, the flow has more than {max} {what}");
+            return Err(step.place.mark(Rejection::new(codes::FLOW_TOO_LARGE, message).max(max)));
+        }
+        let Within { depth, cleanup, guarded, .. } = within;
+        let ready = if self.depth == Depth::Everything { self.admit(step, loaded)? } else { Ready::Nothing };
+        let origin = loaded.origin.clone();
+        self.plan.steps.push(Planned { step: step.clone(), origin, ready, end: index + 1, depth, cleanup, guarded });
+
+        let inner = Within { depth: depth + 1, ..within };
+        match &step.action {
+            Action::When(_, steps) => {
+                let outer = self.probed.len();
+                let variable = step.probe().filter(|probe| probe.source == Source::Env);
+                self.probed.extend(variable.map(|probe| probe.name().to_owned()));
+                self.steps(steps, loaded, Within { guarded: true, ..inner })?;
+                self.probed.truncate(outer);
+            }
+            Action::Run(path) => {
+                let nested = self.nested(path, loaded).map_err(|rejection| under(step, "run", rejection))?;
+                self.plan.steps[index].ready = Ready::Run { cleanup_start: self.flow(&nested, inner)? };
+            }
+            Action::Decide(decide) => {
+                let Some(phase) = within.phase else {
+                    let rejection = Rejection::new(codes::PHASES_NOT_SUPPORTED, "a `decide` step belongs in a phase");
+                    return Err(step
+                        .place
+                        .mark(rejection.recovery("Move it into a phase's `steps`, outside any cleanup.")));
+                };
+                self.decisions.admit(&decide.kind, phase).map_err(|rejection| under(step, "decide", rejection))?;
+            }
+            _ => {}
+        }
+        self.plan.steps[index].end = self.plan.steps.len();
+        Ok(())
+    }
+
+    /// Checks what a step asks of the host and the policy.
+    fn admit(&mut self, step: &Step, loaded: &Loaded) -> Result<Ready, Rejection> {
+        let references = step.references();
+        for reference in references.iter().filter(|reference| reference.source == Source::Env) {
+            let optional = step.probe().is_some() || self.probed.iter().any(|name| name == reference.name());
+            self.variable(reference, optional)?;
+        }
+        let ready = match &step.action {
+            Action::Script(script) => Ready::Script(self.script(script, step, loaded)?),
+            Action::Tool(tool) => Ready::Tool(self.tool(tool, step)?),
+            Action::Wait(amount) => self.known_amount(Some(amount), codes::INVALID_VALUE).map(|_| Ready::Nothing)?,
+            _ => Ready::Nothing,
+        };
+        let backend = if let Ready::Script(script) = &ready { Some(script.admitted.backend()) } else { None };
+        for reference in references.iter().filter(|reference| reference.source == Source::Secret) {
+            self.secret(reference, backend)?;
+        }
+        Ok(ready)
+    }
+
+    fn nested(&mut self, path: &Text, parent: &Loaded) -> Result<Loaded, Rejection> {
+        let runner = &self.checker.runner;
+        let (folder, written) = (parent.folder(runner.project()), self.host_text(path)?);
+        let key = folder.join(&written);
+        let nested = match self.flows.get(&key) {
+            Some(known) => known.clone(),
+            None => {
+                let candidates = find::spellings(written.as_ref());
+                let nested = read_flow(
+                    runner,
+                    &locate(runner, &mut self.listings, folder, &candidates, codes::FLOW_NOT_FOUND)?,
+                )?;
+                nested.origin.0.iter().for_each(|path| self.list_file(path));
+                self.flows.entry(key).or_insert(nested).clone()
+            }
+        };
+        if let Some(first) = self.walking.iter().position(|path| Some(path) == nested.origin.0.as_ref()) {
+            let cycle = self.walking[first..].iter().chain(&nested.origin.0);
+            let cycle: Vec<_> = cycle.map(|path| echo(&self.checker.shown(path))).collect();
+            return Err(
+                Rejection::new(codes::RUN_CYCLE, format!("a flow runs itself: {}", cycle.join(" -> "))).given(written)
+            );
+        }
+        if !nested.file.phases.is_empty() {
+            let message = format!("`{}` has phases, so no other flow can run it", echo(&written));
+            return Err(Rejection::new(codes::PHASES_NOT_SUPPORTED, message).given(written));
+        }
+        Ok(nested)
+    }
+
+    fn tool(&mut self, tool: &ToolStep, step: &Step) -> Result<Box<str>, Rejection> {
+        let (name, checker) = (self.host_text(&tool.name)?, self.checker);
+        let admit = || {
+            let (server, _) = tools::split_name(&name)?;
+            checker.runner.check_tool(&name)?;
+            let none = || Rejection::new(codes::TOOLS_UNAVAILABLE, "no tool server can be reached from here");
+            checker.tools.as_ref().ok_or_else(none)?.check(server)
+        };
+        admit().map_err(|rejection| under(step, "tool", rejection))?;
+        let timeout = self.known_amount(tool.timeout.as_ref(), codes::TIMEOUT_INVALID)?;
+        checker.runner.check_timeout(timeout).map_err(|rejection| under(step, "", rejection))?;
+        Ok(name.into())
+    }
+
+    fn variable(&mut self, reference: &Reference, optional: bool) -> Result<(), Rejection> {
+        if !self.plan.env.contains_key(reference.name()) {
+            match self.checker.runner.host_variable(reference.name()) {
+                Ok(value) => _ = self.plan.env.insert(reference.name().to_owned(), value.into()),
+                Err(rejection) if optional && rejection.is(codes::ENV_NOT_FOUND) => {}
+                Err(rejection) => return Err(reference.place.mark(rejection)),
+            }
+        }
+        Ok(())
+    }
+
+    fn secret(&mut self, reference: &Reference, backend: Option<Backend>) -> Result<(), Rejection> {
+        self.checker.runner.check_secret(reference.name(), backend).map_err(|no| reference.place.mark(no))?;
+        self.plan.secrets.insert(reference.name().to_owned(), backend);
+        Ok(())
+    }
+
+    /// Resolves text that takes only `{{env:...}}`.
+    pub fn host_text(&mut self, text: &Text) -> Result<String, Rejection> {
+        text.references().try_for_each(|reference| self.variable(reference, false))?;
+        let scope = Scope::new(&Value::Null, &Value::Null, &self.plan.env);
+        scope.text(text).map(Into::into).map_err(|unresolved| unresolved.explain(&Scrubber::default()))
+    }
+
+    /// The amount, unless it is absent or can be known only as the step runs.
+    pub fn known_amount(&self, amount: Option<&Amount>, code: &'static Code) -> Result<Option<u64>, Rejection> {
+        let is_known =
+            |reference: &Reference| reference.source == Source::Env && self.plan.env.contains_key(reference.name());
+        match amount {
+            Some(Amount::Fixed(number)) => Ok(Some(*number)),
+            Some(amount) if amount.references().all(is_known) => Scope::new(&Value::Null, &Value::Null, &self.plan.env)
+                .amount(amount, code, &Scrubber::default())
+                .map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    pub fn list_file(&mut self, path: &Path) {
+        if self.listed.insert(path.to_owned()) {
+            self.plan.files.push(path.to_owned());
+        }
+    }
+}
+
+/// Puts a rejection under one of a step's keys, unless it has a place already: a reference's, or one in another file.
+/// A step that was made in code has no directive around its keys.
+pub(crate) fn under(step: &Step, key: &str, rejection: Rejection) -> Rejection {
+    if rejection.detail.line.is_some() || rejection.detail.file.is_some() || step.place.field.is_empty() {
+        return rejection;
+    }
+    rejection.within(key).within(&step.place.field)
+}

@@ -1,0 +1,49 @@
+//! The one stream that every reporter reads. It is already redacted.
+
+use serde::Serialize;
+use stepwell_runner::Backend;
+
+use crate::{StepKind, StepReport, Warning};
+
+/// Something that has happened in a run. The [`Report`](crate::Report) follows the last one.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(tag = "event", rename_all = "snake_case", rename_all_fields = "camelCase")]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// Always the first.
+    #[non_exhaustive]
+    FlowStarted {
+        flow: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        execution_prerequisite: Option<&'a str>,
+        /// With nested and cleanup steps.
+        step_count: usize,
+    },
+    Warning(&'a Warning),
+    /// The run has entered a phase, or resumed in it.
+    #[non_exhaustive]
+    PhaseStarted {
+        id: &'a str,
+        name: &'a str,
+    },
+    /// A step that takes time has begun: a script, a tool or a wait.
+    #[non_exhaustive]
+    StepStarted {
+        index: usize,
+        kind: StepKind,
+        target: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        backend: Option<Backend>,
+        depth: u32,
+    },
+    /// A piece of a running script's log, if [`Replay::live_log`](crate::Replay::live_log) asked for it.
+    #[non_exhaustive]
+    Log {
+        index: usize,
+        /// `stdout` or `stderr`.
+        stream: &'static str,
+        text: &'a str,
+    },
+    /// Once for each step in the report, in the same order.
+    StepEnded(&'a StepReport),
+}

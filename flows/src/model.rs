@@ -1,0 +1,243 @@
+//! A flow file as it was written, with nothing looked up yet.
+
+use std::sync::Arc;
+
+use regex::Regex;
+use serde_json::{Value, json};
+use stepwell_runner::Rejection;
+use stepwell_runner::yaml::{Field, Position};
+
+use crate::StepKind;
+use crate::phases::Phase;
+use crate::reference::{Reference, Template, Text};
+
+/// Where something stands in its file.
+#[derive(Clone, Debug)]
+pub(crate) struct Place {
+    pub field: Box<str>,
+    pub at: Option<Position>,
+}
+
+impl Place {
+    pub fn of(field: &Field<'_>) -> Self {
+        Self { field: field.path().into(), at: field.position() }
+    }
+
+    pub fn mark(&self, rejection: Rejection) -> Rejection {
+        rejection.within(&self.field).at(self.at)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct FlowFile {
+    pub prerequisite: Option<String>,
+    pub idempotent: bool,
+    /// Empty in a flow with phases.
+    pub steps: Vec<Arc<Step>>,
+    /// Empty in a plain flow.
+    pub phases: Vec<Phase>,
+    pub cleanup: Vec<Arc<Step>>,
+}
+
+pub(crate) struct Step {
+    pub place: Place,
+    pub action: Action,
+}
+
+pub(crate) enum Action {
+    Script(Box<ScriptStep>),
+    Echo(Text),
+    Wait(Amount),
+    Assert(Box<Condition>),
+    When(Box<Condition>, Vec<Arc<Step>>),
+    Run(Text),
+    Tool(Box<ToolStep>),
+    Decide(Box<DecideStep>),
+}
+
+pub(crate) struct ScriptStep {
+    pub code: Code,
+    pub backend: Option<Text>,
+    pub timeout: Option<Amount>,
+    pub memory: Option<Amount>,
+    pub input: Option<Template>,
+    pub env: Vec<(String, Text)>,
+    pub allow: Option<Box<Allow>>,
+}
+
+pub(crate) enum Code {
+    Path(Text),
+    Inline(Arc<str>),
+}
+
+pub(crate) struct Allow {
+    pub net: Vec<Text>,
+    pub read: Vec<Text>,
+    pub write: Vec<Text>,
+}
+
+/// A whole number, or text that resolves to one.
+pub(crate) enum Amount {
+    Fixed(u64),
+    Text(Text),
+}
+
+pub(crate) struct ToolStep {
+    /// `SERVER/TOOL`.
+    pub name: Text,
+    pub args: Template,
+    pub store_as: Option<String>,
+    pub timeout: Option<Amount>,
+}
+
+pub(crate) struct DecideStep {
+    pub kind: String,
+    pub subject: Option<Text>,
+    pub note: Option<Text>,
+}
+
+pub(crate) struct Condition {
+    pub value: Template,
+    pub test: Test,
+}
+
+pub(crate) enum Test {
+    Equals(Template),
+    /// The second is the scalar as it was typed, which is what text is searched for.
+    Contains(Template, Option<Text>),
+    Matches(Arc<Regex>),
+    Exists(bool),
+}
+
+impl Step {
+    pub fn kind(&self) -> StepKind {
+        match self.action {
+            Action::Script(_) => StepKind::Script,
+            Action::Echo(_) => StepKind::Echo,
+            Action::Wait(_) => StepKind::Wait,
+            Action::Assert(_) => StepKind::Assert,
+            Action::When(..) => StepKind::When,
+            Action::Run(_) => StepKind::Run,
+            Action::Tool(_) => StepKind::Tool,
+            Action::Decide(_) => StepKind::Decide,
+        }
+    }
+
+    /// What the step is about, as written.
+    pub fn target(&self) -> String {
+        match &self.action {
+            Action::Script(script) => match &script.code {
+                Code::Path(path) => path.to_string(),
+                Code::Inline(_) => stepwell_runner::Script::INLINE_NAME.to_owned(),
+            },
+            Action::Echo(text) | Action::Run(text) => text.to_string(),
+            Action::Wait(Amount::Fixed(milliseconds)) => format!("{milliseconds} ms"),
+            Action::Wait(Amount::Text(text)) => format!("{text} ms"),
+            Action::Assert(condition) | Action::When(condition, _) => condition.to_string(),
+            Action::Tool(tool) => tool.name.to_string(),
+            Action::Decide(decide) => match &decide.subject {
+                Some(subject) => format!("{} {subject}", decide.kind),
+                None => decide.kind.clone(),
+            },
+        }
+    }
+
+    /// The references that resolve as the step runs. Those that choose what runs have been resolved by then.
+    pub fn references(&self) -> Vec<&Reference> {
+        let mut found = Vec::new();
+        match &self.action {
+            Action::Script(script) => {
+                script.input.iter().for_each(|input| input.collect_references(&mut found));
+                found.extend(script.env.iter().flat_map(|(_, value)| value.references()));
+                found.extend(script.timeout.iter().chain(&script.memory).flat_map(Amount::references));
+            }
+            Action::Echo(text) => found.extend(text.references()),
+            Action::Wait(amount) => found.extend(amount.references()),
+            Action::Assert(condition) | Action::When(condition, _) => {
+                condition.value.collect_references(&mut found);
+                if let Test::Equals(wanted) | Test::Contains(wanted, _) = &condition.test {
+                    wanted.collect_references(&mut found);
+                }
+            }
+            Action::Run(_) => {}
+            Action::Tool(tool) => {
+                tool.args.collect_references(&mut found);
+                found.extend(tool.timeout.iter().flat_map(Amount::references));
+            }
+            Action::Decide(decide) => {
+                found.extend(decide.subject.iter().chain(&decide.note).flat_map(Text::references))
+            }
+        }
+        found
+    }
+
+    /// The reference whose absence the step asks about, so that it need not resolve.
+    pub fn probe(&self) -> Option<&Reference> {
+        let (Action::Assert(condition) | Action::When(condition, _)) = &self.action else { return None };
+        match (&condition.value, &condition.test) {
+            (Template::Text(text), Test::Exists(_)) => text.whole(),
+            _ => None,
+        }
+    }
+
+    /// What the step does, leaving out limits, grants and wording. Saved runs hold digests of it, so it must not change.
+    pub fn identity(&self) -> Value {
+        let does = match &self.action {
+            Action::Script(script) => {
+                let env: Value = script.env.iter().map(|(name, value)| (name.as_str(), value.to_string())).collect();
+                json!([self.target(), script.input.as_ref().map(Template::written), env])
+            }
+            Action::Tool(tool) => json!([self.target(), tool.args.written(), tool.store_as]),
+            Action::Assert(condition) | Action::When(condition, _) => {
+                json!([condition.value.written(), condition.test.word(), condition.test.written()])
+            }
+            Action::Run(_) | Action::Decide(_) => self.target().into(),
+            Action::Echo(_) | Action::Wait(_) => Value::Null,
+        };
+        json!([self.kind(), does])
+    }
+}
+
+impl Amount {
+    pub fn references(&self) -> impl Iterator<Item = &Reference> {
+        let text = if let Self::Text(text) = self { Some(text) } else { None };
+        text.into_iter().flat_map(Text::references)
+    }
+}
+
+impl Test {
+    pub fn word(&self) -> &'static str {
+        match self {
+            Self::Equals(_) => "equals",
+            Self::Contains(..) => "contains",
+            Self::Matches(_) => "matches",
+            Self::Exists(_) => "exists",
+        }
+    }
+
+    pub fn written(&self) -> Value {
+        match self {
+            Self::Equals(wanted) | Self::Contains(wanted, _) => wanted.written(),
+            Self::Matches(pattern) => pattern.as_str().into(),
+            Self::Exists(wanted) => (*wanted).into(),
+        }
+    }
+}
+
+impl std::fmt::Display for Condition {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match &self.value {
+            Template::Text(text) => write!(formatter, "{text} ")?,
+            other => write!(formatter, "{} ", other.written())?,
+        }
+        match &self.test {
+            Test::Exists(true) => formatter.write_str("exists"),
+            Test::Exists(false) => formatter.write_str("does not exist"),
+            Test::Matches(pattern) => write!(formatter, "matches /{pattern}/"),
+            Test::Equals(Template::Text(text)) | Test::Contains(Template::Text(text), _) => {
+                write!(formatter, "{} {text}", self.test.word())
+            }
+            test => write!(formatter, "{} {}", test.word(), test.written()),
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! The top level of a flow file.
+
+use stepwell_runner::yaml::{self, Field, Node};
+use stepwell_runner::{Rejection, codes};
+
+use super::Parser;
+use crate::model::FlowFile;
+use crate::phases;
+
+const FLOW_KEYS: &[&str] = &[
+    "steps",
+    "cleanup",
+    "executionPrerequisite",
+    "idempotent",
+    "phases",
+    "schema_version",
+    "max_phase",
+    "decision_min_phase",
+];
+
+const SCHEMA_VERSION: u64 = 1;
+
+/// What the text of a flow says about itself.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Outline {
+    /// `executionPrerequisite`.
+    pub prerequisite: Option<String>,
+    /// The length of the top-level `steps`.
+    pub step_count: usize,
+    pub has_phases: bool,
+    pub idempotent: bool,
+}
+
+/// Checks the syntax of a flow, and nothing that lies outside its text.
+pub fn outline(text: &str) -> Result<Outline, Rejection> {
+    flow_file(&yaml::parse(text)?).map(|file| Outline::of(&file))
+}
+
+impl Outline {
+    pub(crate) fn of(file: &FlowFile) -> Self {
+        let FlowFile { prerequisite, idempotent, steps, phases, .. } = file;
+        Self {
+            prerequisite: prerequisite.clone(),
+            step_count: steps.len(),
+            has_phases: !phases.is_empty(),
+            idempotent: *idempotent,
+        }
+    }
+}
+
+pub(crate) fn flow_file(tree: &Node) -> Result<FlowFile, Rejection> {
+    let root = Field::root(tree);
+    if root.is_list() {
+        return Err(root.must_be("a map").recovery("Put the line `steps:` above the list."));
+    }
+    // A later version may have keys that this one lacks, so the version is judged before the keys.
+    if let Some((_, version)) = root.entries()?.find(|(key, _)| *key == "schema_version") {
+        check_version(&version)?;
+    }
+    let keys = root.fields(FLOW_KEYS)?;
+    for derived in ["max_phase", "decision_min_phase"].into_iter().filter_map(|key| keys.get(key)) {
+        if derived.as_string() != Some("auto") {
+            let rejection = derived.must_be("`auto`").admitted(["auto"]);
+            return Err(rejection.recovery("Write `auto` or leave the key out: it is always derived from `phases`."));
+        }
+    }
+    let mut parser = Parser::default();
+    let mut file = FlowFile {
+        prerequisite: keys.get("executionPrerequisite").map(|text| text.text().map(str::to_owned)).transpose()?,
+        idempotent: keys.get("idempotent").map(|flag| flag.bool()).transpose()?.unwrap_or(false),
+        ..FlowFile::default()
+    };
+    match (keys.written("phases"), keys.written("steps")) {
+        (Some(_), Some(steps)) => {
+            let rejection = Rejection::new(codes::INVALID_VALUE, "a flow has `steps` or `phases`, not both");
+            return Err(steps.place_key(rejection.recovery("Move the steps into a phase.")));
+        }
+        (Some(list), None) => file.phases = phases::read(&list, &mut parser)?,
+        (None, _) => file.steps = parser.steps(&keys.require("steps")?)?,
+    }
+    if let Some(cleanup) = keys.get("cleanup") {
+        file.cleanup = parser.steps(&cleanup)?;
+    }
+    Ok(file)
+}
+
+fn check_version(field: &Field<'_>) -> Result<(), Rejection> {
+    match field.whole(1..=u64::MAX)? {
+        SCHEMA_VERSION => Ok(()),
+        later => {
+            let message = format!("this release reads `schema_version` {SCHEMA_VERSION}, not {later}");
+            Err(field
+                .place(Rejection::new(codes::SCHEMA_VERSION_UNSUPPORTED, message).given(later).max(SCHEMA_VERSION)))
+        }
+    }
+}

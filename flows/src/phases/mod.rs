@@ -1,0 +1,29 @@
+//! Flows with phases: gates, decisions, resuming and rollback.
+//!
+//! The flow file is the only source of which phases and decisions there are. What is saved is only what has happened,
+//! and it is compared with the file each time it is used.
+
+mod artifacts;
+mod commands;
+mod decisions;
+mod drive;
+mod gate;
+mod journal;
+mod meta;
+mod model;
+mod run;
+mod standing;
+mod store;
+mod validate;
+
+pub use artifacts::Spared;
+pub use commands::{PhaseProgress, PhaseState, PhaseStatus, PhasedFlow, Rollback};
+pub(crate) use decisions::DecisionTypes;
+pub use decisions::{Decision, NewDecision};
+pub use drive::Resume;
+pub use gate::{Gate, Requirement};
+pub(crate) use journal::Journal;
+pub use meta::{Meta, PhaseMeta};
+pub use model::AdvanceRule;
+pub(crate) use model::{Phase, read};
+pub(crate) use validate::check_paths;

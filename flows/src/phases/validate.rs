@@ -1,0 +1,58 @@
+//! The files that phases name: whether the policy admits them, and whether one meets its schema.
+
+use std::path::Path;
+
+use serde_json::Value;
+use stepwell_runner::{Rejection, Runner, Scrubber, echo, yaml};
+
+use super::Phase;
+use super::model::ProjectPath;
+
+/// To the policy, `artifacts_out` asks to write and `file_validates` to read.
+pub(crate) fn check_paths(runner: &Runner, phases: &[Phase]) -> Result<(), Rejection> {
+    for phase in phases {
+        for artifact in &phase.artifacts {
+            runner.check_write(&artifact.tidy()).map_err(|rejection| artifact.place.mark(rejection))?;
+        }
+        check_reads(runner, phase)?;
+    }
+    Ok(())
+}
+
+pub(super) fn check_reads(runner: &Runner, phase: &Phase) -> Result<(), Rejection> {
+    let mut paths = phase.validated_files().flatten();
+    paths.try_for_each(|path| runner.check_read(Path::new(&path.written)).map(drop).map_err(|no| path.place.mark(no)))
+}
+
+/// The error says why not. It quotes none of the file's values, which may be secrets that this process cannot mask.
+pub(super) fn validates(
+    runner: &Runner,
+    scrubber: &Scrubber,
+    file: &ProjectPath,
+    schema: &ProjectPath,
+) -> Result<(), String> {
+    let shown = |text: String| echo(&scrubber.text(&text));
+    let validator = jsonschema::options().offline().build(&read(runner, schema)?).map_err(|error| {
+        format!("{} is not a schema that stands alone: {}", schema.written, shown(error.masked().to_string()))
+    })?;
+    let value = read(runner, file)?;
+    validator.validate(&value).map_err(|error| match error.instance_path().as_str() {
+        "" => shown(error.masked().to_string()),
+        path => format!("at {}, {}", shown(path.to_owned()), shown(error.masked().to_string())),
+    })
+}
+
+/// JSON, or YAML if it is named so.
+fn read(runner: &Runner, path: &ProjectPath) -> Result<Value, String> {
+    let name = &path.written;
+    let resolved = runner.check_read(Path::new(name)).map_err(|rejection| rejection.message)?;
+    if !resolved.is_file() {
+        return Err(format!("{name} {}", if resolved.exists() { "is not a file" } else { "does not exist" }));
+    }
+    let text = yaml::read_text(&resolved).map_err(|error| format!("cannot read {name}: {error}"))?;
+    let (format, parsed) = match crate::find::is_yaml(&resolved) {
+        true => ("YAML", yaml::parse(&text).and_then(|tree| yaml::Field::root(&tree).json())),
+        false => ("JSON", stepwell_runner::parse_json(&text)),
+    };
+    parsed.map_err(|no| format!("{name} is not valid {format}, at line {}", no.detail.line.unwrap_or(1)))
+}

@@ -1,0 +1,1 @@
+//! Builds a flow by running it.

@@ -1,0 +1,10 @@
+//! `{{kind:path}}` references: how they are written, and how they become values.
+
+mod resolve;
+mod syntax;
+mod template;
+
+pub(crate) use resolve::{Scope, plain_text, size};
+pub use syntax::reference_paths;
+pub(crate) use syntax::{Reference, Source};
+pub(crate) use template::{Template, Text};

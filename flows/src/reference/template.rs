@@ -1,0 +1,180 @@
+//! Text and JSON with references in them, split once when the flow is read. What they resolve to is never scanned.
+
+use std::fmt::{self, Display};
+
+use serde_json::Value;
+use stepwell_runner::yaml::Field;
+use stepwell_runner::{Rejection, codes, echo};
+
+use super::syntax::{Reference, Source, scan};
+use crate::model::Place;
+
+/// What follows `{{` to stand for those two braces themselves.
+const ESCAPE: &str = "\"{{\"}}";
+
+#[derive(Debug)]
+pub(crate) enum Text {
+    Fixed(Box<str>),
+    /// At least one part is a reference.
+    Parts(Box<[Part]>),
+}
+
+#[derive(Debug)]
+pub(crate) enum Part {
+    Fixed(Box<str>),
+    Reference(Reference),
+}
+
+#[derive(Debug)]
+pub(crate) enum Template {
+    /// Holds no reference, at any depth.
+    Fixed(Value),
+    Text(Text),
+    List(Box<[Template]>),
+    Map(Box<[(String, Template)]>),
+}
+
+impl Text {
+    /// Reads a scalar as it was typed.
+    pub fn read(field: &Field<'_>, admitted: &[Source]) -> Result<Self, Rejection> {
+        Self::split(field.text()?, field, admitted)
+    }
+
+    /// A key or a name, in which a reference would otherwise pass unresolved.
+    pub fn refuse_references(text: &str, field: &Field<'_>) -> Result<(), Rejection> {
+        if text.contains("{{") { Self::split(text, field, &[]).map(drop) } else { Ok(()) }
+    }
+
+    fn split(mut text: &str, field: &Field<'_>, admitted: &[Source]) -> Result<Self, Rejection> {
+        let (mut parts, mut fixed) = (Vec::new(), String::new());
+        while let Some(start) = text.find("{{") {
+            fixed.push_str(&text[..start]);
+            let inside = &text[start + 2..];
+            if let Some(rest) = inside.strip_prefix(ESCAPE) {
+                fixed.push_str("{{");
+                text = rest;
+            } else if let Some(found) = scan(inside).map_err(|rejection| field.place(rejection))? {
+                let reference = Reference { source: found.source, path: found.path, place: Place::of(field) };
+                if !admitted.contains(&reference.source) {
+                    return Err(not_allowed(&reference, admitted));
+                }
+                if !fixed.is_empty() {
+                    parts.push(Part::Fixed(std::mem::take(&mut fixed).into()));
+                }
+                parts.push(Part::Reference(reference));
+                text = found.rest;
+            } else {
+                // One brace only, since `{{{output:a}}}` is a reference between braces.
+                fixed.push('{');
+                text = &text[start + 1..];
+            }
+        }
+        if parts.is_empty() {
+            return Ok(Self::Fixed(if fixed.is_empty() { text.into() } else { (fixed + text).into() }));
+        }
+        fixed.push_str(text);
+        if !fixed.is_empty() {
+            parts.push(Part::Fixed(fixed.into()));
+        }
+        Ok(Self::Parts(parts.into()))
+    }
+
+    /// The reference that is the whole of the text, which therefore keeps its JSON type.
+    pub fn whole(&self) -> Option<&Reference> {
+        match self {
+            Self::Parts(parts) if parts.len() == 1 => self.references().next(),
+            _ => None,
+        }
+    }
+
+    pub fn references(&self) -> impl Iterator<Item = &Reference> {
+        let parts: &[Part] = if let Self::Parts(parts) = self { parts } else { &[] };
+        parts.iter().filter_map(|part| if let Part::Reference(reference) = part { Some(reference) } else { None })
+    }
+}
+
+impl Display for Text {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Fixed(text) => formatter.write_str(text),
+            Self::Parts(parts) => parts.iter().try_for_each(|part| match part {
+                Part::Fixed(text) => formatter.write_str(text),
+                Part::Reference(reference) => reference.fmt(formatter),
+            }),
+        }
+    }
+}
+
+impl Template {
+    pub fn read(field: &Field<'_>, admitted: &[Source]) -> Result<Self, Rejection> {
+        if field.is_list() {
+            let items = field.list()?.map(|item| Self::read(&item, admitted)).collect::<Result<Box<[_]>, _>>()?;
+            if !items.iter().all(Self::is_fixed) {
+                return Ok(Self::List(items));
+            }
+            return Ok(Self::Fixed(items.into_iter().map(Self::into_written).collect()));
+        }
+        if field.is_map() {
+            let entries = field.entries()?.map(|(key, value)| {
+                Text::refuse_references(key, &value)?;
+                Ok((key.to_owned(), Self::read(&value, admitted)?))
+            });
+            let entries = entries.collect::<Result<Box<[_]>, Rejection>>()?;
+            if !entries.iter().all(|(_, value)| value.is_fixed()) {
+                return Ok(Self::Map(entries));
+            }
+            return Ok(Self::Fixed(entries.into_iter().map(|(key, value)| (key, value.into_written())).collect()));
+        }
+        if field.as_string().is_none() {
+            return field.json().map(Self::Fixed);
+        }
+        Text::read(field, admitted).map(Self::from)
+    }
+
+    fn is_fixed(&self) -> bool {
+        matches!(self, Self::Fixed(_))
+    }
+
+    fn into_written(self) -> Value {
+        if let Self::Fixed(value) = self { value } else { self.written() }
+    }
+
+    /// As JSON, with its references left as text.
+    pub fn written(&self) -> Value {
+        match self {
+            Self::Fixed(value) => value.clone(),
+            Self::Text(text) => text.to_string().into(),
+            Self::List(items) => items.iter().map(Self::written).collect(),
+            Self::Map(entries) => entries.iter().map(|(key, value)| (key.as_str(), value.written())).collect(),
+        }
+    }
+
+    pub fn collect_references<'a>(&'a self, found: &mut Vec<&'a Reference>) {
+        match self {
+            Self::Fixed(_) => {}
+            Self::Text(text) => found.extend(text.references()),
+            Self::List(items) => items.iter().for_each(|item| item.collect_references(found)),
+            Self::Map(entries) => entries.iter().for_each(|(_, value)| value.collect_references(found)),
+        }
+    }
+}
+
+impl From<Text> for Template {
+    fn from(text: Text) -> Self {
+        match text {
+            Text::Fixed(text) => Self::Fixed(String::from(text).into()),
+            parts => Self::Text(parts),
+        }
+    }
+}
+
+fn not_allowed(reference: &Reference, admitted: &[Source]) -> Rejection {
+    let why = match (admitted, reference.source) {
+        ([], _) => "keys and names take no references",
+        ([Source::Env], _) => "what runs, and what it may reach, takes only {{env:...}}",
+        _ => "only `input`, `env` and `args` take secrets",
+    };
+    let message = format!("`{}` cannot be used here: {why}", echo(&reference.to_string()));
+    let rejection = Rejection::new(codes::REFERENCE_NOT_ALLOWED, message).given(reference.source.word());
+    reference.place.mark(rejection.admitted(admitted.iter().map(|source| source.word())))
+}

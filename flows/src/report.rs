@@ -1,0 +1,250 @@
+//! What a run says of itself. Everything here is already redacted.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use stepwell_runner::{Backend, Failure, Status};
+
+use crate::phases::Gate;
+
+/// The result of one run of a flow.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Report {
+    /// The flow's file name, without its extension.
+    pub flow: String,
+    /// Whether the flow ran to its end with no step failed or errored.
+    pub ok: bool,
+    /// A passing `echo` is not counted.
+    pub passed: usize,
+    pub failed: usize,
+    pub errored: usize,
+    pub skipped: usize,
+    pub duration_ms: f64,
+    /// The flow's document as the run left it.
+    pub output: Map<String, Value>,
+    /// Nested and cleanup steps are in the same list, in the order in which they were met.
+    pub steps: Vec<StepReport>,
+    /// What the flow says must hold before it runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub execution_prerequisite: Option<String>,
+    /// Whether the caller gave up before the run had ended.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub interrupted: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Warning>,
+    /// The closed gate at which a flow with phases waits.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gate: Option<Gate>,
+}
+
+/// The result of one step.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct StepReport {
+    /// Its place in the flow with nested steps laid out in line, from 0. It is the same in every run.
+    pub index: usize,
+    pub kind: StepKind,
+    /// The script, flow or tool; the condition; or, for `echo`, the text with its references resolved.
+    pub target: String,
+    /// Where a script ran, or would have.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub backend: Option<Backend>,
+    pub status: Status,
+    /// Absent if the step was never tried.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub duration_ms: Option<f64>,
+    /// What a script wrote to stdout and stderr.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub script_log: Option<String>,
+    /// Whether the middle of the log was dropped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub script_log_truncated: Option<bool>,
+    /// A passing script's own `output`, or a tool's result.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output: Option<Value>,
+    /// Why it did not pass, for a person.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Cow<'static, str>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Box<Failure>>,
+    /// The repairs that were made to the step as it was given.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub normalized: Vec<Normalized>,
+    /// How many `run` and `when` steps it lies within.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub depth: u32,
+    /// Whether it lies within a `cleanup`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cleanup: bool,
+    /// The id of the phase that it belongs to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub phase: Option<String>,
+    /// Whether a script step names its own backend, which the default does not override.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub backend_named: bool,
+    /// The most that a script held above the idle runtime.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub peak_memory_bytes: Option<u64>,
+}
+
+/// A step's directive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum StepKind {
+    Script,
+    Echo,
+    Wait,
+    Assert,
+    When,
+    Run,
+    Tool,
+    Decide,
+}
+
+/// A value that was read as another.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Normalized {
+    pub field: String,
+    pub from: String,
+    pub to: String,
+}
+
+/// A likely fault that does not stop the flow.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Warning {
+    pub message: String,
+    /// Relative to the project, if it lies there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// Counted from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+}
+
+impl Report {
+    /// Tallies `steps`.
+    pub fn new(flow: impl Into<String>, steps: Vec<StepReport>, output: Map<String, Value>, took: Duration) -> Self {
+        let mut counts = [0; 4];
+        for step in &steps {
+            match step.status {
+                Status::Pass => counts[0] += usize::from(step.kind != StepKind::Echo),
+                Status::Fail => counts[1] += 1,
+                Status::Error => counts[2] += 1,
+                Status::Skip => counts[3] += 1,
+            }
+        }
+        let [passed, failed, errored, skipped] = counts;
+        Self {
+            flow: flow.into(),
+            ok: failed + errored == 0,
+            passed,
+            failed,
+            errored,
+            skipped,
+            duration_ms: milliseconds(took),
+            output,
+            steps,
+            execution_prerequisite: None,
+            interrupted: false,
+            warnings: Vec::new(),
+            gate: None,
+        }
+    }
+
+    /// Reads a report that Stepwell wrote. `serde_json::from_str` stops at 128 levels, and a document may have 512.
+    pub fn from_json(text: &str) -> serde_json::Result<Self> {
+        from_deep_json(text)
+    }
+
+    /// The first step that failed or errored.
+    pub fn first_failure(&self) -> Option<&StepReport> {
+        self.steps.iter().find(|step| step.failure.is_some())
+    }
+}
+
+impl StepReport {
+    /// A step that has passed, with nothing more said of it yet.
+    pub fn new(index: usize, kind: StepKind, target: impl Into<String>) -> Self {
+        Self {
+            index,
+            kind,
+            target: target.into(),
+            backend: None,
+            status: Status::Pass,
+            duration_ms: None,
+            script_log: None,
+            script_log_truncated: None,
+            output: None,
+            reason: None,
+            failure: None,
+            normalized: Vec::new(),
+            depth: 0,
+            cleanup: false,
+            phase: None,
+            backend_named: false,
+            peak_memory_bytes: None,
+        }
+    }
+
+    /// Marks it as failed or errored, as the failure dictates.
+    pub fn fail(&mut self, reason: impl Into<Cow<'static, str>>, failure: Failure) {
+        self.status = failure.status();
+        self.reason = Some(reason.into());
+        self.failure = Some(Box::new(failure));
+    }
+}
+
+impl StepKind {
+    /// The directive as a flow spells it.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::Script => "script",
+            Self::Echo => "echo",
+            Self::Wait => "wait",
+            Self::Assert => "assert",
+            Self::When => "when",
+            Self::Run => "run",
+            Self::Tool => "tool",
+            Self::Decide => "decide",
+        }
+    }
+}
+
+impl std::fmt::Display for StepKind {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.pad(self.as_str())
+    }
+}
+
+impl Warning {
+    /// A warning about no file in particular.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), file: None, line: None }
+    }
+}
+
+/// To the microsecond.
+pub(crate) fn milliseconds(duration: Duration) -> f64 {
+    duration.as_micros() as f64 / 1000.0
+}
+
+/// Only for text that Stepwell wrote, whose depth is therefore bounded.
+pub(crate) fn from_deep_json<T: serde::de::DeserializeOwned>(text: &str) -> serde_json::Result<T> {
+    let mut reader = serde_json::Deserializer::from_str(text);
+    reader.disable_recursion_limit();
+    let value = T::deserialize(&mut reader)?;
+    reader.end().map(|()| value)
+}
+
+fn is_zero(depth: &u32) -> bool {
+    *depth == 0
+}
