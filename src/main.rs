@@ -1,1 +1,5 @@
-fn main() {}
+//! The `stepwell` binary.
+
+fn main() {
+    stepwell::cli::main();
+}

@@ -1,1 +1,32 @@
 //! The command line.
+
+mod args;
+mod check;
+mod command;
+mod compare;
+mod completions;
+mod destination;
+mod diagnostic;
+mod doctor;
+mod exec;
+mod exit;
+#[cfg(feature = "mcp")]
+mod mcp;
+mod phase;
+mod print;
+mod record;
+mod report;
+mod run;
+mod schema;
+#[cfg(feature = "http")]
+mod serve;
+mod signals;
+mod source;
+mod start;
+mod subject;
+mod text;
+mod usage;
+#[cfg(feature = "temporal")]
+mod worker;
+
+pub use start::main;

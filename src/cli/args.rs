@@ -1,0 +1,125 @@
+//! The flags that several commands share.
+
+use std::io;
+use std::path::PathBuf;
+
+use clap::ValueHint;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde_json::{Map, Value};
+use stepwell_runner::{Backend, Code, Policy, Rejection, Runner, codes, echo, parse_json};
+
+use super::source;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Project")]
+pub struct ProjectArgs {
+    /// The working folder of scripts, which holds .stepwell/
+    #[arg(long, value_name = "DIR", default_value = ".", value_hint = ValueHint::DirPath)]
+    pub project: PathBuf,
+    /// The ceiling on what steps may ask for [default: local; strict for serve, mcp and worker]
+    #[arg(long, value_name = "local|strict|FILE", value_hint = ValueHint::FilePath)]
+    pub policy: Option<String>,
+}
+
+impl ProjectArgs {
+    /// The runner for a command that a person types, whose policy is `local` unless the flag says otherwise.
+    pub fn runner(&self) -> Result<Runner, Rejection> {
+        let runner = crate::builder(&self.project, self.policy_or("local")?).build()?;
+        source::mask_as(&runner);
+        Ok(runner)
+    }
+
+    /// The policy that `--policy` names, or else `default`.
+    pub fn policy_or(&self, default: &str) -> Result<Policy, Rejection> {
+        Policy::named(self.policy.as_deref().unwrap_or(default))
+    }
+}
+
+/// The keys of a script step, as flags.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Script")]
+pub struct ScriptFlags {
+    /// The global `input`, as JSON; @FILE reads it from a file, and @- from stdin
+    #[arg(long, value_name = "JSON", allow_negative_numbers = true)]
+    pub input: Option<String>,
+    /// A variable for the script; the value may hold {{secret:NAME}} or {{env:NAME}}
+    #[arg(long, value_name = "NAME=VALUE", value_parser = variable)]
+    pub env: Vec<(String, String)>,
+    /// Milliseconds that the script may take [default: 30000]
+    #[arg(long, value_name = "MS", allow_negative_numbers = true, value_parser = amount(codes::TIMEOUT_INVALID, "milliseconds"))]
+    pub timeout: Option<u64>,
+    /// MiB that the script may hold [default: 512]
+    #[arg(long, value_name = "MIB", allow_negative_numbers = true, value_parser = amount(codes::MEMORY_INVALID, "MiB"))]
+    pub memory: Option<u64>,
+    /// Hosts that the sandbox may reach: host, host:port, *.example.com or *
+    #[arg(long, value_name = "HOST", value_delimiter = ',')]
+    pub allow_net: Vec<String>,
+    /// A folder or file that the sandbox may read, relative to the project
+    #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    pub allow_read: Vec<String>,
+    /// A folder or file that the sandbox may write, relative to the project
+    #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    pub allow_write: Vec<String>,
+}
+
+impl ScriptFlags {
+    /// The keys that were given, as a flow would have them: all of a script step's but `path` and `backend`.
+    pub fn keys(&self) -> Result<Map<String, Value>, Rejection> {
+        let grants = [("net", &self.allow_net), ("read", &self.allow_read), ("write", &self.allow_write)];
+        let allow = grants.into_iter().filter(|(_, list)| !list.is_empty()).map(|(key, list)| (key, list.clone()));
+        let unless_empty = |map: Value| map.as_object().is_some_and(|map| !map.is_empty()).then_some(map);
+        let keys = [
+            ("timeout", self.timeout.map(Value::from)),
+            ("memory", self.memory.map(Value::from)),
+            ("input", self.input.as_deref().map(|text| json_flag("--input", text)).transpose()?),
+            ("env", unless_empty(self.env.iter().cloned().collect())),
+            ("allow", unless_empty(allow.collect())),
+        ];
+        Ok(keys.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect())
+    }
+}
+
+/// The value of a flag that takes JSON, `@FILE` or `@-`.
+pub fn json_flag(flag: &str, text: &str) -> Result<Value, Rejection> {
+    let parsed = match text.strip_prefix('@') {
+        None => parse_json(text),
+        Some("-") => io::read_to_string(io::stdin()).map_err(unread("stdin")).and_then(|text| parse_json(&text)),
+        Some(file) => std::fs::read_to_string(file)
+            .map_err(unread(file))
+            .and_then(|text| parse_json(&text).map_err(|rejection| rejection.file(file))),
+    };
+    parsed.map_err(|rejection| rejection.field(flag))
+}
+
+fn unread(file: &str) -> impl Fn(io::Error) -> Rejection {
+    move |error| {
+        Rejection::new(codes::FLAG_INVALID, format!("cannot read `{}`: {error}", echo(file)))
+            .constraint("JSON, or @ and the path of a JSON file in UTF-8")
+    }
+}
+
+/// Parses `--backend`.
+pub fn backend() -> impl TypedValueParser<Value = Backend> {
+    PossibleValuesParser::new(Backend::ALL.map(Backend::as_str)).try_map(|name| name.parse::<Backend>())
+}
+
+/// Parses a count that must be at least 1.
+pub fn count(noun: &'static str) -> impl TypedValueParser<Value = usize> {
+    amount(codes::FLAG_INVALID, noun).map(|count| usize::try_from(count).unwrap_or(usize::MAX))
+}
+
+fn amount(code: &'static Code, unit: &'static str) -> impl TypedValueParser<Value = u64> {
+    move |text: &str| {
+        text.parse().ok().filter(|&amount| amount > 0).ok_or_else(|| {
+            let rule = format!("a whole number of {unit}, from 1");
+            Rejection::new(code, format!("`{}` is not {rule}", echo(text))).constraint(rule).given(text)
+        })
+    }
+}
+
+fn variable(text: &str) -> Result<(String, String), Rejection> {
+    // The text is not echoed, since a value that has lost its name may be a secret.
+    let (name, value) =
+        text.split_once('=').ok_or_else(|| Rejection::new(codes::ENV_INVALID, "`--env` takes NAME=VALUE"))?;
+    Ok((name.to_owned(), value.to_owned()))
+}

@@ -1,0 +1,84 @@
+//! `stepwell check`.
+
+use std::path::PathBuf;
+
+use clap::ValueHint;
+use serde_json::{Value, json};
+use stepwell_runner::{Backend, Rejection};
+
+use super::args::{self, ProjectArgs};
+use super::exit::Exit;
+use super::subject::{self, Checked, Subject};
+use super::text::{self, BAD, FAINT, GOOD};
+use super::{diagnostic, print};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A flow's path, its name under .stepwell/flows/, or a folder of flows
+    #[arg(value_name = "FLOW", required = true, value_hint = ValueHint::AnyPath)]
+    flows: Vec<PathBuf>,
+    /// Where script steps would run unless they name a backend [default: sandbox]
+    #[arg(long, value_parser = args::backend())]
+    backend: Option<Backend>,
+    /// Also check that this JSON has what {{input:...}} reads
+    #[arg(long, value_name = "JSON", allow_negative_numbers = true)]
+    input: Option<String>,
+    /// Print one JSON document
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    project: ProjectArgs,
+}
+
+pub fn run(args: &Args) -> Result<Exit, Rejection> {
+    let runner = args.project.runner()?;
+    let input = args.input.as_deref().map(|text| args::json_flag("--input", text)).transpose()?;
+    let check = |subject: &Subject| {
+        let checked = subject.check(&runner, args.backend)?;
+        input.iter().try_for_each(|input| checked.check_input(Some(input))).map(|()| checked)
+    };
+    let subjects = Subject::flows(&runner, &args.flows)?;
+    let found: Vec<_> = subjects.iter().map(|subject| (subject.label(), check(subject))).collect();
+    let first_rejection = found.iter().find_map(|(_, result)| result.as_ref().err());
+
+    match (subject::is_batch(&runner, &args.flows), first_rejection) {
+        (false, Some(rejection)) => return Err(rejection.clone()),
+        _ if !args.json => found.iter().for_each(|(label, result)| tell(label, result)),
+        (false, None) => found.iter().for_each(|(label, result)| print::json(&entry(label, result))),
+        // A batch with a fault is itself that fault's rejection, as `run` would print it.
+        (true, _) => {
+            let mut document = first_rejection.map_or_else(|| json!({ "ok": true }), |rejection| json!(rejection));
+            document["flows"] = found.iter().map(|(label, result)| entry(label, result)).collect();
+            print::json(&document);
+        }
+    }
+    Ok(if first_rejection.is_some() { Exit::Rejected } else { Exit::Passed })
+}
+
+fn entry(label: &str, result: &Result<Checked, Rejection>) -> Value {
+    let mut entry = match result {
+        Ok(Checked { flow, .. }) => {
+            json!({ "flow": flow.name(), "ok": true, "stepCount": flow.step_count(), "warnings": flow.warnings() })
+        }
+        Err(rejection) => json!(rejection),
+    };
+    entry["file"] = label.into();
+    entry
+}
+
+fn tell(label: &str, result: &Result<Checked, Rejection>) {
+    let label = text::safe_line(label);
+    match result {
+        Ok(Checked { flow, .. }) => {
+            print::out(&format!(
+                "{GOOD}✓{GOOD:#} {label}  {FAINT}{}{FAINT:#}\n",
+                text::count(flow.step_count(), "step")
+            ));
+            flow.warnings().iter().for_each(|warning| print::out(&format!("  {}", diagnostic::warning(warning))));
+        }
+        Err(rejection) => {
+            print::out(&format!("{BAD}✗{BAD:#} {label}\n"));
+            diagnostic::print(rejection);
+        }
+    }
+}

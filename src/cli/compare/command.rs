@@ -1,0 +1,139 @@
+//! The command: its flags, its checks, and the rounds of runs.
+
+use std::path::PathBuf;
+
+use clap::ValueHint;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde_json::Value;
+use stepwell_flows::phases::Resume;
+use stepwell_flows::{Interrupt, Replay, Report};
+use stepwell_runner::{Backend, Rejection, Runner, codes};
+
+use super::comparison::NOTICE;
+use super::tally::Tally;
+use super::{page, terminal};
+use crate::cli::args::{self, ProjectArgs, ScriptFlags};
+use crate::cli::destination::Destination;
+use crate::cli::exit::Exit;
+use crate::cli::subject::Subject;
+use crate::cli::{print, signals, source, text};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A flow's path or name, or a script
+    #[arg(value_name = "FLOW_OR_SCRIPT", value_hint = ValueHint::FilePath)]
+    subject: PathBuf,
+    /// How many times it runs on each backend
+    #[arg(long, value_name = "N", default_value = "10", allow_negative_numbers = true, value_parser = args::count("runs"))]
+    runs: usize,
+    /// Print one JSON document
+    #[arg(long)]
+    json: bool,
+    /// Also write a self-contained page with charts
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    html: Option<PathBuf>,
+    #[command(flatten)]
+    flags: ScriptFlags,
+    #[command(flatten)]
+    project: ProjectArgs,
+}
+
+/// What is run in each round.
+struct Trial {
+    runner: Runner,
+    subject: Subject,
+    input: Option<Value>,
+}
+
+pub async fn run(args: Args) -> Result<Exit, Rejection> {
+    let trial = Trial::new(&args)?;
+    trial.check().await?;
+    let html = args.html.as_deref().map(|path| Destination::reserve("--html", path)).transpose()?;
+
+    let (label, runs) = (trial.subject.label(), text::count(args.runs, "run"));
+    let mut notice =
+        format!("{}{NOTICE}{:#}\n{}: {runs} on each backend\n", text::NOTICE, text::NOTICE, text::safe_line(&label));
+    if args.runs == 1 {
+        notice.push_str("One run cannot show which values vary by themselves, so they will count as differences.\n");
+    }
+    if args.json {
+        print::err(&notice)
+    } else {
+        print::out(&notice)
+    }
+
+    let interrupt = signals::interrupt()?;
+    let comparison = trial.rounds(args.runs, &interrupt).await?.finish(label, interrupt.is_raised());
+    if args.json {
+        print::json(&comparison)
+    } else {
+        print::out(&terminal::render(&comparison))
+    }
+    let written = html.is_none_or(|file| file.write(page::render(&comparison)));
+    Ok(if comparison.interrupted { Exit::Interrupted } else { Exit::passed_if(comparison.agree && written) })
+}
+
+impl Trial {
+    fn new(args: &Args) -> Result<Self, Rejection> {
+        let runner = args.project.runner()?;
+        if source::is_script(&args.subject) {
+            return Ok(Self { subject: Subject::script(&runner, &args.subject, &args.flags)?, input: None, runner });
+        }
+        let mut keys = args.flags.keys()?;
+        let input = keys.remove("input");
+        if let Some(key) = keys.keys().next() {
+            return Err(Rejection::new(codes::FLAG_INVALID, format!("a flow's steps set their own `{key}`"))
+                .field(key)
+                .recovery("Set it in the flow's script steps: of the script flags, a flow takes only `--input`."));
+        }
+        Ok(Self { subject: Subject::flow(&runner, &args.subject)?, input, runner })
+    }
+
+    /// It also does each backend's first-use work, which would otherwise count against the first run.
+    async fn check(&self) -> Result<(), Rejection> {
+        let refuse = |why: &str| Err(Rejection::new(codes::NOT_COMPARABLE, why));
+        for backend in Backend::ALL {
+            let checked = self.subject.check(&self.runner, Some(backend))?;
+            if checked.flow.has_phases() {
+                return refuse("a flow with phases saves its progress, so it cannot be run over and over");
+            }
+            if !checked.flow.follows_default_backend() {
+                return refuse("no script step leaves its `backend` open, so there is nothing to compare");
+            }
+            checked.check_input(self.input.as_ref())?;
+        }
+        for backend in Backend::ALL {
+            let readiness = self.runner.readiness(backend).await;
+            if !readiness.ready {
+                return Err(Rejection::new(codes::BACKEND_UNAVAILABLE, readiness.detail));
+            }
+        }
+        Ok(())
+    }
+
+    /// The backends take turns, so a change in the machine's load or in a service falls on both alike.
+    async fn rounds(&self, rounds: usize, interrupt: &Interrupt) -> Result<Tally, Rejection> {
+        let style = ProgressStyle::with_template("{bar:30.cyan/dim} run {pos} of {len}, {eta} left")
+            .expect("the template is fixed");
+        let bar = ProgressBar::new(rounds as u64).with_style(style).with_finish(ProgressFinish::AndClear);
+        bar.tick();
+        let mut tally = Tally::default();
+        for _ in 0..rounds {
+            let Some(sandbox) = self.once(Backend::Sandbox, interrupt).await? else { break };
+            let Some(node) = self.once(Backend::Node, interrupt).await? else { break };
+            tally.add(&sandbox, &node);
+            bar.inc(1);
+        }
+        Ok(tally)
+    }
+
+    /// `None` if it was interrupted. Each run is checked anew, since it needs tool servers of its own.
+    async fn once(&self, backend: Backend, interrupt: &Interrupt) -> Result<Option<Report>, Rejection> {
+        if interrupt.is_raised() {
+            return Ok(None);
+        }
+        let replay = Replay::new().input(self.input.clone()).interrupt(interrupt.clone());
+        let report = self.subject.check(&self.runner, Some(backend))?.run(replay, &Resume::default()).await?;
+        Ok((!report.interrupted).then_some(report))
+    }
+}

@@ -1,0 +1,11 @@
+//! `stepwell compare`: a flow on both backends, side by side.
+
+mod command;
+mod comparison;
+mod document;
+mod log;
+mod page;
+mod tally;
+mod terminal;
+
+pub use command::{Args, run};

@@ -1,0 +1,48 @@
+//! Rejections, failures and warnings, for a person.
+
+use annotate_snippets::{Element, Group, Level, Renderer};
+use stepwell_flows::Warning;
+use stepwell_runner::{Detail, Failure, Rejection};
+
+use super::text::{self, NOTICE};
+use super::{print, source};
+
+/// Prints a rejection to stderr.
+pub fn print(refused: &Rejection) {
+    print::err(&rejection(refused));
+}
+
+pub fn rejection(rejection: &Rejection) -> String {
+    render(&rejection.error_code, &rejection.message, &rejection.detail, None, &rejection.recovery)
+}
+
+pub fn failure(reason: &str, failure: &Failure) -> String {
+    render(&failure.error_code, reason, &failure.detail, failure.stack.as_deref(), &failure.recovery)
+}
+
+pub fn warning(warning: &Warning) -> String {
+    let place = match (&warning.file, warning.line) {
+        (Some(file), Some(line)) => format!("{file}:{line}: "),
+        (Some(file), None) => format!("{file}: "),
+        (None, _) => String::new(),
+    };
+    format!("{NOTICE}warning{NOTICE:#}: {}\n", text::safe_line(&(place + &warning.message)))
+}
+
+fn render(code: &str, message: &str, detail: &Detail, stack: Option<&str>, recovery: &str) -> String {
+    let note = |name: &'static str, said: &str| -> Element<'static> {
+        Level::NOTE.with_name(name).message(text::safe(said).into_owned()).into()
+    };
+    let more = detail.admitted_omitted.map(|more| format!(" and {more} more")).unwrap_or_default();
+    let admitted = (!detail.admitted.is_empty()).then(|| detail.admitted.join(", ") + &more);
+    let unsaid = |fact: &&String| !message.contains(*fact) && !recovery.contains(*fact);
+    let group = Group::with_title(Level::ERROR.primary_title(text::safe(message)).id(text::safe_line(code)))
+        .elements(source::place(detail))
+        .elements(stack.filter(|stack| !stack.is_empty()).map(|stack| note("stack", stack)))
+        .elements(detail.field.as_ref().filter(unsaid).map(|field| note("field", field)))
+        .elements(detail.constraint.as_ref().filter(unsaid).map(|constraint| note("expected", constraint)))
+        .elements(admitted.map(|admitted| note("admitted", &admitted)))
+        .elements(detail.allow.as_ref().filter(unsaid).map(|allow| note("grant", allow)))
+        .element(note("next", recovery));
+    Renderer::styled().render(&[group]) + "\n"
+}

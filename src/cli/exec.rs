@@ -1,0 +1,41 @@
+//! `stepwell exec`.
+
+use std::path::PathBuf;
+
+use clap::ValueHint;
+use stepwell_flows::phases::Resume;
+use stepwell_runner::{Backend, Rejection};
+
+use super::args::{self, ProjectArgs, ScriptFlags};
+use super::exit::Exit;
+use super::report::{Layout, ReportArgs, Reporter};
+use super::run::Session;
+use super::subject::{Checked, Subject};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A .mjs, .js, .ts or .mts file
+    #[arg(value_hint = ValueHint::FilePath)]
+    script: PathBuf,
+    /// Where it runs [default: sandbox]
+    #[arg(long, value_parser = args::backend())]
+    backend: Option<Backend>,
+    #[command(flatten)]
+    flags: ScriptFlags,
+    #[command(flatten)]
+    report: ReportArgs,
+    #[command(flatten)]
+    project: ProjectArgs,
+}
+
+pub async fn run(args: Args) -> Result<Exit, Rejection> {
+    let reporter = Reporter::new(&args.report, Layout::Script)?;
+    let flow = check(&args).map_err(|rejection| reporter.refuse(rejection))?;
+    Session { reporter, input: None, resume: Resume::default(), jobs: 1 }.run(vec![flow]).await
+}
+
+fn check(args: &Args) -> Result<Checked, Rejection> {
+    let runner = args.project.runner()?;
+    let checked = Subject::script(&runner, &args.script, &args.flags)?.check(&runner, args.backend)?;
+    checked.check_input(None).map(|()| checked)
+}

@@ -1,0 +1,59 @@
+//! Ctrl-C and SIGTERM.
+
+use rustix::process::Signal;
+use serde_json::Value;
+
+use crate::support::{Project, Running, wait_until};
+
+/// Says that it has begun by making the file that `input` names, and then spins.
+const SPIN: &str = "import fs from 'node:fs'; fs.writeFileSync(input, ''); for (;;);";
+
+fn spin(name: &str) -> String {
+    format!("{{ script: {{ path: spin.mjs, input: {name}, timeout: 600000, allow: {{ write: [.] }} }} }}")
+}
+
+fn signal_at(project: &Project, running: &Running, file: &str, signal: Signal) {
+    wait_until(&format!("the script makes {file}"), || project.path(file).exists());
+    running.signal(signal);
+}
+
+fn statuses(report: &Value) -> Vec<&Value> {
+    report["steps"].as_array().unwrap().iter().map(|step| &step["status"]).collect()
+}
+
+#[test]
+fn the_first_cancels_the_step_runs_cleanup_and_still_reports() {
+    for (backend, signal) in [("sandbox", Signal::INT), ("node", Signal::INT), ("sandbox", Signal::TERM)] {
+        let flow = format!("steps: [{}, {{ wait: 1 }}]\ncleanup: [{{ script: {{ path: tidy.mjs }} }}]", spin("begun"));
+        let project = Project::with(&[("spin.mjs", SPIN), ("tidy.mjs", "output.tidied = true;"), ("flow.yaml", &flow)]);
+        let running = project.start(&["run", "flow.yaml", "--json", "--backend", backend, "--junit", "report.xml"]);
+        signal_at(&project, &running, "begun", signal);
+        let report = running.finish().exits(130).json();
+        assert_eq!(statuses(&report), ["error", "skip", "pass"]);
+        assert_eq!(report["steps"][0]["failure"]["kind"], "cancelled");
+        assert_eq!([&report["interrupted"], &report["output"]["tidied"]], [true, true]);
+        assert!(project.read("report.xml").contains(r#"type="cancelled""#));
+    }
+}
+
+#[test]
+fn the_second_cancels_cleanup() {
+    let flow = format!("steps: [{}]\ncleanup: [{}, {{ wait: 1 }}]", spin("begun"), spin("tidying"));
+    let project = Project::with(&[("spin.mjs", SPIN), ("flow.yaml", &flow)]);
+    let running = project.start(&["run", "flow.yaml", "--json"]);
+    signal_at(&project, &running, "begun", Signal::INT);
+    signal_at(&project, &running, "tidying", Signal::INT);
+    assert_eq!(statuses(&running.finish().exits(130).json()), ["error", "error", "skip"]);
+}
+
+#[test]
+fn flows_that_have_not_begun_never_do() {
+    let (first, second) =
+        (format!("steps: [{}]", spin("begun")), format!("steps: [{{ wait: 1 }}]\ncleanup: [{}]", spin("late")));
+    let project = Project::with(&[("spin.mjs", SPIN), ("a.yaml", &first), ("b.yaml", &second)]);
+    let running = project.start(&["run", ".", "--json"]);
+    signal_at(&project, &running, "begun", Signal::INT);
+    let batch = running.finish().exits(130).json();
+    assert_eq!(batch["flows"][1]["error_code"], "cancelled_before_start");
+    assert!(!project.path("late").exists());
+}
