@@ -71,6 +71,9 @@ static JSValue write_stack(JSContext *ctx, JSValueConst error, JSStackFrame *fra
     bool in_shims = false;
     for (int shim_frames = MOST_SHIM_FRAMES; frame && left >= 1; frame = frame->prev_frame) {
         JSFunctionBytecode *code = bytecode_of(frame);
+        // Such as the function that resumes an `await`.
+        if (!code && JS_GetClassID(frame->cur_func) != JS_CLASS_C_FUNCTION)
+            continue;
         // A native frame belongs with whoever called it.
         JSFunctionBytecode *owner = code || !frame->prev_frame ? code : bytecode_of(frame->prev_frame);
         in_shims = owner ? owner->filename == shims_atom : in_shims;
