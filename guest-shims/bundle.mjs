@@ -37,7 +37,7 @@ const shims = {
   setup(bundler) {
     bundler.onResolve({ filter: /^stepwell:registry$/ }, () => ({ path: "registry", namespace: "registry" }));
     bundler.onLoad({ filter: /^/, namespace: "registry" }, () => ({ contents: registry, resolveDir: js }));
-    bundler.onResolve({ filter: /^[a-z]/ }, ({ path, kind, resolveDir }) => {
+    bundler.onResolve({ filter: /^[a-z@]/ }, ({ path, kind, resolveDir }) => {
       if (resolveDir === packages) return undefined;
       const isOurs = resolveDir.startsWith(js);
       // Our own files reach a package that has a built-in's name by ending it with a slash.
