@@ -10,7 +10,7 @@ use rusqlite::{Connection, Transaction, TransactionBehavior};
 use stepwell_runner::{Rejection, codes};
 
 /// Relative to the project.
-pub(crate) const FOLDER: &str = ".stepwell/state";
+const FOLDER: &str = ".stepwell/state";
 const FILE: &str = "state.db";
 
 /// SQLite's `user_version`. Raise it when an earlier release would misread what this one writes.

@@ -2,4 +2,4 @@
 
 mod database;
 
-pub(crate) use database::{FOLDER, State, private_folder};
+pub(crate) use database::{State, private_folder};
