@@ -15,6 +15,8 @@ static JSValue bind_context(JSContext *ctx, JSValueConst function);
 static size_t next_collection(size_t used);
 static int64_t utc_offset_ms(double time, bool is_local);
 static JSValue import_meta_of(JSContext *ctx, JSModuleDef *module);
+static void remember_match(JSContext *ctx, JSValueConst subject, uint8_t **capture, int count);
+static void sort_as_v8(void *slots, size_t count, void *order);
 static JSValue throw_not_a_function(JSContext *ctx);
 
 // The engine sees only the shadow stack. Each function that checks it takes a frame there, so that deep recursion
@@ -38,6 +40,8 @@ static JSContext *context;
 #include "reflect.c"
 #include "stack.c"
 #include "callee.c"
+#include "match.c"
+#include "sort.c"
 
 static int64_t utc_offset_ms(double time, bool is_local) {
     JSValue args[] = {js_float64(time), js_bool(is_local)};
@@ -94,6 +98,7 @@ EXPORT("prepare") int prepare(size_t shims_length) {
     LEND(native, job_natives);
     LEND(native, module_natives);
     LEND(native, reflect_natives);
+    LEND(native, match_natives);
     JS_SetPropertyStr(context, context->global_obj, "native", native);
 
     char *shims = allocate(NULL, shims_length + 1);
@@ -102,6 +107,7 @@ EXPORT("prepare") int prepare(size_t shims_length) {
     int failed = check(JS_Eval(context, shims, shims_length, SHIMS_NAME, JS_EVAL_TYPE_GLOBAL));
     free(shims);
     failed = failed || check(native_run_jobs(context, JS_UNDEFINED, 0, NULL));
+    set_value(context, &latest.subject, JS_UNDEFINED);
     JS_RunGC(rt);
     idle_size = rt->malloc_state.malloc_size;
     return failed;

@@ -23,6 +23,7 @@
  * @property {(value: unknown) => [object, object] | undefined} proxyParts Target and handler.
  * @property {(iterator: object) => [unknown[], boolean]} previewEntries What a Map or Set iterator has left, flat, and
  *   whether that is pairs.
+ * @property {() => [string, ...number[]]} latestMatch The subject, then the bounds that c/match.c keeps.
  * @property {() => unknown} getContext The value that promise reactions, ticks and timers carry along.
  * @property {(context: unknown) => void} setContext
  * @property {(job: () => void) => void} queueJob Queues a microtask.

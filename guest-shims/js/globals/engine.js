@@ -1,8 +1,29 @@
 // Where QuickJS's own globals differ from V8's.
 
 import { call } from "../core/host.js";
+import { native } from "../core/native.js";
 
 Reflect.deleteProperty(globalThis, "InternalError");
+
+/** @type {(group: number) => (match: [string, ...number[]]) => string} */
+const groupAt =
+  (group) =>
+  ([subject, ...bounds]) =>
+    bounds[2 * group] < 0 ? "" : subject.slice(bounds[2 * group], bounds[2 * group + 1]);
+
+/** @type {[string[], (match: [string, ...number[]]) => string][]} */
+const ofLatestMatch = [
+  [["input", "$_"], (match) => match[0]],
+  [["lastMatch", "$&"], groupAt(0)],
+  [["lastParen", "$+"], groupAt(10)],
+  [["leftContext", "$`"], (match) => match[0].slice(0, match[1])],
+  [["rightContext", "$'"], (match) => match[0].slice(match[2])],
+];
+for (let group = 1; group <= 9; group++) ofLatestMatch.push([[`$${group}`], groupAt(group)]);
+for (const [names, read] of ofLatestMatch) {
+  const get = () => read(native.latestMatch());
+  for (const name of names) Object.defineProperty(RegExp, name, { get, set() {}, configurable: true });
+}
 
 // V8 ends a local time with the zone's name.
 for (const name of /** @type {const} */ (["toString", "toTimeString"])) {

@@ -9,6 +9,7 @@ use stepwell_runner::Script;
 use super::compile::{Compiled, compile, to_javascript};
 use super::{files, reach};
 use crate::sandbox::capabilities::fs::read_granted;
+use crate::sandbox::capabilities::lifecycle::script_path;
 use crate::sandbox::fault::{Fault, OpResult};
 use crate::sandbox::ops::NoArgs;
 use crate::sandbox::step::Step;
@@ -58,6 +59,16 @@ pub(super) async fn load(step: Arc<Step>, (path, format, as_text): (String, Form
     }
     let compiled = compile(&step, path, source, format).await?;
     Ok((compiled.format, Code::Compiled(compiled)))
+}
+
+/// The JavaScript of a file in a stack frame, which a failed `assert` quotes.
+pub(super) async fn source(step: Arc<Step>, (path,): (String,)) -> OpResult<Option<String>> {
+    let path = reach::plain(&path)?;
+    match &step.job.script {
+        Script::Inline(source) if path == script_path(&step.job) => Ok(Some(source.to_string())),
+        _ if path == script_path(&step.job) || reach::is_importable(&step, path) => to_javascript(path, read_ambient(path)?).await.map(Some),
+        _ => Ok(None),
+    }
 }
 
 fn read_ambient(path: &Path) -> OpResult<Vec<u8>> {

@@ -13,5 +13,6 @@ use crate::sandbox::ops::Ops;
 pub(super) fn register(ops: &mut Ops) {
     ops.future("module.entry", load::entry);
     ops.future("module.load", load::load);
+    ops.future("module.source", load::source);
     ops.quick("module.resolve", resolve::resolve);
 }
