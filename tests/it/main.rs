@@ -7,6 +7,7 @@ mod conformance;
 mod examples;
 mod library;
 mod mcp;
+mod network;
 mod node_backend;
 mod phases;
 mod record;
