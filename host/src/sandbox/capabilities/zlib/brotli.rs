@@ -18,24 +18,30 @@ const MAX_WINDOW_BITS: u32 = 24;
 
 /// `parameters` are pairs of Node's number for a parameter and its value.
 pub(super) fn open(step: &Step, (compress, parameters): (bool, Vec<(u8, u32)>)) -> OpResult<u32> {
-    let memory = Metered { meter: step.meter.clone(), refused: Arc::default() };
-    let coder: Box<dyn Coder> = if compress {
-        let held = step.hold(size_of::<Compressor>())?;
-        let mut state = BrotliEncoderStateStruct::new(memory.clone());
-        for (number, value) in parameters {
-            if !state.set_parameter(encoder_parameter(number, value)?, value) {
-                return Err(Fault::error("ERR_ZLIB_INITIALIZATION_FAILED", "Initialization failed"));
-            }
+    const LARGE_WINDOW: u8 = 1;
+    if !compress {
+        let large_window = parameters.iter().any(|&(number, value)| number == LARGE_WINDOW && value != 0);
+        return coder::insert(step, decoder(step, large_window)?);
+    }
+    let (memory, held) = (Metered::new(step), step.hold(size_of::<Compressor>())?);
+    let mut state = BrotliEncoderStateStruct::new(memory.clone());
+    for (number, value) in parameters {
+        if !state.set_parameter(encoder_parameter(number, value)?, value) {
+            return Err(Fault::error("ERR_ZLIB_INITIALIZATION_FAILED", "Initialization failed"));
         }
-        Box::new(Compressor { state, memory, _held: held })
-    } else {
-        const LARGE_WINDOW: u8 = 1;
-        let held = step.hold(size_of::<Decompressor>())?;
-        let mut state = BrotliState::new_strict(memory.clone(), memory.clone(), memory.clone());
-        state.large_window = parameters.iter().any(|&(number, value)| number == LARGE_WINDOW && value != 0);
-        Box::new(Decompressor { state, memory, _held: held })
-    };
-    coder::insert(step, coder)
+    }
+    coder::insert(step, Box::new(Compressor { state, memory, _held: held }))
+}
+
+pub(crate) fn brotli_decoder(step: &Step) -> OpResult<Box<dyn Coder>> {
+    decoder(step, false)
+}
+
+fn decoder(step: &Step, large_window: bool) -> OpResult<Box<dyn Coder>> {
+    let (memory, held) = (Metered::new(step), step.hold(size_of::<Decompressor>())?);
+    let mut state = BrotliState::new_strict(memory.clone(), memory.clone(), memory.clone());
+    state.large_window = large_window;
+    Ok(Box::new(Decompressor { state, memory, _held: held }))
 }
 
 fn encoder_parameter(number: u8, value: u32) -> OpResult<BrotliEncoderParameter> {
@@ -59,6 +65,10 @@ struct Metered {
 }
 
 impl Metered {
+    fn new(step: &Step) -> Self {
+        Self { meter: step.meter.clone(), refused: Arc::default() }
+    }
+
     fn check(&self) -> OpResult<()> {
         if self.refused.load(Relaxed) { Err(Fault::OutOfMemory) } else { Ok(()) }
     }

@@ -13,7 +13,7 @@ use crate::sandbox::step::Step;
 const MAX_INPUT: usize = 48 << 10;
 const MAX_OUTPUT: usize = 256 << 10;
 
-pub(super) trait Coder: Send {
+pub(crate) trait Coder: Send {
     /// `flush` is Node's number for the flush mode.
     fn advance(&mut self, input: &[u8], output: &mut [u8], flush: u8) -> OpResult<Progress>;
 
@@ -25,10 +25,10 @@ pub(super) trait Coder: Send {
     }
 }
 
-pub(super) struct Progress {
-    pub(super) read: usize,
-    pub(super) written: usize,
-    pub(super) ended: bool,
+pub(crate) struct Progress {
+    pub(crate) read: usize,
+    pub(crate) written: usize,
+    pub(crate) ended: bool,
 }
 
 #[derive(Serialize)]

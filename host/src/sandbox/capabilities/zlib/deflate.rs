@@ -16,7 +16,7 @@ const GZIP_FIRST_BYTE: u8 = 0x1f;
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Format {
+pub(crate) enum Format {
     Raw,
     Zlib,
     Gzip,
@@ -40,9 +40,14 @@ pub(super) fn open(step: &Step, (settings,): (Settings,)) -> OpResult<u32> {
     let coder: Box<dyn Coder> = if settings.compress {
         Box::new(Compressor::new(step, settings)?)
     } else {
-        Box::new(Decompressor::new(step, settings)?)
+        let dictionary = settings.dictionary.unwrap_or_default().into_vec();
+        Box::new(Decompressor::new(step, settings.format, settings.window_bits, dictionary)?)
     };
     coder::insert(step, coder)
+}
+
+pub(crate) fn inflater(step: &Step, format: Format) -> OpResult<Box<dyn Coder>> {
+    Ok(Box::new(Decompressor::new(step, format, 15, Vec::new())?))
 }
 
 pub(super) fn crc32(_: &Step, (data, start): (ByteBuf, u32)) -> OpResult<u32> {
@@ -121,13 +126,11 @@ struct Decompressor {
 }
 
 impl Decompressor {
-    fn new(step: &Step, settings: Settings) -> OpResult<Self> {
-        let Settings { format, window_bits, .. } = settings;
+    fn new(step: &Step, format: Format, window_bits: u8, dictionary: Vec<u8>) -> OpResult<Self> {
         // Zero means the size that the header states.
         if !(8..=15).contains(&window_bits) && (window_bits != 0 || format == Format::Raw) {
             return Err(refused());
         }
-        let dictionary = settings.dictionary.unwrap_or_default().into_vec();
         let held = step.hold(INFLATE_BYTES + dictionary.len())?;
         let mut stream = Self::stream(format, window_bits);
         if format == Format::Raw && !dictionary.is_empty() {

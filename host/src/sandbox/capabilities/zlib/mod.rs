@@ -4,6 +4,9 @@ mod brotli;
 mod coder;
 mod deflate;
 
+pub(super) use self::brotli::brotli_decoder;
+pub(super) use self::coder::{Coder, Progress};
+pub(super) use self::deflate::{Format, inflater};
 use crate::sandbox::ops::Ops;
 
 pub(super) fn register(ops: &mut Ops) {

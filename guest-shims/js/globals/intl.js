@@ -1,0 +1,31 @@
+import { defineGlobals } from "../core/define.js";
+import { unsupportedFunction } from "../core/unsupported.js";
+import { Collator } from "../intl/collator.js";
+import { DateTimeFormat } from "../intl/date-time-format.js";
+import { Locale } from "../intl/locale.js";
+import { installMethods } from "../intl/methods.js";
+import { NumberFormat } from "../intl/number-format.js";
+import { ListFormat, PluralRules, RelativeTimeFormat } from "../intl/phrases.js";
+import { Segmenter } from "../intl/segmenter.js";
+import { defineMembers, defineService, getCanonicalLocales } from "../intl/service.js";
+
+const FORMATTER = { methods: ["formatToParts"], bound: "format", lacking: ["formatRange", "formatRangeToParts"] };
+const PHRASER = { methods: ["format", "formatToParts"] };
+
+const namespace = Object.defineProperty({}, Symbol.toStringTag, { value: "Intl", configurable: true });
+defineMembers(namespace, {
+  getCanonicalLocales,
+  supportedValuesOf: unsupportedFunction("Intl.supportedValuesOf"),
+  DateTimeFormat: defineService("DateTimeFormat", DateTimeFormat, FORMATTER),
+  NumberFormat: defineService("NumberFormat", NumberFormat, FORMATTER),
+  Collator: defineService("Collator", Collator, { methods: [], bound: "compare" }),
+  PluralRules: defineService("PluralRules", PluralRules, { methods: ["select"], lacking: ["selectRange"] }),
+  RelativeTimeFormat: defineService("RelativeTimeFormat", RelativeTimeFormat, PHRASER),
+  ListFormat: defineService("ListFormat", ListFormat, PHRASER),
+  Locale,
+  DisplayNames: unsupportedFunction("Intl.DisplayNames"),
+  Segmenter: defineService("Segmenter", Segmenter, { methods: ["segment"] }),
+});
+
+defineGlobals({ Intl: namespace });
+installMethods();

@@ -1,0 +1,207 @@
+// Intl.DateTimeFormat, for the Gregorian calendar.
+
+import { unsupported } from "../core/unsupported.js";
+import { boundedCache, required, tableOf } from "./data.js";
+import { inDigits, push, symbolsOf, textOf } from "./parts.js";
+import { Options, chooseLocale, getCanonicalLocales, withKeywords, withoutUndefined } from "./service.js";
+import { FIELD_OF, HOUR_LETTERS, LETTERS, joined, keyOf, patternFor, skeletonOf } from "./skeleton.js";
+import { offsetAt, resolveZone, zoneName } from "./zones.js";
+
+/** @typedef {import("./skeleton.js").Skeleton} Skeleton */
+/** @typedef {"date" | "time" | "any"} Kind */
+
+const STYLES = ["full", "long", "medium", "short"];
+const CYCLES = Object.keys(HOUR_LETTERS);
+const MAX_TIME = 8.64e15;
+const MS_IN_400_YEARS = 146_097 * 86_400_000;
+const DATE_DEFAULTS = { year: "y", month: "M", day: "d" };
+const TIME_DEFAULTS = { hour: "h", minute: "m", second: "s" };
+const ALL_DEFAULTS = { ...DATE_DEFAULTS, ...TIME_DEFAULTS };
+
+/** Taken now, since test libraries replace the global. */
+const NativeDate = Date;
+const patterns = boundedCache();
+
+/** @param {string} field @param {string | undefined} letters */
+const optionFor = (field, letters) => Object.keys(LETTERS[field]).find((value) => LETTERS[field][value] === letters);
+
+/** @param {Options} options @param {Kind} kind @param {Skeleton} defaults */
+function readFields(options, kind, defaults) {
+  /** @type {Record<string, string>} */
+  const skeleton = {};
+  for (const field in LETTERS) {
+    if (options.given[field] !== undefined)
+      skeleton[field] = LETTERS[field][options.choice(field, Object.keys(LETTERS[field]))];
+  }
+  if (options.oneOf("dayPeriod", ["narrow", "long", "short"])) throw unsupported("The option dayPeriod");
+  const fraction = options.integer("fractionalSecondDigits", 1, 3) ?? 0;
+  options.oneOf("formatMatcher", ["best fit", "basic"]);
+  const [dateStyle, timeStyle] = [options.oneOf("dateStyle", STYLES), options.oneOf("timeStyle", STYLES)];
+  if (dateStyle || timeStyle) {
+    const field = Object.keys(skeleton)[0] ?? (fraction && "fractionalSecondDigits");
+    if (field) throw new TypeError(`Can't set option ${field} when ${dateStyle ? "dateStyle" : "timeStyle"} is used`);
+    if (kind === "date" && timeStyle) throw new TypeError("Invalid option : timeStyle");
+    if (kind === "time" && dateStyle) throw new TypeError("Invalid option : dateStyle");
+  } else {
+    const hasDate = kind !== "time" && (skeleton.weekday ?? skeleton.year ?? skeleton.month ?? skeleton.day);
+    const hasTime = kind !== "date" && (skeleton.hour ?? skeleton.minute ?? skeleton.second ?? fraction);
+    if (!hasDate && !hasTime) Object.assign(skeleton, defaults);
+  }
+  return { skeleton: /** @type {Skeleton} */ (skeleton), fraction, dateStyle, timeStyle };
+}
+
+/** @param {import("./tables.js").Table} table @param {ReturnType<typeof readFields>} fields @param {string} cycle */
+function choosePattern(table, { skeleton, dateStyle, timeStyle }, cycle) {
+  let wanted = skeleton;
+  if (dateStyle || timeStyle) {
+    const [date, time] = [table[`date.${dateStyle}`], table[`time.${timeStyle}`]];
+    const styled = dateStyle && timeStyle ? joined(table, dateStyle, date, time) : (date ?? time);
+    if (!timeStyle || styled.includes(`{${HOUR_LETTERS[cycle]}`)) return styled;
+    wanted = skeletonOf(styled);
+  }
+  const hour = wanted.hour?.replaceAll("h", cycle === "h11" || cycle === "h12" ? "h" : "H");
+  const pattern = patternFor(table, { ...wanted, hour });
+  return pattern.replace(/\{[hHkK]+\}/, (field) => field.replace(/\w/g, HOUR_LETTERS[cycle]));
+}
+
+export class DateTimeFormat {
+  #base;
+  #locale;
+  #symbols;
+  #table;
+  #zone;
+  #cycle;
+  #fields;
+  #pattern;
+  /** Literals and fields in turn. @type {string[]} */
+  #pieces;
+
+  /** @param {unknown} locales @param {unknown} given @param {Kind} [kind] @param {Skeleton} [defaults] */
+  constructor(locales, given, kind = "any", defaults = DATE_DEFAULTS) {
+    const requested = getCanonicalLocales(locales);
+    const options = new Options(given, "Intl.DateTimeFormat");
+    const { base, keywords } = chooseLocale(requested);
+    const table = tableOf(base, "calendar");
+    const calendar = options.keyword("calendar") ?? keywords.ca ?? table.calendar ?? "gregory";
+    if (calendar !== "gregory") throw unsupported(`The calendar ${calendar}`);
+    this.#symbols = symbolsOf(base, options.keyword("numberingSystem") ?? keywords.nu);
+
+    const [hour12, cycle] = [options.boolean("hour12"), options.oneOf("hourCycle", CYCLES)];
+    const inTag = CYCLES.includes(keywords.hc) ? keywords.hc : undefined;
+    // As in Node 20, `hour12` keeps the locale's habit of counting from 0 or from 1.
+    const [twelve, twentyFour] = table.hourCycle === "h12" ? ["h12", "h24"] : ["h11", "h23"];
+    this.#cycle = hour12 === undefined ? (cycle ?? inTag ?? table.hourCycle) : hour12 ? twelve : twentyFour;
+    this.#zone = resolveZone(options.string("timeZone"));
+    const fields = readFields(options, kind, defaults);
+
+    const key = `${base} ${this.#cycle} ${keyOf(fields.skeleton)} ${fields.dateStyle} ${fields.timeStyle}`;
+    let pattern = patterns(key, () => choosePattern(table, fields, this.#cycle));
+    if (fields.fraction) {
+      const fraction = `{${"S".repeat(fields.fraction)}}`;
+      if (keyOf(fields.skeleton) === "=") pattern = fraction;
+      else pattern = fields.skeleton.second ? pattern.replace(/\{s+\}/, `$&${this.#symbols.decimal}${fraction}`) : "";
+    }
+    this.#pattern = required(pattern, "This combination of date and time fields", base);
+    this.#pieces = pattern.split(/\{(\w+)\}/);
+    this.#base = base;
+    this.#table = table;
+    this.#fields = fields;
+    this.#locale = withKeywords(base, {
+      ca: keywords.ca === calendar ? calendar : undefined,
+      hc: (hour12 === undefined && !cycle) || inTag === this.#cycle ? inTag : undefined,
+      nu: keywords.nu === this.#symbols.system ? keywords.nu : undefined,
+    });
+  }
+
+  resolvedOptions() {
+    const { dateStyle, timeStyle, fraction } = this.#fields;
+    const shown = skeletonOf(this.#pattern);
+    const entries = Object.keys(LETTERS).map((field) => [field, optionFor(field, Reflect.get(shown, field))]);
+    const { timeZoneName, ...fields } = dateStyle || timeStyle ? {} : Object.fromEntries(entries);
+    return withoutUndefined({
+      locale: this.#locale,
+      calendar: "gregory",
+      numberingSystem: this.#symbols.system,
+      timeZone: this.#zone.shown,
+      ...(shown.hour && { hourCycle: this.#cycle, hour12: this.#cycle === "h11" || this.#cycle === "h12" }),
+      ...fields,
+      fractionalSecondDigits: fraction || undefined,
+      timeZoneName,
+      dateStyle,
+      timeStyle,
+    });
+  }
+
+  /** @param {string} letters @param {Date} local @param {number} year @param {number} time */
+  #field(letters, local, year, time) {
+    /** @param {number} value */
+    const number = (value) => inDigits(String(value).padStart(letters.length, "0"), this.#symbols.digits);
+    /** @param {number} index */
+    const name = (index) => this.#table[letters].split("|")[index];
+    switch (letters[0]) {
+      case "G":
+        return name(year > 0 ? 1 : 0);
+      case "y":
+        return number((year > 0 ? year : 1 - year) % (letters === "yy" ? 100 : Infinity));
+      case "M":
+      case "L":
+        return letters.length < 3 ? number(local.getUTCMonth() + 1) : name(local.getUTCMonth());
+      case "d":
+        return number(local.getUTCDate());
+      case "E":
+      case "c":
+        return name(local.getUTCDay());
+      case "a":
+        return name(local.getUTCHours() < 12 ? 0 : 1);
+      case "h":
+        return number(local.getUTCHours() % 12 || 12);
+      case "K":
+        return number(local.getUTCHours() % 12);
+      case "H":
+        return number(local.getUTCHours());
+      case "k":
+        return number(local.getUTCHours() || 24);
+      case "m":
+        return number(local.getUTCMinutes());
+      case "s":
+        return number(local.getUTCSeconds());
+      case "S":
+        return number(Math.floor(local.getUTCMilliseconds() / 10 ** (3 - letters.length)));
+      default: {
+        const own = this.#symbols === symbolsOf(this.#base, undefined);
+        const locale = own ? this.#base : required("", "A time zone's name in other digits", this.#base);
+        return zoneName(locale, optionFor("timeZoneName", letters) ?? "", this.#zone.id, time);
+      }
+    }
+  }
+
+  /** @param {any} date */
+  formatToParts(date) {
+    const time = Math.trunc(date === undefined ? NativeDate.now() : +date);
+    if (!(Math.abs(time) <= MAX_TIME)) throw new RangeError("Invalid time value");
+    // Local time may lie beyond the last Date, and the calendar repeats.
+    const cycles = Math.trunc(time / MS_IN_400_YEARS);
+    const local = new NativeDate(time - cycles * MS_IN_400_YEARS + offsetAt(this.#zone.id, time));
+    const year = local.getUTCFullYear() + 400 * cycles;
+    /** @type {import("./parts.js").Part[]} */
+    const parts = [];
+    this.#pieces.forEach((piece, index) => {
+      if (index % 2 === 0) push(parts, "literal", piece);
+      else push(parts, FIELD_OF[piece[0]], this.#field(piece, local, year, time));
+    });
+    return parts;
+  }
+
+  /** Node 20 keeps the narrow no-break space in the parts, and not in the text. @param {unknown} date */
+  format(date) {
+    return textOf(this.formatToParts(date)).replaceAll("\u202f", " ");
+  }
+}
+
+/** For each of Date's methods: the fields that it needs one of, and those that it shows if given none. */
+/** @type {Record<string, [Kind, Skeleton]>} */
+export const DATE_METHODS = {
+  toLocaleString: ["any", ALL_DEFAULTS],
+  toLocaleDateString: ["date", DATE_DEFAULTS],
+  toLocaleTimeString: ["time", TIME_DEFAULTS],
+};

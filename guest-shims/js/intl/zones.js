@@ -1,0 +1,33 @@
+// Time zones and their names.
+
+import { call } from "../core/host.js";
+import { unsupported } from "../core/unsupported.js";
+import { factsOf } from "./data.js";
+
+/** Where Node's name for a zone is not the zone database's. */
+const aliases = () => factsOf("und", "zones");
+
+/**
+ * @param {string | undefined} given undefined means the step's zone
+ * @returns {{ id: string | null, shown: string | undefined }} what the host calls it, and what Node does
+ */
+export function resolveZone(given) {
+  const lower = given?.toLowerCase() ?? "";
+  const id = call("intl.zone", (Object.hasOwn(aliases(), lower) ? aliases()[lower] : given) ?? null);
+  if (!id && lower.startsWith("systemv/")) throw unsupported(`The time zone ${given}`);
+  if (!id && given !== undefined) throw new RangeError(`Invalid time zone specified: ${given}`);
+  if (id === "Etc/UTC" || id === "Etc/GMT") return { id: "Etc/UTC", shown: "UTC" };
+  return { id, shown: id ? (aliases()[id.toLowerCase()] ?? id) : undefined };
+}
+
+/** @param {string | null} id @param {number} time @returns {number} milliseconds east of Greenwich */
+export const offsetAt = (id, time) => (id === "Etc/UTC" ? 0 : 1000 * call("intl.zoneOffset", id, time));
+
+/** @param {string} locale @param {string} style a value of `timeZoneName` @param {string | null} id @param {number} time */
+export function zoneName(locale, style, id, time) {
+  /** @type {string} */
+  const name = call("intl.zoneName", locale, style, id, time);
+  const corrected = factsOf(locale, "zoneNames")[name] ?? name;
+  if (!corrected) throw unsupported(`The name of the time zone ${id} in the locale ${locale}`);
+  return corrected;
+}
