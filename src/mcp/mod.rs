@@ -1,6 +1,7 @@
 //! `stepwell mcp`: the recorder and the replayer as tools for an agent, over stdin and stdout.
 
 mod call;
+mod phases;
 mod progress;
 mod recording;
 mod repeats;
@@ -15,5 +16,5 @@ use tool::Tool;
 
 /// Every tool, in the order in which they are listed.
 fn tools() -> Vec<Tool> {
-    [recording::tools(), running::tools()].into_iter().flatten().collect()
+    [recording::tools(), running::tools(), phases::tools()].into_iter().flatten().collect()
 }

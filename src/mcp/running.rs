@@ -21,6 +21,9 @@ pub(super) fn tools() -> Vec<Tool> {
         Tool::new("flow-execute", "Run a flow, and return its report. Read its prerequisite first.", execute)
             .of_a_flow()
             .key("input", "", "What {{input:...}} reads.")
+            .key("run", "string", super::phases::RUN)
+            .key("restart", "boolean", "For a flow with phases: begin the run anew.")
+            .key("retry_step", "boolean", "For a flow with phases: repeat a step that a crash left in doubt.")
             .backend_key("Where the scripts that name no backend run. The default is the sandbox."),
         Tool::new(
             "run-script",
@@ -59,12 +62,13 @@ async fn execute(mut call: Call) -> Result<Answer, Rejection> {
     let (path, input) = (call.flow()?, call.take("input"));
     let backend = call.optional_text("backend")?.filter(|name| !name.is_empty()).map(|name| name.parse::<Backend>());
     let backend = backend.transpose().map_err(|rejection| rejection.field("backend"))?;
+    let resume = Resume::new(call.optional_text("run")?, call.flag("restart")?, call.flag("retry_step")?);
     let tools = McpTools::new(call.runner.project());
     let flow = Checker::new(&call.runner).backend(backend).tools(tools.clone()).admit_phases().file(&path)?;
 
     let listener = call.progress.listener();
     let replay = Replay::new().input(input).interrupt(call.interrupt).events(&listener);
-    let replayed = flow.resume(replay, &Resume::default()).await;
+    let replayed = flow.resume(replay, &resume).await;
     tools.close().await;
     Ok(answer(&replayed?.report))
 }

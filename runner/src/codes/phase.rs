@@ -18,9 +18,6 @@ codes! {
     /// The run has not reached the first phase whose prerequisites name this type of decision.
     DECISION_TOO_EARLY = rejected("decision_too_early", 409, FixRequest,
         "Advance to the phase that the message names, then decide.");
-    /// Only a named reviewer at the command line can approve this phase.
-    REVIEWER_REQUIRED = rejected("reviewer_required", 403, FixRequest,
-        "Have a person run `stepwell phase decide FLOW phase_approved --reviewer NAME`.");
     /// The run has passed its last phase.
     RUN_COMPLETE = rejected("run_complete", 409, FixRequest,
         "Begin anew with `stepwell run FLOW --restart`, or go back with `stepwell phase rollback`.");

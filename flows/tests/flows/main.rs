@@ -1,0 +1,7 @@
+//! The parts of flows that need no backend. Flows with scripts are in the conformance table.
+
+mod finding;
+mod format;
+mod project;
+mod replay;
+mod tools;
