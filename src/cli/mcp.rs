@@ -1,12 +1,29 @@
 //! `stepwell mcp`.
 
-use stepwell_runner::{Rejection, codes};
+use stepwell_runner::{CancellationToken, Rejection};
 
+use super::args::ProjectArgs;
 use super::exit::Exit;
+use super::signals::Signals;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    project: ProjectArgs,
+}
 
-pub async fn run(_args: Args) -> Result<Exit, Rejection> {
-    Err(Rejection::new(codes::UNKNOWN_COMMAND, "this build has no `mcp` command"))
+pub async fn run(args: Args) -> Result<Exit, Rejection> {
+    let runner = crate::builder(&args.project.project, args.project.policy_or("strict")?).build()?;
+    let (mut signals, stop) = (Signals::listen()?, CancellationToken::new());
+    // The first signal lets running flows clean up. The second does not wait for them.
+    let interrupted = async {
+        signals.next().await;
+        stop.cancel();
+        signals.next().await;
+    };
+    tokio::select! {
+        () = crate::mcp::serve(runner, stop.clone()) => {}
+        () = interrupted => {}
+    }
+    Ok(if stop.is_cancelled() { Exit::Interrupted } else { Exit::Passed })
 }
