@@ -110,6 +110,17 @@ export function definePairIteration(Class, pairsOf) {
       this.#index++;
       return { value: this.#select(pair), done: false };
     }
+    /** @param {number} depth @param {any} options @param {Function} inspect */
+    [inspectCustom](depth, options, inspect) {
+      // Node shows what is left of this one kind of iterator, and of no other.
+      if (Class.name !== "URLSearchParams") return this;
+      if (depth < 0) return options.stylize("[Object]", "special");
+      const inner = { ...options, depth: options.depth === null ? null : options.depth - 1 };
+      const left = pairsOf(this.#target).slice(this.#index).map(this.#select);
+      const items = left.map((item) => inspect(item, inner));
+      const listed = inspect(left, inner).includes("\n") ? `\n  ${items.join(",\n  ")}` : ` ${items.join(", ")}`;
+      return `${Class.name} Iterator {${listed} }`;
+    }
   }
   Object.setPrototypeOf(PairIterator.prototype, Object.getPrototypeOf(Object.getPrototypeOf([].values())));
   Reflect.deleteProperty(PairIterator.prototype, "constructor");

@@ -55,6 +55,61 @@ refuse(
 );
 Object.defineProperty(ReadableStream.prototype, Symbol.asyncIterator, { value: ReadableStream.prototype.values });
 
+/**
+ * What `node:stream` looks for on a web stream.
+ * @param {{ prototype: object }} Class
+ * @param {string} open the state of a stream that is in working order
+ * @param {(stream: any) => { error(reason: unknown): void }} controllerOf
+ */
+function defineNodeHooks({ prototype }, open, controllerOf) {
+  /** @type {Record<string, (stream: any) => unknown>} */
+  const hooks = {
+    "nodejs.stream.disturbed": isDisturbed,
+    "nodejs.stream.errored": (stream) => stateOf(stream) === "errored",
+    [`nodejs.stream.${open}`]: (stream) => stateOf(stream) === open,
+    "nodejs.webstream.isClosedPromise": (stream) => ({ promise: closingOf(stream) }),
+    "nodejs.webstream.controllerErrorFunction": (stream) => (/** @type {unknown} */ reason) =>
+      controllerOf(stream).error(reason),
+  };
+  for (const [name, hook] of Object.entries(hooks)) {
+    Object.defineProperty(prototype, Symbol.for(name), {
+      get() {
+        return "_state" in this ? hook(this) : undefined;
+      },
+    });
+  }
+}
+
+/** @type {WeakMap<object, Promise<void>>} */
+const closings = new WeakMap();
+
+/**
+ * Settles when a stream closes or fails. The polyfill tells only the holder of its lock, so this watches its state.
+ * @param {any} stream
+ */
+function closingOf(stream) {
+  const known = closings.get(stream);
+  if (known) return known;
+  /** @type {Promise<void>} */
+  const closing = new Promise((resolve, reject) => {
+    let state = "";
+    const set = (/** @type {string} */ next) => {
+      state = next;
+      if (state === "closed") resolve();
+      // The error is stored just after the state.
+      else if (state === "errored") queueMicrotask(() => reject(stream._storedError));
+    };
+    set(stateOf(stream));
+    Object.defineProperty(stream, "_state", { get: () => state, set });
+  });
+  closing.catch(() => {});
+  closings.set(stream, closing);
+  return closing;
+}
+
+defineNodeHooks(ReadableStream, "readable", (stream) => stream._readableStreamController);
+defineNodeHooks(WritableStream, "writable", (stream) => stream._writableStreamController);
+
 showAs(ReadableStream, (stream) => ({
   locked: stream.locked,
   state: stateOf(stream),

@@ -1,0 +1,9 @@
+import { defineGlobals } from "../core/define.js";
+import streams from "../node/stream/web.js";
+import { Blob, File } from "../web/blob.js";
+import { structuredClone } from "../web/clone.js";
+import { FormData } from "../web/form-data.js";
+import { BroadcastChannel, MessageChannel, MessageEvent, MessagePort } from "../web/messaging.js";
+
+defineGlobals({ ...streams, Blob, BroadcastChannel, File, FormData, MessageChannel, MessageEvent, MessagePort });
+defineGlobals({ structuredClone }, { enumerable: true });
