@@ -35,7 +35,7 @@ impl ProjectArgs {
     }
 }
 
-/// The keys of a script step, as flags.
+// The keys of a script step, as flags. A doc comment here would replace the description of each command that has them.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Script")]
 pub struct ScriptFlags {

@@ -17,7 +17,9 @@ pub struct Cli {
     pub command: Command,
 }
 
+// Deferred, so that only the chosen command's flags are built.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Run flows
     Run(run::Args),

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use clap::ValueHint;
+use clap::builder::{PossibleValue, PossibleValuesParser};
 use stepwell_flows::phases::Resume;
 use stepwell_runner::{Backend, Rejection};
 
-use super::args::{self, ProjectArgs, ScriptFlags};
+use super::args::{ProjectArgs, ScriptFlags};
 use super::exit::Exit;
 use super::report::{Layout, ReportArgs, Reporter};
 use super::run::Session;
@@ -14,18 +15,24 @@ use super::subject::{Checked, Subject};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A .mjs, .js, .ts or .mts file
+    /// A .mjs, .js, .ts or .mts file, or - for code on stdin
     #[arg(value_hint = ValueHint::FilePath)]
     script: PathBuf,
     /// Where it runs [default: sandbox]
-    #[arg(long, value_parser = args::backend())]
-    backend: Option<Backend>,
+    #[arg(long, value_parser = backend_key())]
+    backend: Option<String>,
     #[command(flatten)]
     flags: ScriptFlags,
     #[command(flatten)]
     report: ReportArgs,
     #[command(flatten)]
     project: ProjectArgs,
+}
+
+/// As in a flow, an empty `backend` is read as the default, and the report says so.
+fn backend_key() -> PossibleValuesParser {
+    let named = Backend::ALL.map(|backend| PossibleValue::new(backend.as_str()));
+    PossibleValuesParser::new(named.into_iter().chain([PossibleValue::new("").hide(true)]))
 }
 
 pub async fn run(args: Args) -> Result<Exit, Rejection> {
@@ -36,6 +43,6 @@ pub async fn run(args: Args) -> Result<Exit, Rejection> {
 
 fn check(args: &Args) -> Result<Checked, Rejection> {
     let runner = args.project.runner()?;
-    let checked = Subject::script(&runner, &args.script, &args.flags)?.check(&runner, args.backend)?;
+    let checked = Subject::script(&runner, &args.script, &args.flags, args.backend.as_deref())?.check(&runner, None)?;
     checked.check_input(None).map(|()| checked)
 }

@@ -47,7 +47,9 @@ pub fn place(detail: &Detail) -> Option<Element<'static>> {
     };
     let shown = text::safe(&masked).into_owned();
     // A mask or an escape moves what follows it, so the column holds only in a line that is shown as it is.
-    let span = marked(&shown, column.filter(|_| shown == line));
+    let in_script = detail.path.as_deref().is_some_and(is_script);
+    let start = column.filter(|_| shown == line).map(|column| offset(&shown, column, in_script));
+    let span = marked(&shown, start);
     Some(Snippet::source(shown).path(name).line_start(number).annotation(AnnotationKind::Primary.span(span)).into())
 }
 
@@ -71,14 +73,23 @@ fn read_line(path: &Path, number: usize) -> Option<String> {
     Some(String::from_utf8_lossy(&line).trim_start_matches('\u{feff}').trim_end().to_owned())
 }
 
-/// The word that begins at `column`, or else all of the line.
-fn marked(line: &str, column: Option<usize>) -> Range<usize> {
-    let Some(column) = column else { return line.len() - line.trim_start().len()..line.len() };
-    let Some((start, first)) = line.char_indices().nth(column.saturating_sub(1)) else { return line.len()..line.len() };
-    let rest = &line[start + first.len_utf8()..];
-    let length = match first {
-        '"' | '\'' => rest.find(first).map_or(0, |end| end + 1),
+/// JavaScript counts columns in UTF-16 units, and YAML in characters.
+fn offset(line: &str, column: usize, in_script: bool) -> usize {
+    let mut passed = 0;
+    let is_reached = |character: char| {
+        passed += if in_script { character.len_utf16() } else { 1 };
+        passed >= column
+    };
+    line.find(is_reached).unwrap_or(line.len())
+}
+
+/// The word or the string that begins at `start`, or else all of the line.
+fn marked(line: &str, start: Option<usize>) -> Range<usize> {
+    let Some(start) = start else { return line.len() - line.trim_start().len()..line.len() };
+    let rest = &line[start..];
+    let length = match rest.chars().next() {
+        Some(quote @ ('"' | '\'')) => rest[1..].find(quote).map_or(1, |end| end + 2),
         _ => rest.find(|next: char| !next.is_alphanumeric() && !"_$-./".contains(next)).unwrap_or(rest.len()),
     };
-    start..line.len() - rest.len() + length
+    start..start + length
 }

@@ -1,14 +1,16 @@
 //! From what a person typed to a flow that has passed every check.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde_json::{Map, Value};
 use stepwell_flows::phases::Resume;
 use stepwell_flows::{Checker, Flow, InputIs, Replay, Report};
-use stepwell_runner::{Backend, Rejection, Runner, codes, echo};
+use stepwell_runner::{Backend, Rejection, Runner, Script, codes, echo};
 
 use super::args::ScriptFlags;
 use super::{source, text};
+use crate::tools::McpTools;
 
 /// Something to run.
 pub enum Subject {
@@ -20,6 +22,7 @@ pub enum Subject {
 pub struct Checked {
     pub label: String,
     pub flow: Flow,
+    tools: Arc<McpTools>,
 }
 
 impl Subject {
@@ -44,10 +47,24 @@ impl Subject {
         stepwell_flows::find_one(runner.project(), &base_of(runner, typed), typed).map(Self::Flow)
     }
 
-    pub fn script(runner: &Runner, typed: &Path, flags: &ScriptFlags) -> Result<Self, Rejection> {
-        let path = base_of(runner, typed).join(typed);
+    /// A script file, or `-` for code on stdin. `backend` becomes the step's own.
+    pub fn script(
+        runner: &Runner,
+        typed: &Path,
+        flags: &ScriptFlags,
+        backend: Option<&str>,
+    ) -> Result<Self, Rejection> {
         let mut keys = flags.keys()?;
-        keys.insert("path".into(), path.strip_prefix(runner.project()).unwrap_or(&path).to_string_lossy().into());
+        keys.extend(backend.map(|backend| ("backend".to_owned(), backend.into())));
+        let path = if typed == Path::new("-") {
+            keys.insert("code".into(), read_code(flags)?.into());
+            Script::INLINE_NAME.into()
+        } else {
+            let path = base_of(runner, typed).join(typed);
+            let short = path.strip_prefix(runner.project()).ok().filter(|rest| !rest.as_os_str().is_empty());
+            keys.insert("path".into(), short.unwrap_or(&path).to_string_lossy().into());
+            path
+        };
         // A file may hold anyone's data, which must not be able to ask for a secret.
         let is_typed = flags.input.as_ref().is_some_and(|input| !input.starts_with('@'));
         Ok(Self::Script { path, keys, input_is: if is_typed { InputIs::Template } else { InputIs::Data } })
@@ -61,12 +78,13 @@ impl Subject {
 
     /// `backend` is for the steps that name none.
     pub fn check(&self, runner: &Runner, backend: Option<Backend>) -> Result<Checked, Rejection> {
-        let checker = Checker::new(runner).backend(backend).admit_phases();
+        let tools = McpTools::new(runner.project());
+        let checker = Checker::new(runner).backend(backend).tools(tools.clone()).admit_phases();
         let flow = match self {
             Self::Flow(path) => checker.file(path)?,
             Self::Script { keys, input_is, .. } => checker.script(keys.clone(), *input_is)?,
         };
-        Ok(Checked { label: self.label(), flow })
+        Ok(Checked { label: self.label(), flow, tools })
     }
 }
 
@@ -79,8 +97,20 @@ impl Checked {
     /// Runs it here. Only a flow with phases can still be refused.
     pub async fn run(&self, replay: Replay<'_>, resume: &Resume) -> Result<Report, Rejection> {
         let report = self.flow.resume(replay, resume).await.map(|replayed| replayed.report);
+        self.tools.close().await;
         report
     }
+}
+
+fn read_code(flags: &ScriptFlags) -> Result<String, Rejection> {
+    let refuse = |why: String| {
+        Rejection::new(codes::FLAG_INVALID, why).field("SCRIPT").constraint("code in UTF-8, alone on stdin")
+    };
+    if flags.input.as_deref() == Some("@-") {
+        return Err(refuse("stdin cannot hold both the script and its input".to_owned()));
+    }
+    std::io::read_to_string(std::io::stdin())
+        .map_err(|error| refuse(format!("cannot read the script from stdin: {error}")))
 }
 
 /// Whether flow arguments make a batch: several of them, or a folder.

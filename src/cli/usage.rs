@@ -21,6 +21,8 @@ pub fn rejection(error: &Error, mut root: Command, words: &[OsString]) -> Reject
     let flag = argument.split([' ', '=']).next().unwrap_or_default();
     let value = texts(ContextKind::InvalidValue).concat();
     let commands: Vec<_> = command.get_subcommands().filter(|sub| !sub.is_hide_set()).map(Command::get_name).collect();
+    let longs = command.get_arguments().filter_map(|argument| argument.get_long());
+    let flags: Vec<_> = longs.map(|long| format!("--{long}")).collect();
     let invalid = |message: String| Rejection::new(codes::FLAG_INVALID, message).field(flag);
 
     let rejection = match error.kind() {
@@ -31,9 +33,10 @@ pub fn rejection(error: &Error, mut root: Command, words: &[OsString]) -> Reject
         ErrorKind::MissingSubcommand | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
             Rejection::new(codes::UNKNOWN_COMMAND, format!("`{name}` needs a command")).admitted(commands)
         }
+        ErrorKind::UnknownArgument if flags.iter().any(|known| known == flag) => {
+            Rejection::new(codes::UNKNOWN_FLAG, format!("`{flag}` must come after `{name}`")).field(flag)
+        }
         ErrorKind::UnknownArgument if flag.starts_with('-') => {
-            let longs = command.get_arguments().filter_map(|argument| argument.get_long());
-            let flags: Vec<_> = longs.map(|long| format!("--{long}")).collect();
             Rejection::not_among(codes::UNKNOWN_FLAG, "flag", flag, &flags)
         }
         // The word is not echoed: a stray one is often the rest of an unquoted password.

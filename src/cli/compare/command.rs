@@ -77,7 +77,11 @@ impl Trial {
     fn new(args: &Args) -> Result<Self, Rejection> {
         let runner = args.project.runner()?;
         if source::is_script(&args.subject) {
-            return Ok(Self { subject: Subject::script(&runner, &args.subject, &args.flags)?, input: None, runner });
+            return Ok(Self {
+                subject: Subject::script(&runner, &args.subject, &args.flags, None)?,
+                input: None,
+                runner,
+            });
         }
         let mut keys = args.flags.keys()?;
         let input = keys.remove("input");

@@ -144,7 +144,10 @@ impl Agreement {
 impl Side {
     /// The median, the 99th percentile and the peak memory.
     pub fn figures(&self) -> [String; 3] {
-        let memory = self.peak_memory_bytes.map(|bytes| format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20)));
+        let memory = self.peak_memory_bytes.map(|bytes| match bytes as f64 / 1024.0 {
+            kib @ ..1024.0 => format!("{kib:.0} KiB"),
+            kib => format!("{:.1} MiB", kib / 1024.0),
+        });
         [self.median_ms.map(text::duration), self.p99_ms.map(text::duration), memory]
             .map(|figure| figure.unwrap_or_else(|| "-".to_owned()))
     }

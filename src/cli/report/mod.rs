@@ -3,6 +3,7 @@
 mod batch;
 mod human;
 mod junit;
+mod lone_script;
 mod reporter;
 mod spinner;
 pub mod stream;

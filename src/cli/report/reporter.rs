@@ -6,12 +6,12 @@ use std::time::Instant;
 
 use clap::ValueHint;
 use serde::Serialize;
-use stepwell_flows::{Event, Report};
+use stepwell_flows::Event;
 use stepwell_runner::Rejection;
 
 use super::batch::{Batch, Ended};
 use super::human::{self, Narration};
-use super::{Spinner, junit, stream};
+use super::{Spinner, junit, lone_script, stream};
 use crate::cli::destination::Destination;
 use crate::cli::exit::Exit;
 use crate::cli::{print, text};
@@ -120,7 +120,7 @@ impl Reporter {
         self.narrate(|narration, page| {
             std::mem::take(narration).end(page, ended);
             if let Ok(report) = &ended.result {
-                page.extend(self.shown_output(report));
+                page.extend((self.layout == Layout::Script).then(|| lone_script::postscript(report)));
                 page.push_str(&human::summary(report));
             }
             page.extend(is_batch.then_some('\n'));
@@ -147,11 +147,6 @@ impl Reporter {
             self.spinner.iter().for_each(Spinner::clear);
             print::out(&page);
         }
-    }
-
-    fn shown_output(&self, report: &Report) -> Option<String> {
-        let wanted = self.layout == Layout::Script && !report.output.is_empty();
-        wanted.then(|| text::safe_json(serde_json::to_string_pretty(&report.output).unwrap_or_default()) + "\n")
     }
 
     fn print_document(&self, document: &impl Serialize) {

@@ -21,6 +21,9 @@ fn a_wrong_command_line_gets_a_rejection() {
     for (line, code, detail) in [
         ("rnu flow.yaml", "unknown_command", json!({ "suggestion": "run" })),
         ("run flow.yaml --bakend node", "unknown_flag", json!({ "suggestion": "--backend" })),
+        ("--backend node run flow.yaml", "unknown_flag", json!({ "field": "--backend", "suggestion": null })),
+        ("exec - --input @-", "flag_invalid", json!({ "field": "SCRIPT" })),
+        ("exec .", "script_not_found", json!({})),
         ("exec s.mjs stray", "unknown_flag", json!({})),
         ("run", "missing_argument", json!({ "field": "<FLOW>..." })),
         ("run flow.yaml --junit", "missing_argument", json!({ "field": "--junit" })),
@@ -74,6 +77,33 @@ fn input_from_a_file_or_stdin_is_plain_data() {
     let mut piped = project.command(&["exec", "s.mjs", "--input", "@-", "--json"]);
     let done = Finished::from_command(piped.stdin(File::open(project.path("in.json")).unwrap())).exits(0);
     assert_eq!(done.json()["output"], json!({ "got": [1] }));
+}
+
+#[test]
+fn exec_takes_code_on_stdin() {
+    let project = project();
+    let mut piped = project.command(&["exec", "-", "--input", "7", "--json"]);
+    let done = Finished::from_command(piped.stdin(File::open(project.path("s.mjs")).unwrap())).exits(0);
+    assert_eq!(done.json()["output"], json!({ "got": 7 }));
+}
+
+#[test]
+fn an_empty_backend_is_the_default_and_is_reported() {
+    let report = answer(&project(), "exec s.mjs --backend=", 0);
+    assert_eq!(report["steps"][0]["normalized"], json!([{ "field": "backend", "from": "", "to": "sandbox" }]));
+}
+
+#[test]
+fn a_denial_names_a_flag_that_a_shell_can_take() {
+    let name = "it's $(touch made).txt";
+    let project =
+        Project::with(&[("s.mjs", &format!("import fs from 'node:fs'; fs.readFileSync({name:?});")), (name, "")]);
+    let shown = project.stepwell(&["exec", "s.mjs"]).exits(1).stdout;
+    let (_, flag) = shown.lines().find_map(|line| line.split_once("With `exec`, that is ")).expect(&shown);
+    let mut pasted = project.program("sh");
+    Finished::from_command(pasted.args(["-c", &format!("\"$0\" exec s.mjs {flag}"), env!("CARGO_BIN_EXE_stepwell")]))
+        .exits(0);
+    assert!(!project.path("made").exists());
 }
 
 #[test]

@@ -115,7 +115,7 @@ fn a_forged_stack_quotes_no_other_file() {
             "s.mjs",
             format!("const e = new Error('x'); e.stack = 'Error: x\\n    at f ({}:1:1)'; throw e;", file.display()),
         );
-        let said = shown(project.stepwell(&["exec", "s.mjs", "--policy", "strict"]).exits(1));
+        let said = shown(project.stepwell(&["exec", "s.mjs"]).exits(1));
         assert!(said.contains("Error: x") && !said.contains("CANARY"), "{said}");
     }
 }
