@@ -54,10 +54,11 @@ impl Subject {
         flags: &ScriptFlags,
         backend: Option<&str>,
     ) -> Result<Self, Rejection> {
+        let code = (typed == Path::new("-")).then(|| read_code(flags)).transpose()?;
         let mut keys = flags.keys()?;
         keys.extend(backend.map(|backend| ("backend".to_owned(), backend.into())));
-        let path = if typed == Path::new("-") {
-            keys.insert("code".into(), read_code(flags)?.into());
+        let path = if let Some(code) = code {
+            keys.insert("code".into(), code.into());
             Script::INLINE_NAME.into()
         } else {
             let path = base_of(runner, typed).join(typed);
