@@ -2,6 +2,7 @@
 
 import { unsupportedFunction } from "../core/unsupported.js";
 import { AssertionError, raise } from "../internal/assert/assertion-error.js";
+import { quoteCall } from "../internal/assert/source.js";
 import { doesNotReject, doesNotThrow, rejects, throws } from "../internal/assert/throwing.js";
 import { isDeepEqual, isDeepStrictEqual } from "../internal/deep-equal.js";
 import { invalidArgType, missingArgs } from "../internal/errors.js";
@@ -14,7 +15,9 @@ function truthiness(name) {
   function check(...args) {
     const [actual, message] = args;
     if (actual) return;
-    const generated = args.length === 0 ? "No value argument passed to `assert.ok()`" : undefined;
+    const source = args.length > 0 && (message ?? null) === null && quoteCall(check)?.replaceAll("\n", "\n  ");
+    const quoted = source ? `The expression evaluated to a falsy value:\n\n  ${source}\n` : undefined;
+    const generated = args.length === 0 ? "No value argument passed to `assert.ok()`" : quoted;
     raise({ actual, expected: true, message, operator: "==", stackStartFn: check }, generated);
   }
   return Object.defineProperty(check, "name", { value: name });

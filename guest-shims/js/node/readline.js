@@ -46,6 +46,8 @@ const clearLine = (stream, direction, callback) => send(stream, eraseLine(direct
 const clearScreenDown = (stream, callback) => send(stream, ERASE_DOWN, callback);
 
 /** @param {unknown} source @param {unknown[]} rest */
-const createInterface = (source, ...rest) => new Interface(source, ...rest);
+function createInterface(source, ...rest) {
+  return new Interface(source, ...rest);
+}
 
 export default { Interface, clearLine, clearScreenDown, createInterface, cursorTo, moveCursor, promises };

@@ -59,65 +59,73 @@ function construct(value, encodingOrOffset, length) {
   return allocUnsafe(value);
 }
 
+/** @param {any} view @param {number} [offset] @param {number} [length] */
+function copyBytesFrom(view, offset = 0, length = undefined) {
+  if (!isTypedArray(view)) throw invalidArgType("view", "TypedArray", view);
+  validateInteger(offset, "offset", 0);
+  if (length !== undefined) validateInteger(length, "length", 0);
+  const part = view.subarray(offset, length === undefined ? undefined : offset + length);
+  return new FastBuffer(new Uint8Array(part.buffer, part.byteOffset, part.byteLength));
+}
+
+/** @param {number} size @param {unknown} [fill] @param {string} [encoding] */
+function alloc(size, fill, encoding) {
+  const buffer = allocUnsafe(size);
+  return fill === undefined || fill === 0 || size === 0
+    ? buffer
+    : methods.fill.call(buffer, fill, 0, buffer.length, encoding);
+}
+
+/** @param {Uint8Array} a @param {Uint8Array} b */
+function compare(a, b) {
+  validateBytes(a, "buf1");
+  validateBytes(b, "buf2");
+  return native.compareBytes(a, b);
+}
+
+/** @param {Uint8Array[]} list @param {number} [length] */
+function concat(list, length) {
+  validateArray(list, "list");
+  if (list.length === 0) return new FastBuffer(0);
+  if (length !== undefined) validateInteger(length, "length", 0, MAX_LENGTH);
+  let total = 0;
+  for (let i = 0; i < list.length; i++) {
+    if (!(list[i] instanceof Uint8Array)) validateBytes(list[i], `list[${i}]`);
+    total += list[i].length;
+  }
+  const buffer = new FastBuffer(length ?? total);
+  for (let i = 0, at = 0; i < list.length && at < buffer.length; at += list[i++].length) {
+    buffer.set(at + list[i].length > buffer.length ? list[i].subarray(0, buffer.length - at) : list[i], at);
+  }
+  return buffer;
+}
+
+/** @param {any} value @param {string} [encoding] */
+function byteLength(value, encoding) {
+  if (typeof value === "string") return ((encoding && findCodec(encoding)) || utf8).byteLength(value);
+  if (ArrayBuffer.isView(value) || isAnyArrayBuffer(value)) return value.byteLength;
+  throw invalidArgType("string", ["string", "Buffer", "ArrayBuffer"], value);
+}
+
+/** @param {number} size */
+function allocUnsafeSlow(size) {
+  return allocUnsafe(size);
+}
+
+// Those that make a buffer are plain functions, since old code calls them with `new`.
 const statics = {
   poolSize: 8192,
   from,
-
-  /** @param {any} view @param {number} [offset] @param {number} [length] */
-  copyBytesFrom(view, offset = 0, length = undefined) {
-    if (!isTypedArray(view)) throw invalidArgType("view", "TypedArray", view);
-    validateInteger(offset, "offset", 0);
-    if (length !== undefined) validateInteger(length, "length", 0);
-    const part = view.subarray(offset, length === undefined ? undefined : offset + length);
-    return new FastBuffer(new Uint8Array(part.buffer, part.byteOffset, part.byteLength));
-  },
-
+  copyBytesFrom,
   of: (/** @type {number[]} */ ...items) => new FastBuffer(items),
-
-  /** @param {number} size @param {unknown} [fill] @param {string} [encoding] */
-  alloc(size, fill, encoding) {
-    const buffer = allocUnsafe(size);
-    return fill === undefined || fill === 0 || size === 0
-      ? buffer
-      : methods.fill.call(buffer, fill, 0, buffer.length, encoding);
-  },
-
+  alloc,
   allocUnsafe,
-  allocUnsafeSlow: (/** @type {number} */ size) => allocUnsafe(size),
+  allocUnsafeSlow,
   isBuffer: (/** @type {unknown} */ value) => value instanceof FastBuffer,
-
-  /** @param {Uint8Array} a @param {Uint8Array} b */
-  compare(a, b) {
-    validateBytes(a, "buf1");
-    validateBytes(b, "buf2");
-    return native.compareBytes(a, b);
-  },
-
+  compare,
   isEncoding: (/** @type {unknown} */ name) => typeof name === "string" && findCodec(name) !== undefined,
-
-  /** @param {Uint8Array[]} list @param {number} [length] */
-  concat(list, length) {
-    validateArray(list, "list");
-    if (list.length === 0) return new FastBuffer(0);
-    if (length !== undefined) validateInteger(length, "length", 0, MAX_LENGTH);
-    let total = 0;
-    for (let i = 0; i < list.length; i++) {
-      if (!(list[i] instanceof Uint8Array)) validateBytes(list[i], `list[${i}]`);
-      total += list[i].length;
-    }
-    const buffer = new FastBuffer(length ?? total);
-    for (let i = 0, at = 0; i < list.length && at < buffer.length; at += list[i++].length) {
-      buffer.set(at + list[i].length > buffer.length ? list[i].subarray(0, buffer.length - at) : list[i], at);
-    }
-    return buffer;
-  },
-
-  /** @param {any} value @param {string} [encoding] */
-  byteLength(value, encoding) {
-    if (typeof value === "string") return ((encoding && findCodec(encoding)) || utf8).byteLength(value);
-    if (ArrayBuffer.isView(value) || isAnyArrayBuffer(value)) return value.byteLength;
-    throw invalidArgType("string", ["string", "Buffer", "ArrayBuffer"], value);
-  },
+  concat,
+  byteLength,
 };
 
 Object.defineProperties(construct, {

@@ -70,6 +70,8 @@ class Readline {
 }
 
 /** @param {unknown} source @param {unknown[]} rest */
-const createInterface = (source, ...rest) => new Interface(source, ...rest);
+function createInterface(source, ...rest) {
+  return new Interface(source, ...rest);
+}
 
 export default { Interface, Readline, createInterface };

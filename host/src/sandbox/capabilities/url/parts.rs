@@ -1,6 +1,6 @@
 //! A URL as the guest holds it: the value of each of its getters. The host keeps nothing between calls.
 
-use ada_url::{Idna, Url};
+use ada_url::{Idna, SchemeType, Url};
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::sandbox::fault::OpResult;
@@ -52,15 +52,25 @@ fn hold(step: &Step, texts: &[&str]) -> OpResult<Held> {
     step.hold(texts.iter().map(|text| text.len()).sum::<usize>().saturating_mul(GROWTH))
 }
 
+/// Node refuses a domain with an `xn--` label that is not valid Punycode; ada lets it through if it is all ASCII.
+fn has_valid_domain(url: &Url) -> bool {
+    let is_encoded = |domain: &str| domain.split('.').any(|label| label.starts_with("xn--"));
+    if url.scheme_type() == SchemeType::NotSpecial || !is_encoded(url.hostname()) {
+        return true;
+    }
+    let decoded = Idna::unicode(url.hostname());
+    !is_encoded(&decoded) && Idna::ascii(&decoded) == url.hostname()
+}
+
 pub(super) fn parse(step: &Step, (input, base): (String, Option<String>)) -> OpResult<Option<Parts>> {
     let held = hold(step, &[&input, base.as_deref().unwrap_or_default()])?;
-    Ok(Url::parse(input, base.as_deref()).ok().map(|url| Parts { url, _held: held }))
+    Ok(Url::parse(input, base.as_deref()).ok().filter(has_valid_domain).map(|url| Parts { url, _held: held }))
 }
 
 /// Changes one part. As in a browser, a value that the part cannot take changes nothing.
 pub(super) fn set(step: &Step, (href, part, value): (String, Part, String)) -> OpResult<Option<Parts>> {
     let held = hold(step, &[&href, &value])?;
-    let Ok(mut url) = Url::parse(href, None) else { return Ok(None) };
+    let Ok(mut url) = Url::parse(&href, None) else { return Ok(None) };
     let value = value.as_str();
     match part {
         Part::Protocol => _ = url.set_protocol(value),
@@ -73,7 +83,8 @@ pub(super) fn set(step: &Step, (href, part, value): (String, Part, String)) -> O
         Part::Search => url.set_search(Some(value)),
         Part::Hash => url.set_hash(Some(value)),
     }
-    Ok(Some(Parts { url, _held: held }))
+    let url = if has_valid_domain(&url) { Some(url) } else { Url::parse(href, None).ok() };
+    Ok(url.map(|url| Parts { url, _held: held }))
 }
 
 /// A domain in ASCII or in Unicode; empty if it could not be a URL's host.
@@ -81,6 +92,7 @@ pub(super) fn domain(step: &Step, (name, in_unicode): (String, bool)) -> OpResul
     let _held = hold(step, &[&name])?;
     let Ok(mut url) = Url::parse("ws://x", None) else { return Ok(String::new()) };
     Ok(match url.set_hostname(Some(&name)) {
+        Ok(()) if !has_valid_domain(&url) => String::new(),
         Ok(()) if in_unicode => Idna::unicode(url.hostname()),
         Ok(()) => url.hostname().to_owned(),
         Err(()) => String::new(),
