@@ -99,13 +99,18 @@ fn echo_within(text: &str, max: usize) -> String {
     shown
 }
 
-/// Text with the characters that steer a terminal or reorder a line escaped. Line breaks and tabs stay.
+/// Whether a character steers a terminal, reorders a line or cannot stand in XML. Line breaks and tabs do not.
+pub fn steers(character: char) -> bool {
+    let reorders =
+        matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    reorders
+        || matches!(character, '\u{fffe}' | '\u{ffff}')
+        || (character.is_control() && !matches!(character, '\n' | '\t'))
+}
+
+/// Text with every character that [`steers`] escaped.
 pub fn defuse(text: impl Into<String>) -> String {
     let text = text.into();
-    let steers = |character: char| {
-        (character.is_control() && !matches!(character, '\n' | '\t'))
-            || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
     if !text.contains(steers) {
         return text;
     }

@@ -23,12 +23,14 @@ mod runner;
 mod secrets;
 mod size;
 mod slots;
+#[cfg(test)]
+mod tests;
 pub mod yaml;
 
 pub use admission::{Admitted, Ask, SCRIPT_EXTENSIONS, check_variable};
 pub use codes::row::{Code, Disposition, Kind, Ran, Status};
 pub use confinement::{Confinement, Protected};
-pub use detail::{Detail, defuse, did_you_mean, echo};
+pub use detail::{Detail, defuse, did_you_mean, echo, steers};
 pub use executor::{
     Access, Backend, Ending, Executor, Job, Link, Readiness, Script, StaticWarning, Stream, Thrown, Verdict,
 };

@@ -82,7 +82,8 @@ impl Policy {
         if self.local { &Backend::ALL } else { self.backends.as_deref().unwrap_or(&[Backend::Sandbox]) }
     }
 
-    pub(crate) fn admits_any_secret(&self) -> bool {
+    /// Whether a step may ask for any secret at all.
+    pub fn admits_any_secret(&self) -> bool {
         self.local || !self.secrets.is_empty()
     }
 

@@ -1,0 +1,102 @@
+//! The queue.
+
+use std::sync::{Arc, Mutex};
+
+use tokio::task::JoinHandle;
+
+use super::scripted::*;
+use crate::*;
+
+/// A runner whose scripts note their code as they start, and run until they are stopped.
+struct Held {
+    runner: Runner,
+    started: Arc<Mutex<String>>,
+    _project: Project,
+}
+
+impl Held {
+    fn new(limits: &str) -> Self {
+        let (project, started) = (Project::with(&[]), Arc::new(Mutex::new(String::new())));
+        let notes = started.clone();
+        let behave = move |job: Arc<Job>, link: Arc<dyn Link>| {
+            let Script::Inline(name) = &job.script else { unreachable!() };
+            notes.lock().unwrap().push_str(name);
+            link.started();
+            async move {
+                link.stopped().await;
+                Ending::Stopped
+            }
+        };
+        let policy = policy(&format!("{{ backends: [sandbox, node], scripts: {{ {limits} }} }}"));
+        Self { runner: project.builder(policy, behave).build().unwrap(), started, _project: project }
+    }
+
+    async fn start(&self, ask: Ask) -> Started {
+        let token = CancellationToken::new();
+        let task = tokio::spawn(run(self.runner.begin(token.clone()), ask));
+        tokio::task::yield_now().await;
+        Started(token, task)
+    }
+
+    async fn started(&self) -> String {
+        tokio::task::yield_now().await;
+        self.started.lock().unwrap().clone()
+    }
+}
+
+struct Started(CancellationToken, JoinHandle<Outcome>);
+
+impl Started {
+    async fn cancel(self) -> Outcome {
+        self.0.cancel();
+        self.1.await.unwrap()
+    }
+}
+
+#[tokio::test]
+async fn steps_start_in_order_and_a_full_queue_refuses_at_once() {
+    let held = Held::new("concurrency: 1, queue: 2");
+    let (a, b, c) = (held.start(inline("a")).await, held.start(inline("b")).await, held.start(inline("c")).await);
+    let refused = run(begin(&held.runner), inline("d")).await.failure.unwrap();
+    assert_eq!((&*refused.error_code, refused.disposition, refused.ran), ("queue_full", Disposition::Retry, Ran::No));
+
+    let _node = held.start(Ask { backend: Backend::Node, ..inline("N") }).await;
+    assert_eq!(code_of(&b.cancel().await), "cancelled_before_start");
+    let _e = held.start(inline("e")).await;
+    assert_eq!(held.runner.load(Backend::Sandbox), Load { running: 1, queued: 2, slots: 1 });
+
+    assert_eq!(code_of(&a.cancel().await), "cancelled");
+    assert_eq!(held.started().await, "aNc");
+    c.cancel().await;
+    assert_eq!(held.started().await, "aNce");
+}
+
+#[tokio::test]
+async fn a_dropped_step_gives_back_its_place_and_its_slot() {
+    let held = Held::new("concurrency: 1");
+    let (a, b) = (held.start(inline("a")).await, held.start(inline("b")).await);
+    for Started(_, task) in [b, a] {
+        task.abort();
+        assert!(task.await.is_err());
+    }
+    assert_eq!(held.runner.load(Backend::Sandbox), Load { running: 0, queued: 0, slots: 1 });
+}
+
+#[tokio::test]
+async fn the_memory_cap_queues_steps_of_both_backends_in_order() {
+    let held = Held::new("totalMemoryMb: 100");
+    let ask = |name, backend, mib| Ask { backend, memory_mib: Some(mib), ..inline(name) };
+    let a = held.start(ask("a", Backend::Sandbox, 60)).await;
+    let _b = held.start(ask("b", Backend::Node, 60)).await;
+    let _c = held.start(ask("c", Backend::Sandbox, 10)).await;
+    assert_eq!(held.started().await, "a");
+    a.cancel().await;
+    assert_eq!(held.started().await, "abc");
+}
+
+#[tokio::test]
+async fn a_wait_for_a_slot_is_bounded() {
+    let held = Held::new("concurrency: 1, queueTimeoutMs: 5");
+    let _a = held.start(inline("a")).await;
+    assert_eq!(code_of(&run(begin(&held.runner), inline("b")).await), "queue_timeout");
+}
