@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::ValueHint;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Map, Value};
-use stepwell_runner::{Backend, Code, Policy, Rejection, Runner, codes, echo, parse_json};
+use stepwell_runner::{Backend, Code, Policy, Rejection, Runner, RunnerBuilder, codes, echo, parse_json};
 
 use super::source;
 
@@ -24,7 +24,11 @@ pub struct ProjectArgs {
 impl ProjectArgs {
     /// The runner for a command that a person types, whose policy is `local` unless the flag says otherwise.
     pub fn runner(&self) -> Result<Runner, Rejection> {
-        let runner = crate::builder(&self.project, self.policy_or("local")?).build()?;
+        self.runner_with(|builder| builder)
+    }
+
+    pub fn runner_with(&self, adjust: impl FnOnce(RunnerBuilder) -> RunnerBuilder) -> Result<Runner, Rejection> {
+        let runner = adjust(crate::builder(&self.project, self.policy_or("local")?)).build()?;
         source::mask_as(&runner);
         Ok(runner)
     }

@@ -144,7 +144,8 @@ fn an_interrupted_comparison_reports_the_rounds_that_ended() {
 fn a_person_is_warned_first_and_shown_the_differences() {
     let project = script("output = { at: Math.random(), onNode }; console.log('\\x1b[2J', onNode);");
     let shown = project.stepwell(&["compare", "s.mjs", "--runs", "2"]).exits(1).stdout;
-    let filters = vec![(r" +[\d.]+ (ms|s|[KM]iB)\b", " [figure]"), (r"(?m)^    .*(as fast|is faster)$", "    [speed]")];
+    let filters =
+        vec![(r" +(< )?[\d.]+ (ms|s|[KM]iB)\b", " [figure]"), (r"(?m)^    .*(as fast|is faster)$", "    [speed]")];
     insta::with_settings!({ filters => filters }, { insta::assert_snapshot!(shown) });
 }
 

@@ -1,6 +1,7 @@
 //! The command: its flags, its checks, and the rounds of runs.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::ValueHint;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -9,6 +10,7 @@ use stepwell_flows::phases::Resume;
 use stepwell_flows::{Interrupt, Replay, Report};
 use stepwell_runner::{Backend, Rejection, Runner, codes};
 
+use super::cold_node::ColdNode;
 use super::comparison::NOTICE;
 use super::tally::Tally;
 use super::{page, terminal};
@@ -75,7 +77,7 @@ pub async fn run(args: Args) -> Result<Exit, Rejection> {
 
 impl Trial {
     fn new(args: &Args) -> Result<Self, Rejection> {
-        let runner = args.project.runner()?;
+        let runner = args.project.runner_with(|builder| builder.executor(Arc::new(ColdNode::default())))?;
         if source::is_script(&args.subject) {
             return Ok(Self {
                 subject: Subject::script(&runner, &args.subject, &args.flags, None)?,

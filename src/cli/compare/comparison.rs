@@ -8,7 +8,7 @@ use stepwell_runner::{Backend, Kind, Status};
 use super::document::Difference;
 use crate::cli::text;
 
-pub const NOTICE: &str = "Side effects repeat with every run, and Node is not confined: it ignores `allow`.";
+pub const NOTICE: &str = "Side effects repeat with every run, and Node is not confined: it can reach all that you can.";
 
 /// How much of a value a person is shown. The JSON has all of it.
 const SHOWN_CHARS: usize = 200;
@@ -103,7 +103,7 @@ impl Comparison {
 
 impl StepComparison {
     pub fn title(&self) -> String {
-        text::safe_line(&format!("{} {}", self.kind, self.target)).trim_end().to_owned()
+        text::safe_line(&format!("[{}] {} {}", self.index, self.kind, self.target)).trim_end().to_owned()
     }
 
     pub fn aspects(&self) -> [(&'static str, Agreement); 3] {
@@ -145,6 +145,7 @@ impl Side {
     /// The median, the 99th percentile and the peak memory.
     pub fn figures(&self) -> [String; 3] {
         let memory = self.peak_memory_bytes.map(|bytes| match bytes as f64 / 1024.0 {
+            ..1.0 => "< 1 KiB".to_owned(),
             kib @ ..1024.0 => format!("{kib:.0} KiB"),
             kib => format!("{:.1} MiB", kib / 1024.0),
         });

@@ -1,5 +1,6 @@
 //! `stepwell compare`: a flow on both backends, side by side.
 
+mod cold_node;
 mod command;
 mod comparison;
 mod document;
