@@ -27,6 +27,8 @@ const bridge = {
 const run = async () => JSON.parse(await runFresh(program, JSON.stringify(input), bridge));
 
 const output = await run();
+// Both engines speed up over their first runs.
+for (const until = performance.now() + (runs > 2 ? 500 : 0); performance.now() < until; ) await run();
 const start = performance.now();
 for (let done = 0; done < runs; done++) await run();
 console.log(JSON.stringify({ output, ms: (performance.now() - start) / runs }));

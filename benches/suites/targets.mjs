@@ -36,7 +36,8 @@ async function twoCores({ project, quick, rounds }) {
   const usable = cores();
   if (usable.length < 2) return [];
   const [flows, steps] = [8, quick ? 200 : 5000];
-  for (let flow = 0; flow < flows; flow++) project.writeFlow(`many/${flow}.yaml`, repeated(steps, TRIVIAL_STEP));
+  const step = { script: { path: `../${TRIVIAL.file}` } };
+  for (let flow = 0; flow < flows; flow++) project.writeFlow(`many/${flow}.yaml`, repeated(steps, step));
   const stepsASecond = (count) => async () => {
     const command = [project.binary, "run", "many", "--json", "--jobs", `${count}`];
     const ms = await timeProcess(project, ["taskset", "-c", usable.slice(0, count).join(), ...command], 1);
@@ -120,7 +121,7 @@ async function secrets({ project, quick }) {
 }
 
 async function longFlow({ project, quick, rounds }) {
-  const sizes = quick ? [5000, 500] : [100_000, 10_000];
+  const sizes = quick ? [30_000, 3000] : [100_000, 10_000];
   const peaks = sizes.map(() => 0);
   const run = (steps, index) => {
     const flow = project.writeFlow(`long-${steps}.yaml`, repeated(steps, TRIVIAL_STEP));

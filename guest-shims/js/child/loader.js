@@ -88,6 +88,12 @@ export function warmLoader() {
   return import(supply("stepwell:warm", ""));
 }
 
+/** Goes the way of an entry: an import that loads a file, and one that loads nothing. */
+export async function warmFileLoading() {
+  entryUrl = pathToFileURL("/dev/null").href;
+  await import(supply("stepwell:warm-files", `import "stepwell:warm"; import "${entryUrl}";`));
+}
+
 /**
  * @param {string} path
  * @param {string | null} source

@@ -1,11 +1,12 @@
 // What a Node child runs before its script. Its other half is host/src/node/.
 
 import { builtinModules } from "node:module";
+import { checkOutput } from "../verdict.js";
 import { receive, send } from "./channel.js";
 import { failToLoad, watchEnding } from "./ending.js";
 import { defineHostFunctions } from "./host-functions.js";
 import { hideInternals, restoreCodeCache } from "./internals.js";
-import { installLoader, runEntry, warmLoader } from "./loader.js";
+import { installLoader, runEntry, warmFileLoading, warmLoader } from "./loader.js";
 import { keepLogsInOrder } from "./logs.js";
 import { watchMemory } from "./memory.js";
 
@@ -17,8 +18,6 @@ import { watchMemory } from "./memory.js";
  * @property {string} input JSON text.
  * @property {[string, string][]} env What the child was not started with.
  * @property {string[]} host_functions
- * @property {number} memory Bytes.
- * @property {number} memory_with_garbage Bytes.
  */
 
 /** Removes what `node --eval` adds, so that the script sees what `node script.mjs` would give it. */
@@ -32,23 +31,30 @@ function undoEval() {
   process.execArgv = [];
 }
 
+/** A child that was started ahead of need has time to load and compile what most steps will use. */
+async function rehearse() {
+  for (const name of ["stdout", "stderr"]) Reflect.get(process, name);
+  require("node:fs/promises");
+  checkOutput({ list: [""] });
+  await warmFileLoading();
+}
+
 async function main() {
-  const ahead = process.argv[1] === "ahead";
+  const [, memory, memoryWithGarbage, ahead] = process.argv;
   delete process.env.STEPWELL_CHILD;
   restoreCodeCache();
   installLoader();
   keepLogsInOrder();
   await warmLoader();
+  if (ahead) await rehearse();
   undoEval();
   hideInternals();
-  // A child that was started ahead of need has time to load what most scripts will use.
-  if (ahead) for (const name of ["stdout", "stderr"]) Reflect.get(process, name);
+  const ending = watchEnding(watchMemory(Number(memory), Number(memoryWithGarbage)));
 
   send("ready", { pid: process.pid, version: process.version });
   /** @type {Job} */
   const job = receive();
 
-  const ending = watchEnding(watchMemory(job.memory, job.memory_with_garbage));
   try {
     // The folder may have been replaced since the child was started.
     process.chdir(job.project);

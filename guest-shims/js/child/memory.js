@@ -52,8 +52,11 @@ export function watchMemory(limit, limitWithGarbage) {
   let unaudited = 0;
   for (const name of ["alloc", "allocUnsafe", "allocUnsafeSlow"]) {
     const allocate = Reflect.get(Buffer, name);
-    /** @type {(size: number, fill?: unknown, encoding?: unknown) => Buffer} */
-    const counted = (size, fill, encoding) => {
+    /**
+     * Not an arrow, since old code calls these with `new`.
+     * @type {(size: number, fill?: unknown, encoding?: unknown) => Buffer}
+     */
+    function counted(size, fill, encoding) {
       const buffer = allocate(size, fill, encoding);
       unaudited += size;
       if (unaudited > limit / 16) {
@@ -61,7 +64,7 @@ export function watchMemory(limit, limitWithGarbage) {
         audit();
       }
       return buffer;
-    };
+    }
     Reflect.set(Buffer, name, Object.defineProperty(counted, "name", { value: name }));
   }
   setInterval(audit, AUDIT_INTERVAL_MS).unref();

@@ -41,8 +41,6 @@ pub struct Assignment<'a> {
     pub input: &'a str,
     pub env: &'a [&'a (String, String)],
     pub host_functions: &'a [String],
-    pub memory: u64,
-    pub memory_with_garbage: u64,
 }
 
 /// Lines that arrive. `next` can be dropped half way and called again.

@@ -85,6 +85,8 @@ impl Launch {
         let mut arguments = vec![self.folder.as_os_str().into(), self.program.clone().into()];
         arguments.extend(memory::heap_flags(self.memory).map(OsString::from));
         arguments.extend(["--expose-internals", "--eval", RUN_BOOTSTRAP].map(OsString::from));
+        arguments
+            .extend([self.memory.bytes(), memory::with_garbage(self.memory)].map(|bytes| bytes.to_string().into()));
         arguments.extend(ahead.then(|| "ahead".into()));
         arguments
     }

@@ -13,17 +13,18 @@ pub const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// What Node's own objects take of the old generation.
 const IDLE_HEAP_MIB: u64 = 5;
-/// V8 lets 64 MiB of dead buffers build up before it collects them.
-const GARBAGE: ByteSize = ByteSize::from_mib(80);
+/// V8 lets 64 MiB of dead typed arrays build up before it collects them, and its own working space comes on top.
+const GARBAGE: ByteSize = ByteSize::from_mib(96);
 
 pub fn heap_flags(limit: ByteSize) -> [String; 2] {
     let semi_space = (limit.mib() / 32).clamp(1, 16);
     [format!("--max-old-space-size={}", limit.mib() + IDLE_HEAP_MIB), format!("--max-semi-space-size={semi_space}")]
 }
 
-/// The most that a script which keeps to `limit` may take, garbage included.
+/// The most that a script which keeps to `limit` may take, garbage included. V8 holds up to three large typed arrays where
+/// one is live, so this admits arrays of up to half the limit each.
 pub fn with_garbage(limit: ByteSize) -> u64 {
-    limit.bytes().saturating_add(limit.bytes() / 4).saturating_add(GARBAGE.bytes())
+    limit.bytes().saturating_add(limit.bytes() / 2).saturating_add(GARBAGE.bytes())
 }
 
 /// Watches one Node process, from the moment when it was idle.

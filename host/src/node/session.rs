@@ -192,8 +192,6 @@ impl<'a> Session<'a> {
             input: &job.input_json,
             env,
             host_functions: &job.host_functions,
-            memory: job.memory.bytes(),
-            memory_with_garbage: memory::with_garbage(job.memory),
         });
         self.started = true;
         link.started();
