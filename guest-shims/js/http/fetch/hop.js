@@ -1,0 +1,126 @@
+// One request of a fetch and its reply, with their bodies.
+
+import { Exchange, MAX_PIECE, skipsVerification } from "../exchange.js";
+import { lengthMismatch, networkError } from "./failures.js";
+import { wireHeaders } from "./wire-headers.js";
+
+/** @typedef {import("./content.js").Content} Content */
+/** @typedef {import("./content.js").Source} Source */
+
+const NO_BYTES = new Uint8Array();
+
+export class Hop {
+  #exchange = new Exchange();
+  #signal;
+  /** @type {Source | undefined} */
+  #upload;
+  /** @type {Uint8Array<ArrayBuffer>[]} */
+  #chunks = [];
+  #received = false;
+  /** @type {{ error: unknown } | undefined} */
+  #failure;
+  /**
+   * Fails the wait that is in progress.
+   * @type {((error: unknown) => void) | undefined}
+   */
+  #interrupt;
+  #onAbort = () => this.#fail(this.#signal?.reason);
+
+  /** @param {AbortSignal | null} signal */
+  constructor(signal) {
+    this.#signal = signal;
+  }
+
+  /**
+   * @param {import("./request.js").RequestState} request
+   * @param {Content | undefined} content
+   * @param {boolean} diverted whether a redirect from another host led here
+   */
+  async send(request, content, diverted) {
+    const { url, method } = request;
+    const { fields, length } = wireHeaders(request, content ? content.length : 0);
+    const tls = url.protocol === "https:" ? { unverified: skipsVerification() } : undefined;
+    const route = { host: url.hostname, port: Number(url.port || (tls ? 443 : 80)), tls };
+    const bytes = content ? content.bytes : NO_BYTES;
+    const whole = bytes && bytes.length <= MAX_PIECE ? bytes : null;
+
+    this.#signal?.addEventListener("abort", this.#onAbort);
+    const target = url.pathname + url.search;
+    await this.#wait(this.#exchange.open({ client: "fetch", route, method, target, headers: fields, diverted }, whole));
+    const replied = this.#exchange.send();
+    if (content && !whole) this.#stream(content, length).catch((error) => this.#fail(error));
+    const reply = await this.#wait(replied);
+    this.#accept(reply.body);
+    return reply;
+  }
+
+  /** @returns {Promise<Uint8Array<ArrayBuffer> | null>} the next chunk of the reply's body */
+  async read() {
+    try {
+      if (this.#signal?.aborted) throw this.#signal.reason;
+      while (this.#chunks.length === 0 && !this.#received) this.#accept(await this.#wait(this.#exchange.read()));
+      return this.#chunks.shift() ?? null;
+    } catch (error) {
+      throw this.#signal?.aborted ? this.#signal.reason : networkError("terminated", error);
+    }
+  }
+
+  /** @param {unknown} [reason] */
+  cancel(reason) {
+    this.#exchange.close();
+    this.#signal?.removeEventListener("abort", this.#onAbort);
+    const upload = this.#upload;
+    this.#upload = undefined;
+    // The script has been told of the first failure, and nobody is left to tell of a second.
+    if (upload) new Promise((resolve) => resolve(upload.cancel(reason))).catch(() => {});
+  }
+
+  /**
+   * @param {Content} content
+   * @param {number | null} length
+   */
+  async #stream(content, length) {
+    const source = content.open();
+    this.#upload = source;
+    let sent = 0;
+    let wanted = true;
+    while (wanted) {
+      const chunk = await source.read();
+      if (!chunk) break;
+      sent += chunk.length;
+      if (length !== null && sent > length) throw lengthMismatch();
+      wanted = await this.#exchange.write(chunk);
+    }
+    if (wanted && length !== null && sent < length) throw lengthMismatch();
+    await this.#exchange.end();
+    this.#upload = undefined;
+    if (this.#received) this.cancel();
+  }
+
+  /** @param {import("../exchange.js").Portion} portion */
+  #accept({ chunks, trailers }) {
+    this.#chunks = chunks;
+    this.#received = trailers !== null;
+    if (this.#received && !this.#upload) this.cancel();
+  }
+
+  /**
+   * @template T
+   * @param {Promise<T>} promise
+   * @returns {Promise<T>}
+   */
+  #wait(promise) {
+    return new Promise((resolve, reject) => {
+      this.#interrupt = reject;
+      if (this.#failure) reject(this.#failure.error);
+      promise.then(resolve, (error) => this.#fail(error));
+    });
+  }
+
+  /** @param {unknown} error */
+  #fail(error) {
+    this.#failure ??= { error };
+    this.cancel(error);
+    this.#interrupt?.(this.#failure.error);
+  }
+}
