@@ -103,13 +103,13 @@ function checkPair(from, to, source, present) {
 
 /**
  * Makes the folder that the copy goes into, which a link may have put inside the source.
- * @param {string} from @param {string} to @returns {Work<void>}
+ * @param {string} from @param {string} to @param {Stats} source @returns {Work<void>}
  */
-function* prepareParent(from, to) {
+function* prepareParent(from, to, source) {
   const parent = pathModule.dirname(to);
   if (!(yield* exists(parent))) yield* mkdir(parent, { recursive: true });
-  const source = yield* unless(["ENOENT"], realpathNative(from));
-  if (source && isWithin(yield* realpathNative(parent), source)) throw intoItself(from, to, to);
+  if (source.isDirectory() && isWithin(yield* realpathNative(parent), yield* realpathNative(from)))
+    throw intoItself(from, to, to);
 }
 
 /** @param {string} from @param {string} to @param {Options} options @param {boolean} isTop @returns {Work<void>} */
@@ -118,7 +118,7 @@ function* copy(from, to, options, isTop) {
   const source = yield* (options.dereference ? stat : lstat)(from);
   const present = yield* unless(["ENOENT"], statToWrite(to, options.dereference));
   checkPair(from, to, source, present);
-  if (isTop) yield* prepareParent(from, to);
+  if (isTop) yield* prepareParent(from, to, source);
 
   if (source.isSymbolicLink()) yield* copyLink(from, to, present, options);
   else if (source.isFile()) yield* copyContents(from, to, present, options);

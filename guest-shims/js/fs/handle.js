@@ -1,6 +1,5 @@
 // FileHandle.
 
-import { unsupported } from "../core/unsupported.js";
 import { coded } from "../internal/errors.js";
 import EventEmitter from "../node/events.js";
 import readline from "../node/readline.js";
@@ -8,6 +7,7 @@ import { readFile, writer } from "./contents.js";
 import * as descriptors from "./descriptors.js";
 import { CHUNK } from "./descriptors.js";
 import { runAsync } from "./drive.js";
+import { fchown } from "./owners.js";
 import { ReadStream, WriteStream } from "./streams.js";
 
 /** @typedef {import("./drive.js").Operation} Operation */
@@ -69,8 +69,9 @@ export class FileHandle extends EventEmitter {
     return this.#run("fchmod", descriptors.fchmod, args);
   }
 
-  async chown() {
-    throw unsupported("filehandle.chown");
+  /** @param {unknown[]} args */
+  chown(...args) {
+    return this.#run("fchown", fchown, args);
   }
 
   datasync() {

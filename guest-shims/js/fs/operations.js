@@ -3,6 +3,7 @@
 import { copyFile, truncate } from "./contents.js";
 import { cp } from "./cp.js";
 import { opendir } from "./listing.js";
+import { chown, lchown } from "./owners.js";
 import * as paths from "./paths.js";
 
 const { access, chmod, link, lstat, lutimes, mkdir, mkdtemp, readlink, rename, rm, rmdir, stat } = paths;
@@ -10,6 +11,6 @@ const { symlink, unlink, utimes } = paths;
 
 /** @type {Record<string, import("./drive.js").Operation>} */
 export const onPaths = {
-  ...{ access, chmod, copyFile, cp, link, lstat, lutimes, mkdir, mkdtemp, opendir },
+  ...{ access, chmod, chown, copyFile, cp, lchown, link, lstat, lutimes, mkdir, mkdtemp, opendir },
   ...{ readlink, rename, rm, rmdir, stat, symlink, truncate, unlink, utimes },
 };

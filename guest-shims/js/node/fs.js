@@ -8,6 +8,7 @@ import * as descriptors from "../fs/descriptors.js";
 import { callbackForm, named, runAsync, runSync, runWithCallback, syncForm } from "../fs/drive.js";
 import { Dir, lister } from "../fs/listing.js";
 import { onPaths } from "../fs/operations.js";
+import { fchown } from "../fs/owners.js";
 import { exists, realpath, realpathNative } from "../fs/paths.js";
 import { Dirent, Stats } from "../fs/stats.js";
 import { defaults, ReadStream, WriteStream } from "../fs/streams.js";
@@ -60,7 +61,7 @@ function rethrow(error) {
 
 const plain = {
   ...onPaths,
-  ...{ fchmod, fdatasync, fstat, fsync, ftruncate, futimes, open, readFile, realpath },
+  ...{ fchmod, fchown, fdatasync, fstat, fsync, ftruncate, futimes, open, readFile, realpath },
   appendFile: writer("a", false),
   readdir: lister(false),
   writeFile: writer("w", false),
@@ -82,10 +83,8 @@ for (const [name, operation] of Object.entries(counting)) {
   fs[`${name}Sync`] = named(`${name}Sync`, count);
 }
 
-for (const name of ["chown", "fchown", "lchown", "statfs"].flatMap((name) => [name, `${name}Sync`])) {
+for (const name of ["statfs", "statfsSync", "watch", "watchFile", "unwatchFile"])
   fs[name] = unsupportedFunction(`fs.${name}`);
-}
-for (const name of ["watch", "watchFile", "unwatchFile"]) fs[name] = unsupportedFunction(`fs.${name}`);
 // Node has these on macOS alone, and packages test for them.
 Object.assign(fs, { lchmod: undefined, lchmodSync: undefined });
 

@@ -33,7 +33,7 @@ for (const [name, operation] of Object.entries(onFiles)) {
   );
 }
 
-for (const name of ["chown", "lchmod", "lchown", "statfs", "watch"]) {
+for (const name of ["lchmod", "statfs", "watch"]) {
   promises[name] = unsupportedFunction(`fs.promises.${name}`);
 }
 

@@ -10,7 +10,9 @@ use serde_bytes::ByteBuf;
 use super::attributes::permissions;
 use super::descriptors::{CHUNK, OpenFile, open_flags};
 use super::failure::{FsResult, syscall};
+use super::place::{Last, Place};
 use super::quota::{Counted, spend_bytes};
+use super::reach::Need;
 use crate::sandbox::fault::OpResult;
 use crate::sandbox::step::Step;
 
@@ -57,7 +59,8 @@ pub(super) fn copy_file(step: &Step, (from, to, exclusive): (ByteBuf, ByteBuf, b
     syscall("copyfile", &[&from, &to], || {
         let source = OpenFile::open(step, &from, OFlags::RDONLY, 0)?;
         if source.metadata.is_dir() {
-            return Err(Errno::ISDIR.into());
+            // Node deletes the destination before it fails. That is left undone here.
+            return Place::find(step, &to, Need::Write, Last::Follow).and(Err(Errno::ISDIR.into()));
         }
         let mode = source.metadata.mode() & 0o777;
         let mut left = source.metadata.len();

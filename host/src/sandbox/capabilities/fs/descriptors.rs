@@ -63,6 +63,9 @@ impl OpenFile {
         let writes = flags.intersects(OFlags::WRONLY | OFlags::RDWR | OFlags::CREATE | OFlags::TRUNC);
         let keeps_link = flags.contains(OFlags::NOFOLLOW) || flags.contains(OFlags::CREATE | OFlags::EXCL);
         let need = if writes { Need::Write } else { Need::Read };
+        if flags.contains(OFlags::CREATE) && given.ends_with(b"/") {
+            return Place::find(step, given, need, Last::Keep).and(Err(Errno::ISDIR.into()));
+        }
         let place = Place::find(step, given, need, if keeps_link { Last::Inspect } else { Last::Follow })?;
         match &place.found {
             // Merely opening a device can act on it.

@@ -117,6 +117,9 @@ pub(super) fn mkdtemp(step: &Step, (prefix,): (ByteBuf,)) -> OpResult<ByteBuf> {
 
 fn remove(step: &Step, path: &[u8], flags: AtFlags) -> FsResult<()> {
     let place = Place::find(step, path, Need::Write, Last::Keep)?;
+    if place.must_be_folder && !place.existing()?.is_dir() {
+        return Err(Errno::NOTDIR.into());
+    }
     Ok(rustix::fs::unlinkat(&place.folder, &place.name, flags)?)
 }
 

@@ -56,27 +56,23 @@ fn only_climbs_first(text: &Path) -> bool {
     !rest.any(|part| part == Component::ParentDir)
 }
 
-/// Both ends of a rename or a hard link. Each needs a write grant, since a second name is a way to write.
-fn both_ends(step: &Step, from: &[u8], to: &[u8]) -> FsResult<(Place, Place)> {
-    let source = Place::find(step, from, Need::Write, Last::Keep);
-    let (source, goal) = match (source, Place::find(step, to, Need::Write, Last::Keep)) {
-        (Err(Failure::System(_)), Err(denial @ Failure::Fault(_))) => return Err(denial),
-        (source, goal) => (source?, goal?),
-    };
-    let found = source.existing()?;
-    if goal.must_be_folder && !found.is_dir() {
-        return Err(Errno::NOTDIR.into());
-    }
-    if found.is_symlink() {
+/// The second end of a rename or a hard link. Both need a write grant, since a second name is a way to write.
+fn goal_of(step: &Step, source: &Place, to: &[u8]) -> FsResult<Place> {
+    let goal = Place::find(step, to, Need::Write, Last::Keep)?;
+    if source.existing()?.is_symlink() {
         let text = source.folder.read_link_contents(&source.name)?;
         admit_moved_link(&Reach::new(step, to), &text, &source.path, &goal.path)?;
     }
-    Ok((source, goal))
+    Ok(goal)
 }
 
 pub(super) fn rename(step: &Step, (from, to): (ByteBuf, ByteBuf)) -> OpResult<()> {
     in_turn(step, "rename", &[&from, &to], || {
-        let (source, goal) = both_ends(step, &from, &to)?;
+        let source = Place::find(step, &from, Need::Write, Last::Keep)?;
+        let goal = goal_of(step, &source, &to)?;
+        if (source.must_be_folder || goal.must_be_folder) && !source.existing()?.is_dir() {
+            return Err(Errno::NOTDIR.into());
+        }
         let reach = Reach::new(step, &to);
         if reach.leads_to_protected(&goal.path) {
             return Err(reach.never("something protected belongs under it").into());
@@ -95,7 +91,10 @@ pub(super) fn rename(step: &Step, (from, to): (ByteBuf, ByteBuf)) -> OpResult<()
 
 pub(super) fn link(step: &Step, (from, to): (ByteBuf, ByteBuf)) -> OpResult<()> {
     in_turn(step, "link", &[&from, &to], || {
-        let (source, goal) = both_ends(step, &from, &to)?;
+        let source = Place::find(step, &from, Need::Write, Last::Inspect)?;
+        source.existing()?;
+        let goal = goal_of(step, &source, &to)?;
+        goal.vacant()?;
         spend_entry(step)?;
         Ok(rustix::fs::linkat(&source.folder, &source.name, &goal.folder, &goal.name, AtFlags::empty())?)
     })
@@ -104,9 +103,7 @@ pub(super) fn link(step: &Step, (from, to): (ByteBuf, ByteBuf)) -> OpResult<()> 
 pub(super) fn symlink(step: &Step, (text, path): (ByteBuf, ByteBuf)) -> OpResult<()> {
     in_turn(step, "symlink", &[&text, &path], || {
         let place = Place::find(step, &path, Need::Write, Last::Keep)?;
-        if place.found.is_some() {
-            return Err(Errno::EXIST.into());
-        }
+        place.vacant()?;
         let (reach, text) = (Reach::new(step, &path), Path::new(OsStr::from_bytes(&text)));
         admit_link_at(&reach, &place.path)?;
         if !only_climbs_first(text) {

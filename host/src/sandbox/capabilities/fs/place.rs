@@ -24,7 +24,7 @@ pub(super) enum Last {
     Follow,
     /// As `lstat` does: follow it only if a slash comes after it.
     Inspect,
-    /// As `unlink` and `rename` do: never follow it.
+    /// As `unlink` and `rename` do: never follow it. What a slash after it means is for the caller to judge.
     Keep,
 }
 
@@ -60,6 +60,15 @@ impl Place {
         };
         walk.go_by(given);
         walk.finish(last)
+    }
+
+    /// Fails unless a link can be made here.
+    pub(super) fn vacant(&self) -> FsResult<()> {
+        match (&self.found, self.must_be_folder) {
+            (Some(_), _) => Err(Errno::EXIST.into()),
+            (None, true) => Err(Errno::NOENT.into()),
+            (None, false) => Ok(()),
+        }
     }
 
     pub(super) fn existing(&self) -> FsResult<&Metadata> {
@@ -122,7 +131,7 @@ impl Walk<'_> {
                         (true, true) => return Err(self.reach.not_granted(self.need).into()),
                     }
                 }
-                Ok(Entry::Last(folder, found)) => return self.arrive(folder, name, path, found),
+                Ok(Entry::Last(folder, found)) => return self.arrive(folder, name, found, last),
                 Err(error) if self.reach.is_visible(&path) => return Err(self.dead_end(&path, error.into())),
                 // Outside the grants, a name that is missing must act like one that is there, or a path such as
                 // `guess/../granted` would tell them apart.
@@ -159,11 +168,12 @@ impl Walk<'_> {
         self.folder.take().map_or_else(|| open_ambient_without_links(&self.at), Ok)
     }
 
-    fn arrive(self, folder: Dir, name: OsString, path: PathBuf, found: Option<Metadata>) -> FsResult<Place> {
+    fn arrive(self, folder: Dir, name: OsString, found: Option<Metadata>, last: Last) -> FsResult<Place> {
+        let path = self.at.join(&name);
         self.reach.admit(&path, self.need)?;
         if let Some(found) = &found {
             self.reach.admit_inode(found)?;
-            if self.must_be_folder && !found.is_dir() && self.need != Need::Folder {
+            if self.must_be_folder && !found.is_dir() && last != Last::Keep {
                 return Err(Errno::NOTDIR.into());
             }
         }
