@@ -1,14 +1,15 @@
 //! One running server.
 
+use std::error::Error;
 use std::time::Duration;
 
 use rmcp::model::{
     CallToolRequest, CallToolRequestParams, CallToolResult, CancelledNotificationParam, ClientCapabilities,
     ClientConfig, ContentBlock, Implementation, ProtocolVersion, RequestId, ServerResult,
 };
-use rmcp::service::{PeerRequestOptions, RunningService};
-use rmcp::transport::StreamableHttpClientTransport;
-use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::service::{ClientInitializeError, PeerRequestOptions, RunningService};
+use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
+use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
 use rmcp::{Peer, RoleClient, ServiceError, ServiceExt};
 use serde_json::{Map, Value};
 use stepwell_flows::ToolReply;
@@ -83,7 +84,8 @@ impl Connection {
                 return Ok(Self { name: name.into(), peer, scrubber, running: Mutex::new(Some((service, process))) });
             }
             Ok(Err(_)) if process.is_some() => "it did not complete the handshake".to_owned(),
-            Ok(Err(error)) => root_cause(&error),
+            Ok(Err(ClientInitializeError::TransportError { error, .. })) => root_cause(&error),
+            Ok(Err(error)) => error.to_string(),
             Err(_) => format!("it gave no answer in {} s", HANDSHAKE.as_secs()),
         };
         Err(failed(match process {
@@ -101,7 +103,9 @@ impl Connection {
             Ok(result) => ToolReply { is_error: result.is_error == Some(true), value: value_of(result) },
             Err(ServiceError::McpError(error)) => ToolReply { is_error: true, value: error.message.into() },
             Err(error) => {
-                let cause = root_cause(&error) + &self.close().await;
+                let cause =
+                    if let ServiceError::TransportSend(error) = &error { root_cause(error) } else { error.to_string() };
+                let cause = cause + &self.close().await;
                 let message = format!("lost the tool server `{}`: {}", echo(&self.name), self.scrubber.text(&cause));
                 return Err(Rejection::new(codes::TOOL_CONNECTION_LOST, message));
             }
@@ -156,8 +160,12 @@ impl Drop for Unanswered {
 }
 
 /// The outer layers of a transport's error name Rust types.
-fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+fn root_cause(DynamicTransportError { error, .. }: &DynamicTransportError) -> String {
+    let error: &dyn Error = match error.downcast_ref::<StreamableHttpError<reqwest::Error>>() {
+        Some(StreamableHttpError::Client(request)) => request,
+        _ => &**error,
+    };
+    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
 }
 
 /// The structured result; else the text, as JSON if it is an object or a list; else the blocks as they came.

@@ -14,8 +14,7 @@ impl Recorder {
     /// appended if the tool answers with an error. A rejection means that nothing ran.
     pub async fn add(&self, step: NewStep, events: &(dyn Fn(Event<'_>) + Send + Sync)) -> Result<Recorded, Rejection> {
         self.run_and_append(step, events).await.map_err(|mut rejection| {
-            rejection.message =
-                format!("{}. Nothing ran, and nothing was recorded.", rejection.message.trim_end_matches('.'));
+            rejection.message.push_str(" (nothing ran, and nothing was recorded)");
             rejection
         })
     }
@@ -123,6 +122,9 @@ impl Recorder {
     }
 
     fn unplaced(&self, mut rejection: Rejection) -> Rejection {
+        if rejection.detail.path.as_ref() == Some(&self.file.path) {
+            rejection.message = rejection.message.replacen("`steps[0]`", "this", 1).replacen("`steps[0].", "`", 1);
+        }
         self.unplace(&mut rejection.detail);
         rejection
     }

@@ -1,6 +1,7 @@
 //! One change to a recording at a time, across processes.
 
 use std::fs::{File, TryLockError};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::time::Duration;
 
@@ -19,7 +20,12 @@ impl Lock {
     pub(super) async fn acquire(project: &Path, key: &str, interrupt: &Interrupt) -> Result<Self, Rejection> {
         let name = format!("recording-{}.lock", &blake3::hash(key.as_bytes()).to_hex()[..16]);
         let path = state::private_folder(project)?.join(name);
-        let file = File::create(&path).map_err(|error| Rejection::io("create", &path, &error))?;
+        let file = File::options()
+            .append(true)
+            .create(true)
+            .mode(0o600)
+            .open(&path)
+            .map_err(|error| Rejection::io("create", &path, &error))?;
         loop {
             match file.try_lock() {
                 Ok(()) => return Ok(Self(file)),

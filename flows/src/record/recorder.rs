@@ -139,10 +139,11 @@ impl Recorder {
             }
             IfExists::Overwrite => Ok(fresh),
             IfExists::Append => {
-                let flow = FlowText::parse(text).and_then(|flow| match prerequisite {
-                    Some(prerequisite) => flow.with_prerequisite(prerequisite),
-                    None => Ok(flow),
-                });
+                let flow =
+                    crate::outline(text).and_then(|_| FlowText::parse(text)).and_then(|flow| match prerequisite {
+                        Some(prerequisite) => flow.with_prerequisite(prerequisite),
+                        None => Ok(flow),
+                    });
                 flow.map_err(|rejection| self.file.mark(rejection))
             }
         }

@@ -28,7 +28,7 @@ impl FlowText {
 
     pub fn parse(text: &str) -> Result<Self, Rejection> {
         let tree = Written::of(&yaml::parse(text)?);
-        // `steps:` with nothing under it is what deleting the last step by hand leaves.
+        // `steps:` with nothing under it is an empty list too.
         if !matches!(tree.get("steps"), Some(Written::List(_) | Written::Bare(_))) || tree.get("phases").is_some() {
             crate::outline(text)?;
             let message = "the recorder appends to a flow's top-level `steps`, and this flow has `phases`";
