@@ -1,0 +1,3 @@
+// `node:dns/promises`. The loader fills it with stubs.
+
+export default {};
