@@ -3,10 +3,10 @@
 #   stepwell run examples/hello.yaml
 steps:
   - script:
-      path: hello/greet.mjs
+      path: scripts/greet.mjs
       input: { name: world }
   - script:
-      path: hello/measure.ts
+      path: scripts/measure.ts
       input: { text: "{{output:greeting}}" }
   - assert: { value: "{{output:words}}", equals: 2 }
   - echo: "{{output:greeting}} ({{output:words}} words, {{output:letters}} letters)"

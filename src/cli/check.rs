@@ -8,7 +8,7 @@ use stepwell_runner::{Backend, Rejection};
 
 use super::args::{self, ProjectArgs};
 use super::exit::Exit;
-use super::subject::{self, Checked, Subject};
+use super::subject::{Checked, Named, Subject};
 use super::text::{self, BAD, FAINT, GOOD};
 use super::{diagnostic, print};
 
@@ -37,11 +37,11 @@ pub fn run(args: &Args) -> Result<Exit, Rejection> {
         let checked = subject.check(&runner, args.backend)?;
         input.iter().try_for_each(|input| checked.check_input(Some(input))).map(|()| checked)
     };
-    let subjects = Subject::flows(&runner, &args.flows)?;
-    let found: Vec<_> = subjects.iter().map(|subject| (subject.label(), check(subject))).collect();
+    let named = Named::find(&runner, &args.flows)?;
+    let found: Vec<_> = named.flows.iter().map(|subject| (subject.label(), check(subject))).collect();
     let first_rejection = found.iter().find_map(|(_, result)| result.as_ref().err());
 
-    match (subject::is_batch(&runner, &args.flows), first_rejection) {
+    match (named.is_batch, first_rejection) {
         (false, Some(rejection)) => return Err(rejection.clone()),
         _ if !args.json => found.iter().for_each(|(label, result)| tell(label, result)),
         (false, None) => found.iter().for_each(|(label, result)| print::json(&entry(label, result))),

@@ -7,13 +7,13 @@ use clap::ValueHint;
 use serde_json::Value;
 use stepwell_flows::phases::Resume;
 use stepwell_flows::{Event, Interrupt, Replay};
-use stepwell_runner::{Backend, Rejection, Runner, codes};
+use stepwell_runner::{Backend, Rejection, codes};
 use tokio::task::JoinSet;
 
 use super::args::{self, ProjectArgs};
 use super::exit::Exit;
 use super::report::{Ended, Layout, ReportArgs, Reporter};
-use super::subject::{self, Checked, Subject};
+use super::subject::{Checked, Named};
 use super::{signals, text};
 
 #[derive(clap::Args)]
@@ -52,6 +52,13 @@ struct ResumeArgs {
     retry_step: bool,
 }
 
+/// The flows of a command that has passed every check.
+struct Ready {
+    flows: Vec<Checked>,
+    is_batch: bool,
+    input: Option<Value>,
+}
+
 /// What the flows of one command share.
 pub struct Session {
     pub reporter: Reporter,
@@ -71,22 +78,23 @@ impl Args {
 }
 
 pub async fn run(args: Args) -> Result<Exit, Rejection> {
-    let runner = args.project.runner();
-    let layout = match runner.as_ref().is_ok_and(|runner| subject::is_batch(runner, &args.flows)) {
+    let ready = check(&args);
+    let layout = match ready.as_ref().is_ok_and(|ready| ready.is_batch) {
         false => Layout::Flow,
         true if args.runs_flows_at_once() => Layout::ParallelBatch,
         true => Layout::Batch,
     };
     let reporter = Reporter::new(&args.report, layout)?;
-    let (flows, input) = runner.and_then(|runner| check(&runner, &args)).map_err(|no| reporter.refuse(no))?;
+    let Ready { flows, input, .. } = ready.map_err(|rejection| reporter.refuse(rejection))?;
     Session { reporter, input, resume: args.resume(), jobs: args.jobs }.run(flows).await
 }
 
 /// Every flow is checked before any runs.
-fn check(runner: &Runner, args: &Args) -> Result<(Vec<Checked>, Option<Value>), Rejection> {
+fn check(args: &Args) -> Result<Ready, Rejection> {
+    let runner = args.project.runner()?;
     let input = args.input.as_deref().map(|text| args::json_flag("--input", text)).transpose()?;
-    let subjects = Subject::flows(runner, &args.flows)?;
-    let flows = subjects.iter().map(|subject| subject.check(runner, args.backend)).collect::<Result<Vec<_>, _>>()?;
+    let Named { flows, is_batch } = Named::find(&runner, &args.flows)?;
+    let flows = flows.iter().map(|flow| flow.check(&runner, args.backend)).collect::<Result<Vec<_>, _>>()?;
     // A flow with phases may be resuming, with the input that it saved.
     let plain = || flows.iter().filter(|checked| !checked.flow.has_phases());
     plain().try_for_each(|checked| checked.check_input(input.as_ref()))?;
@@ -97,7 +105,7 @@ fn check(runner: &Runner, args: &Args) -> Result<(Vec<Checked>, Option<Value>), 
         )
         .recovery("Leave the flag out: a flow without phases saves nothing, and always starts from its first step."));
     }
-    Ok((flows, input))
+    Ok(Ready { flows, is_batch, input })
 }
 
 impl Session {

@@ -59,7 +59,7 @@ fn mask(line: &str) -> Option<String> {
         Some(runner) if runner.policy().is_local() => {
             Some(runner.begin(CancellationToken::new()).redact(line).into_owned())
         }
-        Some(_) => None,
+        Some(runner) if runner.policy().admits_any_secret() => None,
         _ => Some(line.to_owned()),
     }
 }

@@ -1,6 +1,7 @@
 //! From the process's arguments to its exit. Nothing is set up here that the chosen command does not need.
 
 use std::ffi::OsString;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use clap::error::ErrorKind;
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
@@ -37,7 +38,9 @@ fn run(command: Command) -> Result<Exit, Rejection> {
     let mut builder =
         if command.runs_steps_at_once() { Builder::new_multi_thread() } else { Builder::new_current_thread() };
     let runtime = builder.enable_all().thread_stack_size(THREAD_STACK).build().map_err(internal)?;
-    let ended = runtime.block_on(Box::pin(command.run()));
+    // A caller of `--json` is owed a document even after a bug.
+    let ended = catch_unwind(AssertUnwindSafe(|| runtime.block_on(Box::pin(command.run()))))
+        .unwrap_or_else(|_| Err(internal("it panicked, as stderr says")));
     // Shutting down would wait for blocking work, such as a read of stdin, that nobody wants any more.
     std::mem::forget(runtime);
     ended
@@ -66,7 +69,8 @@ fn leave(ended: Result<Exit, Rejection>, has: impl Fn(&str) -> bool) -> ! {
         } else {
             diagnostic::print(&rejection);
         }
-        Exit::Rejected
+        // Exit code 2 promises that nothing ran.
+        if rejection.is(codes::INTERNAL_ERROR) { Exit::Failed } else { Exit::Rejected }
     });
     if let Some(error) = print::lost() {
         diagnostic::print(&Rejection::new(codes::IO_ERROR, format!("cannot write to stdout: {error}")));
@@ -82,5 +86,5 @@ fn is_set(matches: &ArgMatches, flag: &str) -> bool {
 }
 
 fn internal(error: impl std::fmt::Display) -> Rejection {
-    Rejection::new(codes::INTERNAL_ERROR, format!("cannot start: {error}"))
+    Rejection::new(codes::INTERNAL_ERROR, format!("Stepwell failed: {error}"))
 }

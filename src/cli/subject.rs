@@ -18,17 +18,23 @@ pub enum Subject {
     Script { path: PathBuf, keys: Map<String, Value>, input_is: InputIs },
 }
 
-/// A flow that is ready for one run, with that run's tool servers.
+/// A flow that is ready to run, one run at a time: each starts and ends its own tool servers.
 pub struct Checked {
     pub label: String,
     pub flow: Flow,
     tools: Arc<McpTools>,
 }
 
-impl Subject {
-    /// The flows that paths, names and folders stand for, in order.
-    pub fn flows(runner: &Runner, typed: &[PathBuf]) -> Result<Vec<Self>, Rejection> {
-        let mut found = Vec::new();
+/// The flows that a command's arguments stand for, in order.
+pub struct Named {
+    pub flows: Vec<Subject>,
+    /// Whether there were several arguments, or a folder.
+    pub is_batch: bool,
+}
+
+impl Named {
+    pub fn find(runner: &Runner, typed: &[PathBuf]) -> Result<Self, Rejection> {
+        let mut named = Self { flows: Vec::new(), is_batch: typed.len() > 1 };
         for typed in typed {
             if source::is_script(typed) && !typed.is_dir() {
                 let message = format!("`{}` is a script, not a flow", echo(&typed.to_string_lossy()));
@@ -36,15 +42,22 @@ impl Subject {
                     .field("FLOW")
                     .recovery("Run a script with `stepwell exec`, or name a flow that has it as a step."));
             }
-            let files = stepwell_flows::find(runner.project(), &base_of(runner, typed), typed)?;
-            found.extend(files.into_iter().map(Self::Flow));
+            let (base, files) = look(runner, |base| stepwell_flows::find(runner.project(), base, typed))?;
+            named.is_batch |= files.iter().any(|file| file.parent() == Some(&base.join(typed)));
+            named.flows.extend(files.into_iter().map(Subject::Flow));
         }
-        Ok(found)
+        Ok(named)
     }
+}
 
+impl Subject {
     /// The one flow that a path or a name stands for.
     pub fn flow(runner: &Runner, typed: &Path) -> Result<Self, Rejection> {
-        stepwell_flows::find_one(runner.project(), &base_of(runner, typed), typed).map(Self::Flow)
+        match look(runner, |base| stepwell_flows::find_one(runner.project(), base, typed)) {
+            Ok((_, file)) => Ok(Self::Flow(file)),
+            Err(missing) if typed.is_dir() => Err(missing.recovery("This command takes one flow, not a folder.")),
+            Err(missing) => Err(missing),
+        }
     }
 
     /// A script file, or `-` for code on stdin. `backend` becomes the step's own.
@@ -61,7 +74,9 @@ impl Subject {
             keys.insert("code".into(), code.into());
             Script::INLINE_NAME.into()
         } else {
-            let path = base_of(runner, typed).join(typed);
+            let found =
+                look(runner, |base| Some(base.join(typed)).filter(|path| path.exists()).ok_or(base.join(typed)));
+            let path = found.map_or_else(|missing| missing, |(_, path)| path);
             let short = path.strip_prefix(runner.project()).ok().filter(|rest| !rest.as_os_str().is_empty());
             keys.insert("path".into(), short.unwrap_or(&path).to_string_lossy().into());
             path
@@ -114,18 +129,12 @@ fn read_code(flags: &ScriptFlags) -> Result<String, Rejection> {
         .map_err(|error| refuse(format!("cannot read the script from stdin: {error}")))
 }
 
-/// Whether flow arguments make a batch: several of them, or a folder.
-pub fn is_batch(runner: &Runner, typed: &[PathBuf]) -> bool {
-    match typed {
-        [only] => base_of(runner, only).join(only).is_dir() && Subject::flow(runner, only).is_err(),
-        _ => true,
-    }
-}
-
-/// A typed path starts from the current folder, or from the project if only that has it.
-fn base_of(runner: &Runner, typed: &Path) -> PathBuf {
+/// Looks for a typed path from the current folder, then from the project, and says which had it.
+fn look<T, E>(runner: &Runner, find: impl Fn(&Path) -> Result<T, E>) -> Result<(PathBuf, T), E> {
+    let from = |base: PathBuf| find(&base).map(|found| (base, found));
+    let project = runner.project().to_owned();
     match std::env::current_dir() {
-        Ok(here) if here == runner.project() || typed.exists() || !runner.project().join(typed).exists() => here,
-        _ => runner.project().to_owned(),
+        Ok(here) if here != project => from(here).or_else(|missing| from(project).map_err(|_| missing)),
+        _ => from(project),
     }
 }

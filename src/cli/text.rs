@@ -4,19 +4,13 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
+use stepwell_runner::steers;
 
 pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default();
 pub const NOTICE: Style = AnsiColor::Yellow.on_default();
 pub const STRONG: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
-
-/// Whether a character steers a terminal, reorders a line, or is one that XML cannot hold.
-fn steers(character: char) -> bool {
-    (character.is_control() && !matches!(character, '\n' | '\t'))
-        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-        || matches!(character, '\u{fffe}' | '\u{ffff}')
-}
 
 /// Text with every character that steers a terminal written as an escape. Line breaks and tabs stay.
 pub fn safe(text: &str) -> Cow<'_, str> {

@@ -48,5 +48,5 @@ fn no_example_goes_without_a_test() {
         fs::read_dir(repository("examples")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
     let mut flows: Vec<_> = names.filter(|name| !name.ends_with(".rs") && !name.starts_with('.')).collect();
     flows.sort();
-    assert_eq!(flows, ["hello", "hello.yaml", "phases", "shop"]);
+    assert_eq!(flows, ["hello.yaml", "phases", "scripts", "shop"]);
 }

@@ -17,7 +17,7 @@ use super::{page, terminal};
 use crate::cli::args::{self, ProjectArgs, ScriptFlags};
 use crate::cli::destination::Destination;
 use crate::cli::exit::Exit;
-use crate::cli::subject::Subject;
+use crate::cli::subject::{Checked, Subject};
 use crate::cli::{print, signals, source, text};
 
 #[derive(clap::Args)]
@@ -42,17 +42,16 @@ pub struct Args {
 
 /// What is run in each round.
 struct Trial {
-    runner: Runner,
-    subject: Subject,
+    sandbox: Checked,
+    node: Checked,
     input: Option<Value>,
 }
 
 pub async fn run(args: Args) -> Result<Exit, Rejection> {
-    let trial = Trial::new(&args)?;
-    trial.check().await?;
+    let trial = Trial::prepare(&args).await?;
     let html = args.html.as_deref().map(|path| Destination::reserve("--html", path)).transpose()?;
 
-    let (label, runs) = (trial.subject.label(), text::count(args.runs, "run"));
+    let (label, runs) = (trial.sandbox.label.clone(), text::count(args.runs, "run"));
     let mut notice =
         format!("{}{NOTICE}{:#}\n{}: {runs} on each backend\n", text::NOTICE, text::NOTICE, text::safe_line(&label));
     if args.runs == 1 {
@@ -75,46 +74,43 @@ pub async fn run(args: Args) -> Result<Exit, Rejection> {
     Ok(if comparison.interrupted { Exit::Interrupted } else { Exit::passed_if(comparison.agree && written) })
 }
 
-impl Trial {
-    fn new(args: &Args) -> Result<Self, Rejection> {
-        let runner = args.project.runner_with(|builder| builder.executor(Arc::new(ColdNode::default())))?;
-        if source::is_script(&args.subject) {
-            return Ok(Self {
-                subject: Subject::script(&runner, &args.subject, &args.flags, None)?,
-                input: None,
-                runner,
-            });
-        }
-        let mut keys = args.flags.keys()?;
-        let input = keys.remove("input");
-        if let Some(key) = keys.keys().next() {
-            return Err(Rejection::new(codes::FLAG_INVALID, format!("a flow's steps set their own `{key}`"))
-                .field(key)
-                .recovery("Set it in the flow's script steps: of the script flags, a flow takes only `--input`."));
-        }
-        Ok(Self { subject: Subject::flow(&runner, &args.subject)?, input, runner })
+/// What was named, and the input of a flow. A script's input is one of its step's keys.
+fn subject(runner: &Runner, args: &Args) -> Result<(Subject, Option<Value>), Rejection> {
+    if source::is_script(&args.subject) {
+        return Ok((Subject::script(runner, &args.subject, &args.flags, None)?, None));
     }
+    let mut keys = args.flags.keys()?;
+    let input = keys.remove("input");
+    if let Some(key) = keys.keys().next() {
+        return Err(Rejection::new(codes::FLAG_INVALID, format!("a flow's steps set their own `{key}`"))
+            .field(key)
+            .recovery("Set it in the flow's script steps: of the script flags, a flow takes only `--input`."));
+    }
+    Ok((Subject::flow(runner, &args.subject)?, input))
+}
 
-    /// It also does each backend's first-use work, which would otherwise count against the first run.
-    async fn check(&self) -> Result<(), Rejection> {
+impl Trial {
+    /// Makes every check, and does each backend's first-use work, which would otherwise count against the first run.
+    async fn prepare(args: &Args) -> Result<Self, Rejection> {
+        let runner = args.project.runner_with(|builder| builder.executor(Arc::new(ColdNode::default())))?;
+        let (subject, input) = subject(&runner, args)?;
+        let sandbox = subject.check(&runner, Some(Backend::Sandbox))?;
+        let node = subject.check(&runner, Some(Backend::Node))?;
         let refuse = |why: &str| Err(Rejection::new(codes::NOT_COMPARABLE, why));
-        for backend in Backend::ALL {
-            let checked = self.subject.check(&self.runner, Some(backend))?;
-            if checked.flow.has_phases() {
-                return refuse("a flow with phases saves its progress, so it cannot be run over and over");
-            }
-            if !checked.flow.follows_default_backend() {
-                return refuse("no script step leaves its `backend` open, so there is nothing to compare");
-            }
-            checked.check_input(self.input.as_ref())?;
+        if sandbox.flow.has_phases() {
+            return refuse("a flow with phases saves its progress, so it cannot be run over and over");
         }
+        if !sandbox.flow.follows_default_backend() {
+            return refuse("no script step leaves its `backend` open, so there is nothing to compare");
+        }
+        sandbox.check_input(input.as_ref())?;
         for backend in Backend::ALL {
-            let readiness = self.runner.readiness(backend).await;
+            let readiness = runner.readiness(backend).await;
             if !readiness.ready {
                 return Err(Rejection::new(codes::BACKEND_UNAVAILABLE, readiness.detail));
             }
         }
-        Ok(())
+        Ok(Self { sandbox, node, input })
     }
 
     /// The backends take turns, so a change in the machine's load or in a service falls on both alike.
@@ -125,21 +121,21 @@ impl Trial {
         bar.tick();
         let mut tally = Tally::default();
         for _ in 0..rounds {
-            let Some(sandbox) = self.once(Backend::Sandbox, interrupt).await? else { break };
-            let Some(node) = self.once(Backend::Node, interrupt).await? else { break };
+            let Some(sandbox) = self.once(&self.sandbox, interrupt).await? else { break };
+            let Some(node) = self.once(&self.node, interrupt).await? else { break };
             tally.add(&sandbox, &node);
             bar.inc(1);
         }
         Ok(tally)
     }
 
-    /// `None` if it was interrupted. Each run is checked anew, since it needs tool servers of its own.
-    async fn once(&self, backend: Backend, interrupt: &Interrupt) -> Result<Option<Report>, Rejection> {
+    /// `None` if it was interrupted.
+    async fn once(&self, flow: &Checked, interrupt: &Interrupt) -> Result<Option<Report>, Rejection> {
         if interrupt.is_raised() {
             return Ok(None);
         }
         let replay = Replay::new().input(self.input.clone()).interrupt(interrupt.clone());
-        let report = self.subject.check(&self.runner, Some(backend))?.run(replay, &Resume::default()).await?;
+        let report = flow.run(replay, &Resume::default()).await?;
         Ok((!report.interrupted).then_some(report))
     }
 }

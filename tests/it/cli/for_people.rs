@@ -100,6 +100,8 @@ fn a_quoted_line_shows_no_secret() {
     let exec =
         |policy| shown(project.stepwell(&["exec", "s.mjs", "--env", "K={{secret:KEY}}", "--policy", policy]).exits(1));
     assert!(exec("local").contains("// {{secret:KEY}}"), "{}", exec("local"));
+    let strict = shown(project.stepwell(&["exec", "s.mjs", "--policy", "strict"]).exits(1));
+    assert!(strict.contains("// hunter2hunter2"), "masking what the run was never given confirms a guess: {strict}");
     assert!(!exec("policy.yaml").contains("hunter2"));
 
     project.write(".stepwell/secrets.env", "KEY=\"hunter2hunter2");
