@@ -14,6 +14,7 @@ const lines = names.sort().map((name) => {
   for (const key of Object.keys(module).filter((key) => !key.startsWith("_"))) {
     const value = module[key];
     if (typeof value === "function") found.functions.push(key);
+    else if (key === "constants" && name === "http2") found.values[key] = value;
     else if (typeof value === "object" && value !== null) found.objects.push(key);
     else if (typeof value !== "symbol" && !OWN_VALUES.has(name)) found.values[key] = value;
   }

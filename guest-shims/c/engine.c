@@ -3,6 +3,8 @@
 #include <malloc.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/time.h>
+#include <time.h>
 
 #include "quickjs.h"
 
@@ -17,11 +19,22 @@ static int64_t utc_offset_ms(double time, bool is_local);
 static JSValue import_meta_of(JSContext *ctx, JSModuleDef *module);
 static void remember_match(JSContext *ctx, JSValueConst subject, uint8_t **capture, int count);
 static void sort_as_v8(void *slots, size_t count, void *order);
+struct JSObject;
+struct JSProperty;
+struct JSShapeProperty;
+static struct JSString *unread_frames(struct JSProperty *property);
+static int finish_stack(JSContext *ctx, struct JSObject *error, struct JSProperty *property, struct JSShapeProperty *shape);
 static JSValue throw_not_a_function(JSContext *ctx);
 
 // The engine sees only the shadow stack. Each function that checks it takes a frame there, so that deep recursion
 // throws a RangeError before the native stack traps.
-#define __builtin_frame_address(level) ({ volatile char frame[128]; frame[0] = 0; (void *)frame; })
+#define TAKE_FRAME(size) volatile char frame[size]; frame[(uintptr_t)frame % 2] = 0
+#define __builtin_frame_address(level) ({ TAKE_FRAME(128); (void *)frame; })
+
+// What depends on the clock cannot be done once for many steps.
+static bool clock_was_read;
+#define clock_gettime(...) (clock_was_read = true, clock_gettime(__VA_ARGS__))
+#define gettimeofday(...) (clock_was_read = true, gettimeofday(__VA_ARGS__))
 
 #include "quickjs.c"
 
@@ -54,6 +67,10 @@ static int64_t utc_offset_ms(double time, bool is_local) {
 // WASI's monotonic clock starts with the step.
 NATIVE(native_now) { return js_float64(js__hrtime_ns() / 1e6); }
 
+static uint64_t first_random_state;
+
+NATIVE(native_saw_chance) { return js_bool(clock_was_read || ctx->random_state != first_random_state); }
+
 static JSValue main_function;
 
 NATIVE(native_on_run) {
@@ -63,6 +80,7 @@ NATIVE(native_on_run) {
 
 static const JSCFunctionListEntry engine_natives[] = {
     JS_CFUNC_DEF("now", 0, native_now),
+    JS_CFUNC_DEF("sawChance", 0, native_saw_chance),
     JS_CFUNC_DEF("onRun", 1, native_on_run),
 };
 
@@ -108,16 +126,17 @@ EXPORT("prepare") int prepare(size_t shims_length) {
     free(shims);
     failed = failed || check(native_run_jobs(context, JS_UNDEFINED, 0, NULL));
     set_value(context, &latest.subject, JS_UNDEFINED);
-    JS_RunGC(rt);
-    idle_size = rt->malloc_state.malloc_size;
+    settle_heap(rt);
     return failed;
 }
 
-// Runs once in each fresh instance. `task` tells the shims what the instance is for.
-EXPORT("run") int run(int task, uint64_t seed, uint64_t memory_limit) {
+// Runs a task, whose number and argument js/core/main.js reads. Gives the task's result, or -1 if it threw.
+EXPORT("run") int run(int task, int argument, uint64_t seed, uint64_t memory_limit) {
     JS_UpdateStackTop(context->rt);
-    context->random_state = seed | 1;
+    context->random_state = first_random_state = seed | 1;
+    clock_was_read = false;
     set_memory_limit(context->rt, memory_limit);
-    JSValue argument = js_int32(task);
-    return check(JS_Call(context, main_function, JS_UNDEFINED, 1, &argument));
+    JSValue args[] = {js_int32(task), js_int32(argument)};
+    JSValue result = JS_Call(context, main_function, JS_UNDEFINED, 2, args);
+    return check(result) ? -1 : JS_VALUE_GET_INT(result);
 }

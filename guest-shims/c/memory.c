@@ -20,13 +20,28 @@ static const JSMallocFunctions allocator = {allocate_zeroed, allocate, release, 
 static size_t idle_size;
 static uint64_t ceiling = SIZE_MAX;
 
-// A collection touches every page of the snapshot, so a small script should never need one.
-#define LEAST_GROWTH (8 << 20)
+// The shims' objects are taken out of the collector's sight, and can never be freed. A collection would otherwise
+// write to every page of the snapshot, and each page written must be reset after the step.
+static void settle_heap(JSRuntime *rt) {
+    JS_RunGC(rt);
+    struct list_head *link, *next;
+    list_for_each_safe(link, next, &rt->gc_obj_list) {
+        JSGCObjectHeader *header = list_entry(link, JSGCObjectHeader, link);
+        // The engine changes a shape in place only while it has one owner.
+        if (JS_GC_TYPE(header) != JS_GC_OBJ_TYPE_SHAPE)
+            JS_REF_COUNT(header)++;
+        init_list_head(link);
+    }
+    init_list_head(&rt->gc_obj_list);
+    idle_size = rt->malloc_state.malloc_size;
+}
+
+#define LEAST_GROWTH (4 << 20)
 #define LEAST_GROWTH_NEAR_THE_LIMIT (256 << 10)
 
 static size_t next_collection(size_t used) {
     int64_t room = (int64_t)ceiling - (int64_t)used;
-    int64_t growth = min_int64(max_int64(used, LEAST_GROWTH), max_int64(room / 3, LEAST_GROWTH_NEAR_THE_LIMIT));
+    int64_t growth = min_int64(max_int64((int64_t)used - idle_size, LEAST_GROWTH), max_int64(room / 3, LEAST_GROWTH_NEAR_THE_LIMIT));
     return min_int64(used + growth, SIZE_MAX);
 }
 

@@ -44,8 +44,32 @@ NATIVE(native_preview_entries) {
     return JS_NewArrayFrom(ctx, 2, parts);
 }
 
+NATIVE(native_named_keys) {
+    JSObject *object = JS_IsObject(argv[0]) ? JS_VALUE_GET_OBJ(argv[0]) : NULL;
+    if (!object)
+        return JS_ThrowTypeErrorNotAnObject(ctx);
+    // The elements of a dense array are not in its shape, and listing keys runs no script, so they can be hidden.
+    uint32_t elements = object->fast_array ? object->u.array.count : 0, count, index;
+    if (object->fast_array)
+        object->u.array.count = 0;
+    JSPropertyEnum *keys;
+    int failed = JS_GetOwnPropertyNames(ctx, &keys, &count, argv[0], JS_GPN_STRING_MASK | JS_GPN_SYMBOL_MASK);
+    if (elements)
+        object->u.array.count = elements;
+    if (failed)
+        return JS_EXCEPTION;
+    JSValue named = JS_NewArray(ctx);
+    for (uint32_t i = 0, length = 0; i < count; i++) {
+        if (!JS_AtomIsArrayIndex(ctx, &index, keys[i].atom))
+            JS_DefinePropertyValueUint32(ctx, named, length++, JS_AtomToValue(ctx, keys[i].atom), JS_PROP_C_W_E);
+    }
+    js_free_prop_enum(ctx, keys, count);
+    return named;
+}
+
 static const JSCFunctionListEntry reflect_natives[] = {
     JS_CFUNC_DEF("classOf", 1, native_class_of),
+    JS_CFUNC_DEF("namedKeys", 1, native_named_keys),
     JS_CFUNC_DEF("promiseState", 1, native_promise_state),
     JS_CFUNC_DEF("proxyParts", 1, native_proxy_parts),
     JS_CFUNC_DEF("previewEntries", 1, native_preview_entries),

@@ -1,4 +1,5 @@
-// `error.stack` as V8 writes it: an own property that starts with the name and message.
+// `error.stack` as V8 writes it: an own property that starts with the name and message, as they are when it is
+// first read.
 
 static JSAtom shims_atom;
 
@@ -54,12 +55,9 @@ static JSStackFrame *first_frame(JSContext *ctx, JSValueConst error, JSValueCons
     return frame;
 }
 
-static JSValue write_stack(JSContext *ctx, JSValueConst error, JSStackFrame *frame, const char *file, int line,
-                           int column) {
+static JSValue write_frames(JSContext *ctx, JSStackFrame *frame, const char *file, int line, int column) {
     StringBuffer out;
     string_buffer_init(ctx, &out, 128);
-    JSValue heading = js_error_toString(ctx, error, 0, NULL);
-    string_buffer_concat_value_free(&out, JS_IsException(heading) ? JS_NewString(ctx, "Error") : heading);
     double left = 0;
     if (JS_IsNumber(ctx->error_stack_trace_limit))
         JS_ToFloat64(ctx, &left, ctx->error_stack_trace_limit);
@@ -87,26 +85,53 @@ static JSValue write_stack(JSContext *ctx, JSValueConst error, JSStackFrame *fra
     return string_buffer_end(&out);
 }
 
+// A stack that has not been read is one of the engine's lazy properties, told from the others by an odd pointer.
+static JSString *unread_frames(JSProperty *property) {
+    uintptr_t opaque = (uintptr_t)property->u.init.opaque;
+    return js_autoinit_get_id(property) == JS_AUTOINIT_ID_PROP && opaque % 2 ? (JSString *)(opaque - 1) : NULL;
+}
+
+#define STACK_FLAGS (JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE)
+
+static int finish_stack(JSContext *ctx, JSObject *object, JSProperty *property, JSShapeProperty *shape) {
+    JSValue error = JS_MKPTR(JS_TAG_OBJECT, object), frames = js_dup(JS_MKPTR(JS_TAG_STRING, unread_frames(property)));
+    // The name and message may be getters, so the property becomes an ordinary one before they run.
+    js_autoinit_free(ctx->rt, property);
+    shape->flags &= ~JS_PROP_TMASK;
+    property->u.value = JS_UNDEFINED;
+    JSValue heading = js_error_toString(ctx, error, 0, NULL);
+    if (JS_IsException(heading)) {
+        JS_FreeValue(ctx, frames);
+        return -1;
+    }
+    JSValue stack = JS_ConcatString(ctx, heading, frames);
+    int defined = JS_DefineProperty(ctx, error, JS_ATOM_stack, stack, JS_UNDEFINED, JS_UNDEFINED, JS_PROP_HAS_VALUE);
+    JS_FreeValue(ctx, stack);
+    return defined < 0 ? -1 : 0;
+}
+
 static void build_backtrace(JSContext *ctx, JSValueConst error, JSValueConst above, const char *file, int line,
                             int column, int flags) {
     JSRuntime *rt = ctx->rt;
     bool captured = flags & JS_BACKTRACE_FLAG_FILTER_FUNC;
     if (rt->in_build_stack_trace || !(captured || needs_backtrace(error)))
         return;
-    JSValue target = js_dup(error), stack = JS_UNDEFINED;
+    JSValue target = js_dup(error);
     JSObject *object = JS_VALUE_GET_OBJ(target);
     if (JS_IsFunction(ctx, ctx->error_prepare_stack)) {
         engine_backtrace(ctx, target, above, file, line, column, flags);
         if (!captured && object->class_id == JS_CLASS_ERROR)
-            stack = js_dup(object->u.object_data);
-    } else {
+            JS_DefinePropertyValue(ctx, target, JS_ATOM_stack, js_dup(object->u.object_data), STACK_FLAGS);
+    } else if (object->extensible && object->class_id != JS_CLASS_PROXY) {
         JSValue pending = JS_GetException(ctx);
         rt->in_build_stack_trace = true;
-        stack = write_stack(ctx, target, first_frame(ctx, target, above, flags), file, line, column);
+        JSValue frames = write_frames(ctx, first_frame(ctx, target, above, flags), file, line, column);
         rt->in_build_stack_trace = false;
+        if (JS_IsString(frames) && delete_property(ctx, object, JS_ATOM_stack) > 0) {
+            void *odd = (char *)JS_VALUE_GET_PTR(frames) + 1;
+            JS_DefineAutoInitProperty(ctx, target, JS_ATOM_stack, JS_AUTOINIT_ID_PROP, odd, STACK_FLAGS);
+        }
         JS_Throw(ctx, pending);
     }
-    if (!JS_IsUndefined(stack) && !JS_IsException(stack))
-        JS_DefinePropertyValue(ctx, target, JS_ATOM_stack, stack, JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE);
     JS_FreeValue(ctx, target);
 }

@@ -5,10 +5,13 @@ import implemented from "stepwell:registry";
 import { registerBuiltins } from "./modules/builtins.js";
 import { compileForCache } from "./modules/compiler.js";
 import { native } from "./native.js";
-import { runStep } from "./step.js";
+import { preloadStep, runStep } from "./step.js";
 
 registerBuiltins(implemented);
 
-/** In the order of `Task` in host/src/sandbox/instance.rs. */
-const tasks = [runStep, compileForCache];
-native.onRun((task) => tasks[task]());
+/**
+ * In the order of `Task` in host/src/sandbox/instance.rs.
+ * @type {((argument: number) => any)[]}
+ */
+const tasks = [runStep, compileForCache, preloadStep];
+native.onRun((task, argument) => tasks[task](argument) ?? 0);

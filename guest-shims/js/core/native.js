@@ -23,13 +23,15 @@
  * @property {(value: unknown) => [object, object] | undefined} proxyParts Target and handler.
  * @property {(iterator: object) => [unknown[], boolean]} previewEntries What a Map or Set iterator has left, flat, and
  *   whether that is pairs.
+ * @property {(object: object) => (string | symbol)[]} namedKeys Own keys, without array indices.
  * @property {() => [string, ...number[]]} latestMatch The subject, then the bounds that c/match.c keeps.
  * @property {() => unknown} getContext The value that promise reactions, ticks and timers carry along.
  * @property {(context: unknown) => void} setContext
  * @property {(job: () => void) => void} queueJob Queues a microtask.
  * @property {() => void} runJobs Runs microtasks until none is left or one throws.
  * @property {(listener: (promise: Promise<unknown>, reason: unknown, handled: boolean) => void) => void} onRejection
- * @property {(main: (task: number) => void) => void} onRun
+ * @property {(main: (task: number, argument: number) => number) => void} onRun
+ * @property {() => boolean} sawChance Whether this task has read the clock or `Math.random`.
  * @property {() => [number, number]} memoryUsage Bytes in use, and the size of the instance's memory.
  * @property {(source: string, name: string, isModule: boolean) => Uint8Array} compile Gives bytecode.
  * @property {(source: string, name: string, isModule: boolean) => any} fromSource A module's record, or a script's value.

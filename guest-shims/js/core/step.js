@@ -4,12 +4,13 @@ import { coded } from "../internal/errors.js";
 import { checkOutput, describeError } from "../verdict.js";
 import { blames, call, start } from "./host.js";
 import { isAlive, runLoop } from "./loop.js";
-import { loadEntry } from "./modules/esm.js";
+import { leadingImports, loadEntry } from "./modules/esm.js";
 import { native } from "./native.js";
 import { lifecycle, process } from "./process.js";
 import { drain, escapes, invoke, runMicrotasks } from "./ticks.js";
 
 const { parse, stringify } = JSON;
+const { defineProperty } = Object;
 const scope = /** @type {any} */ (globalThis);
 scope.input = {};
 scope.output = {};
@@ -30,6 +31,20 @@ function conclude(verdict, code, blame) {
   exiting = process._exiting = true;
   call("step.verdict", verdict, blame);
   if (isHeard("exit")) process.emit("exit", code);
+}
+
+/**
+ * Ends the instance on the spot, even if an `exit` handler throws.
+ * @param {() => void} last
+ * @returns {never}
+ */
+function endAfter(last) {
+  try {
+    last();
+  } catch {
+    // The verdict has been sent.
+  }
+  throw call("step.end");
 }
 
 function concludeByExitCode() {
@@ -53,16 +68,13 @@ function blameOf(error, depth = 0) {
 }
 
 /**
- * Ends the step. It does not return.
+ * Ends the step.
  * @param {"load" | "threw"} kind
  * @param {unknown} error
+ * @returns {never}
  */
 function fail(kind, error) {
-  try {
-    conclude({ [kind]: describeError(error) }, 1, blameOf(error));
-  } finally {
-    call("step.end");
-  }
+  return endAfter(() => conclude({ [kind]: describeError(error) }, 1, blameOf(error)));
 }
 
 /**
@@ -88,13 +100,7 @@ escapes.unhandled = (reason, promise) => {
   uncaught(wrap ? coded(Error, "ERR_UNHANDLED_REJECTION", message()) : reason, "unhandledRejection");
 };
 
-lifecycle.exit = () => {
-  try {
-    concludeByExitCode();
-  } finally {
-    call("step.end");
-  }
-};
+lifecycle.exit = () => endAfter(concludeByExitCode);
 
 /** @param {string[]} names */
 function defineHostFunctions(names) {
@@ -103,18 +109,58 @@ function defineHostFunctions(names) {
   scope.host = Object.freeze(Object.fromEntries(names.map((name) => [name, bind(name)])));
 }
 
-export function runStep() {
-  const begun = call("step.begin");
-  if (begun[0] !== "{}") scope.input = parse(begun[0]);
-  if (begun[2].length > 0) defineHostFunctions(begun[2]);
-  let entry = 0;
-  try {
-    entry = loadEntry(begun[1]);
-  } catch (error) {
-    fail("load", error);
-  }
+/** @type {import("./modules/esm.js").Unit | undefined} */
+let entry;
+let hasInput = false;
 
-  const evaluation = /** @type {Promise<void>} */ (native.evaluateModule(entry));
+function loadInput() {
+  if (hasInput) return;
+  hasInput = true;
+  defineProperty(scope, "input", { value: parse(call("step.input")), writable: true });
+}
+
+/** Loads the script and all that it imports, and runs none of it. */
+function load() {
+  const begun = call("step.begin");
+  if (begun[1].length > 0) defineHostFunctions(begun[1]);
+  try {
+    return loadEntry(begun[0]);
+  } catch (error) {
+    return fail("load", error);
+  }
+}
+
+/**
+ * Does the start of a step that may be the same for the next one: loads the script, and evaluates its leading imports.
+ * The host watches for anything that could differ (host/src/sandbox/warm/), and `runStep` then goes on from here.
+ * @param {number} most how many imports to evaluate
+ * @returns {number} how many were evaluated before anything could differ
+ */
+export function preloadStep(most) {
+  defineProperty(scope, "input", {
+    get() {
+      loadInput();
+      return scope.input;
+    },
+    set(value) {
+      loadInput();
+      scope.input = value;
+    },
+  });
+  entry = load();
+  const leading = leadingImports(entry).slice(0, most);
+  for (let i = 0; i < leading.length; i++) {
+    const evaluation = /** @type {Promise<void>} */ (native.evaluateModule(leading[i].record));
+    if (!call("step.isRepeatable", !native.sawChance() && native.promiseState(evaluation)[0] === 1)) return i;
+  }
+  return leading.length;
+}
+
+export function runStep() {
+  loadInput();
+  entry ??= load();
+
+  const evaluation = /** @type {Promise<void>} */ (native.evaluateModule(entry.record));
   let settled = native.promiseState(evaluation)[0] === 1;
   if (!settled) {
     const settle = () => {

@@ -11,8 +11,9 @@ use stepwell_runner::{Backend, Ending, Executor, Job, Link, Readiness, StaticWar
 use super::capabilities;
 use super::engine::Engine;
 use super::fault::Fault;
-use super::instance::{self, Stop, Task};
+use super::instance::{Instance, Stop, Task};
 use super::step::Step;
+use super::warm;
 
 /// How a [`Sandbox`] is set up.
 #[derive(Clone, Debug)]
@@ -78,13 +79,20 @@ impl Executor for Sandbox {
 
 async fn run_step(step: Arc<Step>) -> Ending {
     let _report = ReportPeak(&step);
-    let ended = instance::run(&step, capabilities::for_scripts(), Task::RunStep).await;
+    let ended = async {
+        let mut instance = Instance::new(&step, capabilities::for_scripts(), step.engine.pooled()).await?;
+        step.link.started();
+        warm::start(&step, &mut instance).await?;
+        instance.run(Task::RunStep, 0).await
+    }
+    .await;
+    warm::consider(&step);
     // The verdict is fixed before `exit` handlers run, so nothing that they do changes it.
     capabilities::take_ending(&step).unwrap_or_else(|| match ended {
         Err(Stop::NotStarted(why)) => Ending::SpawnFailed(why),
         Err(Stop::Fault(Fault::OutOfMemory)) => Ending::OutOfMemory,
         Err(Stop::Trap(why)) => Ending::Signal(why),
-        Ok(()) | Err(Stop::Fault(_)) => Ending::Protocol("the sandbox ended without a verdict".to_owned()),
+        Ok(_) | Err(Stop::Fault(_)) => Ending::Protocol("the sandbox ended without a verdict".to_owned()),
     })
 }
 

@@ -12,6 +12,7 @@ use super::cache::Cache;
 use super::capabilities::CompiledModules;
 use super::epoch::Ticker;
 use super::instance::Guest;
+use super::warm::Images;
 use super::{imports, snapshot};
 
 /// Names a bundle of shims to use in place of the built-in one, for someone who is working on them.
@@ -25,11 +26,12 @@ const WASM_STACK: usize = 16 << 20;
 const HOST_STACK: usize = 1 << 20;
 
 /// How much of a slot's written memory is reset by copying, which is far cheaper than faulting it in again.
-const KEEP_RESIDENT: usize = 4 << 20;
+const KEEP_RESIDENT: usize = 8 << 20;
 
 pub(super) struct Engine {
     pub(super) cache: Cache,
     pub(super) modules: CompiledModules,
+    pub(super) images: Images,
     /// Tells this guest's bytecode from another's.
     pub(super) digest: String,
     pub(super) on_demand: Allocator,
@@ -80,6 +82,7 @@ impl Engine {
             on_demand: Allocator::new(&module)?,
             pooled: OnceLock::new(),
             modules: CompiledModules::default(),
+            images: Images::default(),
             steps: AtomicUsize::new(0),
             slots: options.slots,
             cache,

@@ -51,9 +51,11 @@ async fn call(
 ) -> Result<i32> {
     let (memory, guest) = split(&mut caller)?;
     let name = str::from_utf8(guest_bytes(memory, name, name_length)?)?;
-    let reply = guest.ops.dispatch(&guest.step, name, guest_bytes(memory, args, length)?);
+    let args = guest_bytes(memory, args, length)?;
+    let reply = guest.ops.dispatch(&guest.step, name, args);
     if id != 0 {
         ensure!(guest.calls.len() < MAX_IN_FLIGHT, "the guest started too many host calls");
+        guest.spoil_journal();
         let step = guest.step.clone();
         guest.calls.spawn(async move {
             let reply = Reply::resolve(reply).await.and_then(|bytes| step.hold(bytes.len()).map(|held| (bytes, held)));
@@ -61,7 +63,11 @@ async fn call(
         });
         return Ok(0);
     }
-    match Reply::resolve(reply).await {
+    let reply = Reply::resolve(reply).await;
+    if let Some(journal) = &guest.journal {
+        journal.note(name, args, &reply);
+    }
+    match reply {
         Ok(bytes) => offer(guest, bytes),
         Err(fault) => Ok(-offer(guest, encode_fault(guest, fault)?)?),
     }
@@ -115,6 +121,7 @@ fn take(mut caller: Caller<'_, Guest>, into: u32) -> Result<()> {
 fn log(mut caller: Caller<'_, Guest>, fd: u32, at: u32, length: u32) -> Result<()> {
     ensure!(length <= MAX_LOG_PIECE, "the guest logged too much in one call");
     let (memory, guest) = split(&mut caller)?;
+    guest.spoil_journal();
     guest.step.link.log(if fd == 1 { Stream::Stdout } else { Stream::Stderr }, guest_bytes(memory, at, length)?);
     Ok(())
 }

@@ -4,21 +4,24 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use tokio::task::JoinSet;
-use wasmtime::{Instance, Memory, ResourceLimiter, Store, Trap, UpdateDeadline};
+use wasmtime::{Memory, ResourceLimiter, Store, Trap, TypedFunc, UpdateDeadline};
 use wasmtime_wasi::WasiCtxBuilder;
 use wasmtime_wasi::p1::WasiP1Ctx;
 
 use super::engine::Allocator;
+use super::epoch::Ticking;
 use super::fault::Fault;
 use super::imports::Finished;
 use super::ops::Ops;
 use super::step::Step;
+use super::warm::Journal;
 
 /// What an instance is for. `guest-shims/js/core/main.js` has the same order.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub(super) enum Task {
     RunStep,
     Compile,
+    Preload,
 }
 
 /// Why an instance did not run to its end.
@@ -40,6 +43,16 @@ pub(super) struct Guest {
     pub(super) reply: Vec<u8>,
     /// Calls that the guest started. Dropping the set aborts them.
     pub(super) calls: JoinSet<Finished>,
+    /// Set while the start of the step is being recorded.
+    pub(super) journal: Option<Arc<Journal>>,
+}
+
+impl Guest {
+    pub(super) fn spoil_journal(&self) {
+        if let Some(journal) = &self.journal {
+            journal.spoil();
+        }
+    }
 }
 
 impl ResourceLimiter for Guest {
@@ -56,63 +69,78 @@ impl ResourceLimiter for Guest {
     }
 }
 
-/// Runs a task in a fresh instance that can make only the host calls in `ops`.
-pub(super) async fn run(step: &Arc<Step>, ops: &'static Ops, task: Task) -> Result<(), Stop> {
-    let _end = EndOnDrop(step);
-    let not_started = |error: wasmtime::Error| Stop::NotStarted(format!("{error:#}"));
-    // Compiling is rare, and is kept from taking a step's slot.
-    let mut allocator = (task == Task::RunStep).then(|| step.engine.pooled()).flatten();
-    let mut made = match allocator {
-        Some(pool) => instantiate(pool, step, ops).await.ok(),
-        None => None,
-    };
-    let (mut store, instance) = match made.take() {
-        Some(made) => made,
-        None => {
-            allocator = None;
-            instantiate(&step.engine.on_demand, step, ops).await.map_err(not_started)?
+/// A fresh instance. Dropping it ends its step's host work.
+pub(super) struct Instance<'a> {
+    pub(super) store: Store<Guest>,
+    main: TypedFunc<(u32, u32, u64, u64), i32>,
+    _ticking: Ticking<'a>,
+}
+
+impl<'a> Instance<'a> {
+    /// An instance that can make only the host calls in `ops`. It comes from `pool` if that has room.
+    pub(super) async fn new(step: &'a Arc<Step>, ops: &'static Ops, pool: Option<&'a Allocator>) -> Result<Self, Stop> {
+        if let Some(pool) = pool
+            && let Ok(instance) = Self::from(pool, step, ops).await
+        {
+            return Ok(instance);
         }
-    };
-    let ticker = &allocator.unwrap_or(&step.engine.on_demand).ticker;
-    let _ticking = ticker.enter().map_err(|error| not_started(error.into()))?;
-    let main = instance.get_typed_func::<(u32, u64, u64), u32>(&mut store, "run").map_err(not_started)?;
-    if task == Task::RunStep {
-        step.link.started();
+        Self::from(&step.engine.on_demand, step, ops).await.map_err(|error| Stop::NotStarted(format!("{error:#}")))
     }
-    let seed = RandomState::new().hash_one(());
-    match main.call_async(&mut store, (task as u32, seed, step.job.memory.bytes())).await {
-        Ok(_) => Ok(()),
-        Err(error) => Err(match error.downcast::<Fault>() {
-            Ok(fault) => Stop::Fault(fault),
-            Err(error) => {
-                Stop::Trap(error.downcast_ref::<Trap>().map_or_else(|| format!("{error:#}"), Trap::to_string))
-            }
-        }),
+
+    async fn from(allocator: &'a Allocator, step: &Arc<Step>, ops: &'static Ops) -> wasmtime::Result<Self> {
+        let wasi = WasiCtxBuilder::new().build_p1();
+        let guest = Guest {
+            wasi,
+            step: step.clone(),
+            ops,
+            memory: None,
+            reply: Vec::new(),
+            calls: JoinSet::new(),
+            journal: None,
+        };
+        let mut store = Store::new(allocator.guest.module().engine(), guest);
+        store.limiter(|guest| guest);
+        store.set_epoch_deadline(1);
+        // Wasmtime's own yield is polled again at once, which starves tokio's timers.
+        store.epoch_deadline_callback(|_| Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now()))));
+        let instance = allocator.guest.instantiate_async(&mut store).await?;
+        store.data_mut().memory = instance.get_memory(&mut store, "memory");
+        Ok(Self { main: instance.get_typed_func(&mut store, "run")?, store, _ticking: allocator.ticker.enter()? })
+    }
+
+    /// Runs a task to its end, and gives its result. That is negative if the shims let an exception escape.
+    pub(super) async fn run(&mut self, task: Task, argument: u32) -> Result<i32, Stop> {
+        let seed = RandomState::new().hash_one(());
+        let limit = self.store.data().step.job.memory.bytes();
+        Ok(self.main.call_async(&mut self.store, (task as u32, argument, seed, limit)).await?)
+    }
+
+    pub(super) fn memory(&self) -> &[u8] {
+        self.store.data().memory.map_or(&[], |memory| memory.data(&self.store))
+    }
+
+    /// The memory, grown to this size. Growth counts against the step, as if the guest had asked for it.
+    pub(super) fn grow_memory(&mut self, size: usize) -> Result<&mut [u8], Stop> {
+        let Some(memory) = self.store.data().memory else { return Ok(&mut []) };
+        let pages = size.saturating_sub(memory.data_size(&self.store)) as u64 / memory.page_size(&self.store);
+        memory.grow(&mut self.store, pages)?;
+        Ok(memory.data_mut(&mut self.store))
     }
 }
 
-async fn instantiate(
-    allocator: &Allocator,
-    step: &Arc<Step>,
-    ops: &'static Ops,
-) -> wasmtime::Result<(Store<Guest>, Instance)> {
-    let wasi = WasiCtxBuilder::new().build_p1();
-    let guest = Guest { wasi, step: step.clone(), ops, memory: None, reply: Vec::new(), calls: JoinSet::new() };
-    let mut store = Store::new(allocator.guest.module().engine(), guest);
-    store.limiter(|guest| guest);
-    store.set_epoch_deadline(1);
-    // Wasmtime's own yield is polled again at once, which starves tokio's timers.
-    store.epoch_deadline_callback(|_| Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now()))));
-    let instance = allocator.guest.instantiate_async(&mut store).await?;
-    store.data_mut().memory = instance.get_memory(&mut store, "memory");
-    Ok((store, instance))
-}
-
-/// Stops the step's blocking calls however it ends, a dropped future included.
-struct EndOnDrop<'a>(&'a Step);
-
-impl Drop for EndOnDrop<'_> {
+impl Drop for Instance<'_> {
     fn drop(&mut self) {
-        self.0.end();
+        self.store.data().step.end();
+    }
+}
+
+impl From<wasmtime::Error> for Stop {
+    fn from(error: wasmtime::Error) -> Self {
+        match error.downcast::<Fault>() {
+            Ok(fault) => Self::Fault(fault),
+            Err(error) => {
+                Self::Trap(error.downcast_ref::<Trap>().map_or_else(|| format!("{error:#}"), Trap::to_string))
+            }
+        }
     }
 }

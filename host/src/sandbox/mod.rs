@@ -11,8 +11,10 @@ mod imports;
 mod instance;
 mod meter;
 mod ops;
+mod recent;
 mod snapshot;
 mod step;
+mod warm;
 mod zone;
 
 pub use backend::{Sandbox, SandboxOptions};

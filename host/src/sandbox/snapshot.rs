@@ -9,8 +9,8 @@ use wasmtime_wasi::p1::WasiP1Ctx;
 use wasmtime_wizer::{InstanceState, SnapshotVal, ValType, Wizer};
 
 use super::fault::Fault;
-use super::ops::encode;
 use super::imports::{MODULE, guest_bytes};
+use super::ops::encode;
 
 struct Preparation {
     wasi: WasiP1Ctx,
@@ -64,11 +64,12 @@ fn answer(mut caller: Caller<'_, Preparation>, at: u32, length: u32, _: u32, _: 
         "aarch64" => "arm64",
         other => other,
     };
-    let (sign, reply) = match (guest_bytes(memory, at, length)?, Fault::error("", "a shim may not call the host while it loads")) {
-        (b"platform", _) => (1, encode(&[if OS == "macos" { "darwin" } else { OS }, arch])?),
-        (_, Fault::Throw(refusal)) => (-1, encode(&(refusal, ()))?),
-        (_, fault) => return Err(fault.into()),
-    };
+    let (sign, reply) =
+        match (guest_bytes(memory, at, length)?, Fault::error("", "a shim may not call the host while it loads")) {
+            (b"platform", _) => (1, encode(&[if OS == "macos" { "darwin" } else { OS }, arch])?),
+            (_, Fault::Throw(refusal)) => (-1, encode(&(refusal, ()))?),
+            (_, fault) => return Err(fault.into()),
+        };
     state.reply = reply;
     Ok(sign * i32::try_from(state.reply.len())?)
 }

@@ -1,7 +1,7 @@
 //! What the host knows of one running sandbox step.
 
 use std::any::Any;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use stepwell_runner::{Job, Link};
@@ -21,6 +21,7 @@ pub(crate) struct Step {
     pub(crate) job: Arc<Job>,
     pub(crate) link: Arc<dyn Link>,
     pub(super) meter: Arc<Meter>,
+    pub(super) modules_loaded: AtomicUsize,
     ended: AtomicBool,
     threads: Semaphore,
     states: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
@@ -33,6 +34,7 @@ impl Step {
             engine,
             job,
             link,
+            modules_loaded: AtomicUsize::new(0),
             ended: AtomicBool::new(false),
             threads: Semaphore::new(BLOCKING_CALLS),
             states: Mutex::default(),

@@ -13,7 +13,8 @@ const builtins = Object.create(null);
 
 /** @param {Record<string, object>} implemented */
 export function registerBuiltins(implemented) {
-  for (const [name, { callable, functions, objects, values }] of Object.entries(nodeExports)) {
+  // In this order `util` names the stubs that it shares with `sys`.
+  for (const [name, { callable, functions, objects, values }] of Object.entries(nodeExports).reverse()) {
     const module = /** @type {any} */ (implemented[name] ?? (callable ? unsupportedFunction(name) : {}));
     for (const key of functions) if (!(key in module)) module[key] = unsupportedFunction(`${name}.${key}`);
     for (const key of objects) if (!(key in module)) module[key] = unsupportedObject(`${name}.${key}`);

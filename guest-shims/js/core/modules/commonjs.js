@@ -3,7 +3,7 @@
 import { coded, invalidArgValue, validateString } from "../../internal/errors.js";
 import { call } from "../host.js";
 import { native } from "../native.js";
-import { unsupportedObject } from "../unsupported.js";
+import { unsupported } from "../unsupported.js";
 import { getBuiltin, isBuiltin } from "./builtins.js";
 import { isImported, requireModule } from "./esm.js";
 import { folderOf } from "./names.js";
@@ -20,6 +20,16 @@ const cache = Object.create(null);
 
 /** @type {WeakMap<Module, Module | undefined>} */
 const parents = new WeakMap();
+
+const loadBuiltIn = () => {
+  throw unsupported("Calling a loader in require.extensions");
+};
+
+/**
+ * Packages add loaders here that are seldom used, so adding one is allowed and needing it is not.
+ * @type {Record<string, unknown>}
+ */
+const extensions = { __proto__: null, ".js": loadBuiltIn, ".json": loadBuiltIn, ".node": loadBuiltIn };
 
 export class Module {
   /**
@@ -90,6 +100,8 @@ function resolve(id, folder, referrer) {
  */
 export function requireFile(path, format, parent, loaded) {
   if (path in cache) return cache[path].exports;
+  const extension = path.slice(path.lastIndexOf("."));
+  if ((extensions[extension] ?? loadBuiltIn) !== loadBuiltIn) throw unsupported(`require.extensions["${extension}"]`);
   const [found, code] = loaded ?? (isImported(path) ? ["module", ""] : call("module.load", path, format, false));
   const module = new Module(path, parent);
   if (found !== "module") cache[path] = module;
@@ -127,8 +139,6 @@ function parseJson(text, path) {
     throw error;
   }
 }
-
-const extensions = unsupportedObject("require.extensions");
 
 /** @param {Module} module */
 export function createRequire(module) {

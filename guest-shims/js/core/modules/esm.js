@@ -190,12 +190,26 @@ function link(root) {
 
 /**
  * @param {string} path
- * @returns {number} the record of the step's own script, ready to be evaluated
+ * @returns {Unit} the step's own script, ready to be evaluated
  */
 export function loadEntry(path) {
   const unit = fromCode(path, call("module.entry"));
   link(unit);
-  return unit.record;
+  return unit;
+}
+
+/** @type {(unit: Unit) => boolean} */
+const awaits = (unit) => native.moduleAwaits(unit.record);
+
+/**
+ * The first imports of the script, for as long as evaluating them one by one is what evaluating the script would do.
+ * @param {Unit} entry
+ * @returns {Unit[]}
+ */
+export function leadingImports(entry) {
+  const imports = entry.imports ?? [];
+  const end = imports.findIndex((imported) => [...link(imported)].some((unit) => unit === entry || awaits(unit)));
+  return end < 0 ? imports : imports.slice(0, end);
 }
 
 /**
@@ -206,7 +220,7 @@ export function loadEntry(path) {
  */
 export function requireModule(path, code) {
   const unit = units.get(path) ?? fromCode(path, code);
-  if ([...link(unit)].some(({ record }) => native.moduleAwaits(record))) {
+  if ([...link(unit)].some(awaits)) {
     const message = "require() cannot be used on an ESM graph with top-level await. Use import() instead.";
     throw coded(Error, "ERR_REQUIRE_ASYNC_MODULE", message);
   }

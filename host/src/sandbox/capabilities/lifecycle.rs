@@ -9,6 +9,7 @@ use stepwell_runner::{Access, Ending, Job, Script, Verdict};
 use crate::sandbox::fault::{Blame, Fault, OpResult};
 use crate::sandbox::ops::{NoArgs, Ops};
 use crate::sandbox::step::Step;
+use crate::sandbox::warm::Journal;
 
 /// The guest's number for an unsupported API. A denial's number is its place in `Record::denials`.
 const UNSUPPORTED: i64 = -1;
@@ -24,12 +25,10 @@ struct Record {
 
 pub(super) fn register(ops: &mut Ops) {
     ops.quick("step.begin", |step, _: NoArgs| {
-        Ok((
-            step.job.input_json.clone(),
-            script_path(&step.job).to_string_lossy().into_owned(),
-            step.job.host_functions.clone(),
-        ))
+        Ok((script_path(&step.job).to_string_lossy().into_owned(), step.job.host_functions.clone()))
     });
+    ops.quick("step.input", |step, _: NoArgs| Ok(step.job.input_json.clone()));
+    ops.quick("step.isRepeatable", |step, (in_guest,): (bool,)| Ok(step.state::<Journal>().is_repeatable(in_guest)));
     ops.future("step.callHost", call_host);
     ops.quick("step.verdict", verdict);
     ops.quick("step.end", |_, _: NoArgs| Err::<(), _>(Fault::Stopped));

@@ -4,9 +4,7 @@ use jiff::Timestamp;
 use jiff::tz::{AmbiguousOffset, Offset};
 use serde::Serialize;
 
-fn zone_long_name(zone: &jiff::tz::TimeZone, _: i64) -> String {
-    zone.iana_name().unwrap_or_default().to_owned()
-}
+use super::intl::zone_long_name;
 use super::lifecycle::script_path;
 use crate::sandbox::fault::OpResult;
 use crate::sandbox::ops::{NoArgs, Ops};

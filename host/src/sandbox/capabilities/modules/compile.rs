@@ -4,24 +4,22 @@
 //! of it. Whatever a source does to that instance can reach only those who load the same source.
 
 use std::path::Path;
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
-use lru::LruCache;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::load::Format;
 use crate::sandbox::capabilities::url;
 use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::instance::{self, Stop, Task};
+use crate::sandbox::instance::{Instance, Stop, Task};
 use crate::sandbox::ops::{NoArgs, Ops};
+use crate::sandbox::recent::Recent;
 use crate::sandbox::step::Step;
 use crate::source::typescript;
 
 /// The most bytecode that a process keeps in memory.
 const MAX_IN_MEMORY: usize = 64 << 20;
-/// What an entry costs beyond its bytes.
-const ENTRY_OVERHEAD: usize = 200;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Compiled {
@@ -31,36 +29,7 @@ pub(super) struct Compiled {
 
 /// The modules that were used last.
 #[derive(Default)]
-pub(in crate::sandbox) struct CompiledModules(Mutex<Recent>);
-
-struct Recent {
-    entries: LruCache<blake3::Hash, Arc<Compiled>>,
-    size: usize,
-}
-
-impl Default for Recent {
-    fn default() -> Self {
-        Self { entries: LruCache::unbounded(), size: 0 }
-    }
-}
-
-impl CompiledModules {
-    fn recent(&self) -> MutexGuard<'_, Recent> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn keep(&self, key: blake3::Hash, compiled: Arc<Compiled>) {
-        let cost = |compiled: &Compiled| compiled.bytes.len() + ENTRY_OVERHEAD;
-        let mut recent = self.recent();
-        recent.size += cost(&compiled);
-        recent.size -= recent.entries.put(key, compiled).map_or(0, |replaced| cost(&replaced));
-        while recent.size > MAX_IN_MEMORY
-            && let Some((_, oldest)) = recent.entries.pop_lru()
-        {
-            recent.size -= cost(&oldest);
-        }
-    }
-}
+pub(in crate::sandbox) struct CompiledModules(Recent<blake3::Hash, Arc<Compiled>, MAX_IN_MEMORY>);
 
 /// One step compiles one module at a time.
 #[derive(Default)]
@@ -72,8 +41,8 @@ pub(super) async fn compile(step: &Step, path: &Path, source: Vec<u8>, format: F
     let mut key = blake3::Hasher::new();
     key.update(engine.digest.as_bytes()).update(env!("CARGO_PKG_VERSION").as_bytes()).update(&[format as u8]);
     let key = key.update(blake3::hash(&source).as_bytes()).update(path.as_os_str().as_encoded_bytes()).finalize();
-    if let Some(known) = engine.modules.recent().entries.get(&key) {
-        return Ok(known.clone());
+    if let Some(known) = engine.modules.0.get(&key) {
+        return Ok(known);
     }
     let name = key.to_hex();
     let compiled = match engine.cache.read(&name).and_then(|stored| rmp_serde::from_slice(&stored).ok()) {
@@ -89,7 +58,7 @@ pub(super) async fn compile(step: &Step, path: &Path, source: Vec<u8>, format: F
         }
     };
     let compiled = Arc::new(compiled);
-    engine.modules.keep(key, compiled.clone());
+    engine.modules.0.keep(key, compiled.clone(), compiled.bytes.len());
     Ok(compiled)
 }
 
@@ -139,10 +108,12 @@ async fn in_fresh_instance(step: &Step, path: &Path, source: String, format: For
     let compiler = Arc::new(Step::new(step.engine.clone(), step.job.clone(), step.link.clone()));
     let work = compiler.state::<Work>();
     work.job.get_or_init(|| (source, path.to_string_lossy().into_owned(), format));
-    let why = match Box::pin(instance::run(&compiler, &COMPILER_OPS, Task::Compile)).await {
+    // Compiling is rare, and is kept from taking a step's slot in the pool.
+    let run = async { Instance::new(&compiler, &COMPILER_OPS, None).await?.run(Task::Compile, 0).await };
+    let why = match Box::pin(run).await {
         Err(Stop::Fault(fault)) => return Err(fault),
         Err(Stop::NotStarted(why) | Stop::Trap(why)) => why,
-        Ok(()) => "the compiler gave no result".to_owned(),
+        Ok(_) => "the compiler gave no result".to_owned(),
     };
     let result = work.result.lock().unwrap_or_else(PoisonError::into_inner).take();
     result.unwrap_or_else(|| Err(Fault::syntax_error(format!("Cannot compile {}: {why}", path.display()))))

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use serde::{Deserialize, Serialize, Serializer};
 use stepwell_runner::Script;
@@ -52,6 +53,7 @@ pub(super) async fn entry(step: Arc<Step>, _: NoArgs) -> OpResult<Code> {
 
 pub(super) async fn load(step: Arc<Step>, (path, format, as_text): (String, Format, bool)) -> OpResult<(Format, Code)> {
     let path = reach::plain(&path)?;
+    step.modules_loaded.fetch_add(1, Relaxed);
     let source = if reach::is_importable(&step, path) { read_ambient(path)? } else { read_granted(&step, path)? };
     let _held = step.hold(source.len())?;
     if as_text || format == Format::Json {
@@ -66,7 +68,9 @@ pub(super) async fn source(step: Arc<Step>, (path,): (String,)) -> OpResult<Opti
     let path = reach::plain(&path)?;
     match &step.job.script {
         Script::Inline(source) if path == script_path(&step.job) => Ok(Some(source.to_string())),
-        _ if path == script_path(&step.job) || reach::is_importable(&step, path) => to_javascript(path, read_ambient(path)?).await.map(Some),
+        _ if path == script_path(&step.job) || reach::is_importable(&step, path) => {
+            to_javascript(path, read_ambient(path)?).await.map(Some)
+        }
         _ => Ok(None),
     }
 }
