@@ -28,7 +28,7 @@ static JSValue throw_not_a_function(JSContext *ctx);
 
 // The engine sees only the shadow stack. Each function that checks it takes a frame there, so that deep recursion
 // throws a RangeError before the native stack traps.
-#define TAKE_FRAME(size) volatile char frame[size]; frame[(uintptr_t)frame % 2] = 0
+#define TAKE_FRAME(size) char frame[size]; __asm__ volatile("" : : "r"(frame))
 #define __builtin_frame_address(level) ({ TAKE_FRAME(128); (void *)frame; })
 
 // What depends on the clock cannot be done once for many steps.

@@ -115,7 +115,13 @@ export class Performance {
     const end = timeOf(options.end ?? to) ?? (hasSpan && start !== undefined ? start + options.duration : now());
     const startTime = start ?? (hasSpan ? end - options.duration : 0);
     const detail = copyDetail(options.detail);
-    const measure = new PerformanceMeasure({ name, entryType: "measure", startTime, duration: end - startTime, detail });
+    const measure = new PerformanceMeasure({
+      name,
+      entryType: "measure",
+      startTime,
+      duration: end - startTime,
+      detail,
+    });
     entries.push(measure);
     return measure;
   }

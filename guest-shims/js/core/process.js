@@ -30,7 +30,7 @@ export function defineLazily(name, compute) {
   Object.defineProperty(process, name, { get: () => set(compute()), set, enumerable: true, configurable: true });
 }
 
-/** @type {{ script: string, cwd: string } | undefined} */
+/** @type {{ script: string, cwd: string, uid: number, gid: number } | undefined} */
 let known;
 const facts = () => (known ??= call("process.facts"));
 
@@ -109,6 +109,10 @@ Object.assign(process, {
   execArgv: [],
   _exiting: false,
   cwd: () => facts().cwd,
+  getuid: () => facts().uid,
+  geteuid: () => facts().uid,
+  getgid: () => facts().gid,
+  getegid: () => facts().gid,
   uptime: () => native.now() / 1000,
   hrtime,
   memoryUsage,

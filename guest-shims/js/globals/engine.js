@@ -65,7 +65,9 @@ Object.assign(callSitePrototype(), {
   },
   /** @this {NodeJS.CallSite} */
   toString() {
-    const place = this.isNative() ? "<anonymous>" : `${this.getFileName()}:${this.getLineNumber()}:${this.getColumnNumber()}`;
+    const place = this.isNative()
+      ? "<anonymous>"
+      : `${this.getFileName()}:${this.getLineNumber()}:${this.getColumnNumber()}`;
     return this.getFunctionName() ? `${this.getFunctionName()} (${place})` : place;
   },
 });

@@ -11,7 +11,11 @@ export default Object.assign(Module, {
   createRequire(filename) {
     const name = typeof filename === "string" || filename instanceof URL ? String(filename) : "";
     if (!name.startsWith("/") && !name.startsWith("file:")) {
-      throw invalidArgValue("filename", filename, "must be a file URL object, file URL string, or absolute path string");
+      throw invalidArgValue(
+        "filename",
+        filename,
+        "must be a file URL object, file URL string, or absolute path string",
+      );
     }
     return createRequire(new Module(toPath(name)));
   },

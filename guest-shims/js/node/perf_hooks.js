@@ -1,5 +1,11 @@
 import { defineGlobals } from "../core/define.js";
-import { Performance, PerformanceEntry, PerformanceMark, PerformanceMeasure, performance } from "../core/performance.js";
+import {
+  Performance,
+  PerformanceEntry,
+  PerformanceMark,
+  PerformanceMeasure,
+  performance,
+} from "../core/performance.js";
 
 const classes = { Performance, PerformanceEntry, PerformanceMark, PerformanceMeasure };
 defineGlobals(classes);

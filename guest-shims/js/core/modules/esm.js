@@ -86,7 +86,9 @@ function fromBuiltin(id) {
 /** @type {(url: string, attributes: Attributes) => Unit} */
 function fromData(url, attributes) {
   const [, type, base64, body = ""] = /^data:([^,;]*)[^,]*?(;base64)?,(.*)$/s.exec(url) ?? [];
-  const text = getBuiltin("buffer").Buffer.from(decodeURIComponent(body), base64 ? "base64" : "utf8").toString();
+  const text = getBuiltin("buffer")
+    .Buffer.from(decodeURIComponent(body), base64 ? "base64" : "utf8")
+    .toString();
   checkAttributes(url, type === "application/json", attributes);
   if (type === "application/json") return units.get(url) ?? fromValue(url, [], () => JSON.parse(text));
   if (type !== "text/javascript" && type !== "application/javascript") {
@@ -108,7 +110,8 @@ function checkAttributes(name, isJson, attributes) {
     const message = `Module "${url}" needs an import attribute of type "json"`;
     throw coded(TypeError, "ERR_IMPORT_ASSERTION_TYPE_MISSING", message);
   }
-  if (type === "json") throw coded(TypeError, "ERR_IMPORT_ASSERTION_TYPE_FAILED", `Module "${url}" is not of type "json"`);
+  if (type === "json")
+    throw coded(TypeError, "ERR_IMPORT_ASSERTION_TYPE_FAILED", `Module "${url}" is not of type "json"`);
   throw coded(TypeError, "ERR_IMPORT_ASSERTION_TYPE_UNSUPPORTED", `Import attribute type "${type}" is unsupported`);
 }
 

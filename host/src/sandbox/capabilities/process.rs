@@ -1,4 +1,4 @@
-//! What a script may know of its process: its own variables, its folder and its time zone.
+//! What a script may know of its process: its own variables, its folder, its user and its time zone.
 
 use jiff::Timestamp;
 use jiff::tz::{AmbiguousOffset, Offset};
@@ -15,6 +15,8 @@ use crate::sandbox::zone::{set_time_zone, time_zone};
 struct Facts {
     script: String,
     cwd: String,
+    uid: u32,
+    gid: u32,
 }
 
 pub(super) fn register(ops: &mut Ops) {
@@ -34,6 +36,8 @@ fn facts(step: &Step, _: NoArgs) -> OpResult<Facts> {
     Ok(Facts {
         script: script_path(&step.job).to_string_lossy().into_owned(),
         cwd: step.job.project.to_string_lossy().into_owned(),
+        uid: rustix::process::geteuid().as_raw(),
+        gid: rustix::process::getegid().as_raw(),
     })
 }
 
