@@ -30,6 +30,9 @@ mod library;
 #[cfg(feature = "mcp")]
 #[doc(hidden)]
 pub mod mcp;
+#[cfg(feature = "flows")]
+#[doc(hidden)]
+pub mod request;
 #[cfg(feature = "temporal")]
 #[doc(hidden)]
 pub mod temporal;

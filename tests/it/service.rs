@@ -1,1 +1,6 @@
-//! service
+//! `stepwell serve`, driven over loopback.
+
+mod access;
+mod client;
+mod lifecycle;
+mod requests;

@@ -13,7 +13,8 @@ pub(super) struct BadLine<'a> {
 
 /// The file's entries in order, and its bad lines among them.
 pub(super) fn entries(text: &str) -> Vec<Result<(&str, String), BadLine<'_>>> {
-    let lines: Vec<_> = text.strip_prefix('\u{feff}').unwrap_or(text).lines().collect();
+    let lines: Vec<_> =
+        text.strip_prefix('\u{feff}').unwrap_or(text).lines().flat_map(|line| line.split('\r')).collect();
     let (mut entries, mut next) = (Vec::new(), 0);
     while let Some(line) = lines.get(next).map(|line| line.trim_start()) {
         next += 1;

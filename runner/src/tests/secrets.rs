@@ -41,6 +41,7 @@ fn values_are_literal_however_the_file_was_saved() {
         ("K='it's'", "it's"),
         ("K=\"{\"a\":\"b\"}\"", "{\"a\":\"b\"}"),
         ("K=\"one\r\ntwo==\r\nAB=\"\r\n", "one\ntwo==\nAB="),
+        ("# note\rK=v\r", "v"),
         ("K=old\nK=new", "new"),
         ("STEPWELL_SECRET_K=v", "v"),
     ] {
@@ -118,7 +119,7 @@ proptest! {
     #[test]
     fn any_file_is_read_or_refused_by_line(text in "([Ké]=?|[\"' #\r\n]|export ){0,24}") {
         if let Err(rejection) = from_file(&text) {
-            prop_assert!(rejection.detail.line.is_some_and(|line| line as usize <= text.lines().count()));
+            prop_assert!(rejection.detail.line.is_some_and(|line| line as usize <= text.split(['\r', '\n']).count()));
         }
     }
 }
