@@ -33,7 +33,7 @@ export function boundedCache() {
 const cached = boundedCache();
 
 /** Whether the locale has been compared with Node's. @param {string} locale */
-export const isSupported = (locale) => CORRECTIONS.has(locale);
+export const isSupported = (locale) => locale !== "und" && CORRECTIONS.has(locale);
 
 /** @param {string} locale */
 const topicsOf = (locale) => cached(locale, () => JSON.parse(CORRECTIONS.get(locale) ?? "{}"));
@@ -60,6 +60,14 @@ export function required(entry, what, locale) {
 }
 
 /**
+ * ICU looks at no more than the last 18 digits of the whole part.
+ * @param {string} locale @param {boolean} ordinal @param {string} digits @param {number} exponent
+ * @returns {string}
+ */
+export const pluralCategory = (locale, ordinal, digits, exponent) =>
+  call("intl.plural", locale, ordinal, digits.replace(/^\d+(?=\d{18})/, ""), exponent);
+
+/**
  * The form of an entry that suits a number.
  * @param {Table} table @param {string} key @param {string} locale
  * @param {string} digits as they are shown, or empty for what is not finite @param {number} [exponent] of a compact form
@@ -67,6 +75,6 @@ export function required(entry, what, locale) {
 export function pluralForm(table, key, locale, digits, exponent = 0) {
   if (!digits) return table[key];
   return (
-    table[`${key}.=${digits}`] ?? table[`${key}.${call("intl.plural", locale, false, digits, exponent)}`] ?? table[key]
+    table[`${key}.=${digits}`] ?? table[`${key}.${pluralCategory(locale, false, digits, exponent)}`] ?? table[key]
   );
 }

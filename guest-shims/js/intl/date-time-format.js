@@ -25,6 +25,26 @@ const patterns = boundedCache();
 /** @param {string} field @param {string | undefined} letters */
 const optionFor = (field, letters) => Object.keys(LETTERS[field]).find((value) => LETTERS[field][value] === letters);
 
+/** The letters that show each field, in the order in which Node looks for them. */
+const SIGNS = { weekday: "Ec", era: "G", year: "y", month: "LM", day: "d", dayPeriod: "Bb", hour: "HhkK", minute: "m", second: "s", timeZoneName: "zOv" };
+
+/**
+ * Node reads the options back from the pattern's text, and takes the letters of a word such as "de" for fields too.
+ * @param {string} pattern
+ * @returns {Record<string, string | undefined>}
+ */
+function optionsIn(pattern) {
+  const entries = Object.entries(SIGNS).map(([field, signs]) => {
+    const sign = [...signs].find((letter) => pattern.includes(letter));
+    if (!sign) return [field, undefined];
+    const count = [5, 4, 3, 2].find((length) => pattern.includes(sign.repeat(length))) ?? 1;
+    if (field === "timeZoneName") return [field, optionFor(field, sign.repeat(count))];
+    const numeric = count < 3 && !["weekday", "era", "dayPeriod"].includes(field);
+    return [field, numeric ? ["numeric", "2-digit"][count - 1] : ["short", "long", "narrow"][Math.max(count - 3, 0)]];
+  });
+  return Object.fromEntries(entries);
+}
+
 /** @param {Options} options @param {Kind} kind @param {Skeleton} defaults */
 function readFields(options, kind, defaults) {
   /** @type {Record<string, string>} */
@@ -33,6 +53,7 @@ function readFields(options, kind, defaults) {
     if (options.given[field] !== undefined)
       skeleton[field] = LETTERS[field][options.choice(field, Object.keys(LETTERS[field]))];
   }
+  if (skeleton.timeZoneName?.startsWith("v")) throw unsupported("A generic timeZoneName");
   if (options.oneOf("dayPeriod", ["narrow", "long", "short"])) throw unsupported("The option dayPeriod");
   const fraction = options.integer("fractionalSecondDigits", 1, 3) ?? 0;
   options.oneOf("formatMatcher", ["best fit", "basic"]);
@@ -55,11 +76,11 @@ function choosePattern(table, { skeleton, dateStyle, timeStyle }, cycle) {
   let wanted = skeleton;
   if (dateStyle || timeStyle) {
     const [date, time] = [table[`date.${dateStyle}`], table[`time.${timeStyle}`]];
-    const styled = dateStyle && timeStyle ? joined(table, dateStyle, date, time) : (date ?? time);
+    const styled = dateStyle && timeStyle ? joined(table[`join.${dateStyle}`], date, time) : (date ?? time);
     if (!timeStyle || styled.includes(`{${HOUR_LETTERS[cycle]}`)) return styled;
     wanted = skeletonOf(styled);
   }
-  const hour = wanted.hour?.replaceAll("h", cycle === "h11" || cycle === "h12" ? "h" : "H");
+  const hour = wanted.hour?.replaceAll("h", HOUR_LETTERS[cycle]);
   const pattern = patternFor(table, { ...wanted, hour });
   return pattern.replace(/\{[hHkK]+\}/, (field) => field.replace(/\w/g, HOUR_LETTERS[cycle]));
 }
@@ -99,7 +120,7 @@ export class DateTimeFormat {
     if (fields.fraction) {
       const fraction = `{${"S".repeat(fields.fraction)}}`;
       if (keyOf(fields.skeleton) === "=") pattern = fraction;
-      else pattern = fields.skeleton.second ? pattern.replace(/\{s+\}/, `$&${this.#symbols.decimal}${fraction}`) : "";
+      else pattern = /^=(?!E).*s/.test(keyOf(fields.skeleton)) ? pattern.replace(/\{s+\}/, `$&${this.#symbols.decimal}${fraction}`) : "";
     }
     this.#pattern = required(pattern, "This combination of date and time fields", base);
     this.#pieces = pattern.split(/\{(\w+)\}/);
@@ -115,15 +136,13 @@ export class DateTimeFormat {
 
   resolvedOptions() {
     const { dateStyle, timeStyle, fraction } = this.#fields;
-    const shown = skeletonOf(this.#pattern);
-    const entries = Object.keys(LETTERS).map((field) => [field, optionFor(field, Reflect.get(shown, field))]);
-    const { timeZoneName, ...fields } = dateStyle || timeStyle ? {} : Object.fromEntries(entries);
+    const { timeZoneName, ...fields } = dateStyle || timeStyle ? {} : optionsIn(this.#pattern);
     return withoutUndefined({
       locale: this.#locale,
       calendar: "gregory",
       numberingSystem: this.#symbols.system,
       timeZone: this.#zone.shown,
-      ...(shown.hour && { hourCycle: this.#cycle, hour12: this.#cycle === "h11" || this.#cycle === "h12" }),
+      ...((timeStyle || this.#fields.skeleton.hour) && { hourCycle: this.#cycle, hour12: this.#cycle === "h11" || this.#cycle === "h12" }),
       ...fields,
       fractionalSecondDigits: fraction || undefined,
       timeZoneName,

@@ -78,11 +78,15 @@ export class NumberFormat {
     this.#notation = options.choice("notation", ["standard", "scientific", "engineering", "compact"]);
     const compact = this.#notation === "compact";
     if (compact && style === "percent") throw unsupported("A percentage in compact notation");
-    const fraction = Number(this.#measure.fraction ?? 0);
+    const fraction = currency ? Number(factsOf("und", "fractions")[currency] ?? this.#measure.fraction) : 0;
     this.#rounding = new Rounding(options, fraction, currency || style === "percent" ? fraction : 3, compact);
     this.#compactDisplay = options.choice("compactDisplay", ["short", "long"]);
     this.#useGrouping = readGrouping(options, compact ? "min2" : "auto");
     this.#signDisplay = options.choice("signDisplay", ["auto", "never", "always", "exceptZero", "negative"]);
+    if (currency && this.#signDisplay === "never") this.#style.currencySign = "standard";
+    if (this.#notation !== "standard" && this.#rounding.roundingIncrement > 1) {
+      throw unsupported(`A roundingIncrement in ${this.#notation} notation`);
+    }
   }
 
   resolvedOptions() {
@@ -99,7 +103,7 @@ export class NumberFormat {
       roundingMode,
       roundingIncrement,
       trailingZeroDisplay,
-      roundingPriority,
+      roundingPriority: trailingZeroDisplay === "auto" ? roundingPriority : "auto",
     });
   }
 
@@ -226,7 +230,10 @@ export class NumberFormat {
     /** @param {import("./tables.js").Table} table @param {string} key */
     const form = (table, key) => pluralForm(table, key, this.#base, digits, exponent);
     if (style === "unit") return { parts: fill(form(this.#measure, "unit"), "unit", { 0: parts }), digits };
-    const name = required(form(this.#measure, "name") ?? currency, `The name of ${currency}`, this.#base);
+    if (factsOf(this.#base, "refused").currencyNames?.includes(currency)) {
+      throw unsupported(`The name of ${currency} in the locale ${this.#base}`);
+    }
+    const name = form(this.#measure, "name") ?? currency;
     return {
       parts: fill(form(this.#symbols, "named"), "literal", { 0: parts, 1: [{ type: "currency", value: name }] }),
       digits,

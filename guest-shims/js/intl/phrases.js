@@ -2,7 +2,7 @@
 
 import { call } from "../core/host.js";
 import { unsupported } from "../core/unsupported.js";
-import { factsOf, pluralForm, required, tableOf } from "./data.js";
+import { factsOf, pluralCategory, pluralForm, required, tableOf } from "./data.js";
 import { NumberFormat } from "./number-format.js";
 import { fill, push, textOf } from "./parts.js";
 import { Rounding, toExact } from "./rounding.js";
@@ -35,7 +35,7 @@ export class PluralRules {
       locale: factsOf(this.#base, "resolved").PluralRules ?? this.#base.split("-")[0],
       type: this.#type,
       ...this.#rounding.digitOptions(),
-      pluralCategories: call("intl.pluralCategories", this.#base, this.#type === "ordinal").sort(),
+      pluralCategories: call("intl.pluralCategories", this.#base, this.#type === "ordinal").slice(0, -1).sort().concat("other"),
     });
   }
 
@@ -43,7 +43,7 @@ export class PluralRules {
   select(value) {
     const { text, shift } = toExact(+value);
     return text
-      ? call("intl.plural", this.#base, this.#type === "ordinal", this.#rounding.apply(text, shift), 0)
+      ? pluralCategory(this.#base, this.#type === "ordinal", this.#rounding.apply(text, shift), 0)
       : "other";
   }
 }

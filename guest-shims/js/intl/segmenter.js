@@ -29,7 +29,9 @@ class Segments {
     let last = index;
     while (this.#marks[last] === 0) last++;
     const found = { segment: this.#input.slice(index, last + 1), index, input: this.#input };
-    return this.#words ? { ...found, isWordLike: this.#marks[last] === WORD_END } : found;
+    if (!this.#words) return found;
+    // ICU4X does not count a word that ends in a combining mark.
+    return { ...found, isWordLike: this.#marks[last] === WORD_END || /^[\p{L}\p{Nd}]/u.test(found.segment) };
   }
 
   /** @param {any} position */

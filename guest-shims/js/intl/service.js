@@ -2,7 +2,7 @@
 
 import { call } from "../core/host.js";
 import { unsupported, unsupportedFunction } from "../core/unsupported.js";
-import { boundedCache, isSupported } from "./data.js";
+import { boundedCache, factsOf, isSupported } from "./data.js";
 
 /** The tags of `Intl.Locale` objects. @type {WeakMap<object, string>} */
 export const localeTags = new WeakMap();
@@ -65,7 +65,8 @@ export function chooseLocale(requested) {
     defaultLocale ??= [canonicalTag(call("intl.defaultLocale"))].find(isAvailable) ?? "en-US";
     tag = defaultLocale;
   }
-  return { base: baseNameOf(tag), keywords: tag.includes("-u-") ? keywordsOf(tag) : {} };
+  const base = baseNameOf(tag);
+  return { base: factsOf(base, "resolved").locale ?? base, keywords: tag.includes("-u-") ? keywordsOf(tag) : {} };
 }
 
 export class Options {

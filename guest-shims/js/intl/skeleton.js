@@ -47,6 +47,7 @@ for (const [field, values] of Object.entries(LETTERS))
 
 /** Each step gives up one distinction. @type {[keyof Skeleton, (letters: string) => string][]} */
 const GENERALISATIONS = [
+  ["hour", (letters) => letters.replaceAll("K", "h").replaceAll("k", "H")],
   ["era", () => "GGG"],
   ["year", () => "y"],
   ["month", (letters) => (letters === "MMMMM" ? "MMM" : letters)],
@@ -91,12 +92,11 @@ function nearest(table, skeleton) {
   return found && widened(table[keyOf(found)], found, skeleton);
 }
 
-/** @param {Table} table @param {string} width @param {string | undefined} date @param {string | undefined} time */
-export const joined = (table, width, date, time) =>
-  date && time ? table[`join.${width}`].replace(/\{([01])\}/g, (_, index) => (index === "1" ? date : time)) : "";
+/** @param {string} glue @param {string | undefined} date @param {string | undefined} time */
+export const joined = (glue, date, time) => (date && time ? glue.replace(/\{([01])\}/g, (_, index) => (index === "1" ? date : time)) : "");
 
 /**
- * @param {Table} table @param {Skeleton} skeleton with the hour as "h" or "H"
+ * @param {Table} table @param {Skeleton} skeleton with the hour in the letter of its cycle
  * @returns {string} empty if the table has nothing for these fields
  */
 export function patternFor(table, skeleton) {
@@ -105,12 +105,12 @@ export function patternFor(table, skeleton) {
   const [date, time] = [DATE_FIELDS, TIME_FIELDS].map((fields) =>
     Object.fromEntries(fields.map((field) => [field, skeleton[field]])),
   );
-  if (skeleton.hour && skeleton.minute && /^=E+$/.test(keyOf(date))) {
-    return joined(table, "weekday", `{${skeleton.weekday}}`, nearest(table, time));
+  if (skeleton.hour && skeleton.minute && !skeleton.timeZoneName && /^=E+$/.test(keyOf(date))) {
+    return joined(table["join.weekday"], `{${skeleton.weekday}}`, nearest(table, time));
   }
   const { month, weekday } = skeleton;
   const width = month === "MMMM" ? (weekday ? "full" : "long") : month === "MMM" ? "medium" : "short";
-  return joined(table, width, nearest(table, date), nearest(table, time));
+  return joined(table[`joinFields.${width}`] ?? table[`join.${width}`], nearest(table, date), nearest(table, time));
 }
 
 /** @param {string} pattern @returns {Skeleton} with the hour as "h" */

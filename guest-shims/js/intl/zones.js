@@ -25,9 +25,14 @@ export const offsetAt = (id, time) => (id === "Etc/UTC" ? 0 : 1000 * call("intl.
 
 /** @param {string} locale @param {string} style a value of `timeZoneName` @param {string | null} id @param {number} time */
 export function zoneName(locale, style, id, time) {
+  // Node names no zone before 1970.
+  const byOffset = style.endsWith("Offset") || (time < 0 && id !== "Etc/UTC");
   /** @type {string} */
-  const name = call("intl.zoneName", locale, style, id, time);
-  const corrected = factsOf(locale, "zoneNames")[name] ?? name;
-  if (!corrected) throw unsupported(`The name of the time zone ${id} in the locale ${locale}`);
+  const name = call("intl.zoneName", locale, byOffset ? style.replace(/(Offset)?$/, "Offset") : style, id, time);
+  const table = factsOf(locale, byOffset ? "zoneOffsets" : `zoneNames ${style}`);
+  const corrected = table[`${id} ${name}`] ?? table[name] ?? name;
+  if (!corrected || table.refused || (!byOffset && time < Date.parse(factsOf("und", `namedSince ${style}`)[id ?? ""]))) {
+    throw unsupported(`The ${style} name of the time zone ${id} in the locale ${locale}, at this date,`);
+  }
   return corrected;
 }

@@ -31,10 +31,11 @@ function kindOf({ name, namedCurve }) {
 }
 
 /** What a key's `algorithm` shows. @param {Algorithm} algorithm @param {Material} material */
-function describe({ name, hash, namedCurve }, material) {
+function describe({ name, hash, namedCurve, generated }, material) {
   if (material.type === "secret") {
     const length = material.bytes.length * 8;
-    if (name === "HMAC") return { name, length, hash };
+    // The order of the members shows in JSON, and in Node it depends on where the key came from.
+    if (name === "HMAC") return generated ? { name, length, hash } : { name, hash, length };
     return name.startsWith("AES") ? { name, length } : { name };
   }
   const { kind, n, e } = material.parts;
@@ -68,7 +69,7 @@ export async function generate(algorithm, extractable, usages) {
   checkUsages(algorithm.name, usages, Object.values(admitted).flat());
   if (admitted.secret) {
     const bytes = fillRandom(new Uint8Array((secretBits(algorithm) ?? 0) >>> 3));
-    return mint(algorithm, { type: "secret", bytes }, extractable, usages);
+    return mint({ ...algorithm, generated: true }, { type: "secret", bytes }, extractable, usages);
   }
   /** @type {number} */
   const exponent =
@@ -77,10 +78,9 @@ export async function generate(algorithm, extractable, usages) {
   const request = [kindOf(algorithm), algorithm.modulusLength ?? 0, exponent];
   const parts = await start("crypto.generateKey", ...request).catch(failAs("OperationError"));
   const among = (/** @type {string[]} */ names = []) => names.filter((usage) => usages.includes(usage));
-  return {
-    publicKey: mint(algorithm, { type: "public", parts: publicParts(parts) }, true, among(admitted.public)),
-    privateKey: mint(algorithm, { type: "private", parts }, extractable, among(admitted.private)),
-  };
+  const publicKey = mint(algorithm, { type: "public", parts: publicParts(parts) }, true, among(admitted.public));
+  const privateKey = mint(algorithm, { type: "private", parts }, extractable, among(admitted.private));
+  return algorithm.name.endsWith("25519") ? { privateKey, publicKey } : { publicKey, privateKey };
 }
 
 /** The `alg` of a key's JWK, if it has one. @param {any} algorithm as a key shows it */

@@ -28,8 +28,6 @@ pub(super) enum Style {
     Short,
     LongOffset,
     ShortOffset,
-    LongGeneric,
-    ShortGeneric,
 }
 
 /// The usual name of the zone that has this name, or of the step's own zone; `None` if there is none.
@@ -72,8 +70,6 @@ fn name_at(locale: &Locale, style: Style, zone: &TimeZone, at: Timestamp) -> Opt
         Style::Short => ZoneFieldSet::SpecificShort(zone::SpecificShort),
         Style::LongOffset => ZoneFieldSet::LocalizedOffsetLong(zone::LocalizedOffsetLong),
         Style::ShortOffset => ZoneFieldSet::LocalizedOffsetShort(zone::LocalizedOffsetShort),
-        Style::LongGeneric => ZoneFieldSet::GenericLong(zone::GenericLong),
-        Style::ShortGeneric => ZoneFieldSet::GenericShort(zone::GenericShort),
     };
     let info = icu::time::TimeZone::from_iana_id(zone.iana_name().unwrap_or_default())
         .with_offset(UtcOffset::try_from_seconds(zone.to_offset(at).seconds()).ok())

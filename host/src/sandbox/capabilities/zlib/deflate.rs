@@ -58,8 +58,21 @@ fn refused() -> Fault {
     Fault::error("ERR_ZLIB_INITIALIZATION_FAILED", "Initialization failed")
 }
 
+/// zlib-rs searches for matches as Node's zlib does only at levels 7 and 8. Taking those for the levels near them gives
+/// Node's very bytes for most short inputs.
+fn effort_for(level: i32) -> i32 {
+    match level {
+        -1 | 5 | 6 => 7,
+        9 => 8,
+        other => other,
+    }
+}
+
 struct Compressor {
     stream: Deflate,
+    format: Format,
+    /// The level that the header is to state, where that is not the one in use.
+    stated_level: Option<i32>,
     _held: Held,
 }
 
@@ -78,12 +91,28 @@ impl Compressor {
         }
         let strategy = Strategy::try_from(settings.strategy).map_err(|()| refused())?;
         let held = step.hold(DEFLATE_BYTES)?;
-        let config = DeflateConfig { level, window_bits, mem_level, strategy, ..DeflateConfig::default() };
+        let config =
+            DeflateConfig { level: effort_for(level), window_bits, mem_level, strategy, ..DeflateConfig::default() };
         let mut stream = Deflate::new_with_config(config);
         if let Some(dictionary) = settings.dictionary.filter(|bytes| format != Format::Gzip && !bytes.is_empty()) {
             stream.set_dictionary(&dictionary).map_err(|_| refused())?;
         }
-        Ok(Self { stream, _held: held })
+        let states_level = matches!(strategy, Strategy::Default | Strategy::Filtered);
+        let stated_level = (states_level && effort_for(level) != level).then_some(level);
+        Ok(Self { stream, format, stated_level, _held: held })
+    }
+
+    /// The level in a header only informs: RFC 1950's FLEVEL, and RFC 1952's XFL.
+    fn restate_level(&mut self, first_output: &mut [u8]) {
+        const HAS_DICTIONARY: u8 = 0x20;
+        match (self.stated_level.take(), self.format, first_output) {
+            (Some(9), Format::Gzip, [_, _, _, _, _, _, _, _, extra_flags, ..]) => *extra_flags = 2,
+            (Some(level @ ..=6), Format::Zlib, [method, flags, ..]) => {
+                let unchecked = (*flags & HAS_DICTIONARY) | if level == 5 { 0x40 } else { 0x80 };
+                *flags = unchecked + (31 - u16::from_be_bytes([*method, unchecked]) % 31) as u8;
+            }
+            _ => {}
+        }
     }
 }
 
@@ -100,6 +129,7 @@ impl Coder for Compressor {
         };
         let (read, written) = (self.stream.total_in(), self.stream.total_out());
         let status = self.stream.compress(input, output, flush).map_err(|_| stream_error())?;
+        self.restate_level(output);
         Ok(Progress {
             read: (self.stream.total_in() - read) as usize,
             written: (self.stream.total_out() - written) as usize,
@@ -112,7 +142,7 @@ impl Coder for Compressor {
     }
 
     fn set_level(&mut self, level: i32) -> OpResult<()> {
-        self.stream.set_level(level).map(drop).map_err(|_| stream_error())
+        self.stream.set_level(effort_for(level)).map(drop).map_err(|_| stream_error())
     }
 }
 
