@@ -92,7 +92,7 @@ impl Flow {
 }
 
 impl<'a> SavedRun<'a> {
-    /// Makes every refusal before any change, then gives `replay` the run's input and document.
+    /// Gives `replay` the run's input and document. A restart or a retry takes effect only once nothing can refuse it.
     fn prepare(
         &self,
         state: &mut State,

@@ -41,7 +41,7 @@ pub fn parse(text: &str) -> Result<Node, Rejection> {
     let mut parser = Parser::new_from_str_with_options(text.strip_prefix('\u{feff}').unwrap_or(text), options);
     let mut builder = Builder::default();
     while let Some(event) = parser.next_event() {
-        let (event, span) = event.map_err(|error| scan_fault(&error))?;
+        let (event, span) = event.map_err(|error| scan_fault(&error, text))?;
         builder.take(event, position(&span.start))?;
     }
     Ok(builder.root.unwrap_or(Node { at: Some(Position { line: 1, column: 1 }), shape: Shape::Plain("".into()) }))
@@ -52,11 +52,11 @@ fn position(marker: &Marker) -> Position {
     Position { line: count(marker.line()), column: count(marker.col() + 1) }
 }
 
-fn scan_fault(error: &ScanError) -> Rejection {
+fn scan_fault(error: &ScanError, text: &str) -> Rejection {
     let at = position(error.marker());
     match error.kind() {
         ErrorKind::RecursionLimitExceeded => faults::too_deep(at),
-        _ => faults::syntax(&error.info(), at),
+        _ => faults::with_likely_cause(faults::syntax(&error.info(), at), text, at),
     }
 }
 

@@ -60,6 +60,16 @@ fn faults_have_a_code_and_a_line() {
 }
 
 #[test]
+fn a_cause_that_cannot_be_seen_is_named() {
+    for (text, cause) in
+        [("a:\u{a0}1\nb: 2", "Line 1 has a no-break"), ("a:\n\tb: 1", "tabs"), ("echo: note: hi", "quotes")]
+    {
+        let recovery = read(text).unwrap_err().recovery;
+        assert!(recovery.contains(cause), "{recovery}");
+    }
+}
+
+#[test]
 fn aliases_count_as_what_they_stand_for() {
     let levels = |count, item: fn(usize) -> String| -> String {
         (1..count).map(|n| format!("- &a{n} [{}]\n", item(n - 1))).collect()
