@@ -11,11 +11,12 @@ pub const NAMED_FLOWS: &str = ".stepwell/flows";
 /// The flows that a path, a name or a folder stands for. A relative path starts from `base`.
 ///
 /// A folder stands for the `.yaml` and `.yml` files that lie directly in it, in name order. Those in its
-/// subfolders are left for `run` steps.
+/// subfolders are left for `run` steps. Where a flow and a folder share a name, the folder needs a trailing `/`.
 pub fn find(project: &Path, base: &Path, given: &Path) -> Result<Vec<PathBuf>, Rejection> {
     let path = base.join(given);
-    if given.as_os_str().is_empty() || !path.is_dir() || (is_name(given) && named(project, given).is_file()) {
-        return find_one(project, base, given).map(|file| vec![file]);
+    match find_one(project, base, given) {
+        Err(_) if path.is_dir() && !given.as_os_str().is_empty() => {}
+        found => return found.map(|file| vec![file]),
     }
     let files = flows_in(&path).map_err(|error| Rejection::io("list", &path, &error))?;
     if files.is_empty() {
@@ -40,7 +41,10 @@ pub(crate) fn find_within(
     let folder = project.join(NAMED_FLOWS);
     let is_nameable = given.components().all(|component| matches!(component, Component::Normal(_)));
     let places = [Some(base.join(given)), is_nameable.then(|| folder.join(given))];
-    let mut candidates = places.into_iter().flatten().flat_map(|path| spellings(&path));
+    // `.` and `suite/` can only be folders.
+    let may_be_a_file =
+        given.file_name().is_some_and(|name| given.as_os_str().as_encoded_bytes().ends_with(name.as_encoded_bytes()));
+    let mut candidates = places.into_iter().flatten().filter(|_| may_be_a_file).flat_map(|path| spellings(&path));
     if let Some(found) = candidates.find(|path| admit(path).is_ok() && path.is_file()) {
         return Ok(found);
     }

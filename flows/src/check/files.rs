@@ -48,7 +48,7 @@ pub(super) fn read_flow(runner: &Runner, path: &Path) -> Result<Loaded, Rejectio
     let resolved = runner.check_root(path)?;
     let shown = relative(runner.project(), path).to_string_lossy();
     // A complaint about a file's syntax quotes it, so a stranger may name only files that are meant to be flows.
-    let is_private = !find::is_yaml(&resolved) || runner.protected().paths.iter().any(|own| *own == resolved);
+    let is_private = !find::is_yaml(&resolved) || runner.protected().paths.contains(&resolved);
     if is_private && !runner.policy().is_local() {
         let message = format!("`{}` is not a flow: under this policy, a flow is a .yaml or .yml file", echo(&shown));
         return Err(Rejection::new(codes::FLOW_NOT_FOUND, message).given(shown));

@@ -135,10 +135,9 @@ impl Judge<'_> {
         for decision in self.decisions.iter().rev() {
             let subject = decision.subject.as_deref();
             any_proposed |= decision.kind == proposed;
-            if (decision.kind == approved || decision.kind == proposed)
-                && settled.insert(subject)
-                && decision.kind == proposed
-            {
+            if decision.kind == approved {
+                settled.insert(subject);
+            } else if decision.kind == proposed && settled.insert(subject) {
                 waiting.push(subject);
             }
         }

@@ -15,6 +15,9 @@ const FILES: &[(&str, &str)] = &[
     ("suite/._a.yaml", ""),
     ("suite/notes.txt", "private: words"),
     ("suite/shared/login.yaml", "steps: []"),
+    ("twin.yaml", "steps: []"),
+    ("twin/part.yaml", "steps: []"),
+    ("../project.yaml", "steps: []"),
     ("../outside.yaml", "steps: []"),
 ];
 
@@ -28,6 +31,9 @@ fn a_flow_is_found_by_path_name_or_folder() {
     assert_eq!(found("v1.2").unwrap(), paths(&[".stepwell/flows/v1.2.yaml"]));
     assert_eq!(found("suite/b").unwrap(), paths(&["suite/b.yml"]));
     assert_eq!(found("suite").unwrap(), paths(&["suite/a.yaml", "suite/b.yml"]));
+    assert_eq!(found("twin").unwrap(), paths(&["twin.yaml"]));
+    assert_eq!(found("twin/").unwrap(), paths(&["twin/part.yaml"]));
+    assert_eq!(found(".").unwrap(), paths(&["twin.yaml"]));
     assert_eq!(found("chekout").unwrap_err().detail.suggestion.as_deref(), Some("checkout"));
     assert_eq!(found(".stepwell").unwrap_err().error_code, "flow_not_found");
     assert_eq!(flow_path(root, root, "new".as_ref()), root.join(".stepwell/flows/new.yaml"));
