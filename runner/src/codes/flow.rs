@@ -11,7 +11,7 @@ codes! {
     /// A YAML file nests lists and maps too deeply.
     YAML_TOO_DEEP = rejected("yaml_too_deep", 400, FixRequest, "Flatten the value, or move it to a JSON file.");
     /// No flow has this path or name.
-    FLOW_NOT_FOUND = rejected("flow_not_found", 404, FixRequest,
+    FLOW_NOT_FOUND = rejected("flow_not_found", 400, FixRequest,
         "Give the path of a flow file, or the name of one in .stepwell/flows/.");
     /// With its `run` steps expanded, a flow has too many steps or is nested too deeply.
     FLOW_TOO_LARGE = rejected("flow_too_large", 400, FixRequest, "Split it into flows that are run one by one.");
