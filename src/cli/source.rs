@@ -33,16 +33,22 @@ fn has_extension(path: &Path, known: &[&str]) -> bool {
     path.extension().is_some_and(|extension| known.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
+/// A file as a person would type it, with any secret in its name masked.
+pub fn name(path: &Path) -> String {
+    let typed = text::path(path);
+    mask(&typed).unwrap_or(typed)
+}
+
 /// The place that `detail` names, with its line of source where that can be shown.
 pub fn place(detail: &Detail) -> Option<Element<'static>> {
-    let name = match &detail.path {
-        Some(path) => text::safe_line(&text::path(path)).into_owned(),
+    let file = match &detail.path {
+        Some(path) => text::safe_line(&name(path)).into_owned(),
         None => detail.file.clone()?,
     };
     let (number, column) = (detail.line? as usize, detail.column.map(|column| column as usize));
     let line = detail.path.as_deref().and_then(|path| read_line(path, number));
     let Some((masked, line)) = line.and_then(|line| Some((mask(&line)?, line))) else {
-        let origin = Origin::path(name).line(number);
+        let origin = Origin::path(file).line(number);
         return Some(column.into_iter().fold(origin, Origin::char_column).into());
     };
     let shown = text::safe(&masked).into_owned();
@@ -50,7 +56,7 @@ pub fn place(detail: &Detail) -> Option<Element<'static>> {
     let in_script = detail.path.as_deref().is_some_and(is_script);
     let start = column.filter(|_| shown == line).map(|column| offset(&shown, column, in_script));
     let span = marked(&shown, start);
-    Some(Snippet::source(shown).path(name).line_start(number).annotation(AnnotationKind::Primary.span(span)).into())
+    Some(Snippet::source(shown).path(file).line_start(number).annotation(AnnotationKind::Primary.span(span)).into())
 }
 
 /// Under a policy file, what is masked depends on what each run was given, so a line that may hold a secret is withheld.

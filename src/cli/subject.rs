@@ -9,7 +9,7 @@ use stepwell_flows::{Checker, Flow, InputIs, Replay, Report};
 use stepwell_runner::{Backend, Rejection, Runner, Script, codes, echo};
 
 use super::args::ScriptFlags;
-use super::{source, text};
+use super::source;
 use crate::tools::McpTools;
 
 /// Something to run.
@@ -89,7 +89,7 @@ impl Subject {
     /// Its file, as a person would type it.
     pub fn label(&self) -> String {
         let (Self::Flow(path) | Self::Script { path, .. }) = self;
-        text::path(path)
+        source::name(path)
     }
 
     /// `backend` is for the steps that name none.

@@ -104,6 +104,10 @@ fn a_quoted_line_shows_no_secret() {
     assert!(strict.contains("// hunter2hunter2"), "masking what the run was never given confirms a guess: {strict}");
     assert!(!exec("policy.yaml").contains("hunter2"));
 
+    project.write("hunter2hunter2.mjs", "throw new Error('no');");
+    let named = shown(project.stepwell(&["exec", "hunter2hunter2.mjs"]).exits(1));
+    assert!(named.starts_with("{{secret:KEY}}.mjs") && !named.contains("hunter2"), "{named}");
+
     project.write(".stepwell/secrets.env", "KEY=\"hunter2hunter2");
     let refused = shown(project.stepwell(&["exec", "s.mjs", "--env", "K={{secret:KEY}}"]).exits(2));
     assert!(refused.contains("secrets.env:1") && !refused.contains("hunter2"), "{refused}");
