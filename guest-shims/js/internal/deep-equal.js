@@ -3,7 +3,7 @@
 import { native } from "../core/native.js";
 import { bytesOf } from "./encodings.js";
 import { isError } from "./inspect/error.js";
-import { enumerableSymbols, isEnumerable, isIndex } from "./own-keys.js";
+import { isEnumerable, namedKeys, ownKeys } from "./own-keys.js";
 import { isAnyArrayBuffer, isBoxedPrimitive } from "./types.js";
 import { URL } from "./url/url.js";
 
@@ -11,6 +11,9 @@ const { toString: tagOf } = Object.prototype;
 
 /** @param {unknown} value */
 const isObject = (value) => typeof value === "object" && value !== null;
+
+/** @param {any} value */
+const isDense = (value) => native.classOf(value) === "Array" && !Array.prototype.includes.call(value, undefined);
 
 /** @param {any} value */
 const unbox = (value) => Reflect.get(globalThis, native.classOf(value)).prototype.valueOf.call(value);
@@ -84,19 +87,21 @@ class Comparison {
     });
   }
 
-  /** @param {any} value @returns {(string | symbol)[]} */
-  #keysOf(value) {
-    const names = Object.keys(value);
-    const keys = ArrayBuffer.isView(value) ? names.slice(names.findLastIndex(isIndex) + 1) : names;
-    return this.#strict ? [...keys, ...enumerableSymbols(value)] : keys;
-  }
-
   /** @param {any} a @param {any} b */
   #sameProperties(a, b) {
-    const keys = this.#keysOf(a);
-    if (keys.length !== this.#keysOf(b).length) return false;
+    // Elements are compared in place, which spares a long list a string for each index.
+    const dense = isDense(a) && isDense(b);
+    for (let i = 0; dense && i < a.length; i++) if (!this.equal(a[i], b[i])) return false;
+    const keysOf = dense || ArrayBuffer.isView(a) ? namedKeys : ownKeys;
+    const keys = this.#compared(keysOf(a));
+    if (keys.length !== this.#compared(keysOf(b)).length) return false;
     for (const key of keys) if (!isEnumerable(b, key) || !this.equal(a[key], b[key])) return false;
     return true;
+  }
+
+  /** @param {(string | symbol)[]} keys */
+  #compared(keys) {
+    return this.#strict ? keys : keys.filter((key) => typeof key === "string");
   }
 }
 

@@ -83,8 +83,10 @@ const latin1 = {
 const ascii = {
   ...latin1,
   name: "ascii",
-  decode: (bytes) =>
-    native.decodeLatin1(bytes).replace(/[\x80-\xff]/g, (high) => String.fromCharCode(high.charCodeAt(0) - 128)),
+  decode(bytes) {
+    const text = native.decodeLatin1(bytes);
+    return native.utf8Length(text) === text.length ? text : native.decodeLatin1(bytes.map((byte) => byte & 127));
+  },
 };
 
 /** @type {Codec} */

@@ -1,5 +1,7 @@
 // The keys that inspecting and comparing look at.
 
+import { native } from "../core/native.js";
+
 const enumerable = Object.prototype.propertyIsEnumerable;
 
 /** @param {object} object @param {PropertyKey} key */
@@ -9,7 +11,7 @@ export const isEnumerable = (object, key) => enumerable.call(object, key);
 export const isIndex = (key) => typeof key === "string" && /^(?:0|[1-9]\d*)$/.test(key) && +key < 2 ** 32 - 1;
 
 /** @param {object} object */
-export function enumerableSymbols(object) {
+function enumerableSymbols(object) {
   const symbols = Object.getOwnPropertySymbols(object);
   return symbols.length === 0 ? symbols : symbols.filter((symbol) => isEnumerable(object, symbol));
 }
@@ -34,8 +36,6 @@ export function ownKeys(object, hidden) {
  * @param {boolean} [hidden]
  */
 export function namedKeys(object, hidden) {
-  const keys = ownKeys(object, hidden);
-  let first = keys.length;
-  while (first > 0 && !isIndex(keys[first - 1])) first--;
-  return keys.slice(first);
+  const keys = native.namedKeys(object);
+  return hidden ? keys : keys.filter((key) => isEnumerable(object, key));
 }

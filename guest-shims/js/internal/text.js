@@ -78,7 +78,7 @@ export class TextDecoder {
     const name = `${label}`;
     const { fatal, ignoreBOM } = settingsOf(options);
     /** @type {string | null} */
-    const encoding = /^utf-?8$/i.test(name) ? "utf-8" : call("text.name", name);
+    const encoding = name === "utf-8" || name === "utf8" ? "utf-8" : call("text.name", name);
     if (encoding === null)
       throw coded(RangeError, "ERR_ENCODING_NOT_SUPPORTED", `The "${name}" encoding is not supported`);
     this.#encoding = encoding;

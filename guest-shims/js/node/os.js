@@ -1,4 +1,5 @@
-// `node:os`. What would describe the host machine or its user is left out, and so throws.
+// `node:os`. It describes the sandbox, which has one processor, and never the host machine or its user: what
+// only they could answer is left out, and so throws.
 
 import { dlopen, errno, priority, signals, UV_UDP_REUSEADDR } from "unenv/node/internal/os/constants";
 import { unsupported } from "../core/unsupported.js";
@@ -16,11 +17,14 @@ export const constants = bare({
 
 export default {
   arch: () => process.arch,
+  availableParallelism: () => 1,
+  cpus: () => [{ model: "unknown", speed: 0, times: { user: 0, nice: 0, sys: 0, idle: 0, irq: 0 } }],
   endianness: () => "LE",
   homedir() {
     if (process.env.HOME === undefined) throw unsupported("os.homedir, unless the step's env sets HOME,");
     return process.env.HOME;
   },
+  hostname: () => "sandbox",
   platform: () => process.platform,
   tmpdir: () => (process.env.TMPDIR || process.env.TMP || process.env.TEMP || "/tmp").replace(/(?<=.)\/$/, ""),
   type: () => (process.platform === "darwin" ? "Darwin" : "Linux"),

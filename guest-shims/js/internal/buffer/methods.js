@@ -136,9 +136,7 @@ export const methods = {
   /** @param {number} [_depth] @param {any} [options] */
   [inspectSymbol](_depth, options) {
     const parts = this.length > 0 ? [showBytes(this, settings.inspectMaxBytes)] : [];
-    // Listing the keys of a typed array lists every index, which a large one cannot afford.
-    const keys = options && this.length <= 4096 ? namedKeys(this, options.showHidden) : [];
-    for (const key of keys) {
+    for (const key of options ? namedKeys(this, options.showHidden) : []) {
       const shown = inspect(
         { [key]: Reflect.get(this, key) },
         { ...options, breakLength: Infinity, compact: true, depth: Math.max(options.depth ?? Infinity, 0) },

@@ -37,8 +37,10 @@ export function consoleMethods(console, write, optionsFor, indentStep) {
   /** @param {1 | 2} fd @param {string} name */
   function printer(fd, name) {
     /** @param {unknown[]} args */
-    const print = (...args) =>
-      line(fd, args.length === 1 && typeof args[0] === "string" ? args[0] : formatAll(optionsFor(fd), args));
+    const print = (...args) => {
+      if (args.length === 1 && typeof args[0] === "string" && indent === "") write(fd, `${args[0]}\n`);
+      else line(fd, formatAll(optionsFor(fd), args));
+    };
     return Object.defineProperty(print, "name", { value: name });
   }
 
