@@ -34,6 +34,11 @@ impl Scrubber {
         self.0.is_none()
     }
 
+    /// The length of the longest form that it masks, which a stream never holds back as much as.
+    pub fn longest(&self) -> usize {
+        self.patterns().map_or(0, |patterns| patterns.longest)
+    }
+
     /// Begins a stream of bytes.
     pub fn stream(&self) -> ScrubStream {
         ScrubStream::new(self.clone())

@@ -37,6 +37,11 @@ impl ScrubStream {
         }
     }
 
+    /// How many of the bytes pushed are still held back.
+    pub fn held_len(&self) -> usize {
+        self.held.bytes.len()
+    }
+
     /// Ends the stream, and appends what was held back.
     pub fn finish(&mut self, out: &mut Vec<u8>) {
         if !self.held.bytes.is_empty()

@@ -58,6 +58,7 @@ fn a_bad_request_is_rejected_with_its_status() {
         (json!({ "code": "", "timout": 5 }), "400 unknown_field"),
         (json!({ "code": "", "timeout": 900_000 }), "400 timeout_over_cap"),
         (json!({ "path": "gone.mjs" }), "400 script_not_found"),
+        (json!({ "flow": "gone" }), "400 flow_not_found"),
         (json!({ "flow": "needs" }), "400 reference_not_found"),
         (json!({ "flow": "needs", "inputs": {} }), "400 unknown_field"),
         (json!({ "code": "", "backend": "node" }), "403 policy_denied"),
@@ -69,7 +70,6 @@ fn a_bad_request_is_rejected_with_its_status() {
     ] {
         assert_eq!(service.run(request.clone()).refusal(), expected, "{request}");
     }
-    assert!(service.run(json!({ "flow": "gone" })).refusal().ends_with(" flow_not_found"));
     for key in ["flow", "path"] {
         let reply = service.run(json!({ key: ".env" }));
         assert!(reply.status >= 400 && !reply.body.contains("hunter2") && !reply.body.contains("CANARY"), "{reply:?}");
