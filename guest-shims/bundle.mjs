@@ -77,5 +77,9 @@ await Promise.all([
   }),
 ]);
 
+/** These have a file only for what packages touch while they load. */
+const BARELY_THERE = ["dns", "dns/promises", "net", "tls"];
+/** @type {(name: string) => boolean} */
+const isAbsent = (name) => !builtins.includes(name) || BARELY_THERE.includes(name);
 const known = Object.keys(JSON.parse(readFileSync(join(js, "core/node-exports.json"), "utf8")));
-writeFileSync(join(out, "absent.txt"), known.filter((name) => !builtins.includes(name)).join("\n"));
+writeFileSync(join(out, "absent.txt"), known.filter(isAbsent).join("\n"));

@@ -4,6 +4,7 @@ import { invalidArgType, validateArray, validateInteger } from "../internal/erro
 import { call } from "./host.js";
 import { native } from "./native.js";
 import { nextTick } from "./ticks.js";
+import { unsupported } from "./unsupported.js";
 
 /** The release of Node whose behaviour the shims follow. */
 const NODE_VERSION = "20.20.0";
@@ -113,6 +114,11 @@ Object.assign(process, {
   geteuid: () => facts().uid,
   getgid: () => facts().gid,
   getegid: () => facts().gid,
+  /** @param {unknown} [mask] */
+  umask(mask) {
+    if (mask !== undefined) throw unsupported("Changing process.umask");
+    return call("process.umask");
+  },
   uptime: () => native.now() / 1000,
   hrtime,
   memoryUsage,

@@ -5,20 +5,20 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The most that the folder holds. Past it, the files that were least recently read go first.
 const MAX_SIZE: u64 = 256 << 20;
-/// The size is checked at a process's first write, and again whenever it has written this much.
-const CHECK_EVERY: u64 = 8 << 20;
+/// Listing the folder is slow, so it is pruned only once this much has been written to it, by any process.
+const PRUNE_EVERY: u64 = 16 << 20;
 /// What a file costs on disk, at the least.
 const BLOCK: u64 = 4096;
 const LOCK: &str = "lock";
+/// A file with one byte for each block written since the last pruning.
+const TALLY: &str = "tally";
 
 #[derive(Clone)]
 pub(super) struct Cache {
     folder: Option<Arc<Path>>,
-    written: Arc<AtomicU64>,
 }
 
 impl Cache {
@@ -30,7 +30,12 @@ impl Cache {
             });
             found.is_ok_and(|found| found.is_dir() && is_private(&found))
         });
-        Self { folder: folder.map(Arc::from), written: Arc::new(AtomicU64::new(CHECK_EVERY)) }
+        if let Some(folder) = &folder
+            && fs::metadata(folder.join(TALLY)).is_ok_and(|tally| tally.len() * BLOCK >= PRUNE_EVERY)
+        {
+            prune(folder, MAX_SIZE - 2 * PRUNE_EVERY).and_then(|()| fs::remove_file(folder.join(TALLY))).ok();
+        }
+        Self { folder: folder.map(Arc::from) }
     }
 
     pub(super) fn folder(&self) -> Option<&Path> {
@@ -84,9 +89,13 @@ impl Cache {
         let folder = self.folder()?;
         let size = parts.iter().map(|part| part.len() as u64).sum::<u64>() + BLOCK;
         let attempt = || -> io::Result<File> {
-            if self.written.fetch_add(size, Relaxed) + size >= CHECK_EVERY {
-                self.written.store(0, Relaxed);
-                prune(folder, MAX_SIZE.saturating_sub(CHECK_EVERY + size))?;
+            let mut tally = File::options().append(true).create(true).open(folder.join(TALLY))?;
+            tally.write_all(&vec![0; (size / BLOCK) as usize])?;
+            // A short process leaves the pruning to the next one's start-up, which no step is charged for.
+            if tally.metadata()?.len() * BLOCK >= 2 * PRUNE_EVERY {
+                tally.set_len(0)?;
+                let folder = folder.to_owned();
+                std::thread::Builder::new().spawn(move || prune(&folder, MAX_SIZE - 2 * PRUNE_EVERY))?;
             }
             let mut file = tempfile::NamedTempFile::new_in(folder)?;
             parts.iter().try_for_each(|part| file.write_all(part))?;
@@ -115,7 +124,7 @@ fn identify(file: &Metadata) -> String {
 
 fn prune(folder: &Path, keep: u64) -> io::Result<()> {
     let entries = fs::read_dir(folder)?.filter_map(|entry| {
-        let entry = entry.ok().filter(|entry| entry.file_name() != LOCK)?;
+        let entry = entry.ok().filter(|entry| entry.file_name() != LOCK && entry.file_name() != TALLY)?;
         let file = entry.metadata().ok()?;
         Some((file.atime().max(file.mtime()), file.size().next_multiple_of(BLOCK), entry.path()))
     });
@@ -171,6 +180,20 @@ mod tests {
         let folder = Cache::open(Some(scratch.path().to_owned())).folder().unwrap().to_owned();
         fs::set_permissions(folder, fs::Permissions::from_mode(0o777)).unwrap();
         assert_eq!(Cache::open(Some(scratch.path().to_owned())).folder(), None);
+    }
+
+    #[test]
+    fn a_full_folder_is_pruned_when_it_is_next_opened() {
+        let scratch = tempfile::tempdir().unwrap();
+        let cache = Cache::open(Some(scratch.path().to_owned()));
+        let old = File::create(cache.folder().unwrap().join("old")).unwrap();
+        old.set_len(MAX_SIZE).unwrap();
+        old.set_times(fs::FileTimes::new().set_accessed(SystemTime::UNIX_EPOCH).set_modified(SystemTime::UNIX_EPOCH))
+            .unwrap();
+        cache.store("new", &vec![1; PRUNE_EVERY as usize]);
+        let cache = Cache::open(Some(scratch.path().to_owned()));
+        assert!(!cache.folder().unwrap().join("old").exists());
+        assert!(cache.read("new").is_some());
     }
 
     #[test]

@@ -46,7 +46,6 @@ export class Module {
     /** @type {Module[]} */
     this.children = [];
     parents.set(this, parent);
-    parent?.children.push(this);
   }
 
   get parent() {
@@ -104,6 +103,7 @@ export function requireFile(path, format, parent, loaded) {
   if ((extensions[extension] ?? loadBuiltIn) !== loadBuiltIn) throw unsupported(`require.extensions["${extension}"]`);
   const [found, code] = loaded ?? (isImported(path) ? ["module", ""] : call("module.load", path, format, false));
   const module = new Module(path, parent);
+  parent?.children.push(module);
   if (found !== "module") cache[path] = module;
   try {
     if (found === "module") module.exports = requireModule(path, code);
@@ -165,7 +165,7 @@ export function createRequire(module) {
     throw failure;
   };
   // The entry is always an ES module.
-  require.main = undefined;
+  require.main = /** @type {Module | undefined} */ (undefined);
   require.extensions = extensions;
   require.cache = cache;
   return require;

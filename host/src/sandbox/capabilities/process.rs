@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::intl::zone_long_name;
 use super::lifecycle::script_path;
-use crate::sandbox::fault::OpResult;
+use crate::sandbox::fault::{Fault, OpResult};
 use crate::sandbox::ops::{NoArgs, Ops};
 use crate::sandbox::step::Step;
 use crate::sandbox::zone::{set_time_zone, time_zone};
@@ -22,6 +22,7 @@ struct Facts {
 pub(super) fn register(ops: &mut Ops) {
     ops.quick("process.facts", facts);
     ops.quick("process.env", |step, _: NoArgs| Ok(step.job.env.clone()));
+    ops.quick("process.umask", |_, _: NoArgs| umask().ok_or_else(|| Fault::unsupported("process.umask")));
     ops.quick("process.utcOffset", utc_offset);
     ops.quick("process.zoneName", |step, (time,): (f64,)| {
         Ok(zone_long_name(&time_zone(step), instant(time).as_millisecond()))
@@ -39,6 +40,12 @@ fn facts(step: &Step, _: NoArgs) -> OpResult<Facts> {
         uid: rustix::process::geteuid().as_raw(),
         gid: rustix::process::getegid().as_raw(),
     })
+}
+
+/// The system call can read the mask only by changing it for every thread.
+fn umask() -> Option<u32> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    u32::from_str_radix(status.lines().find_map(|line| line.strip_prefix("Umask:"))?.trim(), 8).ok()
 }
 
 /// JavaScript's dates reach further than jiff's. The calendar repeats every 400 years, so a far date has a twin.
