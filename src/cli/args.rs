@@ -39,6 +39,25 @@ impl ProjectArgs {
     }
 }
 
+#[derive(clap::Args)]
+pub struct FlowArgs {
+    /// A flow's path, its name under .stepwell/flows/, or a folder of flows
+    #[arg(value_name = "FLOW", required = true, value_hint = ValueHint::AnyPath)]
+    pub flows: Vec<PathBuf>,
+    /// Where script steps run unless they name a backend [default: sandbox]
+    #[arg(long, value_parser = backend())]
+    pub backend: Option<Backend>,
+    /// What {{input:...}} reads, as JSON; @FILE reads it from a file, and @- from stdin
+    #[arg(long, value_name = "JSON", allow_negative_numbers = true)]
+    input: Option<String>,
+}
+
+impl FlowArgs {
+    pub fn input(&self) -> Result<Option<Value>, Rejection> {
+        self.input.as_deref().map(|text| json_flag("--input", text)).transpose()
+    }
+}
+
 // The keys of a script step, as flags. A doc comment here would replace the description of each command that has them.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Script")]

@@ -1,12 +1,9 @@
 //! `stepwell check`.
 
-use std::path::PathBuf;
-
-use clap::ValueHint;
 use serde_json::{Value, json};
-use stepwell_runner::{Backend, Rejection};
+use stepwell_runner::Rejection;
 
-use super::args::{self, ProjectArgs};
+use super::args::{FlowArgs, ProjectArgs};
 use super::exit::Exit;
 use super::subject::{Checked, Named, Subject};
 use super::text::{self, BAD, FAINT, GOOD};
@@ -14,15 +11,8 @@ use super::{diagnostic, print};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A flow's path, its name under .stepwell/flows/, or a folder of flows
-    #[arg(value_name = "FLOW", required = true, value_hint = ValueHint::AnyPath)]
-    flows: Vec<PathBuf>,
-    /// Where script steps would run unless they name a backend [default: sandbox]
-    #[arg(long, value_parser = args::backend())]
-    backend: Option<Backend>,
-    /// Also check that this JSON has what {{input:...}} reads
-    #[arg(long, value_name = "JSON", allow_negative_numbers = true)]
-    input: Option<String>,
+    #[command(flatten)]
+    given: FlowArgs,
     /// Print one JSON document
     #[arg(long)]
     json: bool,
@@ -32,12 +22,12 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Exit, Rejection> {
     let runner = args.project.runner()?;
-    let input = args.input.as_deref().map(|text| args::json_flag("--input", text)).transpose()?;
+    let input = args.given.input()?;
     let check = |subject: &Subject| {
-        let checked = subject.check(&runner, args.backend)?;
+        let checked = subject.check(&runner, args.given.backend)?;
         input.iter().try_for_each(|input| checked.check_input(Some(input))).map(|()| checked)
     };
-    let named = Named::find(&runner, &args.flows)?;
+    let named = Named::find(&runner, &args.given.flows)?;
     let found: Vec<_> = named.flows.iter().map(|subject| (subject.label(), check(subject))).collect();
     let first_rejection = found.iter().find_map(|(_, result)| result.as_ref().err());
 

@@ -1,16 +1,14 @@
 //! `stepwell run`.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use clap::ValueHint;
 use serde_json::Value;
 use stepwell_flows::phases::Resume;
 use stepwell_flows::{Event, Interrupt, Replay};
-use stepwell_runner::{Backend, Rejection, codes};
+use stepwell_runner::{Rejection, codes};
 use tokio::task::JoinSet;
 
-use super::args::{self, ProjectArgs};
+use super::args::{self, FlowArgs, ProjectArgs};
 use super::exit::Exit;
 use super::report::{Ended, Layout, ReportArgs, Reporter};
 use super::subject::{Checked, Named};
@@ -18,15 +16,8 @@ use super::{signals, text};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A flow's path, its name under .stepwell/flows/, or a folder of flows
-    #[arg(value_name = "FLOW", required = true, value_hint = ValueHint::AnyPath)]
-    flows: Vec<PathBuf>,
-    /// Where script steps run unless they name a backend [default: sandbox]
-    #[arg(long, value_parser = args::backend())]
-    backend: Option<Backend>,
-    /// What {{input:...}} reads, as JSON; @FILE reads it from a file, and @- from stdin
-    #[arg(long, value_name = "JSON", allow_negative_numbers = true)]
-    input: Option<String>,
+    #[command(flatten)]
+    given: FlowArgs,
     /// How many flows run at once
     #[arg(long, short, value_name = "N", default_value = "1", allow_negative_numbers = true, value_parser = args::count("flows"))]
     jobs: usize,
@@ -92,9 +83,9 @@ pub async fn run(args: Args) -> Result<Exit, Rejection> {
 /// Every flow is checked before any runs.
 fn check(args: &Args) -> Result<Ready, Rejection> {
     let runner = args.project.runner()?;
-    let input = args.input.as_deref().map(|text| args::json_flag("--input", text)).transpose()?;
-    let Named { flows, is_batch } = Named::find(&runner, &args.flows)?;
-    let flows = flows.iter().map(|flow| flow.check(&runner, args.backend)).collect::<Result<Vec<_>, _>>()?;
+    let input = args.given.input()?;
+    let Named { flows, is_batch } = Named::find(&runner, &args.given.flows)?;
+    let flows = flows.iter().map(|flow| flow.check(&runner, args.given.backend)).collect::<Result<Vec<_>, _>>()?;
     // A flow with phases may be resuming, with the input that it saved.
     let plain = || flows.iter().filter(|checked| !checked.flow.has_phases());
     plain().try_for_each(|checked| checked.check_input(input.as_ref()))?;
