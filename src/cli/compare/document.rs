@@ -71,8 +71,8 @@ fn walk(
     path: &mut String,
     left: Option<&Value>,
     right: Option<&Value>,
-    whole: &dyn Fn(&str) -> bool,
-    differ: &mut dyn FnMut(&str, Option<&Value>, Option<&Value>),
+    whole: &impl Fn(&str) -> bool,
+    differ: &mut impl FnMut(&str, Option<&Value>, Option<&Value>),
 ) {
     let length = path.len();
     match (left, right) {
