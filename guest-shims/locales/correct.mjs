@@ -58,7 +58,10 @@ function begin(locale, topics) {
   const current = new Map();
   /** @param {string} topic */
   function table(topic) {
-    const found = current.get(topic) ?? { ...tables.get(topic), ...correctionsFor((name) => corrections[name], locale, topic) };
+    const found = current.get(topic) ?? {
+      ...tables.get(topic),
+      ...correctionsFor((name) => corrections[name], locale, topic),
+    };
     current.set(topic, found);
     return found;
   }
@@ -80,17 +83,23 @@ for (const currency of Intl.supportedValuesOf("currency")) {
 
 /** A locale that is only its language spelled out differs in nothing but its name. @param {string} locale */
 const likely = (locale) => new Intl.Locale(locale).maximize().toString();
+/** Even so, a region may bring other digits, or its currency's own pattern. @param {string} locale */
+const debt = (locale) =>
+  (-1).toLocaleString(locale, { style: "currency", currency: "CAD", currencySign: "accounting" });
 for (const locale of LOCALES) {
   const served = new Intl.NumberFormat(locale).resolvedOptions().locale;
   if (!LOCALES.includes(served)) throw new Error(`Node serves ${locale} as ${served}, which is not listed`);
   if (served !== locale) {
-    corrections[locale] = { resolved: { locale: served } };
+    corrections[locale] = {
+      resolved: { locale: served, Collator: new Intl.Collator(locale).resolvedOptions().locale },
+    };
     continue;
   }
   const [language] = locale.split("-");
-  const distinct = locale === language || likely(locale) !== likely(language) || language === "ar";
+  const distinct =
+    locale === language || likely(locale) !== likely(language) || debt(locale) !== debt(language) || language === "ar";
   const work = begin(locale, distinct ? ["calendar", ...numberTopics(locale)] : []);
-  for (const Service of [Intl.Collator, Intl.PluralRules]) {
+  for (const Service of /** @type {any[]} */ ([Intl.Collator, Intl.PluralRules])) {
     const resolved = new Service(locale).resolvedOptions().locale;
     work.set("resolved", Service.name, resolved === language ? undefined : resolved);
   }
@@ -102,7 +111,9 @@ for (const locale of LOCALES) {
 }
 
 const lines = Object.entries(corrections).map(([locale, topics]) => {
-  const inner = Object.entries(topics).map(([topic, table]) => `\n  ${JSON.stringify(topic)}: ${JSON.stringify(table)}`);
+  const inner = Object.entries(topics).map(
+    ([topic, table]) => `\n  ${JSON.stringify(topic)}: ${JSON.stringify(table)}`,
+  );
   return `"${locale}": {${inner.join(",")}}`;
 });
 writeFileSync(here("../js/intl/corrections.json"), `{\n${lines.join(",\n")}\n}\n`);

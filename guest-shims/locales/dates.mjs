@@ -31,7 +31,10 @@ const month = ["M", "MM", "MMM", "MMMM", "MMMMM"];
 const day = ["d", "dd"];
 const weekday = ["EEE", "EEEE", "EEEEE"];
 const hour = ["h", "hh", "H", "HH", "K", "KK", "k", "kk"];
-const [minute, second] = [["m", "mm"], ["s", "ss"]];
+const [minute, second] = [
+  ["m", "mm"],
+  ["s", "ss"],
+];
 const timeZoneName = ["", "z", "zzzz", "O", "OOOO"];
 
 /** Every skeleton that the sandbox has a pattern for, the more general first. */
@@ -60,21 +63,29 @@ function optionsFor(skeleton) {
     field,
     Object.keys(LETTERS[field]).find((value) => LETTERS[field][value] === letters.replace(/[HKk]/g, "h")),
   ]);
-  return { ...Object.fromEntries(entries), hourCycle: Object.keys(HOUR_LETTERS).find((cycle) => HOUR_LETTERS[cycle] === skeleton.hour?.[0]) };
+  return {
+    ...Object.fromEntries(entries),
+    hourCycle: Object.keys(HOUR_LETTERS).find((cycle) => HOUR_LETTERS[cycle] === skeleton.hour?.[0]),
+  };
 }
 
 /** @param {Work} work */
 export function correctDates({ locale, table, set }) {
   const data = table("calendar");
-  const formatOf = (/** @type {object} */ options) => new Intl.DateTimeFormat(locale, { calendar: "gregory", timeZone: "UTC", ...options });
+  const formatOf = (/** @type {object} */ options) =>
+    new Intl.DateTimeFormat(locale, { calendar: "gregory", timeZone: "UTC", ...options });
   /** The lists of names that some pattern has been seen to use. */
   const settled = new Set();
 
-  /** The list that holds these names, corrected if none does. @param {string} field @param {string[]} names @param {string} guess */
-  function listFor(field, names, guess) {
-    const lists = LISTS[field].flatMap((letter) => [3, 4, 5].map((count) => letter.repeat(count))).filter((list) => data[list]);
+  /** The list that holds these names, corrected if none does. @param {string} field @param {string[]} names @param {string} guess
+   * @param {boolean} exact whether the guess has the right width */
+  function listFor(field, names, guess, exact) {
+    const lists = LISTS[field]
+      .flatMap((letter) => (exact ? [guess.length] : [3, 4, 5]).map((count) => letter.repeat(count)))
+      .filter((list) => data[list]);
     const score = (/** @type {string} */ list) =>
-      data[list].split("|").filter((name, index) => name === names[index]).length + (list === guess ? 0.5 : list.length === guess.length ? 0.25 : 0);
+      data[list].split("|").filter((name, index) => name === names[index]).length +
+      (list === guess ? 0.5 : list.length === guess.length ? 0.25 : 0);
     const best = lists
       .filter((list) => data[list] === names.join("|") || (!settled.has(list) && list.length === guess.length))
       .sort((a, b) => score(b) - score(a))[0];
@@ -87,7 +98,8 @@ export function correctDates({ locale, table, set }) {
   function measure(format, guess) {
     /** @type {Record<string, any>} */
     const resolved = format.resolvedOptions();
-    const guessed = (/** @type {string} */ field) => new RegExp(`\\{([${LISTS[field].join("")}]+)\\}`).exec(guess)?.[1] ?? "";
+    const guessed = (/** @type {string} */ field) =>
+      new RegExp(`\\{([${LISTS[field].join("")}]+)\\}`).exec(guess)?.[1] ?? "";
     /** @type {Map<number, Intl.DateTimeFormatPart[]>} */
     const parts = new Map();
     /** @param {string} field @param {number} date */
@@ -97,25 +109,40 @@ export function correctDates({ locale, table, set }) {
     }
     const pieces = format.formatToParts(SAMPLE).map(({ type, value }) => {
       if (type === "literal") return /[{}├]/.test(value) ? undefined : value;
-      if (type === "timeZoneName") return `{${LETTERS[type][resolved[type] ?? (resolved.timeStyle === "full" ? "long" : "short")]}}`;
+      if (type === "timeZoneName")
+        return `{${LETTERS[type][resolved[type] ?? (resolved.timeStyle === "full" ? "long" : "short")]}}`;
       if (type === "year") return value.length === 2 ? "{yy}" : "{y}";
       const numeric = /^\p{Nd}+$/u.test(value) && (type !== "month" || !/long|short|narrow/.test(resolved.month));
-      const letter = { month: "M", day: "d", hour: resolved.hour12 ? "h" : "H", minute: "m", second: "s" }[/** @type {string} */ (type)];
+      const letter = { month: "M", day: "d", hour: resolved.hour12 ? "h" : "H", minute: "m", second: "s" }[
+        /** @type {string} */ (type)
+      ];
       if (numeric && letter) return `{${letter.repeat(value.length)}}`;
       if (!NAMED[type]) return undefined;
       const names = NAMED[type].map((date) => shown(type, date));
-      if (type === "dayPeriod" && (shown(type, Date.UTC(2003, 0, 1, 10)) !== names[0] || shown(type, Date.UTC(2003, 0, 1, 14)) !== names[1])) {
+      if (
+        type === "dayPeriod" &&
+        (shown(type, Date.UTC(2003, 0, 1, 10)) !== names[0] || shown(type, Date.UTC(2003, 0, 1, 14)) !== names[1])
+      ) {
         return undefined;
       }
       const width = type === "dayPeriod" ? 3 : (LETTERS[type][resolved[type]] ?? guessed(type)).length;
-      const list = listFor(type, names, (guessed(type)[0] ?? LISTS[type][0]).repeat(Math.max(width, 3)));
+      const list = listFor(
+        type,
+        names,
+        (guessed(type)[0] ?? LISTS[type][0]).repeat(Math.max(width, 3)),
+        type in resolved,
+      );
       return list && `{${list}}`;
     });
     return pieces.includes(undefined) ? "" : pieces.join("");
   }
 
   /** @param {string} pattern */
-  const plain = (pattern) => pattern.replace("{L}", "{M}").replace("{LL}", "{MM}").replace(/\{K+\}/, (field) => field.replaceAll("K", "h"));
+  const plain = (pattern) =>
+    pattern
+      .replace("{L}", "{M}")
+      .replace("{LL}", "{MM}")
+      .replace(/\{K+\}/, (field) => field.replaceAll("K", "h"));
 
   const own = new Intl.DateTimeFormat(locale, { hour: "numeric" }).resolvedOptions();
   set("calendar", "calendar", own.calendar === "gregory" ? undefined : own.calendar);
@@ -124,12 +151,23 @@ export function correctDates({ locale, table, set }) {
     const [date, time] = [formatOf({ dateStyle: style }), formatOf({ timeStyle: "short" })];
     set("calendar", `date.${style}`, measure(date, data[`date.${style}`]));
     set("calendar", `time.${style}`, measure(formatOf({ timeStyle: style }), data[`time.${style}`]));
-    const text = (/** @type {Intl.DateTimeFormat} */ format) => format.formatToParts(SAMPLE).map(({ value }) => value).join("");
-    set("calendar", `join.${style}`, text(formatOf({ dateStyle: style, timeStyle: "short" })).replace(text(date), "{1}").replace(text(time), "{0}"));
+    const text = (/** @type {Intl.DateTimeFormat} */ format) =>
+      format
+        .formatToParts(SAMPLE)
+        .map(({ value }) => value)
+        .join("");
+    set(
+      "calendar",
+      `join.${style}`,
+      text(formatOf({ dateStyle: style, timeStyle: "short" }))
+        .replace(text(date), "{1}")
+        .replace(text(time), "{0}"),
+    );
   }
   const clock = { hour: "numeric", minute: "numeric", hourCycle: "h23" };
   const withDay = measure(formatOf({ ...clock, weekday: "short" }), "{EEE}").replace(/\{[Ec]+\}/, "{1}");
-  if (withDay.includes(measure(formatOf(clock), ""))) set("calendar", "join.weekday", withDay.replace(measure(formatOf(clock), ""), "{0}"));
+  if (withDay.includes(measure(formatOf(clock), "")))
+    set("calendar", "join.weekday", withDay.replace(measure(formatOf(clock), ""), "{0}"));
 
   // A correction to a general skeleton changes the guess for those after it, and never for those before.
   for (const skeleton of SKELETONS) {
@@ -143,12 +181,18 @@ export function correctDates({ locale, table, set }) {
   // Fields may join otherwise than the styles do.
   const time = { hour: "H", minute: "m" };
   /** @type {Record<string, Skeleton>} */
-  const joins = { full: { month: "MMMM", weekday: "EEEE" }, long: { month: "MMMM" }, medium: { month: "MMM" }, short: { month: "M" } };
+  const joins = {
+    full: { month: "MMMM", weekday: "EEEE" },
+    long: { month: "MMMM" },
+    medium: { month: "MMM" },
+    short: { month: "M" },
+  };
   for (const [style, fields] of Object.entries(joins)) {
     const date = { year: "y", day: "d", ...fields };
     const guess = patternFor(data, { ...date, ...time });
     const pattern = measure(formatOf(optionsFor({ ...date, ...time })), guess);
     const glue = pattern.replace(plain(patternFor(data, date)), "{1}").replace(patternFor(data, time), "{0}");
-    if (pattern !== plain(guess)) set("calendar", `joinFields.${style}`, Object.keys(skeletonOf(glue)).length > 1 ? "" : glue);
+    if (pattern !== plain(guess))
+      set("calendar", `joinFields.${style}`, Object.keys(skeletonOf(glue)).length > 1 ? "" : glue);
   }
 }

@@ -1,12 +1,14 @@
 // Compares Node's names for time zones with ICU4X's.
 
+import { withPlainSigns } from "../js/intl/tables.js";
+
 /** @typedef {import("./correct.mjs").Work} Work */
 /** @typedef {{ id: string, zone: string, style: string, time: number }} Sample */
 
 const FIRST_YEAR = 1970;
 const LAST_YEAR = 2026;
 /** With more differences than this in one style, a locale does without it. */
-const MAX_CORRECTIONS = 150;
+const MAX_CORRECTIONS = 300;
 /** ICU's own abbreviations, and the database's oldest names. */
 const LEGACY = `ACT AET AGT ART AST BET BST CAT CNT CST CTT EAT ECT IET IST JST MIT NET NST PLT PNT PRT PST SST VST
   CET EET EST HST MET MST WET CST6CDT EST5EDT MST7MDT PST8PDT`.split(/\s+/);
@@ -16,7 +18,11 @@ function nodeNames(locale, samples) {
   /** @type {Map<string, Intl.DateTimeFormat>} */
   const formats = new Map();
   return samples.map(({ zone, style, time }) => {
-    const options = { timeZone: zone, timeZoneName: /** @type {any} */ (style), hour: /** @type {const} */ ("numeric") };
+    const options = {
+      timeZone: zone,
+      timeZoneName: /** @type {any} */ (style),
+      hour: /** @type {const} */ ("numeric"),
+    };
     const format = formats.get(zone + style) ?? new Intl.DateTimeFormat(locale, options);
     formats.set(zone + style, format);
     return format.formatToParts(time).find(({ type }) => type === "timeZoneName")?.value ?? "";
@@ -24,7 +30,8 @@ function nodeNames(locale, samples) {
 }
 
 /** @param {Work} work @param {string} locale @param {Sample[]} samples @returns {string[]} */
-const ourNames = ({ host }, locale, samples) => host(samples.map(({ id, style, time }) => ["intl.zoneName", locale, style, id, time]));
+const ourNames = ({ host }, locale, samples) =>
+  host(samples.map(({ id, style, time }) => ["intl.zoneName", locale, style, id, time]));
 
 /**
  * Records what holds in every locale, and picks a date for each name that each zone has had.
@@ -32,19 +39,25 @@ const ourNames = ({ host }, locale, samples) => host(samples.map(({ id, style, t
  * @returns {Sample[]}
  */
 export function planZones(work) {
-  const offsets = Array.from({ length: 26 }, (_, index) => index - 14).map((hours) => `Etc/GMT${hours < 0 ? hours : `+${hours + 1}`}`);
+  const offsets = Array.from({ length: 26 }, (_, index) => index - 14).map(
+    (hours) => `Etc/GMT${hours < 0 ? hours : `+${hours + 1}`}`,
+  );
   const zones = [...Intl.supportedValuesOf("timeZone"), ...offsets, "UTC"];
   /** @type {string[]} */
   const ids = work.host([...zones, ...LEGACY].map((zone) => ["intl.zone", zone]));
   for (const [index, zone] of [...zones, ...LEGACY].entries()) {
     const shown = new Intl.DateTimeFormat("en", { timeZone: zone }).resolvedOptions().timeZone;
     if (LEGACY.includes(zone) && ids[index] !== ids[zones.indexOf(shown)]) work.set("zones", zone.toLowerCase(), shown);
-    if (!LEGACY.includes(zone) && zone !== "UTC" && ids[index] !== shown) work.set("zones", ids[index].toLowerCase(), shown);
+    if (!LEGACY.includes(zone) && zone !== "UTC" && ids[index] !== shown)
+      work.set("zones", ids[index].toLowerCase(), shown);
   }
 
+  /** @type {number[]} */
   const times = [];
   for (let year = LAST_YEAR; year >= FIRST_YEAR; year--) times.push(Date.UTC(year, 6, 15), Date.UTC(year, 0, 15));
-  const all = zones.flatMap((zone, index) => ["long", "short"].flatMap((style) => times.map((time) => ({ id: ids[index], zone, style, time }))));
+  const all = zones.flatMap((zone, index) =>
+    ["long", "short"].flatMap((style) => times.map((time) => ({ id: ids[index], zone, style, time }))),
+  );
   const [theirs, ours] = [nodeNames("en", all), ourNames(work, "en", all)];
   /** @type {Map<string, string>} */
   const meanings = new Map();
@@ -59,12 +72,19 @@ export function planZones(work) {
     return !known && !wrong;
   });
   const byOffset = samples.filter(({ style }) => style === "long");
-  return [...samples, ...["longOffset", "shortOffset"].flatMap((style) => byOffset.map((sample) => ({ ...sample, style })))];
+  return [
+    ...samples,
+    ...["longOffset", "shortOffset"].flatMap((style) => byOffset.map((sample) => ({ ...sample, style }))),
+  ];
 }
 
 /** @param {Work} work @param {Sample[]} samples */
 export function correctZoneNames(work, samples) {
-  const [theirs, ours] = [nodeNames(work.locale, samples), ourNames(work, work.locale, samples)];
+  const [theirs, found] = [nodeNames(work.locale, samples), ourNames(work, work.locale, samples)];
+  const agreeing = (/** @type {string[]} */ names) => names.filter((name, index) => name === theirs[index]).length;
+  const plainSigns = agreeing(found.map(withPlainSigns)) > agreeing(found);
+  const ours = plainSigns ? found.map(withPlainSigns) : found;
+  work.set("zoneOffsets", "plainSigns", plainSigns ? "yes" : undefined);
   for (const kind of ["long", "short", "Offset"]) {
     const topic = kind === "Offset" ? "zoneOffsets" : `zoneNames ${kind}`;
     /** For each name of ours, what Node says in each zone; "" if that varies. @type {Map<string, Map<string, string>>} */
@@ -76,16 +96,18 @@ export function correctZoneNames(work, samples) {
       names.set(ours[index], byZone);
     });
     /** @type {Record<string, string>} */
-    const found = {};
+    const differences = {};
     for (const [name, byZone] of names) {
       const answers = [...byZone.values()];
       const count = (/** @type {string} */ answer) => answers.filter((other) => other === answer).length;
       const usual = [name, ...new Set(answers)].sort((a, b) => count(b) - count(a))[0];
-      if (usual !== name) found[name] = usual;
-      for (const [id, answer] of byZone) if (answer !== usual) found[`${id} ${name}`] = answer;
+      if (usual !== name) differences[name] = usual;
+      for (const [id, answer] of byZone) if (answer !== usual) differences[`${id} ${name}`] = answer;
     }
-    const table = Object.keys(found).length > MAX_CORRECTIONS ? { refused: "yes" } : found;
-    const present = (/** @type {string} */ key) => key === "refused" || names.has(key) || names.has(key.slice(key.indexOf(" ") + 1));
-    for (const key of [...Object.keys(work.table(topic)).filter(present), ...Object.keys(table)]) work.set(topic, key, Reflect.get(table, key));
+    const table = Object.keys(differences).length > MAX_CORRECTIONS ? { refused: "yes" } : differences;
+    const present = (/** @type {string} */ key) =>
+      key === "refused" || names.has(key) || names.has(key.slice(key.indexOf(" ") + 1));
+    for (const key of [...Object.keys(work.table(topic)).filter(present), ...Object.keys(table)])
+      work.set(topic, key, Reflect.get(table, key));
   }
 }

@@ -24,7 +24,7 @@ export class Collator {
     const requested = getCanonicalLocales(locales);
     const options = new Options(given, "Intl.Collator");
     const usage = options.choice("usage", ["sort", "search"]);
-    const { base, keywords } = chooseLocale(requested);
+    const { asked, base, keywords } = chooseLocale(requested);
     const [language] = base.split("-");
     if (usage === "search" && !SEARCH_LIKE_SORT.includes(language))
       throw unsupported(`Collation for searching in ${base}`);
@@ -38,7 +38,7 @@ export class Collator {
     const caseFirst = options.oneOf("caseFirst", CASE_ORDERS) ?? caseFirstInTag ?? usualCaseFirst;
     const sensitivity = options.choice("sensitivity", ["variant", "base", "accent", "case"]);
     const ignorePunctuation = options.boolean("ignorePunctuation") || usuallyIgnored;
-    const locale = withKeywords(factsOf(base, "resolved").Collator ?? language, {
+    const locale = withKeywords(factsOf(asked, "resolved").Collator ?? language, {
       co,
       kf: caseFirstInTag === caseFirst ? caseFirst : undefined,
       kn: numericInTag === numeric ? String(numeric) : undefined,

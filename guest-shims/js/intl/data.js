@@ -10,6 +10,8 @@ import { completed, correctionsFor } from "./tables.js";
 /** Kept as text, so that a step that formats nothing has no objects to scan. */
 const CORRECTIONS = new Map(Object.entries(corrections).map(([locale, topics]) => [locale, JSON.stringify(topics)]));
 const CACHE_SIZE = 512;
+/** Beyond this, ICU and ICU4X cut a number short in different ways. */
+const MAX_PLURAL_DIGITS = 18;
 
 /**
  * Remembers what `make` gives for each key, and forgets all when there are too many.
@@ -60,12 +62,14 @@ export function required(entry, what, locale) {
 }
 
 /**
- * ICU looks at no more than the last 18 digits of the whole part.
  * @param {string} locale @param {boolean} ordinal @param {string} digits @param {number} exponent
  * @returns {string}
  */
-export const pluralCategory = (locale, ordinal, digits, exponent) =>
-  call("intl.plural", locale, ordinal, digits.replace(/^\d+(?=\d{18})/, ""), exponent);
+export function pluralCategory(locale, ordinal, digits, exponent) {
+  if (digits.split(".")[0].length + exponent > MAX_PLURAL_DIGITS)
+    throw unsupported("The plural form of so large a number");
+  return call("intl.plural", locale, ordinal, digits, exponent);
+}
 
 /**
  * The form of an entry that suits a number.
@@ -74,7 +78,5 @@ export const pluralCategory = (locale, ordinal, digits, exponent) =>
  */
 export function pluralForm(table, key, locale, digits, exponent = 0) {
   if (!digits) return table[key];
-  return (
-    table[`${key}.=${digits}`] ?? table[`${key}.${pluralCategory(locale, false, digits, exponent)}`] ?? table[key]
-  );
+  return table[`${key}.=${digits}`] ?? table[`${key}.${pluralCategory(locale, false, digits, exponent)}`] ?? table[key];
 }

@@ -26,7 +26,18 @@ const patterns = boundedCache();
 const optionFor = (field, letters) => Object.keys(LETTERS[field]).find((value) => LETTERS[field][value] === letters);
 
 /** The letters that show each field, in the order in which Node looks for them. */
-const SIGNS = { weekday: "Ec", era: "G", year: "y", month: "LM", day: "d", dayPeriod: "Bb", hour: "HhkK", minute: "m", second: "s", timeZoneName: "zOv" };
+const SIGNS = {
+  weekday: "Ec",
+  era: "G",
+  year: "y",
+  month: "LM",
+  day: "d",
+  dayPeriod: "Bb",
+  hour: "HhkK",
+  minute: "m",
+  second: "s",
+  timeZoneName: "zOv",
+};
 
 /**
  * Node reads the options back from the pattern's text, and takes the letters of a word such as "de" for fields too.
@@ -35,7 +46,7 @@ const SIGNS = { weekday: "Ec", era: "G", year: "y", month: "LM", day: "d", dayPe
  */
 function optionsIn(pattern) {
   const entries = Object.entries(SIGNS).map(([field, signs]) => {
-    const sign = [...signs].find((letter) => pattern.includes(letter));
+    const sign = [...signs].find((letter) => pattern.includes(letter === "c" ? "ccc" : letter));
     if (!sign) return [field, undefined];
     const count = [5, 4, 3, 2].find((length) => pattern.includes(sign.repeat(length))) ?? 1;
     if (field === "timeZoneName") return [field, optionFor(field, sign.repeat(count))];
@@ -78,6 +89,7 @@ function choosePattern(table, { skeleton, dateStyle, timeStyle }, cycle) {
     const [date, time] = [table[`date.${dateStyle}`], table[`time.${timeStyle}`]];
     const styled = dateStyle && timeStyle ? joined(table[`join.${dateStyle}`], date, time) : (date ?? time);
     if (!timeStyle || styled.includes(`{${HOUR_LETTERS[cycle]}`)) return styled;
+    if (styled.includes("{c")) return "";
     wanted = skeletonOf(styled);
   }
   const hour = wanted.hour?.replaceAll("h", HOUR_LETTERS[cycle]);
@@ -120,7 +132,10 @@ export class DateTimeFormat {
     if (fields.fraction) {
       const fraction = `{${"S".repeat(fields.fraction)}}`;
       if (keyOf(fields.skeleton) === "=") pattern = fraction;
-      else pattern = /^=(?!E).*s/.test(keyOf(fields.skeleton)) ? pattern.replace(/\{s+\}/, `$&${this.#symbols.decimal}${fraction}`) : "";
+      else
+        pattern = /^=(?!E).*s/.test(keyOf(fields.skeleton))
+          ? pattern.replace(/\{s+\}/, `$&${this.#symbols.decimal}${fraction}`)
+          : "";
     }
     this.#pattern = required(pattern, "This combination of date and time fields", base);
     this.#pieces = pattern.split(/\{(\w+)\}/);
@@ -142,7 +157,10 @@ export class DateTimeFormat {
       calendar: "gregory",
       numberingSystem: this.#symbols.system,
       timeZone: this.#zone.shown,
-      ...((timeStyle || this.#fields.skeleton.hour) && { hourCycle: this.#cycle, hour12: this.#cycle === "h11" || this.#cycle === "h12" }),
+      ...((timeStyle || this.#fields.skeleton.hour) && {
+        hourCycle: this.#cycle,
+        hour12: this.#cycle === "h11" || this.#cycle === "h12",
+      }),
       ...fields,
       fractionalSecondDigits: fraction || undefined,
       timeZoneName,
@@ -217,10 +235,12 @@ export class DateTimeFormat {
   }
 }
 
-/** For each of Date's methods: the fields that it needs one of, and those that it shows if given none. */
-/** @type {Record<string, [Kind, Skeleton]>} */
-export const DATE_METHODS = {
-  toLocaleString: ["any", ALL_DEFAULTS],
-  toLocaleDateString: ["date", DATE_DEFAULTS],
-  toLocaleTimeString: ["time", TIME_DEFAULTS],
-};
+/**
+ * Date's methods, each with the fields that it needs one of, and those that it shows if given none.
+ * @type {{ method: string, kind: Kind, defaults: Skeleton }[]}
+ */
+export const DATE_METHODS = [
+  { method: "toLocaleString", kind: "any", defaults: ALL_DEFAULTS },
+  { method: "toLocaleDateString", kind: "date", defaults: DATE_DEFAULTS },
+  { method: "toLocaleTimeString", kind: "time", defaults: TIME_DEFAULTS },
+];

@@ -75,7 +75,7 @@ export function installMethods() {
   }
 
   const { getTime } = Date.prototype;
-  for (const [method, [kind, defaults]] of Object.entries(DATE_METHODS)) {
+  for (const { method, kind, defaults } of DATE_METHODS) {
     defineMembers(Date.prototype, {
       [method](locales = undefined, /** @type {any} */ options = undefined) {
         const time = getTime.call(this);

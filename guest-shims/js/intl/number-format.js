@@ -5,7 +5,7 @@ import { factsOf, pluralForm, required, tableOf } from "./data.js";
 import { fill, inDigits, pushTrimmed, symbolsOf, textOf } from "./parts.js";
 import { Rounding, magnitudeOf, toExact } from "./rounding.js";
 import { Options, chooseLocale, getCanonicalLocales, withKeywords, withoutUndefined } from "./service.js";
-import { OTHER_UNITS, UNITS } from "./units.js";
+import { ENGLISH_UNITS, OTHER_UNITS, UNITS } from "./units.js";
 
 /** @typedef {import("./parts.js").Part} Part */
 
@@ -71,7 +71,7 @@ export class NumberFormat {
       : unit
         ? tableOf(base, "unit", `${unitDisplay}-${unit}`)
         : {};
-    if (unit) required(UNITS.includes(unit) ? this.#measure.unit : "", `The unit ${unit}`, base);
+    if (unit) required([...UNITS, ...ENGLISH_UNITS].includes(unit) ? this.#measure.unit : "", `The unit ${unit}`, base);
     const money = { decimal: symbols.currencyDecimal, group: symbols.currencyGroup };
     this.#symbols = currency ? { ...symbols, ...money, ...this.#measure } : symbols;
 
@@ -112,6 +112,12 @@ export class NumberFormat {
     return this.#style.currency !== undefined && this.#style.currencyDisplay !== "name";
   }
 
+  /** Which of the locale's patterns puts a percent sign or a currency around the number, if any. */
+  get #affixKey() {
+    const { style, currencySign = "" } = this.#style;
+    return style === "percent" ? style : this.#hasSymbol ? currencySign : "";
+  }
+
   /** The compact table, and its key for a magnitude. @param {number} magnitude */
   #compactEntry(magnitude) {
     const table = tableOf(this.#base, "compact", this.#hasSymbol ? "short" : this.#compactDisplay);
@@ -144,7 +150,9 @@ export class NumberFormat {
     const symbols = this.#symbols;
     const [whole, fraction] = digits.split(".");
     const integer = inDigits(whole.padStart(this.#rounding.minimumIntegerDigits, "0"), symbols.digits);
-    const [primary, secondary, least] = symbols.grouping.split(" ").map(Number);
+    const [primary, secondary, least] = (symbols[`grouping ${this.#affixKey}`] ?? symbols.grouping)
+      .split(" ")
+      .map(Number);
     const needed = { always: 1, auto: least, min2: Math.max(least, 2) }[this.#useGrouping || ""] ?? Infinity;
     /** @type {Part[]} */
     const parts = [];
@@ -191,10 +199,12 @@ export class NumberFormat {
   /** Adds the sign, and the percent sign or the currency's symbol. @param {Part[]} number @param {"minus" | "plus"} [sign] */
   #withAffixes(number, sign) {
     const symbols = this.#symbols;
-    const { style, currency = "", currencyDisplay = "", currencySign = "" } = this.#style;
+    const { style, currency = "", currencyDisplay = "" } = this.#style;
     const compact = number.some((part) => part.type === "compact");
-    const key = style === "percent" ? style : !this.#hasSymbol ? "" : compact ? "standard" : currencySign;
+    const key = compact && this.#hasSymbol ? "standard" : this.#affixKey;
     if (!key && !sign) return number;
+    if (sign && number[0].type === "compact")
+      throw unsupported(`A sign on this compact number in the locale ${this.#base}`);
     const [plain, signed] = key ? [symbols[key], symbols[`${key}-`]] : ["{0}", "{-}{0}"];
     let pattern = !sign ? plain : sign === "minus" || signed.includes("{-}") ? signed : `{-}${plain}`;
 
@@ -226,11 +236,14 @@ export class NumberFormat {
     const parts = this.#withAffixes(number, this.#signFor(negative, text ? !/[1-9]/.test(digits) : nan));
     if (style !== "unit" && currencyDisplay !== "name") return { parts, digits };
 
-    if (exponent < 0) throw unsupported("A unit or a currency's name beside a negative exponent");
+    if (exponent < 0 || (exponent > 0 && !this.#base.startsWith("en"))) {
+      throw unsupported(`A unit or a currency's name in ${this.#notation} notation`);
+    }
     /** @param {import("./tables.js").Table} table @param {string} key */
     const form = (table, key) => pluralForm(table, key, this.#base, digits, exponent);
     if (style === "unit") return { parts: fill(form(this.#measure, "unit"), "unit", { 0: parts }), digits };
-    if (factsOf(this.#base, "refused").currencyNames?.includes(currency)) {
+    const refused = factsOf(this.#base, "refused").currencyNames;
+    if (refused === "all" || refused?.includes(currency)) {
       throw unsupported(`The name of ${currency} in the locale ${this.#base}`);
     }
     const name = form(this.#measure, "name") ?? currency;

@@ -35,16 +35,17 @@ export class PluralRules {
       locale: factsOf(this.#base, "resolved").PluralRules ?? this.#base.split("-")[0],
       type: this.#type,
       ...this.#rounding.digitOptions(),
-      pluralCategories: call("intl.pluralCategories", this.#base, this.#type === "ordinal").slice(0, -1).sort().concat("other"),
+      pluralCategories: call("intl.pluralCategories", this.#base, this.#type === "ordinal")
+        .slice(0, -1)
+        .sort()
+        .concat("other"),
     });
   }
 
   /** @param {any} value */
   select(value) {
     const { text, shift } = toExact(+value);
-    return text
-      ? pluralCategory(this.#base, this.#type === "ordinal", this.#rounding.apply(text, shift), 0)
-      : "other";
+    return text ? pluralCategory(this.#base, this.#type === "ordinal", this.#rounding.apply(text, shift), 0) : "other";
   }
 }
 

@@ -114,14 +114,17 @@ export class Rounding {
   /** The digits to show, with a point and without a sign. @param {string} text @param {number} shift @returns {string} */
   apply(text, shift) {
     const { maximumSignificantDigits: significant, maximumFractionDigits: fraction, roundingIncrement } = this;
-    const bySignificance = significant === undefined ? 0 : magnitudeOf(text, shift) - significant + 1;
-    const useSignificant =
-      fraction === undefined ||
-      (significant !== undefined && bySignificance <= -fraction === (this.roundingPriority === "morePrecision"));
-    let [magnitude, increment] = [useSignificant ? bySignificance : 0 - fraction, roundingIncrement];
+    const before = magnitudeOf(text, shift);
+    const bySignificance = significant === undefined ? 0 : before - significant + 1;
+    const finer = this.roundingPriority === "morePrecision";
+    let useSignificant = fraction === undefined || (significant !== undefined && bySignificance <= -fraction === finer);
+    let [magnitude, increment] = [useSignificant ? bySignificance : 0 - (fraction ?? 0), roundingIncrement];
     for (; increment % 10 === 0; increment /= 10) magnitude++;
     /** @type {string} */
     const rounded = call("intl.round", text, shift, magnitude, increment, this.roundingMode);
+    // A carry moves the last significant digit up, and that may turn a narrow choice the other way.
+    if (significant && bySignificance === -(fraction ?? Number.NaN) && magnitudeOf(rounded, 0) > before)
+      useSignificant = !finer;
 
     const least = useSignificant
       ? (this.minimumSignificantDigits ?? 1) - 1 - magnitudeOf(rounded, 0)

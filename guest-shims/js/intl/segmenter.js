@@ -58,7 +58,7 @@ export class Segmenter {
   constructor(locales, given) {
     const requested = getCanonicalLocales(locales);
     const options = new Options(given, "Intl.Segmenter");
-    const locale = chooseLocale(requested).base;
+    const locale = chooseLocale(requested).asked;
     const granularity = options.choice("granularity", ["grapheme", "word", "sentence"]);
     if (/^(el sentence|(fi|sv) word)$/.test(`${locale.split("-")[0]} ${granularity}`)) {
       throw unsupported(`Finding a ${granularity} in the locale ${locale}`);

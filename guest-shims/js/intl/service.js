@@ -65,8 +65,12 @@ export function chooseLocale(requested) {
     defaultLocale ??= [canonicalTag(call("intl.defaultLocale"))].find(isAvailable) ?? "en-US";
     tag = defaultLocale;
   }
-  const base = baseNameOf(tag);
-  return { base: factsOf(base, "resolved").locale ?? base, keywords: tag.includes("-u-") ? keywordsOf(tag) : {} };
+  const asked = baseNameOf(tag);
+  return {
+    asked,
+    base: factsOf(asked, "resolved").locale ?? asked,
+    keywords: tag.includes("-u-") ? keywordsOf(tag) : {},
+  };
 }
 
 export class Options {

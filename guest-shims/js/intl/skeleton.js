@@ -93,7 +93,8 @@ function nearest(table, skeleton) {
 }
 
 /** @param {string} glue @param {string | undefined} date @param {string | undefined} time */
-export const joined = (glue, date, time) => (date && time ? glue.replace(/\{([01])\}/g, (_, index) => (index === "1" ? date : time)) : "");
+export const joined = (glue, date, time) =>
+  date && time ? glue.replace(/\{([01])\}/g, (_, index) => (index === "1" ? date : time)) : "";
 
 /**
  * @param {Table} table @param {Skeleton} skeleton with the hour in the letter of its cycle

@@ -105,3 +105,6 @@ export function completed(topic, table) {
   if (topic === "number" && table.digits) return completedNumber(table);
   return topic === "calendar" && table.MMM ? completedCalendar(table) : table;
 }
+
+/** In some locales ICU4X signs an offset as it signs a number, and Node does not. @param {string} name a zone's */
+export const withPlainSigns = (name) => name.replace(/\u200e?([+-])|\u200e?\u2212/, (_, sign) => sign ?? "-");

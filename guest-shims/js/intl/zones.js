@@ -3,6 +3,7 @@
 import { call } from "../core/host.js";
 import { unsupported } from "../core/unsupported.js";
 import { factsOf } from "./data.js";
+import { withPlainSigns } from "./tables.js";
 
 /** Where Node's name for a zone is not the zone database's. */
 const aliases = () => factsOf("und", "zones");
@@ -28,10 +29,15 @@ export function zoneName(locale, style, id, time) {
   // Node names no zone before 1970.
   const byOffset = style.endsWith("Offset") || (time < 0 && id !== "Etc/UTC");
   /** @type {string} */
-  const name = call("intl.zoneName", locale, byOffset ? style.replace(/(Offset)?$/, "Offset") : style, id, time);
+  const found = call("intl.zoneName", locale, byOffset ? style.replace(/(Offset)?$/, "Offset") : style, id, time);
   const table = factsOf(locale, byOffset ? "zoneOffsets" : `zoneNames ${style}`);
+  const name = factsOf(locale, "zoneOffsets").plainSigns ? withPlainSigns(found) : found;
   const corrected = table[`${id} ${name}`] ?? table[name] ?? name;
-  if (!corrected || table.refused || (!byOffset && time < Date.parse(factsOf("und", `namedSince ${style}`)[id ?? ""]))) {
+  if (
+    !corrected ||
+    table.refused ||
+    (!byOffset && time < Date.parse(factsOf("und", `namedSince ${style}`)[id ?? ""]))
+  ) {
     throw unsupported(`The ${style} name of the time zone ${id} in the locale ${locale}, at this date,`);
   }
   return corrected;
