@@ -7,6 +7,7 @@ use stepwell_runner::{Backend, Disposition, Rejection};
 
 use super::call::Call;
 use super::tool::{Answer, Tool};
+use crate::request;
 use crate::tools::McpTools;
 
 pub(super) fn tools() -> Vec<Tool> {
@@ -39,10 +40,9 @@ pub(super) fn tools() -> Vec<Tool> {
 
 /// A run's report. A flow that waits at a gate has not failed.
 pub(super) fn answer(report: &Report) -> Answer {
-    let first = report.steps.first().and_then(|step| step.failure.as_ref());
-    let only_first_tried = report.passed == 0 && report.failed + report.errored == 1;
-    let ran_nothing = only_first_tried && first.is_some_and(|failure| failure.disposition == Disposition::Retry);
-    Answer { ran_nothing, ..Answer::new(report, report.first_failure().is_none()) }
+    let failure = report.first_failure().and_then(|step| step.failure.as_ref());
+    let ran_nothing = failure.is_some_and(|it| it.disposition == Disposition::Retry) && request::ran_nothing(report);
+    Answer { ran_nothing, ..Answer::new(report, failure.is_none()) }
 }
 
 async fn read_prerequisite(mut call: Call) -> Result<Answer, Rejection> {

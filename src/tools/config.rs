@@ -52,6 +52,10 @@ pub(super) fn read(project: &Path, server: &str) -> Result<Config, Rejection> {
     Ok(Config { transport, scrubber: Scrubber::new(reader.expanded) })
 }
 
+fn given<'a>(entry: &'a Value, key: &str) -> Option<&'a Value> {
+    entry.get(key).filter(|value| !value.is_null())
+}
+
 struct Reader<'a> {
     entry: &'a Value,
     expanded: Vec<(String, Secret)>,
@@ -90,11 +94,11 @@ impl Reader<'_> {
     }
 
     fn text(&mut self, key: &str) -> Result<Option<String>, String> {
-        self.entry.get(key).map(|value| self.expand(key, value)).transpose()
+        given(self.entry, key).map(|value| self.expand(key, value)).transpose()
     }
 
     fn list(&mut self, key: &str) -> Result<Vec<String>, String> {
-        match self.entry.get(key) {
+        match given(self.entry, key) {
             None => Ok(Vec::new()),
             Some(Value::Array(items)) => items.iter().map(|item| self.expand(key, item)).collect(),
             Some(_) => Err(format!("needs a list for `{key}`")),
@@ -102,7 +106,7 @@ impl Reader<'_> {
     }
 
     fn map(&mut self, key: &str) -> Result<Vec<(String, String)>, String> {
-        match self.entry.get(key) {
+        match given(self.entry, key) {
             None => Ok(Vec::new()),
             Some(Value::Object(map)) => {
                 map.iter().map(|(name, value)| Ok((name.clone(), self.expand(key, value)?))).collect()

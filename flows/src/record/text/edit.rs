@@ -124,8 +124,10 @@ impl FlowText {
         value: Written,
         propose: impl FnOnce(&str, Option<&Entry>) -> Vec<Splice>,
     ) -> Result<Self, Rejection> {
-        let entries = layout::entries(&self.body);
-        let splices = propose(&self.body, entries.iter().find(|entry| entry.key == key));
+        // Where a lone CR ends each line, an LF in its place keeps every offset.
+        let text = if self.line_break() == "\r" { self.body.replace('\r', "\n") } else { self.body.clone() };
+        let entries = layout::entries(&text);
+        let splices = propose(&text, entries.iter().find(|entry| entry.key == key));
         let mut others = self.tree.clone();
         others.set(key, None);
         let wanted = value.to_string();
@@ -140,8 +142,12 @@ impl FlowText {
         })
     }
 
+    fn line_break(&self) -> &'static str {
+        ["\r\n", "\n", "\r"].into_iter().find(|kind| self.body.contains(kind)).unwrap_or("\n")
+    }
+
     fn spliced(&self, splice: &Splice) -> Option<Self> {
-        let line_break = if self.body.contains("\r\n") { "\r\n" } else { "\n" };
+        let line_break = self.line_break();
         let (mut text, mut kept) = (self.mark.to_owned(), 0);
         for (range, new) in splice {
             text.extend([self.body.get(kept..range.start)?, &new.replace('\n', line_break)]);

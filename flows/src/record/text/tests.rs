@@ -16,6 +16,7 @@ const SAVED: &[(&str, &str)] = &[
     ("steps:\n    -   wait: 1\n    # next, log in\n@cleanup: []\n", "    - echo: new\n"),
     ("steps:\n  - wait: 1\n# a note\n@\n\n", "  - echo: new\n"),
     ("\u{feff}steps:\r\n  - echo: é\r\n@cleanup: []\r\n", "  - echo: new\r\n"),
+    ("steps:\r  - wait: 1\r@cleanup: []\r", "  - echo: new\r"),
     ("---\nsteps:\n  -\n    wait: 1\n@...\n", "  - echo: new\n"),
     ("steps:\n  - echo: |\n      a\n      # b\n@\ncleanup: []\n", "  - echo: new\n"),
     ("steps:\n  - echo: |+\n      a\n\n@cleanup: []\n", "  - echo: new\n"),
