@@ -149,6 +149,18 @@ export class LineReader extends EventEmitter {
     this.emit("close");
   }
 
+  clearLine() {
+    throw unsupported("readline's clearLine method");
+  }
+
+  getCursorPos() {
+    throw unsupported("readline's getCursorPos method");
+  }
+
+  get columns() {
+    return this.output?.columns || Infinity;
+  }
+
   [Symbol.asyncIterator]() {
     this.#lines ??= iterate(this, "line", { close: ["close"], highWaterMark: LINES_READ_AHEAD }, ([line]) => line);
     return this.#lines;

@@ -132,7 +132,14 @@ class WebUrl {
     }
   }
 }
-defineInterface(Object.defineProperties(WebUrl, { name: { value: "URL" }, length: { value: 1 } }));
+defineInterface(
+  Object.defineProperties(WebUrl, {
+    name: { value: "URL" },
+    length: { value: 1 },
+    canParse: { enumerable: true },
+    parse: { enumerable: true },
+  }),
+);
 
 /** @type {typeof import("node:url").URL} */
 export const URL = /** @type {any} */ (WebUrl);
