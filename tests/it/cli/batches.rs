@@ -35,12 +35,12 @@ fn a_folder_of_one_flow_is_still_a_batch() {
 }
 
 #[test]
-fn a_folder_wins_over_a_flow_of_its_name_and_may_lie_in_the_project() {
+fn a_flow_and_a_folder_of_one_name_are_told_apart_within_the_project() {
     let project =
         Project::with(&[("app/all.yaml", "steps: [{ echo: file }]"), ("app/all/a.yaml", "steps: [{ echo: a }]")]);
-    let batch = project.stepwell(&["run", "all", "--project", "app", "--json"]).exits(0).json();
+    let batch = project.stepwell(&["run", "all/", "--project", "app", "--json"]).exits(0).json();
     assert_eq!(each(&batch, "file"), ["app/all/a.yaml"]);
-    assert_eq!(project.stepwell(&["run", "all/a", "--project", "app", "--json"]).exits(0).json()["flow"], "a");
+    assert_eq!(project.stepwell(&["run", "all", "--project", "app", "--json"]).exits(0).json()["flow"], "all");
 }
 
 #[test]
