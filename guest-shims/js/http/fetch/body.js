@@ -91,14 +91,14 @@ function toFormData(bytes, headers) {
   return form;
 }
 
-/** @type {Record<string, (bytes: Uint8Array, headers: HeaderList) => unknown>} */
+/** @type {Record<string, (bytes: Uint8Array, headers: HeaderList, shared: boolean) => unknown>} */
 const READERS = {
   blob: (bytes, headers) => new Blob([bytes], { type: `${parseMediaType(headers.get("content-type")) ?? ""}` }),
-  arrayBuffer: (bytes) => new Uint8Array(bytes).buffer,
+  arrayBuffer: (bytes, _headers, shared) => (shared ? bytes.slice() : bytes).buffer,
   text: decodeText,
   json: (bytes) => parse(decodeText(bytes)),
   formData: toFormData,
-  bytes: (bytes) => new Uint8Array(bytes),
+  bytes: (bytes, _headers, shared) => (shared ? bytes.slice() : bytes),
 };
 
 /**
@@ -112,7 +112,8 @@ export function defineBodyReaders(Class, stateOf) {
       async [name]() {
         const { body, headers } = stateOf(this);
         if (body?.isUnusable) throw new TypeError("Body is unusable: Body has already been read");
-        return convert(body ? await readContent(body.take()) : new Uint8Array(), headers);
+        const content = body?.take() ?? contentOfBytes(new Uint8Array());
+        return convert(await readContent(content), headers, content.bytes !== undefined);
       },
     }[name];
   }

@@ -137,12 +137,12 @@ export function streamOfContent(content) {
 
 /**
  * @param {Content} content
- * @returns {Promise<Uint8Array>} which must not be changed
+ * @returns {Promise<Uint8Array>} a fresh copy, unless the content has its `bytes`
  */
 export async function readContent(content) {
   if (content.bytes) return content.bytes;
   const source = content.open();
   const chunks = [];
   for (let chunk = await source.read(); chunk; chunk = await source.read()) chunks.push(chunk);
-  return chunks.length === 1 ? chunks[0] : joinBytes(chunks);
+  return joinBytes(chunks);
 }

@@ -14,6 +14,8 @@ import { finalResponse, NO_BODY_STATUSES, REDIRECT_STATUSES } from "./response.j
 /** @typedef {import("./request.js").RequestState} RequestState */
 /** @typedef {Partial<import("./response.js").ResponseState>} Outcome */
 
+const { captureStackTrace } = Error;
+
 const MAX_REDIRECTS = 20;
 const BODY_HEADERS = ["content-encoding", "content-language", "content-location", "content-type", "content-length"];
 const CREDENTIAL_HEADERS = ["authorization", "proxy-authorization", "cookie"];
@@ -42,12 +44,18 @@ export async function fetch(input, init = undefined) {
   const request = describeRequest(input, init);
   const { signal } = request;
   if (signal?.aborted) throw signal.reason;
+  // The engine keeps no stack across a wait, and a failure should point to the script's line.
+  const caller = { stack: "" };
+  captureStackTrace(caller, fetch);
   try {
     const outcome = isHttp(request.url) ? await followRedirects(request) : fetchLocally(request);
     if (request.integrity) outcome.body = await checkIntegrity(outcome.body, request.integrity);
     return finalResponse(outcome);
   } catch (error) {
-    throw signal?.aborted ? signal.reason : networkError("fetch failed", error);
+    if (signal?.aborted) throw signal.reason;
+    const failure = networkError("fetch failed", error);
+    if (typeof caller.stack === "string") failure.stack = caller.stack.replace(/.*/, () => `${failure}`);
+    throw failure;
   }
 }
 
@@ -83,6 +91,7 @@ async function followRedirects(request) {
 
     if (!refused && (location === null || request.redirect === "manual")) {
       const hasBody = request.method !== "HEAD" && !NO_BODY_STATUSES.includes(status);
+      if (!hasBody) hop.cancel();
       const body = hasBody ? new Body({ length: null, open: () => hop }) : null;
       const url = withoutFragment(request.url);
       return { type, url, redirected: redirects > 0, status, statusText: reason, headers, body };

@@ -24,11 +24,17 @@ export class Hop {
    * @type {((error: unknown) => void) | undefined}
    */
   #interrupt;
-  #onAbort = () => this.#fail(this.#signal?.reason);
+  #onAbort;
 
   /** @param {AbortSignal | null} signal */
   constructor(signal) {
     this.#signal = signal;
+    // Held weakly, so that a reply that the script drops unread gives up its connection and its memory at once.
+    const weak = new WeakRef(this);
+    this.#onAbort = () => {
+      const hop = weak.deref();
+      if (hop) hop.#fail(signal?.reason);
+    };
   }
 
   /**

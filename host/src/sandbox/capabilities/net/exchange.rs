@@ -19,8 +19,9 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::body::{self, Upload};
 use super::decode::Decoder;
+use super::mask::Fields;
 use super::pool::{Lease, Pool};
-use super::reply::{self, Fields, Inbox, Portion};
+use super::reply::{self, Inbox, Portion, Pump};
 use super::request::{Asked, Client, Head};
 use super::route::Route;
 use super::{faults, secrets, spelling};
@@ -179,18 +180,18 @@ impl Exchange {
 
     async fn send(&self, step: &Step) -> OpResult<Reply> {
         let Unsent { head, body, interim } = take(&self.unsent).ok_or_else(|| faults::misuse("it has been sent"))?;
-        let scrubber = &step.job.confinement.reply_scrubber;
+        let mask = head.mask;
         // A server that ignores a body reads it as the start of the next request. A script could use that to have a
         // part of the next request's headers, too short for the mask, sent back to it.
-        let reusable = !head.guarded || body.is_end_stream();
+        let reusable = !mask.is_active() || body.is_end_stream();
         let mut request = head.request.map(|()| body);
         if !head.spellings.is_empty() {
             *request.extensions_mut() = spelling::for_request(&head.spellings).await.unwrap_or_default();
         }
         if self.client == Client::Http {
-            let scrubber = scrubber.clone();
+            let mask = mask.clone();
             hyper::ext::on_informational(&mut request, move |reply| {
-                let fields = reply::masked_fields(&scrubber, reply.headers(), &HashMap::new());
+                let fields = mask.fields(reply.headers(), &HashMap::new());
                 let _ = interim.try_send((reply.status().as_u16(), fields));
             });
         }
@@ -201,18 +202,19 @@ impl Exchange {
             return Err(Fault::unsupported("A reply that switches protocols"));
         }
         let decoder =
-            if body.is_end_stream() { Decoder::default() } else { self.decoder(step, &mut parts, head.guarded)? };
-        let spellings = match self.client == Client::Http || !scrubber.is_empty() {
+            if body.is_end_stream() { Decoder::default() } else { self.decoder(step, &mut parts, mask.is_active())? };
+        let spellings = match self.client == Client::Http || mask.is_active() {
             true => spelling::of_reply(&parts).await.unwrap_or_default(),
             false => HashMap::new(),
         };
-        let mut inbox = self.receive(step, lease, reusable, body, decoder).await;
+        let (pump, mut inbox) = reply::channel(step.meter.clone(), step.state(), mask.clone());
+        self.receive(pump, lease, reusable.then(|| step.state()), body, decoder).await;
         let usual = parts.status.canonical_reason().unwrap_or_default().as_bytes();
         let reply = Reply {
             status: parts.status.as_u16(),
-            reason: reply::masked_text(scrubber, parts.extensions.get().map_or(usual, ReasonPhrase::as_bytes)),
+            reason: mask.text(parts.extensions.get().map_or(usual, ReasonPhrase::as_bytes)),
             minor: u8::from(parts.version != Version::HTTP_10),
-            headers: reply::masked_fields(scrubber, &parts.headers, &spellings),
+            headers: mask.fields(&parts.headers, &spellings),
             body: inbox.ready(),
         };
         *self.inbox.lock().await = Some(inbox);
@@ -240,7 +242,7 @@ impl Exchange {
 
     /// `fetch` always decodes. For the other client a body is decoded only so that the mask can see into it.
     fn decoder(&self, step: &Step, reply: &mut Parts, guarded: bool) -> OpResult<Decoder> {
-        if self.client == Client::Http && step.job.confinement.reply_scrubber.is_empty() {
+        if self.client == Client::Http && !guarded {
             return Ok(Decoder::default());
         }
         let decoder = Decoder::of(step, &reply.headers)?;
@@ -258,10 +260,7 @@ impl Exchange {
     }
 
     /// Starts reading the body. A small one has often come with the head, and then needs no task of its own.
-    async fn receive(&self, step: &Step, lease: Lease, reusable: bool, body: Incoming, decoder: Decoder) -> Inbox {
-        let pool = step.state::<Pool>();
-        let (pump, inbox) =
-            reply::channel(step.meter.clone(), pool.clone(), step.job.confinement.reply_scrubber.clone());
+    async fn receive(&self, pump: Pump, lease: Lease, reuse: Option<Arc<Pool>>, body: Incoming, decoder: Decoder) {
         let (route, uploaded) = (self.route.clone(), self.uploaded.clone());
         let pumping = async move {
             let ending = pump.run(body, decoder).await;
@@ -270,7 +269,7 @@ impl Exchange {
                 pump.end(ending);
                 return std::future::pending().await;
             }
-            if ending.is_ok() && reusable {
+            if let Some(pool) = reuse.filter(|_| ending.is_ok()) {
                 pool.give_back(route, lease);
             }
             pump.end(ending);
@@ -279,6 +278,5 @@ impl Exchange {
         if futures::poll!(&mut pumping).is_pending() {
             tokio::spawn(pumping);
         }
-        inbox
     }
 }

@@ -7,6 +7,7 @@ mod connect;
 mod decode;
 mod exchange;
 mod faults;
+mod mask;
 mod pool;
 mod reply;
 mod request;

@@ -6,14 +6,13 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
-use hyper::header::HeaderMap;
 use serde::Serialize;
 use serde_bytes::ByteBuf;
-use stepwell_runner::Scrubber;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 
 use super::decode::Decoder;
 use super::faults;
+use super::mask::{Fields, Mask};
 use super::pool::Pool;
 use crate::sandbox::fault::{Fault, OpResult};
 use crate::sandbox::meter::{Held, Meter};
@@ -22,22 +21,6 @@ use crate::sandbox::meter::{Held, Meter};
 const READ_AHEAD: usize = 128 << 10;
 /// What a chunk costs beyond its bytes.
 const CHUNK_OVERHEAD: usize = 128;
-
-/// Names and values in Latin-1, one character a byte.
-pub(super) type Fields = Vec<(String, String)>;
-
-pub(super) fn masked_text(scrubber: &Scrubber, bytes: &[u8]) -> String {
-    let (mut stream, mut masked) = (scrubber.stream(), Vec::with_capacity(bytes.len()));
-    stream.push(bytes, &mut masked);
-    stream.finish(&mut masked);
-    masked.into_iter().map(char::from).collect()
-}
-
-pub(super) fn masked_fields(scrubber: &Scrubber, headers: &HeaderMap, spellings: &HashMap<String, String>) -> Fields {
-    let spelt = |name| spellings.get(name).map_or(name, String::as_str);
-    let mask = |bytes| masked_text(scrubber, bytes);
-    headers.iter().map(|(name, value)| (mask(spelt(name.as_str()).as_bytes()), mask(value.as_bytes()))).collect()
-}
 
 enum Parcel {
     Chunk { bytes: Vec<u8>, _held: Held, _room: Option<OwnedSemaphorePermit> },
@@ -67,41 +50,37 @@ pub(super) struct Pump {
     begun: Arc<AtomicBool>,
     meter: Arc<Meter>,
     pool: Arc<Pool>,
-    scrubber: Scrubber,
+    mask: Mask,
 }
 
-pub(super) fn channel(meter: Arc<Meter>, pool: Arc<Pool>, scrubber: Scrubber) -> (Pump, Inbox) {
+pub(super) fn channel(meter: Arc<Meter>, pool: Arc<Pool>, mask: Mask) -> (Pump, Inbox) {
     let (sender, receiver) = mpsc::unbounded_channel();
     let begun = Arc::<AtomicBool>::default();
     let inbox = Inbox { parcels: receiver, failure: None, begun: begun.clone() };
-    (Pump { parcels: sender, room: Arc::new(Semaphore::new(READ_AHEAD)), begun, meter, pool, scrubber }, inbox)
+    (Pump { parcels: sender, room: Arc::new(Semaphore::new(READ_AHEAD)), begun, meter, pool, mask }, inbox)
 }
 
 impl Pump {
     /// Passes the whole body on, and returns its trailers. On a failure, what the mask holds back is never released.
     pub(super) async fn run(&self, mut body: Incoming, mut decoder: Decoder) -> OpResult<Fields> {
-        let mut mask = self.scrubber.stream();
+        let mut mask = self.mask.body();
         let mut trailers = Fields::new();
         while let Some(frame) = body.frame().await {
             match frame.map_err(|error| faults::from_hyper(&error))?.into_data() {
                 Ok(bytes) => decoder.feed(bytes),
                 Err(frame) => {
                     let fields = frame.into_trailers().unwrap_or_default();
-                    trailers = masked_fields(&self.scrubber, &fields, &HashMap::new());
+                    trailers = self.mask.fields(&fields, &HashMap::new());
                 }
             }
             while let Some(decoded) = decoder.next()? {
-                let mut masked = Vec::with_capacity(decoded.len());
-                mask.push(&decoded, &mut masked);
-                self.deliver(masked).await?;
+                self.deliver(mask.push(&decoded)).await?;
                 if !decoder.is_plain() {
                     tokio::task::yield_now().await;
                 }
             }
         }
-        let mut rest = Vec::new();
-        mask.finish(&mut rest);
-        self.deliver(rest).await?;
+        self.deliver(mask.finish()).await?;
         Ok(trailers)
     }
 

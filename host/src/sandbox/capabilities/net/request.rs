@@ -3,9 +3,11 @@
 use hyper::header::{HOST, HeaderMap, HeaderName, HeaderValue, PROXY_AUTHORIZATION, RANGE, UPGRADE};
 use hyper::{Method, Uri};
 use serde::Deserialize;
+use stepwell_runner::BoundSecret;
 
 use super::connect::Proxy;
 use super::faults::misuse;
+use super::mask::Mask;
 use super::route::{Name, Route};
 use super::secrets;
 use crate::sandbox::fault::{Fault, OpResult};
@@ -42,8 +44,7 @@ pub(super) struct Head {
     pub(super) request: hyper::Request<()>,
     /// The header names that are not all in lower case.
     pub(super) spellings: Vec<String>,
-    /// Whether a secret is bound to the host, so that its replies may hold one.
-    pub(super) guarded: bool,
+    pub(super) mask: Mask,
 }
 
 pub(super) fn head_too_large() -> Fault {
@@ -75,14 +76,15 @@ impl Asked {
         names.iter().try_for_each(|name| name.check(&confinement.net))?;
         names.push(own);
 
-        let bound_to = |secret: &stepwell_runner::BoundSecret, name: &Name| secret.binds(&name.host, name.port);
-        let secrets = confinement.bound_secrets.iter();
-        let guarded = secrets.clone().any(|secret| names.iter().any(|name| bound_to(secret, name)));
-        if guarded && request.headers().contains_key(RANGE) {
+        let binds = |secret: &BoundSecret, name: &Name| secret.binds(&name.host, name.port);
+        let mut due: Vec<_> = confinement.bound_secrets.iter().collect();
+        due.retain(|secret| names.iter().any(|name| binds(secret, name)));
+        let mask = Mask::of(step, &due);
+        if mask.is_active() && request.headers().contains_key(RANGE) {
             return Err(secrets::unmaskable("A Range request"));
         }
-        if guarded && !self.diverted {
-            let due: Vec<_> = secrets.filter(|secret| names.iter().all(|name| bound_to(secret, name))).collect();
+        due.retain(|secret| names.iter().all(|name| binds(secret, name)));
+        if !due.is_empty() && !self.diverted {
             let revealed = secrets::reveal(request.headers_mut(), &due)?;
             if revealed && self.route.tls.as_ref().is_some_and(|trust| !trust.is_systems()) {
                 return Err(secrets::unmaskable("Setting `ca` or `rejectUnauthorized`"));
@@ -96,7 +98,7 @@ impl Asked {
         let names = self.headers.iter().map(|(name, _)| name);
         let spellings =
             names.filter(|name| name.contains(|letter: char| letter.is_ascii_uppercase())).cloned().collect();
-        Ok(Head { request, spellings, guarded })
+        Ok(Head { request, spellings, mask })
     }
 
     fn parse(&self) -> OpResult<hyper::Request<()>> {
