@@ -58,6 +58,8 @@ function rethrow(error) {
 export class Exchange {
   /** @type {number | undefined} */
   #id;
+  /** The engine holds a registry's token strongly, so the exchange cannot be its own. */
+  #token = {};
   #refed = true;
   /** @type {Set<Promise<unknown>>} */
   #pending = new Set();
@@ -81,7 +83,7 @@ export class Exchange {
         } catch (error) {
           return reject(error);
         }
-        abandoned.register(this, /** @type {number} */ (this.#id), this);
+        abandoned.register(this, /** @type {number} */ (this.#id), this.#token);
         awaiting++;
         this.#leave = admitNext;
         resolve();
@@ -139,7 +141,7 @@ export class Exchange {
 
   close() {
     if (this.#id !== undefined) {
-      abandoned.unregister(this);
+      abandoned.unregister(this.#token);
       call("net.close", this.#id);
       this.#id = undefined;
     }

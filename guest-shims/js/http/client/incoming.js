@@ -61,12 +61,15 @@ export class IncomingMessage extends Readable {
   statusMessage = null;
   headers = {};
   trailers = {};
+  #consuming = false;
 
   /** @param {any} [socket] */
   constructor(socket) {
     super();
     this.socket = socket;
     this.client = socket;
+    // No reading ahead until the script reads, so that a reply that it ignores does not keep the step alive.
+    Reflect.get(this, "_readableState").readingMore = true;
   }
 
   get connection() {
@@ -89,6 +92,8 @@ export class IncomingMessage extends Readable {
   }
 
   _read() {
+    if (!this.#consuming) Reflect.get(this, "_readableState").readingMore = false;
+    this.#consuming = true;
     this[feeder]?.pull();
   }
 
