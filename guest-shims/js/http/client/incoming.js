@@ -69,7 +69,7 @@ export class IncomingMessage extends Readable {
     this.socket = socket;
     this.client = socket;
     // No reading ahead until the script reads, so that a reply that it ignores does not keep the step alive.
-    Reflect.get(this, "_readableState").readingMore = true;
+    /** @type {any} */ (this)._readableState.readingMore = true;
   }
 
   get connection() {
@@ -92,7 +92,7 @@ export class IncomingMessage extends Readable {
   }
 
   _read() {
-    if (!this.#consuming) Reflect.get(this, "_readableState").readingMore = false;
+    if (!this.#consuming) /** @type {any} */ (this)._readableState.readingMore = false;
     this.#consuming = true;
     this[feeder]?.pull();
   }
