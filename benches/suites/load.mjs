@@ -74,4 +74,4 @@ function hostile({ project, quick }) {
   });
 }
 
-export default { "load/throughput": throughput, "load/hostile": hostile };
+export default { "service/throughput": throughput, "service/hostile": hostile };

@@ -89,7 +89,8 @@ function parked({ project, quick }) {
   const count = quick ? 200 : 1000;
   const code =
     "output.from = Date.now(); await new Promise((wake) => setTimeout(wake, input.ms)); output.to = Date.now();";
-  return withService(project, { concurrency: count }, async (service) => {
+  // The service sets each step's whole limit aside, and would queue most of them at the default.
+  return withService(project, { concurrency: count, heapLimitMb: 16, totalMemoryMb: 16 * count }, async (service) => {
     const park = (connections, ms) => onConnections(service, connections, (to) => to.execute({ code, input: { ms } }));
     await park(1, 0);
     const idle = proportionalMib(service.pid);
