@@ -76,7 +76,7 @@ async function dispose() {
 Object.assign(Writable.prototype, { [Symbol.asyncDispose]: dispose });
 
 // So that writes which are still buffered get their callbacks.
-Duplex.prototype.destroy = Writable.prototype.destroy;
+Object.assign(Duplex.prototype, { destroy: Writable.prototype.destroy });
 
 // The port asks `_isUint8Array` what it may turn into a Buffer, and Node 20 takes any view.
 Object.assign(Stream, { duplexPair, _isArrayBufferView: ArrayBuffer.isView, _isUint8Array: ArrayBuffer.isView });
