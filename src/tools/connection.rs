@@ -27,12 +27,14 @@ const HANDSHAKE: Duration = Duration::from_secs(60);
 /// How long a server has to leave by itself once its input is closed.
 const GRACE: Duration = Duration::from_secs(2);
 
+type Service = RunningService<RoleClient, ClientConfig>;
+
 pub(super) struct Connection {
     name: String,
     peer: Peer<RoleClient>,
     scrubber: Scrubber,
     /// Taken when the connection is closed. Dropping it ends the server too.
-    running: Mutex<Option<(RunningService<RoleClient, ClientConfig>, Option<Process>)>>,
+    running: Mutex<Option<(Service, Option<Process>)>>,
 }
 
 struct Process {
