@@ -44,6 +44,6 @@ pub use library::{Event, Step, builder};
 #[cfg(feature = "flows")]
 pub use stepwell_flows as flows;
 pub use stepwell_runner::{
-    Access, Allow, Backend, ByteSize, CancellationToken, Code, Detail, Disposition, Failure, Kind, Limits, Load, Outcome,
-    Output, OutputError, Policy, Ran, Readiness, Rejection, Runner, RunnerBuilder, Status, Stream, codes,
+    Access, Allow, Backend, ByteSize, CancellationToken, Code, Detail, Disposition, Failure, Kind, Limits, Load,
+    Outcome, Output, OutputError, Policy, Ran, Readiness, Rejection, Runner, RunnerBuilder, Status, Stream, codes,
 };

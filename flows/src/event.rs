@@ -3,9 +3,9 @@
 use serde::Serialize;
 use stepwell_runner::Backend;
 
-use crate::{StepKind, StepReport, Warning};
+use crate::{Report, StepKind, StepReport, Warning};
 
-/// Something that has happened in a run. The [`Report`](crate::Report) follows the last one.
+/// Something that has happened in a run. The [`Report`] follows the last one.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[serde(tag = "event", rename_all = "snake_case", rename_all_fields = "camelCase")]
 #[non_exhaustive]
@@ -46,4 +46,14 @@ pub enum Event<'a> {
     },
     /// Once for each step in the report, in the same order.
     StepEnded(&'a StepReport),
+}
+
+impl Report {
+    /// The events that can still be told of a run that has ended elsewhere.
+    pub fn events(&self) -> impl Iterator<Item = Event<'_>> {
+        let execution_prerequisite = self.execution_prerequisite.as_deref();
+        std::iter::once(Event::FlowStarted { flow: &self.flow, execution_prerequisite, step_count: self.steps.len() })
+            .chain(self.warnings.iter().map(Event::Warning))
+            .chain(self.steps.iter().map(Event::StepEnded))
+    }
 }

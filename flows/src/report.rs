@@ -40,6 +40,9 @@ pub struct Report {
     /// The closed gate at which a flow with phases waits.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gate: Option<Gate>,
+    /// The parts that were left out so that it could be sent, such as `steps[].output`. The counts are still whole.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cut: Vec<String>,
 }
 
 /// The result of one step.
@@ -157,6 +160,7 @@ impl Report {
             interrupted: false,
             warnings: Vec::new(),
             gate: None,
+            cut: Vec::new(),
         }
     }
 

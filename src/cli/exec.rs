@@ -10,7 +10,7 @@ use stepwell_runner::{Backend, Rejection};
 use super::args::{ProjectArgs, ScriptFlags};
 use super::exit::Exit;
 use super::report::{Layout, ReportArgs, Reporter};
-use super::run::Session;
+use super::run::{Runnable, Session};
 use super::subject::{Checked, Subject};
 
 #[derive(clap::Args)]
@@ -25,6 +25,9 @@ pub struct Args {
     flags: ScriptFlags,
     #[command(flatten)]
     report: ReportArgs,
+    #[cfg(feature = "temporal")]
+    #[command(flatten)]
+    remote: super::remote::RemoteArgs,
     #[command(flatten)]
     project: ProjectArgs,
 }
@@ -37,7 +40,16 @@ fn backend_key() -> PossibleValuesParser {
 
 pub async fn run(args: Args) -> Result<Exit, Rejection> {
     let reporter = Reporter::new(&args.report, Layout::Script)?;
-    let flow = check(&args).map_err(|rejection| reporter.refuse(rejection))?;
+    #[cfg(feature = "temporal")]
+    if args.remote.is_given() {
+        let script = args.remote.script(&args.project, &args.script, &args.flags, args.backend.as_deref()).await;
+        return present(reporter, script).await;
+    }
+    present(reporter, check(&args)).await
+}
+
+async fn present(reporter: Reporter, flow: Result<impl Runnable, Rejection>) -> Result<Exit, Rejection> {
+    let flow = flow.map_err(|rejection| reporter.refuse(rejection))?;
     Session { reporter, input: None, resume: Resume::default(), jobs: 1 }.run(vec![flow]).await
 }
 

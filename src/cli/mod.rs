@@ -15,6 +15,8 @@ mod mcp;
 mod phase;
 mod print;
 mod record;
+#[cfg(feature = "temporal")]
+mod remote;
 mod report;
 mod run;
 mod schema;

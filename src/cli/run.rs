@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use stepwell_flows::phases::Resume;
-use stepwell_flows::{Event, Interrupt, Replay};
+use stepwell_flows::{Event, Interrupt, Replay, Report};
 use stepwell_runner::{Rejection, codes};
 use tokio::task::JoinSet;
 
@@ -18,13 +18,16 @@ use super::{signals, text};
 pub struct Args {
     #[command(flatten)]
     given: FlowArgs,
-    /// How many flows run at once
-    #[arg(long, short, value_name = "N", default_value = "1", allow_negative_numbers = true, value_parser = args::count("flows"))]
-    jobs: usize,
+    /// How many flows run at once [default: 1]
+    #[arg(long, short, value_name = "N", allow_negative_numbers = true, value_parser = args::count("flows"))]
+    jobs: Option<usize>,
     #[command(flatten)]
     report: ReportArgs,
     #[command(flatten)]
     resume: ResumeArgs,
+    #[cfg(feature = "temporal")]
+    #[command(flatten)]
+    remote: super::remote::RemoteArgs,
     #[command(flatten)]
     project: ProjectArgs,
 }
@@ -44,10 +47,31 @@ struct ResumeArgs {
 }
 
 /// The flows of a command that has passed every check.
-struct Ready {
-    flows: Vec<Checked>,
-    is_batch: bool,
-    input: Option<Value>,
+pub struct Ready<F> {
+    pub flows: Vec<F>,
+    pub is_batch: bool,
+    pub input: Option<Value>,
+}
+
+/// A flow that can be run, here or elsewhere.
+pub trait Runnable: Send + 'static {
+    /// Its file, as a person would type it.
+    fn label(&self) -> &str;
+
+    fn run_in(&self, session: &Session, interrupt: Interrupt)
+    -> impl Future<Output = Result<Report, Rejection>> + Send;
+}
+
+impl Runnable for Checked {
+    fn label(&self) -> &str {
+        &self.label
+    }
+
+    async fn run_in(&self, session: &Session, interrupt: Interrupt) -> Result<Report, Rejection> {
+        let listener = |event: Event<'_>| session.reporter.event(&self.label, event);
+        let replay = Replay::new().input(session.input.clone()).interrupt(interrupt).events(&listener);
+        self.run(replay, &if self.flow.has_phases() { session.resume.clone() } else { Resume::default() }).await
+    }
 }
 
 /// What the flows of one command share.
@@ -60,7 +84,15 @@ pub struct Session {
 
 impl Args {
     pub fn runs_flows_at_once(&self) -> bool {
-        self.jobs > 1
+        self.jobs() > 1
+    }
+
+    fn jobs(&self) -> usize {
+        #[cfg(feature = "temporal")]
+        if self.remote.is_given() {
+            return self.jobs.unwrap_or(super::remote::DEFAULT_JOBS);
+        }
+        self.jobs.unwrap_or(1)
     }
 
     fn resume(&self) -> Resume {
@@ -69,7 +101,15 @@ impl Args {
 }
 
 pub async fn run(args: Args) -> Result<Exit, Rejection> {
-    let ready = check(&args);
+    #[cfg(feature = "temporal")]
+    if args.remote.is_given() {
+        let ready = args.remote.flows(&args.project, &args.given, &args.resume()).await;
+        return present(&args, ready).await;
+    }
+    present(&args, check(&args)).await
+}
+
+async fn present(args: &Args, ready: Result<Ready<impl Runnable>, Rejection>) -> Result<Exit, Rejection> {
     let layout = match ready.as_ref().is_ok_and(|ready| ready.is_batch) {
         false => Layout::Flow,
         true if args.runs_flows_at_once() => Layout::ParallelBatch,
@@ -77,11 +117,11 @@ pub async fn run(args: Args) -> Result<Exit, Rejection> {
     };
     let reporter = Reporter::new(&args.report, layout)?;
     let Ready { flows, input, .. } = ready.map_err(|rejection| reporter.refuse(rejection))?;
-    Session { reporter, input, resume: args.resume(), jobs: args.jobs }.run(flows).await
+    Session { reporter, input, resume: args.resume(), jobs: args.jobs() }.run(flows).await
 }
 
 /// Every flow is checked before any runs.
-fn check(args: &Args) -> Result<Ready, Rejection> {
+fn check(args: &Args) -> Result<Ready<Checked>, Rejection> {
     let runner = args.project.runner()?;
     let input = args.given.input()?;
     let Named { flows, is_batch } = Named::find(&runner, &args.given.flows)?;
@@ -100,15 +140,15 @@ fn check(args: &Args) -> Result<Ready, Rejection> {
 }
 
 impl Session {
-    /// Runs the flows here, and reports them.
-    pub async fn run(self, flows: Vec<Checked>) -> Result<Exit, Rejection> {
+    /// Runs the flows, and reports them.
+    pub async fn run(self, flows: Vec<impl Runnable>) -> Result<Exit, Rejection> {
         let (session, interrupt) = (Arc::new(self), signals::interrupt()?);
         let (total, mut pending) = (flows.len(), flows.into_iter().enumerate());
         let (mut running, mut ended) = (JoinSet::new(), Vec::with_capacity(total));
         loop {
-            for (place, checked) in pending.by_ref().take(session.jobs - running.len()) {
+            for (place, flow) in pending.by_ref().take(session.jobs - running.len()) {
                 let (session, interrupt) = (session.clone(), interrupt.clone());
-                running.spawn(async move { (place, session.run_one(checked, interrupt).await) });
+                running.spawn(async move { (place, session.run_one(flow, interrupt).await) });
             }
             if session.jobs > 1 && total > 1 {
                 session.reporter.wait_for(|| format!("{} of {} ended", ended.len(), text::count(total, "flow")));
@@ -122,14 +162,12 @@ impl Session {
         session.reporter.finish(&ended.into_iter().map(|(_, flow)| flow).collect::<Vec<_>>())
     }
 
-    async fn run_one(&self, checked: Checked, interrupt: Interrupt) -> Ended {
+    async fn run_one(&self, flow: impl Runnable, interrupt: Interrupt) -> Ended {
         let result = if interrupt.is_raised() {
             Err(Rejection::new(codes::CANCELLED_BEFORE_START, "the run was interrupted before this flow began"))
         } else {
-            let listener = |event: Event<'_>| self.reporter.event(&checked.label, event);
-            let replay = Replay::new().input(self.input.clone()).interrupt(interrupt).events(&listener);
-            checked.run(replay, &if checked.flow.has_phases() { self.resume.clone() } else { Resume::default() }).await
+            flow.run_in(self, interrupt).await
         };
-        Ended { label: checked.label, result }
+        Ended { label: flow.label().to_owned(), result }
     }
 }

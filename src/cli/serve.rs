@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use stepwell_runner::{Backend, Rejection, Secret, codes};
+use stepwell_runner::{Backend, Rejection, Runner, Secret, codes};
 use tracing_subscriber::EnvFilter;
 
 use super::args::{ProjectArgs, count};
@@ -12,7 +12,7 @@ use super::signals::Signals;
 use crate::http::{Options, Server, Shutdown, default_total_memory_mb};
 
 /// Larger values would overflow a deadline or a budget, and mean "no limit" all the same.
-const MOST: usize = i32::MAX as usize;
+pub(super) const MOST: usize = i32::MAX as usize;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,17 +39,13 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum LogFormat {
+pub(super) enum LogFormat {
     Text,
     Json,
 }
 
 pub async fn run(args: Args) -> Result<Exit, Rejection> {
-    let mut policy = args.project.policy_or("strict")?;
-    let total_memory = &mut policy.limits_mut().total_memory_mb;
-    *total_memory = total_memory.or_else(default_total_memory_mb);
-    let runner = crate::builder(&args.project.project, policy).build()?;
-
+    let runner = runner_for_strangers(&args.project)?;
     let milliseconds = |count: usize| Duration::from_millis(count.min(MOST) as u64);
     let options = Options {
         listen: args.listen,
@@ -63,18 +59,30 @@ pub async fn run(args: Args) -> Result<Exit, Rejection> {
     print::out(&format!("{}\n", server.url()));
 
     log_to_stderr(args.log_format);
-    if runner.policy().backends().contains(&Backend::Node) {
-        tracing::warn!("the policy admits Node, which is not confined: every caller can do all that this user can");
-    }
-    Backend::ALL.into_iter().for_each(|backend| runner.expect_more(backend));
+    get_ready(&runner);
     tokio::select! {
         () = server.serve() => Ok(Exit::Passed),
         () = wind_down(signals, shutdown, milliseconds(args.drain_timeout)) => Ok(Exit::Interrupted),
     }
 }
 
+/// The policy is `strict` unless the flag says otherwise, and steps queue before the machine runs out of memory.
+pub(super) fn runner_for_strangers(project: &ProjectArgs) -> Result<Runner, Rejection> {
+    let mut policy = project.policy_or("strict")?;
+    let total_memory = &mut policy.limits_mut().total_memory_mb;
+    *total_memory = total_memory.or_else(default_total_memory_mb);
+    crate::builder(&project.project, policy).build()
+}
+
+pub(super) fn get_ready(runner: &Runner) {
+    if runner.policy().backends().contains(&Backend::Node) {
+        tracing::warn!("the policy admits Node, which is not confined: every caller can do all that this user can");
+    }
+    Backend::ALL.into_iter().for_each(|backend| runner.expect_more(backend));
+}
+
 /// A signal begins the drain. Another, or the timeout, cancels the runs; and a third gives up on their cleanup.
-async fn wind_down(mut signals: Signals, shutdown: Shutdown, patience: Duration) {
+pub(super) async fn wind_down(mut signals: Signals, shutdown: Shutdown, patience: Duration) {
     signals.next().await;
     tracing::info!("draining");
     shutdown.drain.cancel();
@@ -97,7 +105,7 @@ fn token() -> Result<Option<Secret>, Rejection> {
 }
 
 /// Only our own events are shown, since those of a library have not been through the scrubber.
-fn log_to_stderr(format: Option<LogFormat>) {
+pub(super) fn log_to_stderr(format: Option<LogFormat>) {
     let filter = EnvFilter::new(if format.is_some() { "stepwell=info" } else { "stepwell=warn" });
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_ansi(false);
     let logs = logs.with_target(false).log_internal_errors(false);

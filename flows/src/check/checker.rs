@@ -75,6 +75,12 @@ impl Checker {
         read_flow(&self.runner, path).map(|loaded| Outline::of(&loaded.file)).map_err(|no| self.masked(no))
     }
 
+    /// What [`Flow::files`] would give, for a flow that will run elsewhere: its secrets, variables, grants and tools are
+    /// not checked.
+    pub fn files(&self, path: &Path) -> Result<Vec<PathBuf>, Rejection> {
+        self.load(&self.runner.project().join(path), Depth::Files).map(|flow| flow.plan.files)
+    }
+
     /// A flow of one script step, from that step's keys. `code` may stand in place of `path`, and a relative `path`
     /// starts from the project. A rejection's `field` is the key itself, such as `timeout`.
     pub fn script(&self, keys: Map<String, Value>, input_is: InputIs) -> Result<Flow, Rejection> {

@@ -12,7 +12,7 @@ use super::files::{Loaded, locate, read_flow};
 use super::letter_case::Listings;
 use super::script::Scripts;
 use crate::flow::{Plan, Planned, Ready};
-use crate::model::{Action, Amount, Step, ToolStep};
+use crate::model::{self, Action, Amount, Step, ToolStep};
 use crate::reference::{Reference, Scope, Source, Text};
 use crate::{find, phases, tools};
 
@@ -25,6 +25,8 @@ const MAX_NESTING: u32 = 64;
 pub(crate) enum Depth {
     /// Which steps there are. Whoever only reviews a run need not have its scripts, secrets or grants.
     Layout,
+    /// Which steps and scripts there are. Whoever sends a flow elsewhere need not have its secrets or grants.
+    Files,
     Everything,
 }
 
@@ -110,6 +112,9 @@ impl<'a> Planner<'a> {
             return Err(step.place.mark(Rejection::new(codes::FLOW_TOO_LARGE, message).max(max)));
         }
         let Within { depth, cleanup, guarded, .. } = within;
+        if self.depth == Depth::Files {
+            self.list_script(step, loaded).map_err(|rejection| under(step, "script.path", rejection))?;
+        }
         let ready = if self.depth == Depth::Everything { self.admit(step, loaded)? } else { Ready::Nothing };
         let origin = loaded.origin.clone();
         self.plan.steps.push(Planned { step: step.clone(), origin, ready, end: index + 1, depth, cleanup, guarded });
@@ -139,6 +144,18 @@ impl<'a> Planner<'a> {
             _ => {}
         }
         self.plan.steps[index].end = self.plan.steps.len();
+        Ok(())
+    }
+
+    fn list_script(&mut self, step: &Step, loaded: &Loaded) -> Result<(), Rejection> {
+        if let Action::Script(script) = &step.action
+            && let model::Code::Path(path) = &script.code
+        {
+            let (runner, written) = (&self.checker.runner, [self.host_text(path)?.into()]);
+            let found =
+                locate(runner, &mut self.listings, loaded.folder(runner.project()), &written, codes::SCRIPT_NOT_FOUND)?;
+            self.list_file(&found);
+        }
         Ok(())
     }
 

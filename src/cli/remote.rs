@@ -1,0 +1,177 @@
+//! `--temporal` on `run` and `exec`: the files are checked here, and all else by the worker.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use stepwell_flows::phases::Resume;
+use stepwell_flows::{Checker, InputIs, Interrupt, Report, Warning};
+use stepwell_runner::{Rejection, Runner, codes, echo};
+
+use super::args::{FlowArgs, ProjectArgs, ScriptFlags};
+use super::run::{Ready, Runnable, Session};
+use super::subject::{Named, Subject};
+use super::{diagnostic, print};
+use crate::request::RequestKind;
+use crate::temporal::{Dispatcher, connect, digest};
+
+pub const DEFAULT_TASK_QUEUE: &str = "stepwell";
+pub const DEFAULT_JOBS: usize = 100;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Temporal")]
+pub struct RemoteArgs {
+    /// Run on the workers of the Temporal server at HOST:PORT, under their policy; --jobs is then 100 by default
+    #[arg(long, value_name = "ADDR", conflicts_with = "policy")]
+    temporal: Option<String>,
+    /// The workers' task queue [default: stepwell]
+    #[arg(long, value_name = "Q", requires = "temporal")]
+    task_queue: Option<String>,
+}
+
+/// A request, with the files that the worker must have too.
+struct Request {
+    label: String,
+    kind: RequestKind,
+    body: Value,
+    files: Vec<PathBuf>,
+}
+
+pub struct Remote {
+    request: Request,
+    project: Arc<Path>,
+    dispatcher: Dispatcher,
+}
+
+impl RemoteArgs {
+    pub fn is_given(&self) -> bool {
+        self.temporal.is_some()
+    }
+
+    pub async fn flows(
+        &self,
+        project: &ProjectArgs,
+        given: &FlowArgs,
+        resume: &Resume,
+    ) -> Result<Ready<Remote>, Rejection> {
+        if *resume != Resume::default() {
+            return Err(no_phases(Rejection::new(codes::PHASES_NOT_SUPPORTED, "")));
+        }
+        let runner = project.runner()?;
+        let input = given.input()?;
+        let Named { flows, is_batch } = Named::find(&runner, &given.flows)?;
+        let request = |subject: &Subject| {
+            let (Subject::Flow(path) | Subject::Script { path, .. }) = subject;
+            let files = Checker::new(&runner).files(path).map_err(no_phases)?;
+            let body = json!({ "flow": within(&runner, path)?, "input": input, "backend": given.backend });
+            Request::new(&runner, subject, RequestKind::Flow, body, files)
+        };
+        let requests = flows.iter().map(request).collect::<Result<Vec<_>, _>>()?;
+        let dispatcher = self.dispatcher().await?;
+        let flows = requests.into_iter().map(|request| Remote {
+            request,
+            project: runner.project().into(),
+            dispatcher: dispatcher.clone(),
+        });
+        Ok(Ready { flows: flows.collect(), is_batch, input: None })
+    }
+
+    pub async fn script(
+        &self,
+        project: &ProjectArgs,
+        typed: &Path,
+        flags: &ScriptFlags,
+        backend: Option<&str>,
+    ) -> Result<Remote, Rejection> {
+        let runner = project.runner()?;
+        let subject = Subject::script(&runner, typed, flags, backend)?;
+        let Subject::Script { path, keys, input_is } = &subject else { unreachable!("it was made from a script") };
+        if *input_is == InputIs::Template && flags.input.as_ref().is_some_and(|input| input.contains("{{")) {
+            let rejection = Rejection::new(codes::FLAG_INVALID, "a worker does not resolve references in `--input`")
+                .field("--input");
+            return Err(rejection.recovery("Pass the reference with `--env`, or give plain data as `--input @FILE`."));
+        }
+        let mut files = Vec::new();
+        if let Some(written) = keys.get("path") {
+            let only_the_file = [("path".to_owned(), written.clone())].into_iter().collect();
+            files = Checker::new(&runner).script(only_the_file, InputIs::Data)?.files().to_vec();
+            within(&runner, path)?;
+        }
+        let request = Request::new(&runner, &subject, RequestKind::Execute, keys.clone().into(), files)?;
+        Ok(Remote { request, project: runner.project().into(), dispatcher: self.dispatcher().await? })
+    }
+
+    async fn dispatcher(&self) -> Result<Dispatcher, Rejection> {
+        let queue = self.task_queue.as_deref().unwrap_or(DEFAULT_TASK_QUEUE);
+        let dispatcher = Dispatcher::new(connect(self.temporal.as_deref().unwrap_or_default()).await?, queue);
+        let message =
+            format!("no worker is polling the task queue `{}`; the run waits for a `stepwell worker`", echo(queue));
+        let watcher = dispatcher.clone();
+        tokio::spawn(async move {
+            tokio::time::sleep(std::time::Duration::from_secs(3)).await;
+            if watcher.has_no_workers().await {
+                print::err(&diagnostic::warning(&Warning::new(message)));
+            }
+        });
+        Ok(dispatcher)
+    }
+}
+
+impl Request {
+    fn new(
+        runner: &Runner,
+        subject: &Subject,
+        kind: RequestKind,
+        mut body: Value,
+        files: Vec<PathBuf>,
+    ) -> Result<Self, Rejection> {
+        files.iter().try_for_each(|file| within(runner, file).map(drop))?;
+        body["digest"] = digest(runner.project(), &files)?.into();
+        Ok(Self { label: subject.label(), kind, body, files })
+    }
+}
+
+impl Runnable for Remote {
+    fn label(&self) -> &str {
+        &self.request.label
+    }
+
+    async fn run_in(&self, session: &Session, interrupt: Interrupt) -> Result<Report, Rejection> {
+        let Request { label, kind, body, files } = &self.request;
+        // The worker's files are ours, so the line at fault can be quoted from here.
+        let own_copy =
+            |file: &Option<String>| Some(self.project.join(file.as_ref()?)).filter(|path| files.contains(path));
+        session.reporter.wait_for(|| format!("{label} on a worker"));
+        let mut report = self.dispatcher.run(*kind, body, &interrupt).await.map_err(|mut rejection| {
+            rejection.detail.path = own_copy(&rejection.detail.file);
+            rejection
+        })?;
+        for failure in report.steps.iter_mut().filter_map(|step| step.failure.as_mut()) {
+            failure.detail.path = own_copy(&failure.detail.file);
+        }
+        report.events().for_each(|event| session.reporter.event(label, event));
+        Ok(report)
+    }
+}
+
+/// A file's path from the project, which is how a worker finds its own copy.
+fn within(runner: &Runner, path: &Path) -> Result<String, Rejection> {
+    let real = path.canonicalize().map_err(|error| Rejection::io("read", path, &error))?;
+    real.strip_prefix(runner.project()).map(|rest| rest.to_string_lossy().into_owned()).map_err(|_| {
+        let message = format!("`{}` is outside the project, so no worker has it", echo(&path.to_string_lossy()));
+        Rejection::new(codes::FLAG_INVALID, message)
+            .field("--project")
+            .recovery("Move it into the project, or name the right `--project`.")
+    })
+}
+
+fn no_phases(mut rejection: Rejection) -> Rejection {
+    if !rejection.is(codes::PHASES_NOT_SUPPORTED)
+        || rejection.detail.field.as_deref().is_some_and(|field| field != "phases")
+    {
+        return rejection;
+    }
+    "a flow with phases cannot run on Temporal: its saved run lives in one machine's .stepwell/"
+        .clone_into(&mut rejection.message);
+    rejection.recovery("Run it without `--temporal`, on the machine that keeps its state.")
+}

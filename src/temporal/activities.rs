@@ -1,0 +1,128 @@
+//! The two activities. They decide what may be repeated, so they are safe under any caller's retry policy.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use stepwell_flows::{Interrupt, Replay, Report};
+use stepwell_runner::{CancellationToken, Disposition, Rejection, Runner, codes, parse_json};
+use temporalio_macros::activities;
+use temporalio_sdk::ApplicationFailure;
+use temporalio_sdk::activities::{ActivityContext, ActivityError};
+
+use super::digest::digest;
+use super::fit::fit;
+use super::lost;
+use super::payload::Json;
+use crate::request::{Prepared, RequestKind, ran_nothing};
+
+/// Cancellation arrives in the reply to a heartbeat, so this is also how long that takes.
+pub const HEARTBEAT: Duration = Duration::from_millis(500);
+
+pub struct Activities {
+    pub runner: Runner,
+    /// Cancels every run, when the worker can wait for them no longer.
+    pub abort: CancellationToken,
+}
+
+/// What an attempt leaves for the next, in its heartbeats.
+#[derive(Default, Serialize, Deserialize)]
+struct Progress {
+    /// The last attempt that is known to have run nothing. Any other may have run everything.
+    ran_nothing_in: u32,
+}
+
+#[activities]
+impl Activities {
+    #[activity(name = "stepwell.execute")]
+    pub async fn execute(self: Arc<Self>, context: ActivityContext, request: Json) -> Result<Json, ActivityError> {
+        self.attempt(&context, RequestKind::Execute, &request).await
+    }
+
+    #[activity(name = "stepwell.run")]
+    pub async fn run(self: Arc<Self>, context: ActivityContext, request: Json) -> Result<Json, ActivityError> {
+        self.attempt(&context, RequestKind::Flow, &request).await
+    }
+}
+
+impl Activities {
+    async fn attempt(
+        &self,
+        context: &ActivityContext,
+        kind: RequestKind,
+        request: &Json,
+    ) -> Result<Json, ActivityError> {
+        let attempt = context.info().attempt;
+        let before: Progress = context.heartbeat_details().deserialize().ok().flatten().unwrap_or_default();
+        let may_have_run = attempt != before.ran_nothing_in + 1;
+
+        let interrupt = Interrupt::new();
+        let work = async {
+            match self.prepare(kind, request).await {
+                prepared
+                    if may_have_run && !prepared.as_ref().is_ok_and(|prepared| prepared.flow().is_idempotent()) =>
+                {
+                    None
+                }
+                Ok(prepared) => Some(Ok(prepared.run(Replay::new().interrupt(interrupt.clone())).await)),
+                Err(rejection) => Some(Err(rejection)),
+            }
+        };
+        let ended = tokio::select! {
+            ended = work => ended,
+            never = self.keep_in_touch(context, &interrupt) => match never {},
+        };
+        let (code, reason, details) = match ended {
+            None => return Ok(lost::with_its_worker(request)),
+            Some(Ok(report)) => match worth_retrying(&report) {
+                Some((code, reason)) => (code, reason, fit(report)),
+                None => return Ok(fit(report)),
+            },
+            Some(Err(rejection)) if rejection.disposition == Disposition::Retry => {
+                (rejection.error_code.to_string(), rejection.message.clone(), Json::of(&rejection))
+            }
+            Some(Err(rejection)) => {
+                let failure =
+                    ApplicationFailure::builder(rejection.message.clone()).type_name(rejection.error_code.to_string());
+                return Err(ActivityError::application(
+                    failure.non_retryable(true).details(Json::of(&rejection)).build(),
+                ));
+            }
+        };
+        context.record_heartbeat(Progress { ran_nothing_in: attempt }).await?;
+        Err(ActivityError::application(ApplicationFailure::builder(reason).type_name(code).details(details).build()))
+    }
+
+    /// The HTTP service's checks, and the caller's digest if it sent one.
+    async fn prepare(&self, kind: RequestKind, request: &Json) -> Result<Prepared, Rejection> {
+        let mut request = parse_json(&request.0)?;
+        let wanted =
+            request.as_object_mut().and_then(|keys| keys.shift_remove("digest")).filter(|given| !given.is_null());
+        let prepared = Prepared::new(&self.runner, kind, request).await?;
+        if let Some(wanted) = wanted
+            && wanted != digest(self.runner.project(), prepared.flow().files())?
+        {
+            let message = "the worker's copy of the flow or of its scripts differs from the caller's";
+            return Err(Rejection::new(codes::WORKER_STALE, message).field("digest"));
+        }
+        Ok(prepared)
+    }
+
+    /// Heartbeats go on through a cancelled run's cleanup.
+    async fn keep_in_touch(&self, context: &ActivityContext, interrupt: &Interrupt) -> std::convert::Infallible {
+        loop {
+            tokio::select! {
+                () = tokio::time::sleep(HEARTBEAT) => drop(context.record_heartbeat(Progress::default()).await),
+                () = context.cancelled(), if !interrupt.is_raised() => interrupt.raise(),
+                () = self.abort.cancelled(), if !interrupt.is_raised() => interrupt.raise(),
+            }
+        }
+    }
+}
+
+/// The code and reason of a failure that says `retry`, if no earlier step or cleanup ran either.
+fn worth_retrying(report: &Report) -> Option<(String, String)> {
+    let step = report.first_failure().filter(|_| ran_nothing(report))?;
+    let failure = step.failure.as_ref().filter(|failure| failure.disposition == Disposition::Retry)?;
+    Some((failure.error_code.to_string(), step.reason.as_deref().unwrap_or_default().to_owned()))
+}

@@ -1,0 +1,107 @@
+//! Sends a request to the workers, and waits for its report.
+
+use std::hash::{BuildHasher, RandomState};
+
+use serde_json::Value;
+use stepwell_flows::{Interrupt, Report};
+use stepwell_runner::{Rejection, codes};
+use temporalio_client::errors::WorkflowStartError;
+use temporalio_client::grpc::WorkflowService;
+use temporalio_client::tonic::{Code, IntoRequest};
+use temporalio_client::{
+    Client, NamespacedClient, WorkflowCancelOptions, WorkflowGetResultOptions, WorkflowStartOptions,
+};
+use temporalio_common::protos::temporal::api::taskqueue::v1::TaskQueue;
+use temporalio_common::protos::temporal::api::workflowservice::v1::DescribeTaskQueueRequest;
+
+use super::lost;
+use super::payload::Json;
+use super::workflows::{Execute, RunFlow};
+use crate::request::RequestKind;
+
+#[derive(Clone)]
+pub struct Dispatcher {
+    client: Client,
+    task_queue: String,
+}
+
+impl Dispatcher {
+    pub fn new(client: Client, task_queue: &str) -> Self {
+        Self { client, task_queue: task_queue.to_owned() }
+    }
+
+    /// Whether the server knows of no worker on the task queue.
+    pub async fn has_no_workers(&self) -> bool {
+        let task_queue = Some(TaskQueue { name: self.task_queue.clone(), ..TaskQueue::default() });
+        let request = DescribeTaskQueueRequest { namespace: self.client.namespace(), task_queue, ..Default::default() };
+        let described = WorkflowService::describe_task_queue(&mut self.client.clone(), request.into_request()).await;
+        described.is_ok_and(|described| described.get_ref().pollers.is_empty())
+    }
+
+    /// A rejection means that nothing ran.
+    pub async fn run(&self, kind: RequestKind, request: &Value, interrupt: &Interrupt) -> Result<Report, Rejection> {
+        let request = Json::of(request);
+        let random = || RandomState::new().hash_one(());
+        let id = format!("stepwell-{:016x}{:016x}", random(), random());
+        let unknown = |why: String| {
+            lost::report(&request, codes::RESULT_LOST, format!("the workflow {id} gave no report: {why}"))
+        };
+
+        let options = WorkflowStartOptions::new(&self.task_queue, &id).build();
+        let started = match kind {
+            RequestKind::Execute => self.client.start_workflow(Execute::run, request.clone(), options).await.map(drop),
+            RequestKind::Flow => self.client.start_workflow(RunFlow::run, request.clone(), options).await.map(drop),
+        };
+        match started {
+            Ok(()) | Err(WorkflowStartError::AlreadyStarted { .. }) => {}
+            Err(WorkflowStartError::Rpc(status)) if is_refusal(status.code()) => {
+                return Err(Rejection::new(
+                    codes::TEMPORAL_REFUSED,
+                    format!("Temporal refused the run: {}", status.message()),
+                ));
+            }
+            Err(error) => return Ok(unknown(error.to_string())),
+        }
+
+        // Both workflows give the same kind of result.
+        let workflow = self.client.get_workflow_handle::<RunFlow>(&id);
+        let cancel = async {
+            interrupt.raised().await;
+            // If it has ended meanwhile, its result says so.
+            _ = workflow.cancel(WorkflowCancelOptions::default()).await;
+            std::future::pending().await
+        };
+        let result = tokio::select! {
+            result = workflow.get_result(WorkflowGetResultOptions::default()) => result,
+            never = cancel => never,
+        };
+        match result {
+            Ok(Json(text)) => match serde_json::from_str::<Rejection>(&text) {
+                Ok(rejection) => Err(rejection),
+                Err(_) => Ok(read_report(&text).unwrap_or_else(unknown)),
+            },
+            Err(error) => Ok(unknown(error.to_string())),
+        }
+    }
+}
+
+/// The text's depth is checked first, since anyone can be a worker.
+fn read_report(text: &str) -> Result<Report, String> {
+    let value = stepwell_runner::parse_json(text).map_err(|rejection| rejection.message)?;
+    serde_json::from_value(value).map_err(|error| error.to_string())
+}
+
+/// Whether the server said no, as opposed to saying nothing.
+fn is_refusal(code: Code) -> bool {
+    use Code::*;
+    matches!(
+        code,
+        InvalidArgument
+            | NotFound
+            | PermissionDenied
+            | Unauthenticated
+            | FailedPrecondition
+            | ResourceExhausted
+            | OutOfRange
+    )
+}

@@ -1,0 +1,47 @@
+//! Makes a report small enough for Temporal, which refuses a payload over 2 MB.
+
+use stepwell_flows::{Report, Warning};
+
+use super::payload::Json;
+
+const MAX_BYTES: usize = 1_900_000;
+/// As many as fit beside the largest document that is kept, with their logs.
+const LAST_RESORT_STEPS: usize = 4;
+
+type Cut = (&'static str, fn(&mut Report));
+
+/// What goes, in this order, until the rest fits.
+const CUTS: [Cut; 4] = [
+    ("steps[].output", |report| report.steps.iter_mut().for_each(|step| step.output = None)),
+    ("output", |report| {
+        // A document that fits by itself is worth more than the list of steps that passed.
+        if Json::of(&report.output).0.len() > MAX_BYTES / 3 * 2 {
+            report.output.clear();
+        }
+    }),
+    ("steps", |report| report.steps.retain(|step| step.failure.is_some())),
+    ("failures", |report| {
+        report.steps.truncate(LAST_RESORT_STEPS);
+        report.warnings.clear();
+    }),
+];
+
+pub fn fit(mut report: Report) -> Json {
+    let mut json = Json::of(&report);
+    for (part, cut) in CUTS {
+        if json.0.len() <= MAX_BYTES {
+            break;
+        }
+        let before = report.clone();
+        cut(&mut report);
+        if report == before {
+            continue;
+        }
+        report.cut.push(part.to_owned());
+        let note = format!("the report was too large for Temporal, so these were cut: {}", report.cut.join(", "));
+        report.warnings.push(Warning::new(note));
+        json = Json::of(&report);
+        report.warnings.pop();
+    }
+    json
+}

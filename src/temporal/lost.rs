@@ -1,0 +1,32 @@
+//! The report of a run whose own report will never come.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde_json::Map;
+use stepwell_flows::{Report, StepKind, StepReport};
+use stepwell_runner::{Code, Failure, Script, parse_json};
+
+use super::payload::Json;
+
+/// One step stands for the whole run, since nobody knows how far it came.
+pub fn report(request: &Json, code: &'static Code, reason: String) -> Report {
+    let request = parse_json(&request.0).unwrap_or_default();
+    let (kind, target) = match request["flow"].as_str() {
+        Some(flow) => (StepKind::Run, flow),
+        None => (StepKind::Script, request["path"].as_str().unwrap_or(Script::INLINE_NAME)),
+    };
+    let mut step = StepReport::new(0, kind, target);
+    step.fail(reason, Failure::new(code));
+    Report::new(
+        Path::new(target).file_stem().unwrap_or_default().to_string_lossy(),
+        vec![step],
+        Map::new(),
+        Duration::ZERO,
+    )
+}
+
+pub fn with_its_worker(request: &Json) -> Json {
+    let reason = "the worker that had this run stopped answering, so some or all of it may have run";
+    Json::of(&report(request, stepwell_runner::codes::WORKER_LOST, reason.to_owned()))
+}

@@ -1,0 +1,73 @@
+//! A workflow around each activity. It always completes, with a report or a rejection.
+//!
+//! Temporal replays these against old histories, so the commands that they give must not change.
+
+use std::time::Duration;
+
+use stepwell_runner::{Rejection, codes};
+use temporalio_common::RetryPolicy;
+use temporalio_common::error::IncomingError;
+use temporalio_macros::{workflow, workflow_methods};
+use temporalio_sdk::{
+    ActivityCancellationType, ActivityExecutionError, ActivityOptions, WorkflowContext, WorkflowResult,
+};
+
+use super::activities::Activities;
+use super::lost;
+use super::payload::Json;
+
+/// A worker that is silent for this long is lost.
+const LOST_AFTER: Duration = Duration::from_secs(10);
+/// Temporal wants a bound. Each step has its own deadline.
+const LONGEST_RUN: Duration = Duration::from_secs(30 * 24 * 3600);
+const ATTEMPTS: u32 = 10;
+
+#[workflow]
+#[derive(Default)]
+pub struct Execute;
+
+#[workflow_methods]
+impl Execute {
+    #[run(name = "stepwell.execute")]
+    pub async fn run(context: &mut WorkflowContext<Self>, request: Json) -> WorkflowResult<Json> {
+        Ok(answer(&request, context.execute_activity(Activities::execute, request.clone(), options()).await))
+    }
+}
+
+#[workflow]
+#[derive(Default)]
+pub struct RunFlow;
+
+#[workflow_methods]
+impl RunFlow {
+    #[run(name = "stepwell.run")]
+    pub async fn run(context: &mut WorkflowContext<Self>, request: Json) -> WorkflowResult<Json> {
+        Ok(answer(&request, context.execute_activity(Activities::run, request.clone(), options()).await))
+    }
+}
+
+fn options() -> ActivityOptions {
+    let retries = RetryPolicy::builder().initial_interval(Duration::from_millis(250)).maximum_interval(LOST_AFTER);
+    ActivityOptions::with_start_to_close_timeout(LONGEST_RUN)
+        .heartbeat_timeout(LOST_AFTER)
+        .retry_policy(retries.maximum_attempts(ATTEMPTS).build())
+        // Otherwise a run that is still going would be reported as cancelled.
+        .cancellation_type(ActivityCancellationType::WaitCancellationCompleted)
+        .build()
+}
+
+fn answer(request: &Json, ended: Result<Json, ActivityExecutionError>) -> Json {
+    let said = match &ended {
+        Ok(report) => Some(report.clone()),
+        // An attempt that is under way answers a cancellation with its report.
+        Err(error) if error.as_cancelled().is_some() => Some(Json::of(&Rejection::new(
+            codes::CANCELLED_BEFORE_START,
+            "the run was cancelled while it waited for a worker",
+        ))),
+        Err(error) => match error.cause() {
+            Some(IncomingError::Application(failure)) => failure.details().ok().flatten(),
+            _ => None,
+        },
+    };
+    said.unwrap_or_else(|| lost::with_its_worker(request))
+}
