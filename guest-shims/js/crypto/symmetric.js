@@ -16,6 +16,8 @@ const wrongLength = () => providerError("ERR_OSSL_WRONG_FINAL_BLOCK_LENGTH", "1C
 
 export class Symmetric {
   #id;
+  /** The engine holds this strongly, so it must not be the object itself. */
+  #registration = {};
   #inBlocks;
   #encrypt;
   /** Less than a block; or, when decrypting, up to a block, since the last one holds the padding. */
@@ -27,7 +29,7 @@ export class Symmetric {
   /** @param {Mode} mode @param {Uint8Array} key @param {Uint8Array} iv @param {boolean} encrypt */
   constructor(mode, key, iv, encrypt) {
     this.#id = call("crypto.cipherOpen", mode, key, iv, encrypt);
-    abandoned.register(this, this.#id, this);
+    abandoned.register(this, this.#id, this.#registration);
     this.#inBlocks = mode === "ecb" || mode === "cbc";
     this.#encrypt = encrypt;
   }
@@ -79,7 +81,7 @@ export class Symmetric {
     try {
       return this.#inBlocks ? this.#lastBlock() : copyOf(EMPTY);
     } finally {
-      abandoned.unregister(this);
+      abandoned.unregister(this.#registration);
       this.tag = call("crypto.cipherClose", this.#id) ?? undefined;
     }
   }

@@ -30,6 +30,8 @@ const abandoned = new FinalizationRegistry((id) => call("zlib.close", id));
 export class Coder {
   /** @type {number | undefined} */
   #id;
+  /** The engine holds this strongly, so it must not be the object itself. */
+  #registration = {};
   #settings;
   #operation;
   #room = FIRST_ROOM;
@@ -54,7 +56,7 @@ export class Coder {
       const { format, compress, parameters = [] } = this.#settings;
       const id =
         format === "brotli" ? call("zlib.openBrotli", compress, parameters) : call("zlib.open", this.#settings);
-      abandoned.register(this, id, this);
+      abandoned.register(this, id, this.#registration);
       this.#id = id;
     }
     return this.#id;
@@ -119,7 +121,7 @@ export class Coder {
   /** Frees the host's state. Any further input starts afresh. */
   close() {
     if (this.#id === undefined) return;
-    abandoned.unregister(this);
+    abandoned.unregister(this.#registration);
     call("zlib.close", this.#id);
     this.#id = undefined;
   }

@@ -18,7 +18,7 @@ use crate::sandbox::zone::time_zone;
 
 const MAX_NAME: usize = 64;
 const SECONDS_IN_400_YEARS: i64 = 146_097 * 86_400;
-const SECONDS_IN_HALF_A_YEAR: i64 = 182 * 86_400;
+const SECONDS_IN_A_YEAR: i64 = SECONDS_IN_400_YEARS / 400;
 
 /// The values of `timeZoneName`.
 #[derive(Deserialize)]
@@ -80,8 +80,12 @@ fn name_at(locale: &Locale, style: Style, zone: &TimeZone, at: Timestamp) -> Opt
 
 /// What `Date#toString` puts in brackets. Node gives the zone's present name, for summer or for winter as the date has it.
 pub(in crate::sandbox::capabilities) fn zone_long_name(zone: &TimeZone, epoch_ms: i64) -> String {
-    let (then, now) = (instant(epoch_ms), Timestamp::now().as_second());
-    let seasons = [now, now + SECONDS_IN_HALF_A_YEAR].map(|second| instant(second * 1000));
+    // Outside the years 1970 to 2038, V8 looks at the same season of a recent year.
+    let second = epoch_ms.div_euclid(1000);
+    let in_range = (0..=i64::from(i32::MAX)).contains(&second);
+    let second = if in_range { second } else { 50 * SECONDS_IN_A_YEAR + second.rem_euclid(SECONDS_IN_A_YEAR) };
+    let (then, now) = (instant(second * 1000), Timestamp::now().as_second());
+    let seasons = [now, now + SECONDS_IN_A_YEAR / 2].map(|second| instant(second * 1000));
     let alike = seasons.into_iter().find(|at| zone.to_offset_info(*at).dst() == zone.to_offset_info(then).dst());
     name_at(&locale!("en-US"), Style::Long, zone, alike.unwrap_or(then)).unwrap_or_default()
 }
