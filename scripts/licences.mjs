@@ -13,7 +13,9 @@ const cargo = (args) => execFileSync("cargo", args.split(" "), { encoding: "utf8
 
 /** @returns {Part[]} */
 function crates() {
-  const tree = cargo(`tree --locked --all-features --edges normal --prefix none --format {p} --target ${process.argv[2]}`);
+  const tree = cargo(
+    `tree --locked --all-features --edges normal --prefix none --format {p} --target ${process.argv[2]}`,
+  );
   const linked = new Set(tree.split("\n").map((line) => line.split(" ").slice(0, 2).join(" ")));
   /** @type {{ name: string, version: string, license: string | null, source: string | null, manifest_path: string }[]} */
   const packages = JSON.parse(cargo("metadata --locked --all-features --format-version 1")).packages;

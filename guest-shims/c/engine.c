@@ -18,6 +18,7 @@ static size_t next_collection(size_t used);
 static int64_t utc_offset_ms(double time, bool is_local);
 static JSValue import_meta_of(JSContext *ctx, JSModuleDef *module);
 static void remember_match(JSContext *ctx, JSValueConst subject, uint8_t **capture, int count);
+static void respell_date(uint8_t *text);
 static void sort_as_v8(void *slots, size_t count, void *order);
 struct JSObject;
 struct JSProperty;
@@ -53,16 +54,9 @@ static JSContext *context;
 #include "reflect.c"
 #include "stack.c"
 #include "callee.c"
+#include "dates.c"
 #include "match.c"
 #include "sort.c"
-
-static int64_t utc_offset_ms(double time, bool is_local) {
-    JSValue args[] = {js_float64(time), js_bool(is_local)};
-    JSValue offset = call_host(context, "process.utcOffset", 0, 2, args);
-    if (JS_IsException(offset))
-        JS_FreeValue(context, JS_GetException(context));
-    return JS_VALUE_GET_TAG(offset) == JS_TAG_INT ? JS_VALUE_GET_INT(offset) : 0;
-}
 
 // WASI's monotonic clock starts with the step.
 NATIVE(native_now) { return js_float64(js__hrtime_ns() / 1e6); }

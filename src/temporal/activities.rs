@@ -74,8 +74,10 @@ impl Activities {
         };
         let (code, reason, details) = match ended {
             None => return Ok(lost::with_its_worker(request)),
-            Some(Ok(report)) => match worth_retrying(&report) {
+            // After a lost attempt, "nothing ran" would not be true of the run.
+            Some(Ok(report)) => match worth_retrying(&report).filter(|_| !may_have_run) {
                 Some((code, reason)) => (code, reason, fit(report)),
+                None if may_have_run && worth_retrying(&report).is_some() => return Ok(lost::with_its_worker(request)),
                 None => return Ok(fit(report)),
             },
             Some(Err(rejection)) if rejection.disposition == Disposition::Retry => {

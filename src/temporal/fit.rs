@@ -5,8 +5,8 @@ use stepwell_flows::{Report, Warning};
 use super::payload::Json;
 
 const MAX_BYTES: usize = 1_900_000;
-/// As many as fit beside the largest document that is kept, with their logs.
-const LAST_RESORT_STEPS: usize = 4;
+/// As many as fit if their logs and reasons are all escapes.
+const LAST_RESORT_STEPS: usize = 2;
 
 type Cut = (&'static str, fn(&mut Report));
 
@@ -23,6 +23,7 @@ const CUTS: [Cut; 4] = [
     ("failures", |report| {
         report.steps.truncate(LAST_RESORT_STEPS);
         report.warnings.clear();
+        report.output.clear();
     }),
 ];
 

@@ -30,3 +30,12 @@ pub fn with_its_worker(request: &Json) -> Json {
     let reason = "the worker that had this run stopped answering, so some or all of it may have run";
     Json::of(&report(request, stepwell_runner::codes::WORKER_LOST, reason.to_owned()))
 }
+
+/// Temporal does not say whether a waiting activity is on its first attempt.
+pub fn while_waiting(request: &Json) -> Json {
+    let reason =
+        "the run was cancelled while it waited for a worker, long enough that an earlier one may have been lost";
+    let mut report = report(request, stepwell_runner::codes::RESULT_LOST, reason.to_owned());
+    report.interrupted = true;
+    Json::of(&report)
+}

@@ -2,7 +2,7 @@
 //!
 //! Temporal replays these against old histories, so the commands that they give must not change.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use stepwell_runner::{Rejection, codes};
 use temporalio_common::RetryPolicy;
@@ -30,7 +30,9 @@ pub struct Execute;
 impl Execute {
     #[run(name = "stepwell.execute")]
     pub async fn run(context: &mut WorkflowContext<Self>, request: Json) -> WorkflowResult<Json> {
-        Ok(answer(&request, context.execute_activity(Activities::execute, request.clone(), options()).await))
+        let began = context.workflow_time();
+        let ended = context.execute_activity(Activities::execute, request.clone(), options()).await;
+        Ok(answer(&request, ended, began.zip(context.workflow_time())))
     }
 }
 
@@ -42,7 +44,9 @@ pub struct RunFlow;
 impl RunFlow {
     #[run(name = "stepwell.run")]
     pub async fn run(context: &mut WorkflowContext<Self>, request: Json) -> WorkflowResult<Json> {
-        Ok(answer(&request, context.execute_activity(Activities::run, request.clone(), options()).await))
+        let began = context.workflow_time();
+        let ended = context.execute_activity(Activities::run, request.clone(), options()).await;
+        Ok(answer(&request, ended, began.zip(context.workflow_time())))
     }
 }
 
@@ -56,10 +60,12 @@ fn options() -> ActivityOptions {
         .build()
 }
 
-fn answer(request: &Json, ended: Result<Json, ActivityExecutionError>) -> Json {
+fn answer(request: &Json, ended: Result<Json, ActivityExecutionError>, span: Option<(SystemTime, SystemTime)>) -> Json {
+    let could_be_lost = span.is_none_or(|(from, to)| from + LOST_AFTER <= to);
     let said = match &ended {
         Ok(report) => Some(report.clone()),
         // An attempt that is under way answers a cancellation with its report.
+        Err(error) if error.as_cancelled().is_some() && could_be_lost => Some(lost::while_waiting(request)),
         Err(error) if error.as_cancelled().is_some() => Some(Json::of(&Rejection::new(
             codes::CANCELLED_BEFORE_START,
             "the run was cancelled while it waited for a worker",

@@ -10,7 +10,7 @@ import { lifecycle, process } from "./process.js";
 import { drain, escapes, invoke, runMicrotasks } from "./ticks.js";
 
 const { parse, stringify } = JSON;
-const { defineProperty } = Object;
+const { defineProperty } = Reflect;
 const scope = /** @type {any} */ (globalThis);
 scope.input = {};
 scope.output = {};
@@ -111,12 +111,16 @@ function defineHostFunctions(names) {
 
 /** @type {import("./modules/esm.js").Unit | undefined} */
 let entry;
-let hasInput = false;
+/** @type {{ value: unknown } | undefined} */
+let input;
 
+/** Makes `input` an ordinary global, unless an import has frozen the accessor of `preloadStep` in its place. */
 function loadInput() {
-  if (hasInput) return;
-  hasInput = true;
-  defineProperty(scope, "input", { value: parse(call("step.input")), writable: true });
+  if (!input) {
+    input = { value: parse(call("step.input")) };
+    defineProperty(scope, "input", { value: input.value, writable: true });
+  }
+  return input;
 }
 
 /** Loads the script and all that it imports, and runs none of it. */
@@ -138,13 +142,10 @@ function load() {
  */
 export function preloadStep(most) {
   defineProperty(scope, "input", {
-    get() {
-      loadInput();
-      return scope.input;
-    },
+    get: () => loadInput().value,
     set(value) {
       loadInput();
-      scope.input = value;
+      defineProperty(scope, "input", { value });
     },
   });
   entry = load();

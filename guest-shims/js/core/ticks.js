@@ -19,6 +19,12 @@ const unhandled = new Map();
 const reported = new WeakSet();
 
 /**
+ * The targets of weak references, which stay alive until the next callback of the event loop.
+ * @type {Set<unknown>}
+ */
+export const keptAlive = new Set();
+
+/**
  * Where errors go that no script code is left to catch. The step sets these.
  * @type {{ uncaught(error: unknown): void, unhandled(reason: unknown, promise: Promise<unknown>): void,
  *   handledLate(promise: Promise<unknown>): void }}
@@ -87,6 +93,7 @@ export function drain() {
     }
     runMicrotasks();
     if (first) continue;
+    if (keptAlive.size > 0) keptAlive.clear();
     if (unhandled.size === 0) return;
     for (const [promise, reason] of [...unhandled]) {
       if (!unhandled.delete(promise)) continue;

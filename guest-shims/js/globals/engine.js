@@ -1,9 +1,29 @@
 // Where QuickJS's own globals differ from V8's.
 
+import { defineGlobals } from "../core/define.js";
 import { call } from "../core/host.js";
 import { native } from "../core/native.js";
+import { keptAlive } from "../core/ticks.js";
 
 Reflect.deleteProperty(globalThis, "InternalError");
+
+// The engine counts references, so it would let go of a weak reference's target at once.
+const { deref } = WeakRef.prototype;
+const PatientWeakRef = new Proxy(WeakRef, {
+  construct(original, args, subclass) {
+    keptAlive.add(args[0]);
+    return Reflect.construct(original, args, subclass);
+  },
+});
+defineGlobals({ WeakRef: PatientWeakRef });
+Object.assign(WeakRef.prototype, {
+  constructor: PatientWeakRef,
+  deref() {
+    const target = deref.call(this);
+    keptAlive.add(target);
+    return target;
+  },
+});
 
 /** @type {(group: number) => (match: [string, ...number[]]) => string} */
 const groupAt =

@@ -6,8 +6,11 @@ import {
   PerformanceMeasure,
   performance,
 } from "../core/performance.js";
+import { unsupportedFunction } from "../core/unsupported.js";
 
-const classes = { Performance, PerformanceEntry, PerformanceMark, PerformanceMeasure };
+const ABSENT = ["PerformanceObserver", "PerformanceObserverEntryList", "PerformanceResourceTiming"];
+const stubs = Object.fromEntries(ABSENT.map((name) => [name, unsupportedFunction(name)]));
+const classes = { Performance, PerformanceEntry, PerformanceMark, PerformanceMeasure, ...stubs };
 defineGlobals(classes);
 
 export default { ...classes, performance };

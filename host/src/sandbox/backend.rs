@@ -53,7 +53,7 @@ impl Executor for Sandbox {
     async fn execute(&self, job: Arc<Job>, link: Arc<dyn Link>) -> Ending {
         let run = async {
             match self.engine().await {
-                Ok(engine) => run_step(Arc::new(Step::new(engine, job, link.clone()))).await,
+                Ok(engine) => run_step(Arc::new(Step::new(engine, job.clone(), link.clone(), job.memory))).await,
                 Err(why) => Ending::SpawnFailed(why),
             }
         };
@@ -87,8 +87,9 @@ async fn run_step(step: Arc<Step>) -> Ending {
     }
     .await;
     warm::consider(&step);
-    // The verdict is fixed before `exit` handlers run, so nothing that they do changes it.
-    capabilities::take_ending(&step).unwrap_or_else(|| match ended {
+    // The verdict is fixed before `exit` handlers run, but they are still held to the limits.
+    let within_limits = !matches!(ended, Err(Stop::Fault(Fault::OutOfMemory)));
+    capabilities::take_ending(&step).filter(|_| within_limits).unwrap_or_else(|| match ended {
         Err(Stop::NotStarted(why)) => Ending::SpawnFailed(why),
         Err(Stop::Fault(Fault::OutOfMemory)) => Ending::OutOfMemory,
         Err(Stop::Trap(why)) => Ending::Signal(why),

@@ -111,7 +111,7 @@ impl<'a> Instance<'a> {
     /// Runs a task to its end, and gives its result. That is negative if the shims let an exception escape.
     pub(super) async fn run(&mut self, task: Task, argument: u32) -> Result<i32, Stop> {
         let seed = RandomState::new().hash_one(());
-        let limit = self.store.data().step.job.memory.bytes();
+        let limit = self.store.data().step.meter.limit;
         Ok(self.main.call_async(&mut self.store, (task as u32, argument, seed, limit)).await?)
     }
 

@@ -8,7 +8,7 @@ use stepwell_runner::ByteSize;
 use super::fault::{Fault, OpResult};
 
 pub(super) struct Meter {
-    limit: u64,
+    pub(super) limit: u64,
     used: AtomicU64,
     peak: AtomicU64,
 }

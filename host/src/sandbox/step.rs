@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use stepwell_runner::{Job, Link};
+use stepwell_runner::{ByteSize, Job, Link};
 use tokio::sync::Semaphore;
 
 use super::engine::Engine;
@@ -28,9 +28,9 @@ pub(crate) struct Step {
 }
 
 impl Step {
-    pub(super) fn new(engine: Arc<Engine>, job: Arc<Job>, link: Arc<dyn Link>) -> Self {
+    pub(super) fn new(engine: Arc<Engine>, job: Arc<Job>, link: Arc<dyn Link>, memory: ByteSize) -> Self {
         Self {
-            meter: Arc::new(Meter::new(job.memory)),
+            meter: Arc::new(Meter::new(memory)),
             engine,
             job,
             link,
@@ -39,6 +39,11 @@ impl Step {
             threads: Semaphore::new(BLOCKING_CALLS),
             states: Mutex::default(),
         }
+    }
+
+    /// A step with the same job, and with state and a memory limit of its own, for a second instance.
+    pub(super) fn beside(&self, memory: ByteSize) -> Arc<Self> {
+        Arc::new(Self::new(self.engine.clone(), self.job.clone(), self.link.clone(), memory))
     }
 
     /// A capability's own state for this step: made on first use, dropped with the step.

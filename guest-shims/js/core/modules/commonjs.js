@@ -140,6 +140,9 @@ function parseJson(text, path) {
   }
 }
 
+/** @type {(module: Module, id: string) => string[] | null} */
+const lookUpFolders = (module, id) => (isBuiltin(id) ? null : /^\.\.?(?:\/|$)/.test(id) ? [module.path] : module.paths);
+
 /** @param {Module} module */
 export function createRequire(module) {
   /** @param {string} id */
@@ -164,6 +167,7 @@ export function createRequire(module) {
     }
     throw failure;
   };
+  Object.assign(require.resolve, { paths: (/** @type {string} */ id) => lookUpFolders(module, id) });
   // The entry is always an ES module.
   require.main = /** @type {Module | undefined} */ (undefined);
   require.extensions = extensions;

@@ -4,6 +4,7 @@ import { coded } from "../../internal/errors.js";
 import { call } from "../host.js";
 import { native } from "../native.js";
 import { process } from "../process.js";
+import { Immediate } from "../timers.js";
 import { getBuiltin, isBuiltin } from "./builtins.js";
 import { exportNames, requireFile } from "./commonjs.js";
 import { folderOf, toPath, toUrl } from "./names.js";
@@ -13,6 +14,7 @@ import { folderOf, toPath, toUrl } from "./names.js";
  * @property {number} record The engine's module record.
  * @property {string} path What its own imports are relative to.
  * @property {Unit[] | null} imports Null until each of them has been loaded.
+ * @property {Promise<void>} [read] Set by the dynamic import that loaded it.
  */
 
 /** @typedef {Record<string, string> | undefined} Attributes */
@@ -246,8 +248,12 @@ export function requireModule(path, code) {
 /** @type {(specifier: string, referrer: string, attributes: Attributes) => Promise<unknown>} */
 async function importDynamically(specifier, referrer, attributes) {
   // Code made by `eval` has no file, and imports as if it were the script.
+  const known = units.size;
   const unit = load(specifier, /^(?:\/|file:)/.test(referrer) ? toPath(referrer) : process.argv[1], attributes);
   link(unit);
+  // Node reads a file in the background, so the importer's own microtasks and ticks come first.
+  if (units.size > known && !isBuiltin(specifier)) unit.read ??= new Promise((done) => new Immediate(done, []));
+  await unit.read;
   await native.evaluateModule(unit.record);
   return native.moduleNamespace(unit.record);
 }

@@ -84,7 +84,7 @@ async fn record(step: &Arc<Step>, instance: &mut Instance<'_>, plan: Plan) -> Re
     if instance.memory().len() > MAX_MEMORY {
         return Ok(plan.paused(0));
     }
-    let blank = Arc::new(Step::new(step.engine.clone(), step.job.clone(), step.link.clone()));
+    let blank = step.beside(step.job.memory);
     let Ok(fresh) = Instance::new(&blank, capabilities::for_scripts(), None).await else {
         return Ok(plan.paused(evaluated));
     };

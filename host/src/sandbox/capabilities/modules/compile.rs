@@ -8,6 +8,8 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
+use stepwell_runner::ByteSize;
+use tokio::sync::Semaphore;
 
 use super::load::Format;
 use crate::sandbox::capabilities::url;
@@ -20,6 +22,9 @@ use crate::source::typescript;
 
 /// The most bytecode that a process keeps in memory.
 const MAX_IN_MEMORY: usize = 64 << 20;
+/// How many modules a process compiles at once, and how much memory each may take.
+const MAX_COMPILERS: usize = 4;
+const COMPILER_MEMORY: ByteSize = ByteSize::from_mib(512);
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Compiled {
@@ -103,9 +108,11 @@ static COMPILER_OPS: LazyLock<Ops> = LazyLock::new(|| {
     ops
 });
 
-/// The instance runs inside the step's deadline, under a memory limit as large as the step's.
+/// The instance runs inside the step's deadline. Its memory is not the step's, or a verdict would depend on the cache.
 async fn in_fresh_instance(step: &Step, path: &Path, source: String, format: Format) -> OpResult<Compiled> {
-    let compiler = Arc::new(Step::new(step.engine.clone(), step.job.clone(), step.link.clone()));
+    static COMPILERS: Semaphore = Semaphore::const_new(MAX_COMPILERS);
+    let _one_of = COMPILERS.acquire().await.map_err(|_| Fault::Stopped)?;
+    let compiler = step.beside(COMPILER_MEMORY);
     let work = compiler.state::<Work>();
     work.job.get_or_init(|| (source, path.to_string_lossy().into_owned(), format));
     // Compiling is rare, and is kept from taking a step's slot in the pool.

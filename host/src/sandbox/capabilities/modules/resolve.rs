@@ -2,6 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use oxc_resolver::{ModuleType, Resolution, ResolveError, ResolveOptions, ResolverGeneric};
 
@@ -12,6 +13,9 @@ use crate::sandbox::fault::{Fault, OpResult};
 use crate::sandbox::step::Step;
 
 const MAX_SPECIFIER: usize = 4096;
+const MAX_COMPONENTS: usize = 128;
+/// A resolver keeps each folder above each path that it meets. It forgets them all when they may come to this much.
+const MAX_LEARNT: usize = 16 << 20;
 
 type Resolver = ResolverGeneric<AmbientFiles>;
 
@@ -20,6 +24,7 @@ type Resolver = ResolverGeneric<AmbientFiles>;
 struct Resolvers {
     import: OnceLock<Resolver>,
     require: OnceLock<Resolver>,
+    learnt: AtomicUsize,
 }
 
 fn options(is_require: bool) -> ResolveOptions {
@@ -45,8 +50,13 @@ pub(super) fn resolve(
     (specifier, base, referrer, is_require): (String, String, String, bool),
 ) -> OpResult<(String, Format)> {
     let request = Request { specifier: &specifier, referrer: &referrer, is_require };
-    if specifier.len().max(base.len()) > MAX_SPECIFIER {
+    let components = base.split('/').count() + specifier.split('/').count();
+    if specifier.len().max(base.len()) > MAX_SPECIFIER || components > MAX_COMPONENTS {
         return Err(Fault::type_error("ERR_INVALID_MODULE_SPECIFIER", "The module's name is too long"));
+    }
+    // The resolver would take this for a path. `import` has turned its own into one, and `require` takes none.
+    if specifier.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("file:")) {
+        return Err(explain(ResolveError::NotFound(specifier.clone()), &request, None));
     }
     let base = normalize(Path::new(&base));
     let is_path = matches!(specifier.split('/').next(), Some("" | "." | ".."));
@@ -61,9 +71,14 @@ pub(super) fn resolve(
         .get_or_init(|| Resolver::new_with_file_system(oxc_resolver::FileSystem::new(), options(false)));
     let resolver =
         if is_require { resolvers.require.get_or_init(|| import.clone_with_options(options(true))) } else { import };
+    let cost = components * (named.as_os_str().len() + specifier.len());
+    if resolvers.learnt.fetch_add(cost, Relaxed) > MAX_LEARNT {
+        resolvers.learnt.store(0, Relaxed);
+        resolver.clear_cache();
+    }
     let mut found = look_up(resolver, &base, &specifier, is_path.then_some(&named));
     if matches!(found, Err(ResolveError::NotFound(_))) {
-        // The script may have made the file since. Forgetting also bounds what failed look-ups can pile up.
+        // The script may have made the file since.
         resolver.clear_cache();
         found = look_up(resolver, &base, &specifier, is_path.then_some(&named));
     }
@@ -79,7 +94,7 @@ pub(super) fn resolve(
                 );
             }
             if !reach::is_visible(step, found.path()) {
-                return Err(reach::denial(step, if is_path && !is_require { &named } else { found.path() }));
+                return Err(reach::denial(step, if is_path { &named } else { found.path() }));
             }
             Ok((found.path().to_string_lossy().into_owned(), format_of(&found, &request)?))
         }
