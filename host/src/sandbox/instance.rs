@@ -16,6 +16,9 @@ use super::ops::Ops;
 use super::step::Step;
 use super::warm::Journal;
 
+/// Ticks before a task first yields. Most steps end within it, and so never wait behind their busy neighbours.
+const FIRST_TURN: u64 = 3;
+
 /// What an instance is for. `guest-shims/js/core/main.js` has the same order.
 #[derive(Clone, Copy)]
 pub(super) enum Task {
@@ -110,6 +113,7 @@ impl<'a> Instance<'a> {
 
     /// Runs a task to its end, and gives its result. That is negative if the shims let an exception escape.
     pub(super) async fn run(&mut self, task: Task, argument: u32) -> Result<i32, Stop> {
+        self.store.set_epoch_deadline(FIRST_TURN);
         let seed = RandomState::new().hash_one(());
         let limit = self.store.data().step.meter.limit;
         Ok(self.main.call_async(&mut self.store, (task as u32, argument, seed, limit)).await?)
