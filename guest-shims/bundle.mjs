@@ -63,7 +63,8 @@ await Promise.all([
     format: "iife",
     platform: "neutral",
     mainFields: ["module", "main"],
-    banner: { js: '"use strict";' },
+    banner: { js: '"use strict"; { let loading = true;' },
+    footer: { js: "loading = false; }" },
     keepNames: true,
     plugins: [shims],
   }),
@@ -76,6 +77,14 @@ await Promise.all([
     minifyWhitespace: true,
   }),
 ]);
+
+// To keep names, esbuild renames a closure each time that it is made. After loading, only constructors need that.
+const NAMER = '__defProp(target, "name", { value, configurable: true });';
+const CHEAP_NAMER =
+  'loading || target.prototype ? __defProp(target, "name", { __proto__: null, value, configurable: true }) : target;';
+const bundled = readFileSync(join(out, "shims.js"), "utf8");
+if (!bundled.includes(NAMER)) throw new Error("esbuild no longer keeps names as bundle.mjs expects");
+writeFileSync(join(out, "shims.js"), bundled.replace(NAMER, CHEAP_NAMER));
 
 /** These have a file only for what packages touch while they load. */
 const BARELY_THERE = ["dns", "dns/promises", "net", "tls"];

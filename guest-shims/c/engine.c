@@ -13,6 +13,7 @@
 #define NATIVE(name) static JSValue name(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 
 // What edits.json makes the engine call.
+IMPORT("out_of_memory") _Noreturn void host_out_of_memory(void);
 static JSValue bind_context(JSContext *ctx, JSValueConst function);
 static size_t next_collection(size_t used);
 static int64_t utc_offset_ms(double time, bool is_local);

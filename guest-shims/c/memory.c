@@ -1,7 +1,5 @@
 // Allocation that never fails where a script could catch it, and the pace of cycle collection.
 
-IMPORT("out_of_memory") _Noreturn void host_out_of_memory(void);
-
 static void *granted(void *block) {
     if (!block)
         host_out_of_memory();

@@ -10,7 +10,7 @@ use super::remote::DEFAULT_TASK_QUEUE;
 use super::serve::{LogFormat, MOST, get_ready, log_to_stderr, runner_for_strangers, wind_down};
 use super::signals::Signals;
 use super::{print, text};
-use crate::http::Shutdown;
+use crate::http::{Shutdown, claim_descriptors};
 use crate::temporal::{Worker, connect};
 
 #[derive(clap::Args)]
@@ -37,6 +37,7 @@ pub async fn run(args: Args) -> Result<Exit, Rejection> {
     let (signals, shutdown) = (Signals::listen()?, Shutdown::default());
     let worker = Worker::new(client, &args.task_queue, runner.clone(), shutdown.clone())?;
     log_to_stderr(args.log_format);
+    claim_descriptors();
     get_ready(&runner);
     print::out(&format!(
         "taking {} at a time from the task queue {}\n",

@@ -27,7 +27,7 @@ fn memory_bytes(read: impl Fn(&Path) -> Option<String>) -> Option<u64> {
 }
 
 /// Raises the limit on open files, which is often only 1024, as far as is useful and allowed, and returns it.
-pub(super) fn claim_descriptors() -> usize {
+pub fn claim_descriptors() -> usize {
     let limit = getrlimit(Resource::Nofile);
     let (now, wanted) = (limit.current.unwrap_or(u64::MAX), limit.maximum.unwrap_or(u64::MAX).min(WANTED_DESCRIPTORS));
     let raised = now < wanted && setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..limit }).is_ok();

@@ -16,4 +16,4 @@ mod routes;
 mod service;
 
 pub use listener::{Options, Server, Shutdown};
-pub use machine::default_total_memory_mb;
+pub use machine::{claim_descriptors, default_total_memory_mb};

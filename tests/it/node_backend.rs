@@ -209,7 +209,8 @@ async fn a_spare_gives_its_step_exactly_what_a_new_child_would() {
     "#;
     let (one, other, ahead) = (Project::new(), Project::new(), NodeBackend::new());
     ahead.expect_more();
-    let steps: [(&Project, u64, &[(&str, &str)]); 7] = [
+    type Variables<'a> = &'a [(&'a str, &'a str)];
+    let steps: [(&Project, u64, Variables<'_>); 7] = [
         (&one, 128, &[("COLOR", "red")]),
         (&one, 128, &[]),
         (&one, 128, &[("TZ", "Asia/Tokyo"), ("SHAPE", "a=b\n😀")]),

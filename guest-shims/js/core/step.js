@@ -30,25 +30,15 @@ function conclude(verdict, code, blame) {
   if (exiting) return;
   exiting = process._exiting = true;
   call("step.verdict", verdict, blame);
-  if (isHeard("exit")) process.emit("exit", code);
-}
-
-/**
- * Ends the instance on the spot, even if an `exit` handler throws.
- * @param {() => void} last
- * @returns {never}
- */
-function endAfter(last) {
   try {
-    last();
+    if (isHeard("exit")) process.emit("exit", code);
   } catch {
     // The verdict has been sent.
   }
-  throw call("step.end");
 }
 
 function concludeByExitCode() {
-  const code = Number(process.exitCode ?? 0) & 0xff;
+  const code = Number(process.exitCode ?? 0) | 0;
   conclude(code === 0 ? checkOutput(scope.output) : { exit: code }, code);
 }
 
@@ -74,7 +64,8 @@ function blameOf(error, depth = 0) {
  * @returns {never}
  */
 function fail(kind, error) {
-  return endAfter(() => conclude({ [kind]: describeError(error) }, 1, blameOf(error)));
+  conclude({ [kind]: describeError(error) }, 1, blameOf(error));
+  throw call("step.end");
 }
 
 /**
@@ -100,7 +91,10 @@ escapes.unhandled = (reason, promise) => {
   uncaught(wrap ? coded(Error, "ERR_UNHANDLED_REJECTION", message()) : reason, "unhandledRejection");
 };
 
-lifecycle.exit = () => endAfter(concludeByExitCode);
+lifecycle.exit = () => {
+  concludeByExitCode();
+  call("step.end");
+};
 
 /** @param {string[]} names */
 function defineHostFunctions(names) {

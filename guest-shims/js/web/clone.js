@@ -95,6 +95,7 @@ function clone(value, copies) {
 
   const copy = (/** @type {unknown} */ member) => clone(member, copies);
   const kind = native.classOf(value);
+  if (kind === "Proxy" && value === process.env) return { ...value };
   if (kind === "Object" && Object.getPrototypeOf(value) !== Object.prototype) {
     if (transferSelf in value || isStream(value)) {
       const problem = "Object that needs transfer was found in message but not listed in transferList";
