@@ -6,7 +6,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 
-/** @typedef {{ name: string, licence: string, folder: string }} Part */
+/** @typedef {{ name: string, licence: string, folder: string, header?: string }} Part */
 
 /** @type {(args: string) => string} */
 const cargo = (args) => execFileSync("cargo", args.split(" "), { encoding: "utf8", maxBuffer: 1 << 28 });
@@ -22,6 +22,8 @@ function crates() {
   return packages.flatMap(({ name, version, license, source, manifest_path }) => {
     const folder = dirname(manifest_path);
     if (name === "rquickjs-sys") return [{ name: "QuickJS-NG", licence: "MIT", folder: join(folder, "quickjs") }];
+    // fdlibm's notice stands at the head of its sources.
+    if (name === "fdlibm-rs") return [{ name: "fdlibm", licence: "SunPro", folder, header: "fdlibm/fdlibm.h" }];
     const isLinked = source !== null && linked.has(`${name} v${version}`);
     return isLinked ? [{ name: `${name} ${version}`, licence: license ?? "see its text", folder }] : [];
   });
@@ -56,11 +58,12 @@ function cLibrary() {
  * @type {Map<string, string[]>}
  */
 const texts = new Map();
-for (const { name, licence, folder } of [...crates(), ...npmPackages(), ...cLibrary()]) {
+for (const { name, licence, folder, header } of [...crates(), ...npmPackages(), ...cLibrary()]) {
   const files = readdirSync(folder, { withFileTypes: true }).filter(
     (entry) => entry.isFile() && /^(licen[cs]e|copying|copyright|notice|unlicense)/i.test(entry.name),
   );
   const found = files.map((file) => readFileSync(join(folder, file.name), "utf8").trim());
+  if (header) found.push(readFileSync(join(folder, header), "utf8").split("*/")[1].trim());
   for (const text of found.length > 0 ? found : ["These ship no licence text, and name their terms as above."]) {
     texts.set(text, [...(texts.get(text) ?? []), `${name} (${licence})`]);
   }

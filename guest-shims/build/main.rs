@@ -4,6 +4,7 @@
 
 mod engine;
 mod shims;
+mod sources;
 mod tools;
 
 use std::path::{Path, PathBuf};

@@ -26,7 +26,18 @@ struct JSProperty;
 struct JSShapeProperty;
 static struct JSString *unread_frames(struct JSProperty *property);
 static int finish_stack(JSContext *ctx, struct JSObject *error, struct JSProperty *property, struct JSShapeProperty *shape);
+static JSValue throw_about(JSContext *ctx, int kind, const char *wording, ...);
+static void throw_bad_pattern(JSContext *ctx, JSValueConst pattern, JSValueConst flags, const char *fault);
+static JSValue throw_no_properties(JSContext *ctx, JSValueConst value);
+static JSValue throw_not_a_constructor(JSContext *ctx, JSValueConst value);
 static JSValue throw_not_a_function(JSContext *ctx);
+static JSValue throw_not_iterable(JSContext *ctx, JSValueConst value);
+static void reword_json_fault(JSContext *ctx, const char *chars, size_t length);
+static JSValue write_in_radix(JSContext *ctx, double number, int radix);
+struct JSParseState;
+static bool read_plain_string(struct JSParseState *parser, const uint8_t **start);
+static JSValue read_json_number(const uint8_t *text, const uint8_t *end);
+static JSValue write_plain(JSContext *ctx, JSValueConst value, bool strict, int max_length);
 
 // The engine sees only the shadow stack. Each function that checks it takes a frame there, so that deep recursion
 // throws a RangeError before the native stack traps.
@@ -37,6 +48,8 @@ static JSValue throw_not_a_function(JSContext *ctx);
 static bool clock_was_read;
 #define clock_gettime(...) (clock_was_read = true, clock_gettime(__VA_ARGS__))
 #define gettimeofday(...) (clock_was_read = true, gettimeofday(__VA_ARGS__))
+
+#include "math.c"
 
 #include "quickjs.c"
 
@@ -54,10 +67,14 @@ static JSContext *context;
 #include "modules.c"
 #include "reflect.c"
 #include "stack.c"
-#include "callee.c"
+#include "messages.c"
+#include "culprit.c"
 #include "dates.c"
 #include "match.c"
 #include "sort.c"
+#include "json.c"
+#include "json-faults.c"
+#include "radix.c"
 
 // WASI's monotonic clock starts with the step.
 NATIVE(native_now) { return js_float64(js__hrtime_ns() / 1e6); }
@@ -112,6 +129,7 @@ EXPORT("prepare") int prepare(size_t shims_length) {
     LEND(native, module_natives);
     LEND(native, reflect_natives);
     LEND(native, match_natives);
+    LEND(native, json_natives);
     JS_SetPropertyStr(context, context->global_obj, "native", native);
 
     char *shims = allocate(NULL, shims_length + 1);

@@ -39,9 +39,14 @@ const URL_PATH = /^[^?#]*/;
 /**
  * Checks the global `output`, reading each value once.
  * @param {unknown} value
+ * @param {(value: unknown, maxLength: number) => string | undefined} [plainJson] An engine's own writer, for an engine
+ *   on which this walk is slow. It must decline all but literal objects and arrays of JSON values, and refuses nothing.
  * @returns {Checked}
  */
-export function checkOutput(value) {
+export function checkOutput(value, plainJson) {
+  const plain = plainJson?.(value, MAX_OUTPUT);
+  if (plain?.[0] === "{") return bare({ output: plain });
+
   // The way down to the value in hand. It becomes a path only when something is refused.
   /** @type {Record<number, string | number>} */
   const keys = setPrototypeOf([], null);

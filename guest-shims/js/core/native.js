@@ -25,6 +25,8 @@
  *   whether that is pairs.
  * @property {(object: object) => (string | symbol)[]} namedKeys Own keys, without array indices.
  * @property {() => [string, ...number[]]} latestMatch The subject, then the bounds that c/match.c keeps.
+ * @property {(value: unknown, maxLength: number) => string | undefined} plainJson The JSON of an object or array that
+ *   holds only literal data, and nothing that JSON would drop or change. It runs none of the script's code.
  * @property {() => unknown} getContext The value that promise reactions, ticks and timers carry along.
  * @property {(context: unknown) => void} setContext
  * @property {(job: () => void) => void} queueJob Queues a microtask.

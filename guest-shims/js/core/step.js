@@ -39,7 +39,7 @@ function conclude(verdict, code, blame) {
 
 function concludeByExitCode() {
   const code = Number(process.exitCode ?? 0) | 0;
-  conclude(code === 0 ? checkOutput(scope.output) : { exit: code }, code);
+  conclude(code === 0 ? checkOutput(scope.output, native.plainJson) : { exit: code }, code);
 }
 
 /**

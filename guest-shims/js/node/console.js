@@ -67,8 +67,20 @@ for (const name of Object.keys(globalMethods)) {
   };
 }
 
-// The last three report only to an inspector, in Node too.
-Object.assign(console, globalMethods, { Console, profile() {}, profileEnd() {}, timeStamp() {} });
+/** React calls it wherever it exists. @param {unknown} name */
+function createTask(name) {
+  if (typeof name !== "string" || name === "") throw new Error("First argument must be a non-empty string.");
+  return {
+    /** @param {unknown} work */
+    run(work) {
+      if (typeof work !== "function") throw new Error("First argument must be a function.");
+      return work();
+    },
+  };
+}
+
+// The last four report only to an inspector, in Node too.
+Object.assign(console, globalMethods, { Console, createTask, profile() {}, profileEnd() {}, timeStamp() {} });
 Object.defineProperties(console, {
   _stdout: { get: () => process.stdout, configurable: true },
   _stderr: { get: () => process.stderr, configurable: true },

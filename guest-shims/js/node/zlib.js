@@ -65,9 +65,9 @@ const zlib = {
 };
 
 for (const [name, format, compress] of ENGINES) {
-  /** Works with and without `new`, as in Node. @param {unknown} options @returns {ZlibBase} */
+  /** Works with and without `new`, as in Node. @this {any} @param {unknown} options @returns {ZlibBase} */
   function Engine(options) {
-    return Reflect.construct(ZlibBase, [format, compress, options], new.target ?? Engine);
+    return new ZlibBase(this instanceof Engine ? this : Object.create(Engine.prototype), format, compress, options);
   }
   Object.defineProperty(Engine, "name", { value: name });
   Object.setPrototypeOf(Engine, ZlibBase);

@@ -113,6 +113,27 @@ export class Coder {
     }
   }
 
+  /** The room and the input that `writeSync` left, which Node's streams hold as `_writeState`. */
+  left = new Uint32Array(2);
+
+  /**
+   * The call of Node's own binding, which packages such as pngjs make. It stops when either side runs out.
+   * @param {number} flush
+   * @param {Uint8Array} input @param {number} inputAt @param {number} inputLength
+   * @param {Uint8Array} into @param {number} at @param {number} room
+   */
+  writeSync(flush, input, inputAt, inputLength, into, at, room) {
+    const job = { input: input.subarray(inputAt, inputAt + inputLength), flush, done: false };
+    let filled = 0;
+    while (!job.done && filled < room) {
+      this.#room = Math.min(room - filled, MAX_ROOM);
+      const output = this.#accept(job, call(this.#operation, ...this.#nextCall(job)));
+      into.set(output, at + filled);
+      filled += output.length;
+    }
+    this.left.set([room - filled, job.input.length]);
+  }
+
   /** @param {number} level */
   setLevel(level) {
     call("zlib.setLevel", this.#open(), level);

@@ -21,20 +21,36 @@ const flushChunks = FLUSH_ORDER.map(() => Buffer.alloc(0));
 export const tooLarge = (limit) =>
   coded(RangeError, "ERR_BUFFER_TOO_LARGE", `Cannot create a Buffer larger than ${limit} bytes`);
 
-export class ZlibBase extends Transform {
+/** Makes `new` give back an object that exists already, so that a subclass's private fields are added to that one. */
+const Adopter = /** @type {new (stream: object, options: object) => import("node:stream").Transform} */ (
+  /** @type {unknown} */ (adopt)
+);
+
+/** @param {object} stream @param {object} options */
+function adopt(stream, options) {
+  Reflect.apply(Transform, stream, [options]);
+  return stream;
+}
+Object.setPrototypeOf(adopt, Transform);
+adopt.prototype = Transform.prototype;
+
+export class ZlibBase extends Adopter {
   /** @type {(() => void) | undefined} */
   #onDemand;
   #settings;
+  /** @type {Buffer | undefined} */
+  #outBuffer;
 
   /**
+   * @param {object} stream What becomes the stream. An old-style subclass brings its own, by `zlib.Inflate.call(this)`.
    * @param {import("./coder.js").Settings["format"]} format
    * @param {boolean} compress
    * @param {any} given
    */
-  constructor(format, compress, given) {
+  constructor(stream, format, compress, given) {
     const options = given || {};
     const settings = settingsOf(format, compress, options);
-    super({
+    super(stream, {
       autoDestroy: true,
       ...options,
       flush: undefined,
@@ -45,9 +61,11 @@ export class ZlibBase extends Transform {
     const coder = new Coder(settings);
     const lastMode = format === "brotli" ? constants.BROTLI_OPERATION_EMIT_METADATA : Z_BLOCK;
     this.#settings = settings;
-    // Packages such as tar rely on Node's names for these fields.
+    // Packages such as tar and pngjs rely on Node's names for these fields.
     /** @type {Coder | null} */
     this._handle = coder;
+    this._writeState = coder.left;
+    this._outOffset = 0;
     this._chunkSize = numberOption(options.chunkSize, "options.chunkSize", 64, Infinity, constants.Z_DEFAULT_CHUNK);
     this._defaultFlushFlag = numberOption(options.flush, "options.flush", 0, lastMode, Z_NO_FLUSH);
     this._finishFlushFlag = numberOption(options.finishFlush, "options.finishFlush", 0, lastMode, coder.finish);
@@ -56,6 +74,11 @@ export class ZlibBase extends Transform {
     this._maxOutputLength = numberOption(limit, "options.maxOutputLength", 1, MAX_BUFFER_LENGTH, MAX_BUFFER_LENGTH);
     this._info = options.info;
     this.bytesWritten = 0;
+  }
+
+  get _outBuffer() {
+    this.#outBuffer ??= Buffer.alloc(this._chunkSize);
+    return this.#outBuffer;
   }
 
   get _closed() {

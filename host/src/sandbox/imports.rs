@@ -31,6 +31,7 @@ pub(super) fn linker(engine: &Engine) -> Result<Linker<Guest>> {
     linker.func_wrap_async(MODULE, "wait", |caller, (timeout,)| Box::new(wait(caller, timeout)))?;
     linker.func_wrap(MODULE, "take", take)?;
     linker.func_wrap(MODULE, "log", log)?;
+    linker.func_wrap(MODULE, "log2", libm::log2)?;
     linker.func_wrap(MODULE, "out_of_memory", || -> Result<()> { Err(Fault::OutOfMemory.into()) })?;
     Ok(linker)
 }

@@ -1,6 +1,6 @@
 //! A spinner on stderr, drawn only once a wait is long enough to notice.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -58,6 +58,8 @@ impl Wait {
         });
         bar.set_message(format!("{}  {:.1} s", self.label, self.since.elapsed().as_secs_f64()));
         bar.tick();
+        // The cursor is left at the line's end, where an echoed `^C` would wrap and strand the line.
+        let _ = io::stderr().write_all(b"\r");
     }
 }
 

@@ -32,9 +32,10 @@ pub(super) fn transform(_: &Step, (tag, transform): (String, Transform)) -> OpRe
     Ok(locale.to_string())
 }
 
-/// From the step's own variables, which are looked at in the order that ICU4C uses.
+/// As for a Node child, each variable is the step's, else the host's. They are looked at in the order that ICU4C uses.
 pub(super) fn default(step: &Step, _: NoArgs) -> OpResult<String> {
-    let variable = |wanted| step.job.env.iter().find(|(name, _)| name == wanted).map(|(_, value)| value.as_str());
+    let own = |wanted: &str| step.job.env.iter().find(|(name, _)| name == wanted).map(|(_, value)| value.clone());
+    let variable = |wanted: &str| own(wanted).or_else(|| std::env::var(wanted).ok());
     let posix = ["LC_ALL", "LC_MESSAGES", "LANG"].into_iter().find_map(variable).unwrap_or_default();
     let tag = posix.split(['.', '@']).next().unwrap_or_default().replace('_', "-");
     Ok(parse(&tag).map_or_else(|_| "en-US".to_owned(), |locale| locale.to_string()))
