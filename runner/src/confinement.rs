@@ -19,6 +19,8 @@ pub struct Confinement {
     pub net: NetGrants,
     /// The URL of the policy's proxy. The sandbox uses no other.
     pub proxy: Option<Arc<str>>,
+    /// Whether it may learn the machine's name, its kernel and the user's home. A policy that admits Node hides none.
+    pub sees_machine: bool,
     /// The secrets whose stand-ins the run was given.
     pub bound_secrets: Vec<BoundSecret>,
     /// Masks the real values of `bound_secrets`, in every form. Replies pass through it on their way to the script.

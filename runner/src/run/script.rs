@@ -14,7 +14,7 @@ use crate::admission::Terms;
 use crate::log::Capture;
 use crate::paths::relative_to;
 use crate::secrets::Given;
-use crate::{Admitted, Confinement, Failure, Job, LogSink, Rejection, Script, Status, check_variable, codes};
+use crate::{Admitted, Backend, Confinement, Failure, Job, LogSink, Rejection, Script, Status, check_variable, codes};
 
 /// Linux bounds a process's whole environment, and the backends must agree.
 const MAX_ENV_BYTES: usize = 1 << 20;
@@ -132,6 +132,7 @@ impl Run {
                 protected: runner.protected(),
                 net: terms.net.clone(),
                 proxy: runner.shared.ceiling.proxy(),
+                sees_machine: runner.shared.ceiling.policy.backends().contains(&Backend::Node),
                 bound_secrets: given.bound.clone(),
                 reply_scrubber: given.reply_scrubber.clone(),
             },

@@ -1,4 +1,4 @@
-//! What a script may know of its process: its own variables, its folder, its user and its time zone.
+//! What a script may know of its process: its own variables, its folder, its user, its machine and its time zone.
 
 use jiff::Timestamp;
 use jiff::tz::{AmbiguousOffset, Offset};
@@ -19,8 +19,19 @@ struct Facts {
     gid: u32,
 }
 
+/// By the names of `node:os`.
+#[derive(Serialize)]
+struct Machine {
+    homedir: Option<String>,
+    hostname: String,
+    machine: String,
+    release: String,
+    version: String,
+}
+
 pub(super) fn register(ops: &mut Ops) {
     ops.quick("process.facts", facts);
+    ops.quick("process.machine", |step, _: NoArgs| Ok(step.job.confinement.sees_machine.then(machine)));
     ops.quick("process.env", |step, _: NoArgs| Ok(step.job.env.clone()));
     ops.quick("process.umask", |_, _: NoArgs| umask().ok_or_else(|| Fault::unsupported("process.umask")));
     ops.quick("process.utcOffset", utc_offset);
@@ -40,6 +51,15 @@ fn facts(step: &Step, _: NoArgs) -> OpResult<Facts> {
         uid: rustix::process::geteuid().as_raw(),
         gid: rustix::process::getegid().as_raw(),
     })
+}
+
+fn machine() -> Machine {
+    let system = rustix::system::uname();
+    let [hostname, machine, release, version] =
+        [system.nodename(), system.machine(), system.release(), system.version()]
+            .map(|text| text.to_string_lossy().into_owned());
+    let homedir = std::env::home_dir().map(|home| home.to_string_lossy().into_owned());
+    Machine { homedir, hostname, machine, release, version }
 }
 
 /// The system call can read the mask only by changing it for every thread.
