@@ -8,15 +8,17 @@ import { chart } from "./harness/chart.mjs";
 import { beside, Project } from "./harness/project.mjs";
 import { isMet, markdown } from "./harness/report.mjs";
 import { execute } from "./harness/timing.mjs";
+import cold from "./suites/cold.mjs";
 import load from "./suites/load.mjs";
 import soak from "./suites/soak.mjs";
 import targets from "./suites/targets.mjs";
+import temporal from "./suites/temporal.mjs";
 import workloads from "./suites/workloads.mjs";
 
-const BENCHMARKS = { ...workloads, ...targets, ...soak, ...load };
+const BENCHMARKS = { ...workloads, ...targets, ...cold, ...soak, ...load, ...temporal };
 const USAGE = `Usage: node benches/run.mjs [--only REGEX] [--quick] [--binary FILE] [--out FOLDER]
 
-Needs \`cargo build --release\` and \`npm ci --prefix benches\`. Deno is measured if it is on PATH.
+Needs \`cargo build --release\` and \`npm ci --prefix benches\`. Deno and Temporal are measured if they are on PATH.
 Prints Markdown, and writes results.json, results.md and workloads.svg to the folder (default: target/bench).
 Exits 1 if a benchmark fails or, without --quick, a target is missed.
 

@@ -19,9 +19,11 @@ export function markdown({ machine, quick, workloads, targets }) {
     const rows = workloads.map(({ workload, times }) => [workload, ...times.map(({ ms }) => short(ms))]);
     sections.push(table(["Milliseconds a run", ...workloads[0].times.map(({ name }) => name)], rows));
   }
-  if (targets.length > 0) {
+  const hasBound = (row) => "atMost" in row || "atLeast" in row;
+  const [bounded, others] = [targets.filter(hasBound), targets.filter((row) => !hasBound(row))];
+  if (bounded.length > 0) {
     const bound = ({ atMost, atLeast }) => (atLeast === undefined ? `${atMost} or less` : `${atLeast} or more`);
-    const rows = targets.map((row) => [
+    const rows = bounded.map((row) => [
       row.measure,
       short(row.value),
       bound(row),
@@ -29,6 +31,10 @@ export function markdown({ machine, quick, workloads, targets }) {
       row.basis,
     ]);
     sections.push(table(["Measure", "Result", "Target", "Met", "From"], rows));
+  }
+  if (others.length > 0) {
+    const rows = others.map((row) => [row.measure, short(row.value), row.basis]);
+    sections.push(table(["Measure", "Result", "From"], rows));
   }
   return `${sections.join("\n\n")}\n`;
 }
