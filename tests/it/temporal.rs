@@ -66,11 +66,11 @@ fn reports_and_exit_codes_are_those_of_a_local_run() {
             ("bad.mjs", "throw new Error('boom');"),
             (
                 "flow.yaml",
-                "steps: [{ script: { path: deep.mjs, input: ['{{input:text}}'] } }, { run: inner }, { echo: never }]",
+                "steps: [{ script: { path: deep.mjs, input: ['{{input:text}}'] } }, { run: shared/inner }, { echo: never }]",
             ),
             (
-                "inner.yaml",
-                "steps: [{ script: { path: bad.mjs, backend: node } }]\ncleanup: [{ echo: '{{input:text}}' }]",
+                "shared/inner.yaml",
+                "steps: [{ script: { path: ../bad.mjs, backend: node } }]\ncleanup: [{ echo: '{{input:text}}' }]",
             ),
         ],
     );

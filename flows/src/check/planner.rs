@@ -154,7 +154,7 @@ impl<'a> Planner<'a> {
             let (runner, written) = (&self.checker.runner, [self.host_text(path)?.into()]);
             let found =
                 locate(runner, &mut self.listings, loaded.folder(runner.project()), &written, codes::SCRIPT_NOT_FOUND)?;
-            self.list_file(&found);
+            self.list_file(&runner.check_root(&found)?);
         }
         Ok(())
     }

@@ -169,6 +169,17 @@ fn a_cycle_is_refused_and_a_flow_that_is_run_twice_is_not_one() {
 }
 
 #[test]
+fn a_flows_files_are_listed_once_however_they_are_spelled() {
+    let flow = "steps: [{ script: { path: ../s.mjs } }, { script: { path: link.mjs } }, { run: ../flows/./b }]";
+    let project = Project::with(&[("flows/a.yaml", flow), ("flows/b.yaml", "steps: []"), ("s.mjs", "")]);
+    let root = project.runner.project();
+    std::os::unix::fs::symlink("../s.mjs", root.join("flows/link.mjs")).unwrap();
+    let files = Checker::new(&project.runner).files("flows/a.yaml".as_ref()).unwrap();
+    let wanted = ["flows/a.yaml", "s.mjs", "flows/b.yaml"].map(|name| root.join(name));
+    assert_eq!(files, wanted);
+}
+
+#[test]
 fn short_files_cannot_stand_for_endless_steps() {
     let levels = |count: usize, runs: usize| {
         let text = |level| {
