@@ -1,6 +1,6 @@
 //! `--temporal` on `run` and `exec`: the files are checked here, and all else by the worker.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -91,13 +91,18 @@ impl RemoteArgs {
                 .field("--input");
             return Err(rejection.recovery("Pass the reference with `--env`, or give plain data as `--input @FILE`."));
         }
-        let mut files = Vec::new();
+        let (mut body, mut files) = (Value::from(keys.clone()), Vec::new());
         if let Some(written) = keys.get("path") {
             let only_the_file = [("path".to_owned(), written.clone())].into_iter().collect();
             files = Checker::new(&runner).script(only_the_file, InputIs::Data)?.files().to_vec();
-            within(&runner, path)?;
+            let from_project = within(&runner, path)?;
+            // A path that passes outside the project leads elsewhere on a worker.
+            let mut parts = Path::new(written.as_str().unwrap_or_default()).components();
+            if parts.any(|part| matches!(part, Component::RootDir | Component::ParentDir)) {
+                body["path"] = from_project.into();
+            }
         }
-        let request = Request::new(&runner, &subject, RequestKind::Execute, keys.clone().into(), files)?;
+        let request = Request::new(&runner, &subject, RequestKind::Execute, body, files)?;
         Ok(Remote { request, project: runner.project().into(), dispatcher: self.dispatcher().await? })
     }
 

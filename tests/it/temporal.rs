@@ -88,6 +88,12 @@ fn reports_and_exit_codes_are_those_of_a_local_run() {
     }
     let told = cluster.send(&["run", "flow.yaml", "--input", input]).finish().exits(1).stdout;
     assert_eq!(told.matches("throw new Error('boom');").count(), 1, "{told}");
+
+    let alias = cluster.project.path("../alias");
+    std::os::unix::fs::symlink(cluster.project.path("."), &alias).unwrap();
+    for path in [alias.join("deep.mjs").to_str().unwrap(), "../alias/deep.mjs"] {
+        assert_eq!(cluster.send(&["exec", path, "--json"]).finish().exits(0).json()["steps"][0]["target"], "deep.mjs");
+    }
 }
 
 #[test]
