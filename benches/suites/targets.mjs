@@ -43,7 +43,8 @@ async function twoCores({ project, quick, rounds }) {
     const ms = await timeProcess(project, ["taskset", "-c", usable.slice(0, count).join(), ...command], 1);
     return (flows * steps * 1000) / ms;
   };
-  const [two, one] = await medians(rounds, [stepsASecond(2), stepsASecond(1)]);
+  // A virtual machine's neighbours disturb this figure most, so it gets more rounds.
+  const [two, one] = await medians(3 * rounds, [stepsASecond(2), stepsASecond(1)]);
   return [ratio("Sandbox steps a second, two cores against one", two, one, { atLeast: 1.7, unit: "a second" })];
 }
 

@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
+use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::Value;
 use stepwell_flows::phases::Resume;
 use stepwell_flows::{Event, Interrupt, Replay, Report};
-use stepwell_runner::{Rejection, codes};
-use tokio::task::JoinSet;
+use stepwell_runner::{Rejection, Runner, codes};
+use tokio::task::{JoinError, JoinSet};
 
 use super::args::{self, FlowArgs, ProjectArgs};
 use super::exit::Exit;
 use super::report::{Ended, Layout, ReportArgs, Reporter};
-use super::subject::{Checked, Named};
+use super::subject::{Checked, Named, Subject};
 use super::{signals, text};
 
 #[derive(clap::Args)]
@@ -106,7 +107,7 @@ pub async fn run(args: Args) -> Result<Exit, Rejection> {
         let ready = args.remote.flows(&args.project, &args.given, &args.resume()).await;
         return present(&args, ready).await;
     }
-    present(&args, check(&args)).await
+    present(&args, check(&args).await).await
 }
 
 async fn present(args: &Args, ready: Result<Ready<impl Runnable>, Rejection>) -> Result<Exit, Rejection> {
@@ -121,11 +122,11 @@ async fn present(args: &Args, ready: Result<Ready<impl Runnable>, Rejection>) ->
 }
 
 /// Every flow is checked before any runs.
-fn check(args: &Args) -> Result<Ready<Checked>, Rejection> {
+async fn check(args: &Args) -> Result<Ready<Checked>, Rejection> {
     let runner = args.project.runner()?;
     let input = args.given.input()?;
     let Named { flows, is_batch } = Named::find(&runner, &args.given.flows)?;
-    let flows = flows.iter().map(|flow| flow.check(&runner, args.given.backend)).collect::<Result<Vec<_>, _>>()?;
+    let flows = check_each(flows, &runner, args).await?;
     // A flow with phases may be resuming, with the input that it saved.
     let plain = || flows.iter().filter(|checked| !checked.flow.has_phases());
     plain().try_for_each(|checked| checked.check_input(input.as_ref()))?;
@@ -137,6 +138,23 @@ fn check(args: &Args) -> Result<Ready<Checked>, Rejection> {
         .recovery("Leave the flag out: a flow without phases saves nothing, and always starts from its first step."));
     }
     Ok(Ready { flows, is_batch, input })
+}
+
+/// Checks as many flows at once as will run at once. The fault is that of the first one named.
+async fn check_each(flows: Vec<Subject>, runner: &Runner, args: &Args) -> Result<Vec<Checked>, Rejection> {
+    let backend = args.given.backend;
+    if !args.runs_flows_at_once() {
+        return flows.iter().map(|flow| flow.check(runner, backend)).collect();
+    }
+    let checks = stream::iter(flows).map(|flow| {
+        let runner = runner.clone();
+        tokio::task::spawn_blocking(move || flow.check(&runner, backend))
+    });
+    checks.buffered(args.jobs()).map(or_panic).try_collect().await
+}
+
+fn or_panic<T>(joined: Result<T, JoinError>) -> T {
+    joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
 }
 
 impl Session {
@@ -154,7 +172,7 @@ impl Session {
                 session.reporter.wait_for(|| format!("{} of {} ended", ended.len(), text::count(total, "flow")));
             }
             let Some(joined) = running.join_next().await else { break };
-            let (place, flow) = joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
+            let (place, flow) = or_panic(joined);
             session.reporter.flow_ended(&flow);
             ended.push((place, flow));
         }

@@ -52,8 +52,11 @@ fn a_person_is_told_which_flows_failed() {
 fn one_bad_flow_keeps_all_from_running() {
     let project = folder();
     project.write("flows/c.yaml", "steps: [{ ehco: hi }]");
-    let done = project.stepwell(&["run", "flows"]).exits(2);
-    assert!(done.stdout.is_empty() && done.stderr.contains("flows/c.yaml:1:11"), "{done:?}");
+    project.write("flows/d.yaml", "steps: 5");
+    for jobs in ["1", "4"] {
+        let done = project.stepwell(&["run", "flows", "--jobs", jobs]).exits(2);
+        assert!(done.stdout.is_empty() && done.stderr.contains("flows/c.yaml:1:11"), "{done:?}");
+    }
 }
 
 #[test]
