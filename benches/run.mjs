@@ -24,20 +24,22 @@ Exits 1 if a benchmark fails or, without --quick, a target is missed.
 
 ${Object.keys(BENCHMARKS).join("\n")}`;
 
+/** @param {string} why @returns {never} */
 function refuse(why) {
   console.error(`${why}\n\n${USAGE}`);
   process.exit(2);
 }
 
 function readOptions() {
+  /** @type {(fallback: string) => { type: "string", default: string }} */
   const text = (fallback) => ({ type: "string", default: fallback });
-  const options = {
+  const options = /** @type {const} */ ({
     only: text(""),
     binary: text(beside("../target/release/stepwell")),
     out: text(beside("../target/bench")),
     quick: { type: "boolean", default: false },
     help: { type: "boolean" },
-  };
+  });
   try {
     const { values } = parseArgs({ options });
     return { ...values, only: new RegExp(values.only), binary: resolve(values.binary) };

@@ -5,6 +5,7 @@ import { short } from "./report.mjs";
 const [COLUMNS, PANEL, LABELS, BARS, ROW, HEAD, MARGIN] = [2, 440, 130, 230, 20, 44, 20];
 const [OURS, THEIRS] = ["#1f6feb", "#a8b1bb"];
 
+/** @param {Timings} timings */
 function panel({ workload, times }) {
   const longest = Math.max(...times.map(({ ms }) => ms));
   const bars = times.map(({ name, ours, ms }, index) => {
@@ -19,6 +20,7 @@ function panel({ workload, times }) {
   return [`<text font-weight="bold" font-size="14">${workload}</text>`, ...bars].join("\n");
 }
 
+/** @param {Timings[]} workloads */
 export function chart(workloads) {
   const panelHeight = HEAD + workloads[0].times.length * ROW;
   const [width, height] = [COLUMNS * PANEL + MARGIN, Math.ceil(workloads.length / COLUMNS) * panelHeight + HEAD];

@@ -6,7 +6,9 @@ import { build } from "esbuild";
 import { beside, repeated } from "./project.mjs";
 import { execute, timeProcess } from "./timing.mjs";
 
+/** @param {Project} project @param {string} backend @returns {Contender} */
 function stepwell(project, backend) {
+  /** @param {Workload} workload @param {number} runs */
   const replay = ({ file, input, allow }, runs) => {
     const script = { path: file, allow };
     if (!input) return project.replay(backend, repeated(runs, { script }));
@@ -25,9 +27,12 @@ function stepwell(project, backend) {
   };
 }
 
+/** @param {unknown} value */
 const parsed = (value) => `JSON.parse(${JSON.stringify(JSON.stringify(value ?? {}))})`;
 
+/** @param {Project} project @param {string} name @param {string[]} command @returns {Contender} */
 function processPerRun(project, name, command) {
+  /** @param {Workload} workload @param {string} ending */
   const script = ({ file, input }, ending) => {
     const source = readFileSync(join(project.root, file), "utf8");
     return project.write(
@@ -46,7 +51,9 @@ function processPerRun(project, name, command) {
   };
 }
 
+/** @param {Project} project @param {string} name @returns {Contender} */
 function embedded(project, name) {
+  /** @param {Workload} workload @param {number} runs */
   const run = async ({ file, input }, runs) => {
     // Neither library resolves packages, so each is handed a bundle. Bundling is not timed.
     const bundle = await build({ entryPoints: [join(project.root, file)], bundle: true, format: "esm", write: false });
@@ -61,7 +68,7 @@ function embedded(project, name) {
   };
 }
 
-/** A peer that is not installed is `undefined`. */
+/** A peer that is not installed is `undefined`. @param {Project} project @returns {Promise<Bench["contenders"]>} */
 export async function findContenders(project) {
   const ifItRuns = (contender) =>
     contender.output({ file: "trivial.mjs" }).then(

@@ -6,12 +6,14 @@ import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { execute } from "./timing.mjs";
 
+/** @param {string} path */
 export const beside = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
 export class Project {
   #home = realpathSync(mkdtempSync(join(tmpdir(), "stepwell-bench-")));
   root = join(this.#home, "project");
 
+  /** @param {string} binary */
   constructor(binary) {
     this.binary = binary;
     cpSync(beside("workloads"), this.root, { recursive: true });
@@ -27,17 +29,19 @@ export class Project {
     return { cwd: this.root, env: { PATH, HOME: this.#home, DENO_NO_UPDATE_CHECK: "1", ...env }, maxBuffer: 1 << 29 };
   }
 
+  /** @param {string} name @param {string} text */
   write(name, text) {
     mkdirSync(dirname(join(this.root, name)), { recursive: true });
     writeFileSync(join(this.root, name), text);
     return name;
   }
 
+  /** @param {string} name @param {object[]} steps */
   writeFlow(name, steps) {
     return this.write(name, `steps:\n${steps.map((step) => `  - ${JSON.stringify(step)}\n`).join("")}`);
   }
 
-  /** The report of a command that must pass. */
+  /** The report of a command that must pass. @param {string[]} args @param {Variables} [env] */
   async report(args, env) {
     try {
       return JSON.parse((await execute(this.binary, [...args, "--json"], this.options(env))).stdout);
@@ -47,6 +51,7 @@ export class Project {
     }
   }
 
+  /** @param {string} backend @param {object[]} steps @param {Variables} [env] */
   replay(backend, steps, env) {
     return this.report(["run", this.writeFlow("flow.yaml", steps), "--backend", backend], env);
   }
@@ -56,4 +61,5 @@ export class Project {
   }
 }
 
+/** @param {number} count @param {object[]} steps */
 export const repeated = (count, ...steps) => Array.from({ length: count }, () => steps).flat();

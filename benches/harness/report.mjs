@@ -1,17 +1,27 @@
 // Results as rows, and rows as Markdown.
 
-/** Three significant digits. */
+/** Three significant digits. @param {number} value */
 export const short = (value) => value.toLocaleString("en", { maximumSignificantDigits: 3 });
 
-/** A row for one figure divided by another. */
+/**
+ * A row for one figure divided by another.
+ * @param {string} measure
+ * @param {number} top
+ * @param {number} bottom
+ * @param {{ unit?: string, atMost?: number, atLeast?: number }} target
+ * @returns {Figure}
+ */
 export function ratio(measure, top, bottom, { unit = "ms", ...bound }) {
   return { measure, value: top / bottom, ...bound, basis: `${short(top)} against ${short(bottom)} ${unit}` };
 }
 
+/** @param {Figure} figure */
 export const isMet = ({ value, atMost = Infinity, atLeast = -Infinity }) => value <= atMost && value >= atLeast;
 
+/** @param {string[]} head @param {string[][]} rows */
 const table = (head, rows) => [head, head.map(() => "---"), ...rows].map((row) => `| ${row.join(" | ")} |`).join("\n");
 
+/** @param {{ machine: object, quick: boolean, workloads: Timings[], targets: Figure[] }} results */
 export function markdown({ machine, quick, workloads, targets }) {
   const sections = [`${Object.values(machine).join(", ")}.`];
   if (quick) sections.push("A quick run: it shows that the benchmarks work, and its figures mean little.");
@@ -22,6 +32,7 @@ export function markdown({ machine, quick, workloads, targets }) {
   const hasBound = (row) => "atMost" in row || "atLeast" in row;
   const [bounded, others] = [targets.filter(hasBound), targets.filter((row) => !hasBound(row))];
   if (bounded.length > 0) {
+    /** @param {Figure} figure */
     const bound = ({ atMost, atLeast }) => (atLeast === undefined ? `${atMost} or less` : `${atLeast} or more`);
     const rows = bounded.map((row) => [
       row.measure,

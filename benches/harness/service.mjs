@@ -5,7 +5,12 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import { createInterface } from "node:readline";
 
-/** Calls `use` with the running service, and stops the service afterwards. */
+/**
+ * Calls `use` with the running service, and stops the service afterwards.
+ * @param {Project} project
+ * @param {object} limits
+ * @param {(service: Service) => Promise<any>} use
+ */
 export async function withService(project, limits, use) {
   const policy = project.write("policy.yaml", JSON.stringify({ backends: ["sandbox", "node"], scripts: limits }));
   const args = ["serve", "--listen", "127.0.0.1:0", "--policy", policy];
@@ -33,15 +38,16 @@ class Connection {
   #received = "";
   #waiting;
 
+  /** @param {URL} url */
   constructor(url) {
     this.#host = url.host;
-    this.#socket = connect({ host: url.hostname, port: url.port, noDelay: true }).setEncoding("latin1");
+    this.#socket = connect({ host: url.hostname, port: Number(url.port), noDelay: true }).setEncoding("latin1");
     this.#socket.on("data", (text) => this.#take(text));
     this.#socket.on("error", (error) => this.#waiting?.reject(error));
     this.#socket.on("close", () => this.#waiting?.reject(new Error("the service closed a connection")));
   }
 
-  /** Posts to `/v1/execute`, and gives the HTTP status and the report's one step. */
+  /** Posts to `/v1/execute`, and gives the HTTP status and the report's one step. @param {object} request */
   execute(request) {
     const body = JSON.stringify(request);
     const headers = `host: ${this.#host}\r\ncontent-type: application/json\r\ncontent-length: ${Buffer.byteLength(body)}`;
@@ -56,6 +62,7 @@ class Connection {
     this.#socket.destroy();
   }
 
+  /** @param {string} text */
   #take(text) {
     this.#received += text;
     const start = this.#received.indexOf("\r\n\r\n") + 4;
@@ -69,7 +76,12 @@ class Connection {
   }
 }
 
-/** Runs `work` on each of `count` connections at once. */
+/**
+ * Runs `work` on each of `count` connections at once.
+ * @param {Service} service
+ * @param {number} count
+ * @param {(client: Client) => Promise<any>} work
+ */
 export function onConnections(service, count, work) {
   const one = async () => {
     const connection = service.connect();

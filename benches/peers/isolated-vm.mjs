@@ -4,6 +4,7 @@ import ivm from "isolated-vm";
 
 let cachedData;
 
+/** @param {string} program @param {string} inputJson @param {Bridge} bridge */
 export async function runFresh(program, inputJson, bridge) {
   const isolate = new ivm.Isolate({ memoryLimit: 512 });
   try {

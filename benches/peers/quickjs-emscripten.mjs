@@ -7,7 +7,12 @@ import { newQuickJSWASMModule, newVariant, RELEASE_SYNC } from "quickjs-emscript
 const wasm = createRequire(import.meta.url).resolve("@jitl/quickjs-wasmfile-release-sync/wasm");
 const variant = newVariant(RELEASE_SYNC, { wasmModule: await WebAssembly.compile(readFileSync(wasm)) });
 
-/** Nothing is disposed of: the whole instance becomes garbage. */
+/**
+ * Nothing is disposed of: the whole instance becomes garbage.
+ * @param {string} program
+ * @param {string} inputJson
+ * @param {Bridge} bridge
+ */
 export async function runFresh(program, inputJson, bridge) {
   const vm = (await newQuickJSWASMModule(variant)).newContext();
   vm.runtime.setMemoryLimit(512 << 20);

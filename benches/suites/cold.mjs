@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { ratio } from "../harness/report.mjs";
 import { medians, timeProcess } from "../harness/timing.mjs";
 
-/** @param {{ project: import("../harness/project.mjs").Project, contenders: any, quick: boolean, rounds: number }} bench */
+/** @param {Bench} bench */
 async function lone({ project, contenders, quick, rounds }) {
   const runs = quick ? 2 : 20;
   const cache = join(project.root, "../emptied-cache");

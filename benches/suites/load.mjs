@@ -15,7 +15,12 @@ const HOSTILE = [
   { code: "for (;;) console.log('x'.repeat(200));", kinds: ["timeout"] },
 ];
 
-/** Each request logs or returns its own number, so that an answer meant for another is caught. */
+/**
+ * Each request logs or returns its own number, so that an answer meant for another is caught.
+ * @param {Service} service
+ * @param {number} seconds
+ * @param {(n: number) => any} requestFor
+ */
 async function drive(service, seconds, requestFor) {
   const tally = { served: 0, refused: 0, wrong: 0 };
   const start = performance.now();
@@ -35,6 +40,7 @@ async function drive(service, seconds, requestFor) {
   return { ...tally, rate: (tally.served * 1000) / (performance.now() - start) };
 }
 
+/** @param {Bench} bench */
 function throughput({ project, quick }) {
   return withService(project, {}, async (service) => {
     const run = (backend) => drive(service, quick ? 1 : 30, () => ({ ...TRIVIAL, backend }));
@@ -50,6 +56,7 @@ function throughput({ project, quick }) {
   });
 }
 
+/** @param {Bench} bench */
 function hostile({ project, quick }) {
   const requestFor = (n) => {
     if (n % 20 !== 19) return { ...TRIVIAL, ...LIMITS };

@@ -23,7 +23,13 @@ const ENDINGS = [
   { kind: "cancelled", code: WAIT },
 ];
 
-/** Whether the step ended as it should. A cancelled one shows only in what is left behind. */
+/**
+ * Whether the step ended as it should. A cancelled one shows only in what is left behind.
+ * @param {Service} service
+ * @param {Client} connection
+ * @param {string} backend
+ * @param {number} n
+ */
 async function runStep(service, connection, backend, n) {
   const { kind, code, ...limits } = ENDINGS[n % ENDINGS.length];
   const request = { backend, code: backend === "node" ? ORPHAN + code : code, input: { n }, ...limits };
@@ -37,6 +43,7 @@ async function runStep(service, connection, backend, n) {
   return step.failure?.kind === kind && (kind !== undefined || step.output?.n === n);
 }
 
+/** @param {Bench} bench */
 async function soak({ project, quick }) {
   const totals = quick ? { sandbox: 1000, node: 20 } : { sandbox: 50_000, node: 500 };
   const done = { sandbox: 0, node: 0 };

@@ -13,11 +13,13 @@ import { median, medians, timeProcess } from "../harness/timing.mjs";
 const TRIVIAL = { file: "trivial.mjs" };
 const TRIVIAL_STEP = { script: { path: TRIVIAL.file } };
 
+/** @param {Bench} bench */
 const bareNode =
   ({ contenders, quick }, workload = TRIVIAL) =>
   () =>
     contenders.node.time(workload, quick ? 3 : 30);
 
+/** @param {Bench} bench */
 async function sandboxStep(bench) {
   const { sandbox, isolate } = bench.contenders;
   const [ours, node, fresh] = await medians(bench.rounds, [
@@ -32,6 +34,7 @@ async function sandboxStep(bench) {
   ];
 }
 
+/** @param {Bench} bench */
 async function twoCores({ project, quick, rounds }) {
   const usable = cores();
   if (usable.length < 2) return [];
@@ -48,12 +51,14 @@ async function twoCores({ project, quick, rounds }) {
   return [ratio("Sandbox steps a second, two cores against one", two, one, { atLeast: 1.7, unit: "a second" })];
 }
 
+/** @param {Bench} bench */
 async function wholeProcess(bench) {
   const exec = () => timeProcess(bench.project, [bench.project.binary, "exec", TRIVIAL.file], bench.quick ? 3 : 100);
   const [ours, node] = await medians(bench.rounds, [exec, bareNode(bench)]);
   return [ratio("`stepwell exec trivial.mjs`, against `node trivial.mjs`", ours, node, { atMost: 0.25 })];
 }
 
+/** @param {Bench} bench */
 async function zod(bench) {
   const workload = { file: "zod.mjs" };
   await bench.contenders.sandbox.output(workload);
@@ -62,6 +67,7 @@ async function zod(bench) {
   return [ratio("Sandbox step that imports zod, against a Node process", ours, node, { atMost: 1 / 10 })];
 }
 
+/** @param {Bench} bench */
 async function nodeInAFlow(bench) {
   // The 2,000 steps are spread over the rounds.
   const steps = () => bench.contenders.child.time(TRIVIAL, bench.quick ? 10 : 2000 / bench.rounds);
@@ -69,6 +75,7 @@ async function nodeInAFlow(bench) {
   return [ratio("Node step, back to back in a flow, against a Node process", ours, node, { atMost: 1.25 })];
 }
 
+/** @param {Bench} bench */
 async function nodeAlone(bench) {
   const step = async () =>
     (await bench.project.report(["exec", TRIVIAL.file, "--backend", "node"])).steps[0].durationMs;
@@ -76,6 +83,7 @@ async function nodeAlone(bench) {
   return [ratio("Node step with no child started ahead, against a Node process", ours, node, { atMost: 1.25 })];
 }
 
+/** @param {Bench} bench */
 async function nodeAhead(bench) {
   const steps = async () => {
     const report = await bench.project.replay("node", repeated(bench.quick ? 5 : 20, TRIVIAL_STEP, { wait: 150 }));
@@ -86,6 +94,7 @@ async function nodeAhead(bench) {
   return [ratio("Node step with a child started ahead, against a Node process", ours, node, { atMost: 0.25 })];
 }
 
+/** @param {Bench} bench */
 function parked({ project, quick }) {
   const count = quick ? 200 : 1000;
   const code =
@@ -107,6 +116,7 @@ function parked({ project, quick }) {
   });
 }
 
+/** @param {Bench} bench */
 async function secrets({ project, quick }) {
   const names = Array.from({ length: 20 }, (_, index) => `TOKEN_${index}`);
   const valueFor = (name) => createHash("sha256").update(name).digest("base64url");
@@ -122,6 +132,7 @@ async function secrets({ project, quick }) {
   return rows;
 }
 
+/** @param {Bench} bench */
 async function longFlow({ project, quick, rounds }) {
   const sizes = quick ? [30_000, 3000] : [100_000, 10_000];
   const peaks = sizes.map(() => 0);

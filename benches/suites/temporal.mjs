@@ -22,7 +22,7 @@ async function freePort() {
 /**
  * Calls `use` while a command runs, and stops the command afterwards.
  * @template T
- * @param {import("../harness/project.mjs").Project} project
+ * @param {Project} project
  * @param {string[]} command
  * @param {() => Promise<T>} use
  */
@@ -37,7 +37,7 @@ async function whileRunning(project, [program, ...args], use) {
   }
 }
 
-/** @param {{ project: import("../harness/project.mjs").Project, quick: boolean, rounds: number }} bench */
+/** @param {Bench} bench */
 async function dispatch({ project, quick, rounds }) {
   const ask = (/** @type {string} */ program, /** @type {string} */ args) =>
     succeeds(execute(program, args.split(" "), project.options()));

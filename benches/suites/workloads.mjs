@@ -14,6 +14,7 @@ const rows = Array.from({ length: 11_000 }, (_, id) => ({
   inStock: id % 3 > 0,
 }));
 
+/** @param {Bench} bench @param {string} title @param {Workload} workload @returns {Promise<Timings[]>} */
 async function compare({ contenders, quick }, title, workload) {
   const present = Object.values(contenders).filter(Boolean);
   const expected = await contenders.node.output(workload);
@@ -28,6 +29,7 @@ async function compare({ contenders, quick }, title, workload) {
   return [{ workload: title, times: present.map(({ name, ours }, index) => ({ name, ours, ms: times[index] })) }];
 }
 
+/** @param {Bench} bench */
 async function loopbackFetch(bench) {
   const server = createServer((_, response) => response.end('{"id":"o1"}')).listen(0, "127.0.0.1");
   await once(server, "listening");
