@@ -112,7 +112,9 @@ fn passed(mut step: Value) -> Value {
 
 #[test]
 fn fetch_sends_what_node_sends() {
-    assert_eq!(Network::start().agrees_with_node("fetch-requests.mjs")["large"], "3000001");
+    let answers = Network::start().agrees_with_node("fetch-requests.mjs");
+    assert_eq!(answers["large"], "3000001");
+    assert_eq!(answers["failsBeforeItsFirstByte"]["heard"], false);
 }
 
 #[test]

@@ -1,11 +1,17 @@
 import { Readable } from "node:stream";
-import { main, other, record } from "./probe.mjs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, main, other, record } from "./probe.mjs";
 
 const echo = (init, path = "/echo") => fetch(main + path, init).then((reply) => reply.json());
 const size = (body) => fetch(`${main}/size`, { method: "POST", body, duplex: "half" }).then((reply) => reply.text());
 const moved = (status, to) => `/echo?${new URLSearchParams({ status, header: `location:${to}` })}`;
 const post = { method: "POST", body: "order", headers: { Authorization: "a", Cookie: "c", "X-Kept": "k" } };
 const chunks = () => ReadableStream.from([Buffer.from("a"), Buffer.from("bc")]);
+const failingAfter = (text) =>
+  new ReadableStream({
+    start: (controller) => controller.enqueue(Buffer.from(text)),
+    pull: () => sleep(100).then(() => Promise.reject(new Error("source"))),
+  });
 
 await record({
   plain: () => echo(),
@@ -30,6 +36,22 @@ await record({
   streamWithLength: () => echo({ method: "POST", body: chunks(), duplex: "half", headers: { "content-length": "3" } }),
   streamTooShort: () => echo({ method: "POST", body: chunks(), duplex: "half", headers: { "content-length": "9" } }),
   failingStream: () => size(new ReadableStream({ pull: (controller) => controller.error(new Error("source")) })),
+  async failsBeforeItsFirstByte() {
+    const body = failingAfter("");
+    const path = `/echo?${crypto.randomUUID()}`;
+    const failure = await echo({ method: "POST", body, duplex: "half" }, path).catch(describe);
+    return { failure, heard: (await echo({}, "/seen")).some(({ url }) => url === path) };
+  },
+  failsAfterItsFirstByte: () => size(failingAfter("a")),
+  emptyStream: () => echo({ method: "POST", body: ReadableStream.from([new Uint8Array()]), duplex: "half" }),
+  emptyStreamUnexpected: () => echo({ method: "DELETE", body: ReadableStream.from([]), duplex: "half" }),
+  streamTooLong: () => echo({ method: "POST", body: chunks(), duplex: "half", headers: { "content-length": "2" } }),
+  refusedWhileStalled: () =>
+    fetch(`http://${input.REFUSING}/`, { method: "POST", body: new ReadableStream(), duplex: "half" }),
+  closedWhileStalled: () =>
+    fetch(`http://${input.CLOSING}/`, { method: "POST", body: new ReadableStream(), duplex: "half" }),
+  abortedWhileStalled: () =>
+    echo({ method: "POST", body: new ReadableStream(), duplex: "half", signal: AbortSignal.timeout(50) }),
   large: () => size(Buffer.alloc(3_000_001)),
   fromRequest: () => fetch(new Request(`${main}/echo`, post), { headers: { a: "1" } }).then((reply) => reply.json()),
   async form() {

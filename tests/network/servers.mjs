@@ -23,6 +23,9 @@ const held = [];
 const stalled = [];
 let connections = 0;
 
+/** A client may give up in the middle of a body, which must not end the servers. */
+const bodyOf = (request) => buffer(request).catch(() => "");
+
 /** Answers with `?status`, `?header=NAME:VALUE` and `?encode=A,B`, one byte a chunk if there is `?drip`. */
 async function answer(response, query, text) {
   const encodings = query.get("encode")?.split(",") ?? [];
@@ -51,7 +54,7 @@ const routes = {
   "/once-stalls-are-dropped": async (_request, response) => response.end(`${(await Promise.all(stalled)).length}`),
   "/pipe": (request, response) => request.pipe(response),
   "/loop": (_request, response) => response.writeHead(302, { location: "/loop" }).end(),
-  "/size": async (request, response) => response.end(`${(await buffer(request)).length}`),
+  "/size": async (request, response) => response.end(`${(await bodyOf(request)).length}`),
 
   /** 1 GiB of zeros, as gzip members. */
   "/bomb"(_request, response) {
@@ -83,7 +86,7 @@ async function serve(request, response) {
   response.sendDate = false;
   if (pathname !== "/seen") seen.push({ port: request.socket.localPort, url, headers });
   if (routes[pathname]) return routes[pathname](request, response, searchParams);
-  const body = await buffer(request).then(String, () => "");
+  const body = String(await bodyOf(request));
   return answer(response, searchParams, JSON.stringify({ method, url, rawHeaders, body }));
 }
 
@@ -99,6 +102,7 @@ const hosts = {
   OTHER: await listen(http.createServer(serve)),
   SECURE: await listen(secure("signed")),
   MISNAMED: await listen(secure("misnamed")),
+  CLOSING: await listen(net.createServer((socket) => setTimeout(() => socket.on("error", () => {}).end(), 100))),
   SELF_SIGNED: await listen(secure("self-signed")),
 };
 

@@ -99,6 +99,11 @@ export class Exchange {
     return this.#start("net.connect").catch(rethrow);
   }
 
+  /** @returns {Promise<void>} fails if the server closes the connection between `connect` and `send` */
+  watch() {
+    return this.#start("net.watch");
+  }
+
   /** @returns {Promise<Reply>} */
   send() {
     return this.#start("net.send").then((reply) => {

@@ -115,6 +115,16 @@ export function extractContent(value) {
 }
 
 /**
+ * @param {Source} source
+ * @returns {ReturnType<Source["read"]>} its next chunk that is not empty
+ */
+export async function nextBytes(source) {
+  let chunk = await source.read();
+  while (chunk?.length === 0) chunk = await source.read();
+  return chunk;
+}
+
+/**
  * @param {Content} content
  * @returns {ReadableStream}
  */
@@ -123,8 +133,7 @@ export function streamOfContent(content) {
   return new ReadableStream({
     type: "bytes",
     async pull(controller) {
-      let chunk = await source.read();
-      while (chunk?.length === 0) chunk = await source.read();
+      const chunk = await nextBytes(source);
       if (chunk) return controller.enqueue(chunk);
       controller.close();
       controller.byobRequest?.respond(0);

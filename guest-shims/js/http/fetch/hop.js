@@ -1,6 +1,7 @@
 // One request of a fetch and its reply, with their bodies.
 
 import { Exchange, MAX_PIECE, skipsVerification } from "../exchange.js";
+import { nextBytes } from "./content.js";
 import { lengthMismatch, networkError } from "./failures.js";
 import { wireHeaders } from "./wire-headers.js";
 
@@ -8,6 +9,25 @@ import { wireHeaders } from "./wire-headers.js";
 /** @typedef {import("./content.js").Source} Source */
 
 const NO_BYTES = new Uint8Array();
+
+/**
+ * Leaves out empty chunks, and fails if the bytes do not come to the length that the headers promise.
+ * @param {Source} source
+ * @param {number | null} length
+ * @returns {Source}
+ */
+function checked(source, length) {
+  let total = 0;
+  return {
+    async read() {
+      const chunk = await nextBytes(source);
+      total += chunk?.length ?? 0;
+      if (length !== null && (chunk ? total > length : total < length)) throw lengthMismatch();
+      return chunk;
+    },
+    cancel: (reason) => source.cancel(reason),
+  };
+}
 
 export class Hop {
   #exchange = new Exchange();
@@ -41,6 +61,7 @@ export class Hop {
    * @param {import("./request.js").RequestState} request
    * @param {Content | undefined} content
    * @param {boolean} diverted whether a redirect from another host led here
+   * @returns {Promise<import("../exchange.js").Reply>}
    */
   async send(request, content, diverted) {
     const { url, method } = request;
@@ -53,8 +74,16 @@ export class Hop {
     this.#signal?.addEventListener("abort", this.#onAbort);
     const target = url.pathname + url.search;
     await this.#wait(this.#exchange.open({ client: "fetch", route, method, target, headers: fields, diverted }, whole));
+    const upload = content && !whole ? await this.#wait(this.#beginUpload(content, length)) : undefined;
+    if (upload?.first === null) {
+      // A stream that turns out to be empty is announced as no body at all.
+      this.#upload = undefined;
+      this.#exchange.close();
+      this.#exchange = new Exchange();
+      return this.send(request, undefined, diverted);
+    }
     const replied = this.#exchange.send();
-    if (content && !whole) this.#stream(content, length).catch((error) => this.#fail(error));
+    if (upload) this.#stream(upload.source, upload.first).catch((error) => this.#fail(error));
     const reply = await this.#wait(replied);
     this.#accept(reply.body);
     return reply;
@@ -82,22 +111,26 @@ export class Hop {
   }
 
   /**
+   * Connects, and waits for the body's first bytes. As on Node, the server hears nothing of a request whose body
+   * fails before then.
    * @param {Content} content
    * @param {number | null} length
    */
-  async #stream(content, length) {
-    const source = content.open();
+  async #beginUpload(content, length) {
+    const source = checked(content.open(), length);
     this.#upload = source;
-    let sent = 0;
-    let wanted = true;
-    while (wanted) {
-      const chunk = await source.read();
-      if (!chunk) break;
-      sent += chunk.length;
-      if (length !== null && sent > length) throw lengthMismatch();
-      wanted = await this.#exchange.write(chunk);
-    }
-    if (wanted && length !== null && sent < length) throw lengthMismatch();
+    const reading = source.read();
+    const connected = this.#exchange.connect().then(() => Promise.race([reading, this.#exchange.watch()]));
+    const [first] = await Promise.all([reading, connected]);
+    return { source, first };
+  }
+
+  /**
+   * @param {Source} source
+   * @param {Uint8Array | null} chunk the first, which has been read already
+   */
+  async #stream(source, chunk) {
+    while (chunk && (await this.#exchange.write(chunk))) chunk = await source.read();
     await this.#exchange.end();
     this.#upload = undefined;
     if (this.#received) this.cancel();

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use futures::FutureExt;
 use hyper::client::conn::http1::{Builder, SendRequest};
 use hyper::header::{HOST, HeaderValue, PROXY_AUTHORIZATION};
 use hyper_util::rt::TokioIo;
@@ -13,6 +14,7 @@ use percent_encoding::percent_decode_str;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
@@ -43,8 +45,15 @@ pub(super) struct Connection {
     /// The server's address; `None` through a proxy.
     pub(super) peer: Option<SocketAddr>,
     pub(super) reused: bool,
-    _driver: AbortOnDropHandle<hyper::Result<()>>,
+    pub(super) driver: Driver,
     _held: Held,
+}
+
+/// The task that reads and writes a connection, for as long as this is kept.
+pub(super) struct Driver {
+    /// Cancelled once the connection has closed.
+    pub(super) ended: CancellationToken,
+    _task: AbortOnDropHandle<()>,
 }
 
 pub(super) struct Proxy {
@@ -104,7 +113,7 @@ pub(super) async fn connect(step: &Step, route: &Route) -> OpResult<Connection> 
         }
     };
     let (sender, driver) = speak_http(secure(route, transport).await?).await?;
-    Ok(Connection { sender, peer, reused: false, _driver: driver, _held: held })
+    Ok(Connection { sender, peer, reused: false, driver, _held: held })
 }
 
 /// The proxy picks the address, so every one that is known here must pass. A name that only the proxy can resolve
@@ -173,9 +182,7 @@ async fn secure(route: &Route, transport: Transport) -> OpResult<Transport> {
     }
 }
 
-pub(super) async fn speak_http(
-    transport: Transport,
-) -> OpResult<(SendRequest<Upload>, AbortOnDropHandle<hyper::Result<()>>)> {
+pub(super) async fn speak_http(transport: Transport) -> OpResult<(SendRequest<Upload>, Driver)> {
     let handshake = Builder::new()
         .preserve_header_case(true)
         .max_header_size(MAX_REPLY_HEAD)
@@ -183,5 +190,9 @@ pub(super) async fn speak_http(
         .max_buf_size(READ_BUFFER)
         .handshake(TokioIo::new(transport));
     let (sender, connection) = handshake.await.map_err(|error| faults::from_hyper(&error))?;
-    Ok((sender, AbortOnDropHandle::new(tokio::spawn(connection.with_upgrades()))))
+    let ended = CancellationToken::new();
+    let ending = ended.clone();
+    // A failure reaches whoever sent the request.
+    let task = tokio::spawn(connection.with_upgrades().map(move |_| ending.cancel()));
+    Ok((sender, Driver { ended, _task: AbortOnDropHandle::new(task) }))
 }

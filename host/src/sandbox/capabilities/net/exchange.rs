@@ -46,6 +46,8 @@ struct Exchange {
     uploaded: Arc<AtomicBool>,
     interim: tokio::sync::Mutex<mpsc::Receiver<(u16, Fields)>>,
     inbox: tokio::sync::Mutex<Option<Inbox>>,
+    /// Cancelled once the guest has asked to send it.
+    sent: CancellationToken,
     closed: CancellationToken,
     _close_with_step: DropGuard,
     _held: Held,
@@ -115,6 +117,7 @@ pub(super) fn open(step: &Step, (asked, body): (Asked, Option<ByteBuf>)) -> OpRe
         upload,
         interim: interim_replies.into(),
         inbox: None.into(),
+        sent: CancellationToken::new(),
         _close_with_step: closed.clone().drop_guard(),
         closed,
         _held: held,
@@ -130,6 +133,17 @@ pub(super) async fn connect(step: Arc<Step>, (id,): (u32,)) -> OpResult<Peer> {
         let peer = Peer { address, reused: lease.connection.reused };
         *exchange.lease.lock().unwrap_or_else(PoisonError::into_inner) = Some(lease);
         Ok(peer)
+    })
+    .await
+}
+
+/// Lasts from [`connect`] to [`send`], and fails if the server closes the connection meanwhile.
+pub(super) async fn watch(step: Arc<Step>, (id,): (u32,)) -> OpResult<()> {
+    drive(&step, id, |exchange| async move {
+        let ended = |lease: &Lease| lease.connection.driver.ended.clone();
+        let ended = exchange.lease.lock().unwrap_or_else(PoisonError::into_inner).as_ref().map(ended);
+        let Some(ended) = ended else { return Ok(()) };
+        exchange.sent.run_until_cancelled(ended.cancelled()).await.map_or(Ok(()), |()| Err(faults::hang_up()))
     })
     .await
 }
@@ -180,6 +194,7 @@ impl Exchange {
 
     async fn send(&self, step: &Step) -> OpResult<Reply> {
         let Unsent { head, body, interim } = take(&self.unsent).ok_or_else(|| faults::misuse("it has been sent"))?;
+        self.sent.cancel();
         let mask = head.mask;
         // A server that ignores a body reads it as the start of the next request. A script could use that to have a
         // part of the next request's headers, too short for the mask, sent back to it.

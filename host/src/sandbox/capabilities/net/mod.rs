@@ -21,6 +21,7 @@ use crate::sandbox::ops::Ops;
 pub(super) fn register(ops: &mut Ops) {
     ops.quick("net.open", exchange::open);
     ops.future("net.connect", exchange::connect);
+    ops.future("net.watch", exchange::watch);
     ops.future("net.send", exchange::send);
     ops.future("net.interim", exchange::interim);
     ops.future("net.write", exchange::write);
