@@ -15,10 +15,9 @@ pub struct Library {
     folder: &'static str,
     /// Of the C files in the folder.
     digest: &'static str,
-    /// The few places where the build changes them, each with its reason.
+    /// The few places where the build changes them, each with its reason. An edit that names no file is for the one
+    /// that is named after the folder.
     edits: &'static str,
-    /// The file that an edit is for, unless it names another.
-    main_file: &'static str,
 }
 
 pub const QUICKJS: Library = Library {
@@ -27,7 +26,6 @@ pub const QUICKJS: Library = Library {
     folder: "quickjs",
     digest: "748b9de00e6b0fdeee06385a9da512ec",
     edits: "c/edits.json",
-    main_file: "quickjs.c",
 };
 
 pub const FDLIBM: Library = Library {
@@ -36,7 +34,6 @@ pub const FDLIBM: Library = Library {
     folder: "fdlibm",
     digest: "7efe447a10e32c7479fe5f429077824b",
     edits: "c/math-edits.json",
-    main_file: "fdlibm.h",
 };
 
 impl Library {
@@ -48,7 +45,7 @@ impl Library {
             fs::write(copy.join(file.file_name().ok_or("a source has no name")?), fs::read(&file)?)?;
         }
         for edit in serde_json::from_slice::<Vec<Value>>(&fs::read(self.edits)?)? {
-            let file = copy.join(edit["file"].as_str().unwrap_or(self.main_file));
+            let file = copy.join(edit["file"].as_str().unwrap_or(&format!("{}.c", self.folder)));
             let source = fs::read_to_string(&file)?;
             match (edit["find"].as_str(), edit["replace"].as_str()) {
                 (Some(find), Some(replace)) if source.contains(find) => fs::write(file, source.replace(find, replace))?,

@@ -90,12 +90,19 @@ static bool open_reader(JSContext *ctx, Reader *reader) {
     return true;
 }
 
-// Closes the reader, and throws `wording` with the name of what the instruction at `index` made.
-static JSValue throw_naming(Reader *reader, int index, const char *wording) {
+// Closes the reader, and gives the name of what the instruction at `index` made, unless there is a `stand_in` for it.
+static JSValue close_with_name(Reader *reader, int index, const char *stand_in) {
     string_buffer_init(reader->ctx, &reader->out, 32);
-    describe(reader, index, 8);
+    if (stand_in)
+        string_buffer_puts8(&reader->out, stand_in);
+    else
+        describe(reader, index, 8);
     free(reader->instructions);
-    JSValue name = string_buffer_end(&reader->out);
+    return string_buffer_end(&reader->out);
+}
+
+static JSValue throw_naming(Reader *reader, int index, const char *wording) {
+    JSValue name = close_with_name(reader, index, NULL);
     throw_about(reader->ctx, JS_TYPE_ERROR, wording, name);
     JS_FreeValue(reader->ctx, name);
     return JS_EXCEPTION;
@@ -167,13 +174,9 @@ static JSValue throw_no_properties(JSContext *ctx, JSValueConst value) {
     for (; !has_key && read < min_int(reader.count, reader.failed + 5); read += !has_key)
         has_key = *reader.instructions[read] == OP_get_field || *reader.instructions[read] == OP_get_field2;
     JSValue key = has_key ? JS_AtomToString(ctx, get_u32(reader.instructions[read] + 1)) : JS_UNDEFINED;
-    string_buffer_init(ctx, &reader.out, 32);
-    if (has_name(&reader, index))
-        describe(&reader, index, 8);
-    else
-        string_buffer_puts8(&reader.out, index >= 0 && *reader.instructions[index] == OP_await ? "(intermediate value)" : JS_IsNull(value) ? "object null" : "undefined");
-    free(reader.instructions);
-    JSValue name = string_buffer_end(&reader.out);
+    bool awaited = index >= 0 && *reader.instructions[index] == OP_await;
+    const char *nameless = awaited ? "(intermediate value)" : JS_IsNull(value) ? "object null" : "undefined";
+    JSValue name = close_with_name(&reader, index, has_name(&reader, index) ? NULL : nameless);
     if (has_key)
         throw_about(ctx, JS_TYPE_ERROR, "Cannot destructure property '%' of '%' as it is %.", key, name, value);
     else

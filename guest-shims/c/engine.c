@@ -36,6 +36,7 @@ static void reword_json_fault(JSContext *ctx, const char *chars, size_t length);
 static JSValue write_in_radix(JSContext *ctx, double number, int radix);
 struct JSParseState;
 static bool read_plain_string(struct JSParseState *parser, const uint8_t **start);
+static bool is_long_decimal(size_t length);
 static JSValue read_json_number(const uint8_t *text, const uint8_t *end);
 static JSValue write_plain(JSContext *ctx, JSValueConst value, bool strict, int max_length);
 

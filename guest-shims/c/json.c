@@ -3,7 +3,12 @@
 // Up to this many digits, an integer is exact as a double and no two decimals share a double.
 #define EXACT_DIGITS 15
 
-// A number whose syntax the engine has checked. The C library's `strtod` works in 128-bit floats, which are emulated.
+// The engine's reader rounds correctly only up to 38 digits. The C library's is slow: it emulates 128-bit floats.
+static bool is_long_decimal(size_t length) {
+    return length > 38;
+}
+
+// A number whose syntax the engine has checked.
 static JSValue read_json_number(const uint8_t *text, const uint8_t *end) {
     const uint8_t *first = text + (*text == '-'), *at = first;
     if (end - first <= EXACT_DIGITS) {
@@ -15,10 +20,9 @@ static JSValue read_json_number(const uint8_t *text, const uint8_t *end) {
         if (at == end)
             return js_number((*text == '-' ? -digits : digits) / scale);
     }
-    // The engine's reader rounds correctly only up to 38 digits.
     JSATODTempMem scratch;
     const char *chars = (const char *)text;
-    return js_number(end - text <= 32 ? js_atod(chars, NULL, 10, 0, &scratch) : strtod(chars, NULL));
+    return js_number(is_long_decimal(end - text) ? strtod(chars, NULL) : js_atod(chars, NULL, 10, 0, &scratch));
 }
 
 // Takes a string of unescaped ASCII as the next token. The text ends in a NUL.
