@@ -61,6 +61,7 @@ if (!existsSync(beside("node_modules"))) refuse("The benchmarks' packages are no
 const project = new Project(binary);
 const rows = [];
 const failures = [];
+/** @type {Record<string, string>} */
 const machine = { cpu: `${availableParallelism()} cores of ${cpus()[0].model}`, kernel: `Linux ${release()}` };
 try {
   const { findContenders } = await import("./harness/contenders.mjs");

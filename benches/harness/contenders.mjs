@@ -45,7 +45,7 @@ function processPerRun(project, name, command) {
     async output(workload) {
       const file = script(workload, "console.log(JSON.stringify(output));");
       const { stdout } = await execute(command[0], [...command.slice(1), file], project.options());
-      return JSON.parse(stdout.trimEnd().split("\n").at(-1));
+      return JSON.parse(stdout.trimEnd().split("\n").at(-1) ?? "");
     },
     time: (workload, runs) => timeProcess(project, [...command, script(workload, "JSON.stringify(output);")], runs),
   };
@@ -70,10 +70,11 @@ function embedded(project, name) {
 
 /** A peer that is not installed is `undefined`. @param {Project} project @returns {Promise<Bench["contenders"]>} */
 export async function findContenders(project) {
+  /** @param {Contender} contender */
   const ifItRuns = (contender) =>
     contender.output({ file: "trivial.mjs" }).then(
       () => contender,
-      () => console.error(`${contender.name} is left out, since it is not installed or does not run here`),
+      () => void console.error(`${contender.name} is left out, since it is not installed or does not run here`),
     );
   project.write("package.json", JSON.stringify({ type: "module", dependencies: { zod: "*" } }));
   return {

@@ -36,13 +36,14 @@ export function workingIn(folder) {
 
 /** How many children have ended without being waited for. @param {number} parent */
 export function zombiesOf(parent) {
+  /** @param {string} pid */
   const isZombie = (pid) => unlessGone(() => readFileSync(`/proc/${pid}/stat`, "utf8"))?.includes(`) Z ${parent} `);
   return everyPid().filter(isZombie).length;
 }
 
 /** The numbers of the cores that this process may use. */
 export function cores() {
-  const list = readFileSync("/proc/self/status", "utf8").match(/^Cpus_allowed_list:\s+(.*)/m)[1];
+  const list = readFileSync("/proc/self/status", "utf8").match(/^Cpus_allowed_list:\s+(.*)/m)?.[1] ?? "0";
   return list.split(",").flatMap((range) => {
     const [first, last = first] = range.split("-").map(Number);
     return Array.from({ length: last - first + 1 }, (_, index) => first + index);

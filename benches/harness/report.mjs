@@ -29,6 +29,7 @@ export function markdown({ machine, quick, workloads, targets }) {
     const rows = workloads.map(({ workload, times }) => [workload, ...times.map(({ ms }) => short(ms))]);
     sections.push(table(["Milliseconds a run", ...workloads[0].times.map(({ name }) => name)], rows));
   }
+  /** @param {Figure} row */
   const hasBound = (row) => "atMost" in row || "atLeast" in row;
   const [bounded, others] = [targets.filter(hasBound), targets.filter((row) => !hasBound(row))];
   if (bounded.length > 0) {

@@ -24,7 +24,7 @@ export async function withService(project, limits, use) {
     const [line] = await Promise.race([once(createInterface(server.stdout), "line"), closed]);
     if (typeof line !== "string") throw new Error(`stepwell serve did not start: ${complaint}`);
     const url = new URL(line);
-    return await use({ pid: server.pid, connect: () => new Connection(url) });
+    return await use({ pid: Number(server.pid), connect: () => new Connection(url) });
   } finally {
     server.kill();
     await closed;
@@ -36,13 +36,14 @@ class Connection {
   #host;
   #socket;
   #received = "";
+  /** @type {{ resolve(answer: { status: number, step: Step }): void, reject(error: Error): void } | undefined} */
   #waiting;
 
   /** @param {URL} url */
   constructor(url) {
     this.#host = url.host;
     this.#socket = connect({ host: url.hostname, port: Number(url.port), noDelay: true }).setEncoding("latin1");
-    this.#socket.on("data", (text) => this.#take(text));
+    this.#socket.on("data", (text) => this.#take(`${text}`));
     this.#socket.on("error", (error) => this.#waiting?.reject(error));
     this.#socket.on("close", () => this.#waiting?.reject(new Error("the service closed a connection")));
   }
@@ -80,7 +81,7 @@ class Connection {
  * Runs `work` on each of `count` connections at once.
  * @param {Service} service
  * @param {number} count
- * @param {(client: Client) => Promise<any>} work
+ * @param {(client: ServiceClient) => Promise<any>} work
  */
 export function onConnections(service, count, work) {
   const one = async () => {

@@ -40,6 +40,7 @@ export async function timeProcess(project, command, runs) {
  * @returns {Promise<number[]>}
  */
 export async function medians(rounds, measures) {
+  /** @type {number[][]} */
   const samples = measures.map(() => []);
   for (let round = 0; round < rounds; round++) {
     for (const [index, measure] of measures.entries()) samples[index].push(await measure());

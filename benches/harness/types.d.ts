@@ -41,18 +41,20 @@ interface Timings {
 
 interface Service {
   pid: number;
-  connect(): Client;
+  connect(): ServiceClient;
 }
 
 /** The parts of a step's report that the benchmarks read. */
 interface Step {
+  kind: string;
   status: string;
+  durationMs: number;
   scriptLog?: string;
   output?: Record<string, number>;
   failure?: { kind?: string };
 }
 
-interface Client {
+interface ServiceClient {
   execute(request: object): Promise<{ status: number; step: Step }>;
   close(): void;
 }

@@ -2,6 +2,7 @@
 
 import ivm from "isolated-vm";
 
+/** @type {ivm.ExternalCopy<ArrayBuffer> | undefined} */
 let cachedData;
 
 /** @param {string} program @param {string} inputJson @param {Bridge} bridge */
@@ -15,7 +16,7 @@ export async function runFresh(program, inputJson, bridge) {
       [inputJson, new ivm.Callback(bridge.log), new ivm.Reference(bridge.fetch)],
     );
     const script = isolate.compileScriptSync(program, cachedData ? { cachedData } : { produceCachedData: true });
-    cachedData ??= script.cachedData;
+    cachedData ??= /** @type {ivm.Script & ivm.CachedDataOptions} */ (script).cachedData;
     return await script.runSync(context, { timeout: 30_000, promise: true });
   } finally {
     isolate.dispose();

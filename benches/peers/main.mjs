@@ -18,6 +18,7 @@ const program = `(async () => {
 })()`;
 
 let log = "";
+/** @type {Bridge} */
 const bridge = {
   log(line) {
     if (log.length < 65536) log += `${line}\n`;

@@ -4,6 +4,8 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { newQuickJSWASMModule, newVariant, RELEASE_SYNC } from "quickjs-emscripten";
 
+/** @typedef {import("quickjs-emscripten").QuickJSHandle} Handle */
+
 const wasm = createRequire(import.meta.url).resolve("@jitl/quickjs-wasmfile-release-sync/wasm");
 const variant = newVariant(RELEASE_SYNC, { wasmModule: await WebAssembly.compile(readFileSync(wasm)) });
 
@@ -16,6 +18,7 @@ const variant = newVariant(RELEASE_SYNC, { wasmModule: await WebAssembly.compile
 export async function runFresh(program, inputJson, bridge) {
   const vm = (await newQuickJSWASMModule(variant)).newContext();
   vm.runtime.setMemoryLimit(512 << 20);
+  /** @type {(name: string, work: (value: Handle) => Handle | void) => void} */
   const define = (name, work) => vm.setProp(vm.global, name, vm.newFunction(name, work));
   vm.setProp(vm.global, "inputJson", vm.newString(inputJson));
   define("hostLog", (line) => bridge.log(vm.getString(line)));

@@ -31,8 +31,8 @@ async function drive(service, seconds, requestFor) {
       const { kinds, ...request } = requestFor(n);
       const { status, step } = await connection.execute({ ...request, input: { n } });
       const right = kinds
-        ? kinds.includes(step.failure?.kind) && step.scriptLog.startsWith(`${n}\n`)
-        : step.status === "pass" && step.output.n === n;
+        ? kinds.includes(step.failure?.kind) && step.scriptLog?.startsWith(`${n}\n`)
+        : step.status === "pass" && step.output?.n === n;
       const verdict = status === 429 ? "refused" : right ? "served" : "wrong";
       if (tally[verdict]++ === 0 && verdict === "wrong") console.error(request, JSON.stringify(step).slice(0, 500));
     }
@@ -43,6 +43,7 @@ async function drive(service, seconds, requestFor) {
 /** @param {Bench} bench */
 function throughput({ project, quick }) {
   return withService(project, {}, async (service) => {
+    /** @param {string} backend */
     const run = (backend) => drive(service, quick ? 1 : 30, () => ({ ...TRIVIAL, backend }));
     const [sandbox, node] = [await run("sandbox"), await run("node")];
     const basis = `${sandbox.served + node.served} served`;
@@ -58,12 +59,14 @@ function throughput({ project, quick }) {
 
 /** @param {Bench} bench */
 function hostile({ project, quick }) {
+  /** @param {number} n */
   const requestFor = (n) => {
     if (n % 20 !== 19) return { ...TRIVIAL, ...LIMITS };
     const { code, kinds } = HOSTILE[Math.floor(n / 20) % HOSTILE.length];
     return { code: `console.log(input.n); ${code}`, kinds, ...LIMITS };
   };
   return withService(project, {}, async (service) => {
+    /** @type {number[]} */
     const samples = [];
     const sampler = setInterval(() => samples.push(residentMib(service.pid)), 50);
     const tally = await drive(service, quick ? 3 : 30, requestFor).finally(() => clearInterval(sampler));

@@ -26,7 +26,7 @@ const ENDINGS = [
 /**
  * Whether the step ended as it should. A cancelled one shows only in what is left behind.
  * @param {Service} service
- * @param {Client} connection
+ * @param {ServiceClient} connection
  * @param {string} backend
  * @param {number} n
  */
@@ -47,13 +47,14 @@ async function runStep(service, connection, backend, n) {
 async function soak({ project, quick }) {
   const totals = quick ? { sandbox: 1000, node: 20 } : { sandbox: 50_000, node: 500 };
   const done = { sandbox: 0, node: 0 };
+  /** @type {{ mib: number, open: number }[]} */
   const after = [];
   let wrong = 0;
   let strays = 0;
 
   await withService(project, {}, async (service) => {
     for (let phase = 1; phase <= PHASES; phase++) {
-      for (const backend of ["sandbox", "node"]) {
+      for (const backend of /** @type {const} */ (["sandbox", "node"])) {
         await onConnections(service, CONNECTIONS, async (connection) => {
           while (done[backend] < (totals[backend] * phase) / PHASES) {
             if (!(await runStep(service, connection, backend, done[backend]++))) wrong++;
@@ -73,12 +74,13 @@ async function soak({ project, quick }) {
 
   // The first phase fills pools and caches.
   const [early, late] = [after.slice(1, 4), after.slice(-3)];
+  /** @param {typeof after} samples */
   const level = (samples) => median(samples.map(({ mib }) => mib));
   const basis = `${totals.sandbox.toLocaleString("en")} sandbox and ${totals.node} Node steps`;
   return [
     { measure: "Soak: steps with a wrong result", value: wrong, atMost: 0, basis },
     ratio("Soak: memory at the end against early on", level(late), level(early), { atMost: 1.1, unit: "MiB" }),
-    { measure: "Soak: descriptors gained", value: late.at(-1).open - early[0].open, atMost: 0, basis },
+    { measure: "Soak: descriptors gained", value: after[PHASES - 1].open - early[0].open, atMost: 0, basis },
     { measure: "Soak: stray processes", value: strays, atMost: 0, basis },
   ];
 }

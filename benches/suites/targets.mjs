@@ -41,6 +41,7 @@ async function twoCores({ project, quick, rounds }) {
   const [flows, steps] = [8, quick ? 200 : 5000];
   const step = { script: { path: `../${TRIVIAL.file}` } };
   for (let flow = 0; flow < flows; flow++) project.writeFlow(`many/${flow}.yaml`, repeated(steps, step));
+  /** @param {number} count */
   const stepsASecond = (count) => async () => {
     const command = [project.binary, "run", "many", "--json", "--jobs", `${count}`];
     const ms = await timeProcess(project, ["taskset", "-c", usable.slice(0, count).join(), ...command], 1);
@@ -87,7 +88,9 @@ async function nodeAlone(bench) {
 async function nodeAhead(bench) {
   const steps = async () => {
     const report = await bench.project.replay("node", repeated(bench.quick ? 5 : 20, TRIVIAL_STEP, { wait: 150 }));
-    const scripts = report.steps.filter((step) => step.kind === "script");
+    /** @type {Step[]} */
+    const all = report.steps;
+    const scripts = all.filter((step) => step.kind === "script");
     return median(scripts.slice(1).map((step) => step.durationMs));
   };
   const [ours, node] = await medians(bench.rounds, [steps, bareNode(bench)]);
@@ -101,6 +104,7 @@ function parked({ project, quick }) {
     "output.from = Date.now(); await new Promise((wake) => setTimeout(wake, input.ms)); output.to = Date.now();";
   // The service sets each step's whole limit aside, and would queue most of them at the default.
   return withService(project, { concurrency: count, heapLimitMb: 16, totalMemoryMb: 16 * count }, async (service) => {
+    /** @param {number} connections @param {number} ms */
     const park = (connections, ms) => onConnections(service, connections, (to) => to.execute({ code, input: { ms } }));
     await park(1, 0);
     const idle = proportionalMib(service.pid);
@@ -119,11 +123,13 @@ function parked({ project, quick }) {
 /** @param {Bench} bench */
 async function secrets({ project, quick }) {
   const names = Array.from({ length: 20 }, (_, index) => `TOKEN_${index}`);
+  /** @param {string} name */
   const valueFor = (name) => createHash("sha256").update(name).digest("base64url");
   const known = Object.fromEntries(names.map((name) => [`STEPWELL_SECRET_${name}`, valueFor(name)]));
   const env = Object.fromEntries(names.map((name) => [name, `{{secret:${name}}}`]));
   const rows = [];
   for (const backend of ["sandbox", "node"]) {
+    /** @param {object} [step] @param {Variables} [variables] */
     const flood = (step, variables) => async () =>
       (await project.replay(backend, [{ script: { path: "flood.mjs", ...step } }], variables)).durationMs;
     const [twenty, none] = await medians(quick ? 1 : 9, [flood({ env }, known), flood()]);
@@ -136,15 +142,16 @@ async function secrets({ project, quick }) {
 async function longFlow({ project, quick, rounds }) {
   const sizes = quick ? [30_000, 3000] : [100_000, 10_000];
   const peaks = sizes.map(() => 0);
+  /** @param {number} steps @param {number} index */
   const run = (steps, index) => {
     const flow = project.writeFlow(`long-${steps}.yaml`, repeated(steps, TRIVIAL_STEP));
     return async () => {
       const start = performance.now();
-      const options = { ...project.options(), stdio: ["ignore", "pipe", "inherit"] };
-      const child = spawn(project.binary, ["run", flow, "--json"], options);
+      const args = ["run", flow, "--json"];
+      const child = spawn(project.binary, args, { ...project.options(), stdio: ["ignore", "pipe", "inherit"] });
       // The report is larger than the pipe, so the process is still there to be read while it is written.
       child.stdout.on("data", () => {
-        peaks[index] = Math.max(peaks[index], peakMib(child.pid) || 0);
+        peaks[index] = Math.max(peaks[index], peakMib(Number(child.pid)) || 0);
       });
       const [code] = await once(child, "close");
       if (code !== 0) throw new Error(`the flow of ${steps} steps failed`);
@@ -154,8 +161,8 @@ async function longFlow({ project, quick, rounds }) {
   const times = await medians(rounds, sizes.map(run));
   const measure = `A flow of ${sizes.map((size) => size.toLocaleString("en")).join(" steps against ")}`;
   return [
-    ratio(`${measure}: time`, ...times, { atMost: 11 }),
-    ratio(`${measure}: memory`, ...peaks, { atMost: 11, unit: "MiB" }),
+    ratio(`${measure}: time`, times[0], times[1], { atMost: 11 }),
+    ratio(`${measure}: memory`, peaks[0], peaks[1], { atMost: 11, unit: "MiB" }),
   ];
 }
 

@@ -33,11 +33,13 @@ async function compare({ contenders, quick }, title, workload) {
 async function loopbackFetch(bench) {
   const server = createServer((_, response) => response.end('{"id":"o1"}')).listen(0, "127.0.0.1");
   await once(server, "listening");
-  const host = `127.0.0.1:${server.address().port}`;
+  const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
+  const host = `127.0.0.1:${port}`;
   const workload = { file: "fetch.mjs", input: { url: `http://${host}/` }, allow: { net: [host] } };
   return compare(bench, "Loopback fetch", workload).finally(() => server.close().closeAllConnections());
 }
 
+/** @type {Record<string, (bench: Bench) => Promise<Timings[]>>} */
 export default {
   "workload/trivial": (bench) => compare(bench, "Trivial step", { file: "trivial.mjs" }),
   "workload/fetch": loopbackFetch,
