@@ -42,10 +42,7 @@ struct Turn(tokio::sync::Mutex<()>);
 
 pub(super) async fn compile(step: &Step, path: &Path, source: Vec<u8>, format: Format) -> OpResult<Arc<Compiled>> {
     let engine = &step.engine;
-    // Bytecode holds its file's name, for stack traces.
-    let mut key = blake3::Hasher::new();
-    key.update(engine.digest.as_bytes()).update(env!("CARGO_PKG_VERSION").as_bytes()).update(&[format as u8]);
-    let key = key.update(blake3::hash(&source).as_bytes()).update(path.as_os_str().as_encoded_bytes()).finalize();
+    let key = key_of(&engine.digest, path, &source, format);
     if let Some(known) = engine.modules.0.get(&key) {
         return Ok(known);
     }
@@ -65,6 +62,16 @@ pub(super) async fn compile(step: &Step, path: &Path, source: Vec<u8>, format: F
     let compiled = Arc::new(compiled);
     engine.modules.0.keep(key, compiled.clone(), compiled.bytes.len());
     Ok(compiled)
+}
+
+/// Bytecode holds its file's name, for stack traces, so the path is part of the key.
+///
+/// The hasher is kept out of every future. It is aligned to 64 bytes, and older versions of glibc seldom reuse a block
+/// with that alignment, so a long flow would grow by 2.7 KB a step.
+fn key_of(guest: &str, path: &Path, source: &[u8], format: Format) -> blake3::Hash {
+    let mut key = blake3::Hasher::new();
+    key.update(guest.as_bytes()).update(env!("CARGO_PKG_VERSION").as_bytes()).update(&[format as u8]);
+    key.update(blake3::hash(source).as_bytes()).update(path.as_os_str().as_encoded_bytes()).finalize()
 }
 
 /// A file's text, without its byte order mark or its types.
