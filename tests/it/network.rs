@@ -176,6 +176,27 @@ fn only_the_policys_proxy_is_used() {
 }
 
 #[test]
+fn a_proxy_may_be_reached_over_tls_if_it_is_trusted() {
+    let script = "for (const [name, url] of [['plain', 'http://$MAIN/'], ['tunnelled', 'https://$SECURE/']])
+        output[name] = await fetch(url).then(async (reply) => Array.isArray(await reply.json()), (error) => error.cause.code);";
+    let answered_by_proxy = |roots| {
+        let network = Network::start().trusting("SSL_CERT_FILE", roots);
+        network.under("allow: { net: [127.0.0.1] }\nproxy: https://$TLS_PROXY").output(script, json!({}))
+    };
+    assert_eq!(answered_by_proxy("authority.pem"), json!({ "plain": true, "tunnelled": false }));
+    let untrusted = "UNABLE_TO_VERIFY_LEAF_SIGNATURE";
+    assert_eq!(answered_by_proxy("self-signed.pem"), json!({ "plain": untrusted, "tunnelled": untrusted }));
+}
+
+#[test]
+fn fetch_gives_up_on_a_handshake_that_gets_no_answer() {
+    let network = Network::start();
+    let script = "await fetch('https://$SILENT/').catch(({ cause }) => (output.cause = [cause.name, cause.code]));";
+    network.project.write("s.mjs", network.fill(script));
+    assert_eq!(network.agrees_with_node("s.mjs")["cause"], json!(["ConnectTimeoutError", "UND_ERR_CONNECT_TIMEOUT"]));
+}
+
+#[test]
 fn a_proxy_does_not_widen_a_wildcard_grant() {
     let network = Network::start().under("allow: { net: ['*'] }\nproxy: http://$PROXY");
     let script = "output.codes = await Promise.all([input.MAIN, input.MAIN.replace('127.0.0.1', 'localhost')]

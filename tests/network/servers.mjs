@@ -96,27 +96,30 @@ async function listen(server) {
   return `127.0.0.1:${server.address().port}`;
 }
 
-const secure = (name) => https.createServer({ key: readFileSync("key.pem"), cert: readFileSync(`${name}.pem`) }, serve);
+const secure = (name, handler = serve) =>
+  https.createServer({ key: readFileSync("key.pem"), cert: readFileSync(`${name}.pem`) }, handler);
 const hosts = {
   MAIN: await listen(http.createServer(serve)),
   OTHER: await listen(http.createServer(serve)),
   SECURE: await listen(secure("signed")),
   MISNAMED: await listen(secure("misnamed")),
+  SILENT: await listen(net.createServer((socket) => socket.on("error", () => {}))),
   CLOSING: await listen(net.createServer((socket) => setTimeout(() => socket.on("error", () => {}).end(), 100))),
   SELF_SIGNED: await listen(secure("self-signed")),
 };
 
-const proxy = http.createServer((request, response) => {
+function proxy(request, response) {
   response.end(JSON.stringify([request.url, request.headers["proxy-authorization"]]));
-});
-proxy.on("connect", (request, socket) => {
+}
+function openTunnel(request, socket) {
   seen.push({ url: `CONNECT ${request.url}`, headers: request.headers });
   if (request.url !== hosts.SECURE) return socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
   const tunnel = net.connect(hosts.SECURE.split(":")[1], "127.0.0.1", () => socket.write("HTTP/1.1 200 OK\r\n\r\n"));
   for (const end of [socket, tunnel]) end.on("error", () => {});
   socket.pipe(tunnel).pipe(socket);
-});
-hosts.PROXY = await listen(proxy);
+}
+hosts.PROXY = await listen(http.createServer(proxy).on("connect", openTunnel));
+hosts.TLS_PROXY = await listen(secure("signed", proxy).on("connect", openTunnel));
 
 // The near end of a connection is a port of ours on which nothing listens.
 const idle = net.connect((await listen(net.createServer())).split(":")[1], "127.0.0.1");

@@ -102,6 +102,11 @@ impl Exchange {
         }
     }
 
+    /// Reads nothing, and finds out by writing a blank line.
+    pub fn was_dropped(&mut self) -> bool {
+        self.stream.write_all(b"\r\n").is_err()
+    }
+
     /// All that arrives before the server closes the connection.
     #[track_caller]
     pub fn rest(mut self) -> String {

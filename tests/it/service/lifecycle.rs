@@ -91,6 +91,18 @@ fn a_slow_client_is_cut_off() {
 }
 
 #[test]
+fn a_client_that_stops_reading_is_cut_off() {
+    // The report is far larger than the sockets' buffers.
+    let flow = json!({ "steps": vec![json!({ "script": { "path": "big.mjs" } }); 32] }).to_string();
+    let files = [("big.yaml", flow.as_str()), ("big.mjs", "output.text = 'x'.repeat(1e6);")];
+    let service = Service::with_policy("", &files, &["--client-timeout", "1000"]);
+    let mut stalled = service.begin(&[], &json!({ "flow": "big.yaml" }));
+    stalled.read_until("200 OK");
+    wait_until("the connection is dropped", || stalled.was_dropped());
+    assert!(stalled.rest().len() < 32_000_000);
+}
+
+#[test]
 fn the_client_timeout_does_not_bound_a_run() {
     let service = Service::with_policy("", &[], &["--client-timeout", "1000"]);
     assert_eq!(service.run(json!({ "code": "await new Promise((r) => setTimeout(r, 2500));" })).report()["ok"], true);
