@@ -54,8 +54,9 @@ async function twoCores({ project, quick, rounds }) {
 
 /** @param {Bench} bench */
 async function wholeProcess(bench) {
-  const exec = () => timeProcess(bench.project, [bench.project.binary, "exec", TRIVIAL.file], bench.quick ? 3 : 100);
-  const [ours, node] = await medians(bench.rounds, [exec, bareNode(bench)]);
+  const exec = () => timeProcess(bench.project, [bench.project.binary, "exec", TRIVIAL.file], 10);
+  // Short turns, so that both sides meet the machine at the same speed.
+  const [ours, node] = await medians(10 * bench.rounds, [exec, () => bench.contenders.node.time(TRIVIAL, 3)]);
   return [ratio("`stepwell exec trivial.mjs`, against `node trivial.mjs`", ours, node, { atMost: 0.25 })];
 }
 

@@ -37,8 +37,11 @@ async function whileRunning(project, [program, ...args], use) {
   }
 }
 
-/** @param {Bench} bench */
-async function dispatch({ project, quick, rounds }) {
+/** By default the server hands on tasks 20 times a second, and a run has three in turn. */
+const UNTHROTTLED = "--dynamic-config-value history.transferProcessorMaxPollRPS=1000";
+
+/** @param {Bench} bench @param {string} label @param {string} settings flags for the server */
+async function dispatch({ project, quick, rounds }, label, settings) {
   const ask = (/** @type {string} */ program, /** @type {string} */ args) =>
     succeeds(execute(program, args.split(" "), project.options()));
   if (!(await ask("temporal", "--version")) || !(await ask(project.binary, "worker --help"))) {
@@ -52,8 +55,8 @@ async function dispatch({ project, quick, rounds }) {
   const eachFlow = (/** @type {string[]} */ flags) => async () =>
     (await timeProcess(project, [project.binary, "run", "sent", "--json", ...flags], 1)) / flows;
 
-  const server = `temporal server start-dev --headless --ip 127.0.0.1 --port ${port} --log-level never`;
-  const [local, inTurn, atOnce] = await whileRunning(project, server.split(" "), async () => {
+  const server = `temporal server start-dev --headless --ip 127.0.0.1 --port ${port} --log-level never ${settings}`;
+  const [local, inTurn, atOnce] = await whileRunning(project, server.trim().split(" "), async () => {
     for (let tries = 0; !(await ask("temporal", `workflow count --address ${remote[1]}`)); tries++) {
       if (tries === 100) throw new Error("Temporal's server did not start");
       await sleep(200);
@@ -63,12 +66,16 @@ async function dispatch({ project, quick, rounds }) {
   });
   return [
     {
-      measure: "Temporal: ms added to a flow, one at a time",
+      measure: `${label}: ms added to a flow, one at a time`,
       value: inTurn - local,
       basis: `${short(inTurn)} against ${short(local)} ms`,
     },
-    { measure: `Temporal: flows a second, ${flows} at once`, value: 1000 / atOnce, basis: `${short(atOnce)} ms each` },
+    { measure: `${label}: flows a second, ${flows} at once`, value: 1000 / atOnce, basis: `${short(atOnce)} ms each` },
   ];
 }
 
-export default { "temporal/dispatch": dispatch };
+/** @type {Record<string, (bench: Bench) => Promise<Figure[]>>} */
+export default {
+  "temporal/dispatch": (bench) => dispatch(bench, "Temporal", ""),
+  "temporal/unthrottled": (bench) => dispatch(bench, "Temporal, unthrottled", UNTHROTTLED),
+};
