@@ -32,6 +32,10 @@ await record({
   blob: () => echo({ method: "PUT", body: new Blob(["ż"], { type: "Text/X" }) }),
   view: () => echo({ method: "PATCH", body: Uint8Array.of(0, 97, 98, 0).subarray(1, 3) }),
   webStream: () => echo({ method: "POST", body: chunks(), duplex: "half" }),
+  streamOfText() {
+    const body = ReadableStream.from(["żó", "", new DataView(Uint8Array.of(0, 97).buffer, 1), Uint16Array.of(0x6362)]);
+    return echo({ method: "POST", body, duplex: "half" });
+  },
   nodeStream: () => echo({ method: "POST", body: Readable.from(["a", "b"]), duplex: "half" }),
   streamWithLength: () => echo({ method: "POST", body: chunks(), duplex: "half", headers: { "content-length": "3" } }),
   streamTooShort: () => echo({ method: "POST", body: chunks(), duplex: "half", headers: { "content-length": "9" } }),

@@ -21,7 +21,7 @@ const PIECE = 1 << 20;
 
 /**
  * @typedef {object} Content
- * @property {() => Source} open
+ * @property {(sending?: boolean) => Source} open On its way to a server, a stream may also give text and any view.
  * @property {number | null} length If it is known, the content can be opened again, as a redirect needs.
  * @property {Uint8Array} [bytes] All of it, which must not be changed.
  * @property {ReadableStream} [stream] The stream that it is read from.
@@ -38,19 +38,26 @@ export function contentOfBytes(bytes) {
   return { bytes, length: bytes.length, open: () => sourceOfIterable(pieces()) };
 }
 
+/** @param {unknown} chunk */
+function asSent(chunk) {
+  if (typeof chunk === "string") return native.encodeUtf8(chunk);
+  return ArrayBuffer.isView(chunk) ? viewOf(chunk) : chunk;
+}
+
 /**
  * @param {ReadableStream} stream
  * @returns {Content}
  */
 export function contentOfStream(stream) {
-  function open() {
+  function open(sending = false) {
     const reader = stream.getReader();
     return {
       async read() {
         const { done, value } = await reader.read();
         if (done) return null;
-        if (!isUint8Array(value)) throw new TypeError("Received non-Uint8Array chunk");
-        return /** @type {Uint8Array<ArrayBuffer>} */ (value);
+        const chunk = sending ? asSent(value) : value;
+        if (!isUint8Array(chunk)) throw new TypeError("Received non-Uint8Array chunk");
+        return /** @type {Uint8Array<ArrayBuffer>} */ (chunk);
       },
       cancel: (/** @type {unknown} */ reason) => reader.cancel(reason),
     };

@@ -117,7 +117,7 @@ export class Hop {
    * @param {number | null} length
    */
   async #beginUpload(content, length) {
-    const source = checked(content.open(), length);
+    const source = checked(content.open(true), length);
     this.#upload = source;
     const reading = source.read();
     const connected = this.#exchange.connect().then(() => Promise.race([reading, this.#exchange.watch()]));
