@@ -21,6 +21,7 @@ static JSValue import_meta_of(JSContext *ctx, JSModuleDef *module);
 static void remember_match(JSContext *ctx, JSValueConst subject, uint8_t **capture, int count);
 static void respell_date(uint8_t *text);
 static void sort_as_v8(void *slots, size_t count, void *order);
+static JSValue join_once(JSContext *ctx, JSValueConst array, int argc, JSValueConst *argv, int is_locale);
 struct JSObject;
 struct JSProperty;
 struct JSShapeProperty;
@@ -73,6 +74,7 @@ static JSContext *context;
 #include "dates.c"
 #include "match.c"
 #include "sort.c"
+#include "join.c"
 #include "json.c"
 #include "json-faults.c"
 #include "radix.c"
