@@ -3,3 +3,5 @@
 pub mod node;
 pub mod sandbox;
 mod source;
+
+pub use source::imports::own_files;

@@ -101,9 +101,10 @@ impl Activities {
         let wanted =
             request.as_object_mut().and_then(|keys| keys.shift_remove("digest")).filter(|given| !given.is_null());
         let prepared = Prepared::new(&self.runner, kind, request).await?;
-        if let Some(wanted) = wanted
-            && wanted != digest(self.runner.project(), prepared.flow().files())?
-        {
+        let Some(wanted) = wanted else { return Ok(prepared) };
+        let (project, files) = (self.runner.project().to_owned(), prepared.flow().files().to_vec());
+        let own = tokio::task::spawn_blocking(move || digest(&project, &files)).await;
+        if wanted != own.map_err(|_| Rejection::new(codes::INTERNAL_ERROR, "reading the flow's files failed"))?? {
             let message = "the worker's copy of the flow or of its scripts differs from the caller's";
             return Err(Rejection::new(codes::WORKER_STALE, message).field("digest"));
         }

@@ -216,6 +216,24 @@ fn what_a_worker_cannot_do_is_refused_with_the_reason() {
 }
 
 #[test]
+fn a_worker_is_stale_if_what_a_script_imports_differs() {
+    let files = [
+        ("s.mjs", "import { rate } from './lib/rate.mjs'; output.rate = rate;"),
+        ("lib/rate.mjs", "export { rate } from './base.cjs';"),
+        ("lib/base.cjs", "exports.rate = 3;"),
+    ];
+    let cluster = Cluster::start(1, &files);
+    let exec = || cluster.send(&["exec", "s.mjs", "--json"]).finish().json();
+    cluster.project.write("lib/unused.mjs", "");
+    assert_eq!(exec()["output"], json!({ "rate": 3 }));
+    for (name, text) in &files[1..] {
+        cluster.project.write(name, format!("{text} "));
+        assert_eq!(exec()["error_code"], "worker_stale", "{name}");
+        cluster.project.write(name, text);
+    }
+}
+
+#[test]
 fn a_server_that_is_not_there_is_a_rejection() {
     let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
     let refusal =

@@ -1,6 +1,7 @@
-//! Reading a script's source without running it: TypeScript and static warnings.
+//! Reading a script's source without running it: TypeScript, imports and static warnings.
 
 mod error;
+pub mod imports;
 mod isolated;
 mod layout;
 pub mod typescript;
