@@ -43,7 +43,8 @@ export function zombiesOf(parent) {
 
 /** The numbers of the cores that this process may use. */
 export function cores() {
-  const list = readFileSync("/proc/self/status", "utf8").match(/^Cpus_allowed_list:\s+(.*)/m)?.[1] ?? "0";
+  const list = readFileSync("/proc/self/status", "utf8").match(/^Cpus_allowed_list:\s+(.*)/m)?.[1];
+  if (!list) throw new Error("/proc/self/status does not say which cores may be used");
   return list.split(",").flatMap((range) => {
     const [first, last = first] = range.split("-").map(Number);
     return Array.from({ length: last - first + 1 }, (_, index) => first + index);
