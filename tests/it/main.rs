@@ -3,7 +3,6 @@
 mod cli;
 mod compare;
 mod compatibility;
-mod conformance;
 mod examples;
 mod library;
 mod mcp;

@@ -3,9 +3,11 @@
 mod packages;
 mod process;
 mod project;
+mod reference;
 mod server;
 
-pub use packages::{node_modules, package_version};
+pub use packages::node_modules;
 pub use process::{Finished, Running, wait_until};
 pub use project::{Project, repository};
+pub use reference::*;
 pub use server::Server;

@@ -5,20 +5,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
-use serde_json::Value;
-
 use super::repository;
 
 /// A `node_modules` folder that holds every package of `tests/package.json`. Tests must not write to it.
 pub fn node_modules() -> &'static Path {
     static FOLDER: OnceLock<PathBuf> = OnceLock::new();
     FOLDER.get_or_init(install)
-}
-
-/// The version of a package that `tests/package.json` pins.
-pub fn package_version(name: &str) -> Option<String> {
-    let manifest: Value = serde_json::from_slice(&fs::read(repository("tests/package.json")).unwrap()).unwrap();
-    manifest["dependencies"][name].as_str().map(str::to_owned)
 }
 
 fn install() -> PathBuf {

@@ -1,8 +1,9 @@
 //! Each way in which a finished run differs from its case.
 
 use serde_json::{Value, json};
+use similar::TextDiff;
 
-use super::case::Case;
+use crate::case::Case;
 use crate::support::Finished;
 
 const LOG_LIMIT: usize = 64 << 10;
@@ -12,15 +13,13 @@ pub fn faults(case: &Case, done: &Finished) -> Vec<String> {
         return vec![format!("exit {:?}, and no JSON report: {:.400}", done.code, done.stderr.trim())];
     };
     let mut found = Vec::new();
-    let steps = report["steps"].as_array().into_iter().flatten();
-    let ran: Vec<_> = steps.filter(|step| step["status"] != "skip").collect();
-    let step = ran.iter().find(|step| step["status"] != "pass").or(ran.last()).copied().unwrap_or(&Value::Null);
+    let step = deciding_step(&report);
     let log = step["scriptLog"].as_str().unwrap_or_default();
     let status = case.status.as_deref().unwrap_or("pass");
     let failure = if status == "rejected" { &report } else { &step["failure"] };
 
     if status == "rejected" {
-        if done.code != Some(2) || !ran.is_empty() {
+        if done.code != Some(2) || !step.is_null() {
             found.push(format!("wanted a rejection before any step, got exit {:?}", done.code));
         }
     } else if step["status"] != status || done.code != Some(i32::from(status != "pass")) {
@@ -46,14 +45,15 @@ pub fn faults(case: &Case, done: &Finished) -> Vec<String> {
     let matches = |actual: &Value, wanted: &str, test: fn(&Value, &Value) -> bool| {
         serde_json::from_str(wanted).is_ok_and(|wanted: Value| test(actual, &wanted))
     };
-    if case.output.as_deref().is_some_and(|wanted| !matches(&report["output"], wanted, same)) {
-        found.push(format!("output is {:.2000}", report["output"].to_string()));
+    if let Some(wanted) = case.output.as_deref().filter(|wanted| !matches(&report["output"], wanted, same)) {
+        let wanted = serde_json::from_str(wanted).map_or(wanted.to_owned(), |wanted: Value| format!("{wanted:#}\n"));
+        found.push(format!("the output differs:\n{}", difference(&wanted, &format!("{:#}\n", report["output"]))));
     }
     if let Some(wanted) = case.report.as_deref().filter(|wanted| !matches(&report, wanted, holds)) {
         found.push(format!("report lacks {wanted}"));
     }
-    if case.log.as_deref().is_some_and(|wanted| log != wanted) {
-        found.push(format!("log is {:.2000}", format!("{log:?}")));
+    if let Some(wanted) = case.log.as_deref().filter(|wanted| log != *wanted) {
+        found.push(format!("the log differs:\n{}", difference(wanted, log)));
     }
     if log.len() > LOG_LIMIT {
         found.push("log is over 64 KiB".into());
@@ -65,6 +65,19 @@ pub fn faults(case: &Case, done: &Finished) -> Vec<String> {
     found.extend(lacking(&said, &case.says).map(|text| format!("failure does not mention {text:?}: {said:.600}")));
     found.extend(case.never.iter().filter(|text| shown.contains(*text)).map(|text| format!("{text:?} was shown")));
     found
+}
+
+/// The step that failed, or else the last that ran; null if none ran.
+pub fn deciding_step(report: &Value) -> &Value {
+    let steps = report["steps"].as_array().into_iter().flatten();
+    let ran: Vec<_> = steps.filter(|step| step["status"] != "skip").collect();
+    ran.iter().find(|step| step["status"] != "pass").or(ran.last()).copied().unwrap_or(&Value::Null)
+}
+
+/// The lines in which two texts differ.
+fn difference(wanted: &str, actual: &str) -> String {
+    let lines = TextDiff::from_lines(wanted, actual);
+    format!("{:.4000}", lines.unified_diff().context_radius(1).header("wanted", "got").to_string())
 }
 
 pub fn lacking<'a>(text: &'a str, wanted: &'a [String]) -> impl Iterator<Item = &'a String> {
@@ -96,8 +109,7 @@ fn same(a: &Value, b: &Value) -> bool {
     }
 }
 
-#[test]
-fn every_expectation_can_fail() {
+pub fn every_expectation_can_fail() {
     let report = json!({ "output": { "a": 1, "b": 2 }, "steps": [{ "status": "fail", "scriptLog": "hi\n", "reason": "boom",
         "failure": { "kind": "runtime", "error_code": "c", "ran": "yes", "disposition": "inspect", "recovery": "r" } }] });
     let done = Finished { code: Some(1), stdout: report.to_string(), stderr: String::new() };
