@@ -13,7 +13,7 @@ use rustix::process::{Pid, WaitOptions};
 use serde::Deserialize;
 
 use super::launch::Launch;
-use super::platform;
+use crate::platform;
 
 const REAPER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/reaper"));
 /// The reaper gets stdin, stdout, stderr, the channel, the replies and the lifeline, in that order.

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use stepwell_runner::ByteSize;
 
-use super::platform;
+use crate::platform;
 
 pub const POLL_INTERVAL: Duration = Duration::from_millis(10);
 

@@ -8,7 +8,6 @@ mod child;
 mod launch;
 mod logs;
 mod memory;
-pub(crate) mod platform;
 #[cfg(test)]
 #[allow(dead_code, reason = "a program of its own, named here so that rustfmt and clippy see it")]
 mod reaper;

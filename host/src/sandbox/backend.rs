@@ -8,12 +8,10 @@ use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
 use stepwell_runner::{Backend, Ending, Executor, Job, Link, Readiness, StaticWarning};
 
+use super::calls::{Fault, Step};
 use super::capabilities;
 use super::engine::Engine;
-use super::fault::Fault;
-use super::instance::{Instance, Stop, Task};
-use super::step::Step;
-use super::warm;
+use super::instance::Stop;
 
 /// How a [`Sandbox`] is set up.
 #[derive(Clone, Debug)]
@@ -32,7 +30,10 @@ pub struct Sandbox {
 impl Sandbox {
     pub fn new(options: SandboxOptions) -> Self {
         Self {
-            engine: Engine::load(options).map(|loaded| loaded.map_err(|error| format!("{error:#}"))).boxed().shared(),
+            engine: Engine::load(options.cache_dir, options.slots)
+                .map(|loaded| loaded.map_err(|error| format!("{error:#}")))
+                .boxed()
+                .shared(),
         }
     }
 
@@ -53,7 +54,7 @@ impl Executor for Sandbox {
     async fn execute(&self, job: Arc<Job>, link: Arc<dyn Link>) -> Ending {
         let run = async {
             match self.engine().await {
-                Ok(engine) => run_step(Arc::new(Step::new(engine, job.clone(), link.clone(), job.memory))).await,
+                Ok(engine) => run_step(&engine, Arc::new(Step::new(job.clone(), link.clone(), job.memory))).await,
                 Err(why) => Ending::SpawnFailed(why),
             }
         };
@@ -77,16 +78,14 @@ impl Executor for Sandbox {
     }
 }
 
-async fn run_step(step: Arc<Step>) -> Ending {
+async fn run_step(engine: &Engine, step: Arc<Step>) -> Ending {
     let _report = ReportPeak(&step);
     let ended = async {
-        let mut instance = Instance::new(&step, capabilities::for_scripts(), step.engine.pooled()).await?;
+        let instance = engine.instance(&step).await?;
         step.link.started();
-        warm::start(&step, &mut instance).await?;
-        instance.run(Task::RunStep, 0).await
+        step.cpu.counted(engine.run(&step, instance)).await
     }
     .await;
-    warm::consider(&step);
     // The verdict is fixed before `exit` handlers run, but they are still held to the limits.
     let within_limits = !matches!(ended, Err(Stop::Fault(Fault::OutOfMemory)));
     capabilities::take_ending(&step).filter(|_| within_limits).unwrap_or_else(|| match ended {

@@ -1,20 +1,13 @@
 //! The sandbox backend: QuickJS-NG in wasmtime, a fresh instance for each step.
+//!
+//! It has five layers, and each uses only those before it: `calls`, `capabilities`, `instance`, `engine`, `backend`.
 
 mod backend;
-mod cache;
+mod calls;
 mod capabilities;
 mod engine;
-mod epoch;
-mod fault;
-mod handles;
-mod imports;
 mod instance;
-mod meter;
-mod ops;
-mod recent;
-mod snapshot;
-mod step;
-mod warm;
-mod zone;
 
 pub use backend::{Sandbox, SandboxOptions};
+pub use calls::{Cost, Declaration, Effect};
+pub use engine::host_calls;

@@ -96,15 +96,15 @@ fn confine(result: RawFd, memory: usize) -> File {
         for standard in 0..RESULT_FD {
             libc::close(standard);
         }
-        crate::node::platform::close_from(RESULT_FD + 1);
+        crate::platform::close_from(RESULT_FD + 1);
 
         let limit = |resource, most: u64| libc::setrlimit(resource, &libc::rlimit { rlim_cur: most, rlim_max: most });
         limit(libc::RLIMIT_CORE, 0);
         limit(libc::RLIMIT_CPU, CPU_SECONDS.into());
-        if let Some(held) = crate::node::platform::own_data_size() {
+        if let Some(held) = crate::platform::own_data_size() {
             limit(libc::RLIMIT_DATA, held + memory as u64);
         }
-        crate::node::platform::keep_private_and_die_with_parent();
+        crate::platform::keep_private_and_die_with_parent();
         File::from_raw_fd(RESULT_FD)
     }
 }

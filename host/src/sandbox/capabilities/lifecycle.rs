@@ -1,15 +1,11 @@
 //! A step's input, its calls to the embedder, and its verdict.
 
-use std::borrow::Cow;
-use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use stepwell_runner::{Access, Ending, Job, Script, Verdict};
+use stepwell_runner::{Access, Ending, Verdict};
 
-use crate::sandbox::fault::{Blame, Fault, OpResult};
-use crate::sandbox::ops::{NoArgs, Ops};
-use crate::sandbox::step::Step;
-use crate::sandbox::warm::Journal;
+use crate::sandbox::calls::Effect::{Acts, Pure, Reads};
+use crate::sandbox::calls::{Blame, Fault, Journal, NoArgs, OpResult, Ops, Step, Way, Wire};
 
 /// The guest's number for an unsupported API. A denial's number is its place in `Record::denials`.
 const UNSUPPORTED: i64 = -1;
@@ -24,20 +20,22 @@ struct Record {
 }
 
 pub(super) fn register(ops: &mut Ops) {
-    ops.quick("step.begin", |step, _: NoArgs| {
-        Ok((script_path(&step.job).to_string_lossy().into_owned(), step.job.host_functions.clone()))
+    ops.quick("step.begin", Reads, |step, _: NoArgs| {
+        Ok((step.script_path().to_string_lossy().into_owned(), step.job.host_functions.clone()))
     });
-    ops.quick("step.input", |step, _: NoArgs| Ok(step.job.input_json.clone()));
-    ops.quick("step.isRepeatable", |step, (in_guest,): (bool,)| Ok(step.state::<Journal>().is_repeatable(in_guest)));
-    ops.future("step.callHost", call_host);
-    ops.quick("step.verdict", verdict);
-    ops.quick("step.end", |_, _: NoArgs| Err::<(), _>(Fault::Stopped));
+    ops.quick("step.input", Acts, |step, _: NoArgs| Ok(step.job.input_json.clone()));
+    ops.quick("step.isRepeatable", Pure, |step, (in_guest,): (bool,)| {
+        Ok(step.state::<Journal>().is_repeatable(in_guest))
+    });
+    ops.future("step.callHost", Acts, call_host);
+    ops.quick("step.verdict", Acts, verdict);
+    ops.quick("step.end", Acts, |_, _: NoArgs| Err::<(), _>(Fault::Stopped));
 }
 
-pub(super) fn script_path(job: &Job) -> Cow<'_, Path> {
-    match &job.script {
-        Script::File(path) => path.into(),
-        Script::Inline(_) => job.project.join(Script::INLINE_NAME).into(),
+/// `verdict.js` makes it, and the runner checks it.
+impl Wire for Verdict {
+    fn typescript(_: Way) -> String {
+        "unknown".to_owned()
     }
 }
 

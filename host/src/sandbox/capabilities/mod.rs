@@ -10,13 +10,15 @@ mod process;
 mod text;
 mod url;
 mod zlib;
+mod zone;
 
 use std::sync::LazyLock;
 
 pub(super) use lifecycle::{remember_blame, take_ending};
-pub(super) use modules::CompiledModules;
+pub(super) use modules::{Compiled, Compiler, Format, Loader, syntax_error, to_javascript};
+pub(super) use url::register as register_urls;
 
-use super::ops::Ops;
+use super::calls::Ops;
 
 pub(super) fn for_scripts() -> &'static Ops {
     static OPS: LazyLock<Ops> = LazyLock::new(|| {

@@ -5,11 +5,9 @@ use jiff::tz::{AmbiguousOffset, Offset};
 use serde::Serialize;
 
 use super::intl::zone_long_name;
-use super::lifecycle::script_path;
-use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::ops::{NoArgs, Ops};
-use crate::sandbox::step::Step;
-use crate::sandbox::zone::{set_time_zone, time_zone};
+use super::zone::{set_time_zone, time_zone};
+use crate::sandbox::calls::Effect::{Acts, Reads};
+use crate::sandbox::calls::{Fault, NoArgs, OpResult, Ops, Step, wire_object};
 
 #[derive(Serialize)]
 struct Facts {
@@ -18,6 +16,7 @@ struct Facts {
     uid: u32,
     gid: u32,
 }
+wire_object!(Facts { script, cwd, uid, gid });
 
 /// By the names of `node:os`.
 #[derive(Serialize)]
@@ -28,17 +27,18 @@ struct Machine {
     release: String,
     version: String,
 }
+wire_object!(Machine { homedir, hostname, machine, release, version });
 
 pub(super) fn register(ops: &mut Ops) {
-    ops.quick("process.facts", facts);
-    ops.quick("process.machine", |step, _: NoArgs| Ok(step.job.confinement.sees_machine.then(machine)));
-    ops.quick("process.env", |step, _: NoArgs| Ok(step.job.env.clone()));
-    ops.quick("process.umask", |_, _: NoArgs| umask().ok_or_else(|| Fault::unsupported("process.umask")));
-    ops.quick("process.utcOffset", utc_offset);
-    ops.quick("process.zoneName", |step, (time,): (f64,)| {
+    ops.quick("process.facts", Reads, facts);
+    ops.quick("process.machine", Reads, |step, _: NoArgs| Ok(step.job.confinement.sees_machine.then(machine)));
+    ops.quick("process.env", Reads, |step, _: NoArgs| Ok(step.job.env.clone()));
+    ops.quick("process.umask", Reads, |_, _: NoArgs| umask().ok_or_else(|| Fault::unsupported("process.umask")));
+    ops.quick("process.utcOffset", Reads, utc_offset);
+    ops.quick("process.zoneName", Reads, |step, (time,): (f64,)| {
         Ok(zone_long_name(&time_zone(step), instant(time).as_millisecond()))
     });
-    ops.quick("process.setZone", |step, (name,): (Option<String>,)| {
+    ops.quick("process.setZone", Acts, |step, (name,): (Option<String>,)| {
         set_time_zone(step, name.as_deref());
         Ok(())
     });
@@ -46,7 +46,7 @@ pub(super) fn register(ops: &mut Ops) {
 
 fn facts(step: &Step, _: NoArgs) -> OpResult<Facts> {
     Ok(Facts {
-        script: script_path(&step.job).to_string_lossy().into_owned(),
+        script: step.script_path().to_string_lossy().into_owned(),
         cwd: step.job.project.to_string_lossy().into_owned(),
         uid: rustix::process::geteuid().as_raw(),
         gid: rustix::process::getegid().as_raw(),

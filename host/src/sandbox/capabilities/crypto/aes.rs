@@ -10,8 +10,7 @@ use aes_kw::AesKw;
 use serde_bytes::ByteBuf;
 
 use super::errors::{bad_state, key_length};
-use crate::sandbox::fault::OpResult;
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{OpResult, Step};
 
 trait Keyed: Send {
     fn seal(&self, blocks: InOutBuf<'_, '_, Block>);

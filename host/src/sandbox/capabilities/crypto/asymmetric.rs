@@ -12,8 +12,7 @@ use super::errors::{self, bad_key, failed, wrong_key_type};
 use super::key::{Key, Kind, exactly};
 use super::random::{self, StepRng};
 use super::rsa;
-use crate::sandbox::fault::OpResult;
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{OpResult, Step, wire_object};
 
 /// Longer than any curve's signature in DER.
 const MAX_DER_SIGNATURE: usize = 256;
@@ -27,6 +26,7 @@ pub(super) struct Scheme {
     /// For ECDSA: r and s side by side, in place of DER.
     p1363: bool,
 }
+wire_object!(Scheme { digest, salt_length, p1363 });
 
 fn curve_of(kind: Kind) -> OpResult<&'static Curve> {
     curves::of(kind).ok_or_else(wrong_key_type)

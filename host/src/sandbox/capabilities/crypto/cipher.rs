@@ -18,10 +18,7 @@ use serde_bytes::ByteBuf;
 
 use super::aes::Aes;
 use super::errors::{bad_iv, bad_state, key_length};
-use crate::sandbox::fault::OpResult;
-use crate::sandbox::handles::{Handles, Resource};
-use crate::sandbox::meter::Held;
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{Handles, Held, OpResult, Resource, Step, wire_words};
 
 /// The most that one call takes. The guest loops.
 const MAX_PIECE: usize = 64 << 10;
@@ -38,6 +35,7 @@ pub(super) enum Mode {
     /// ChaCha20-Poly1305.
     Chacha,
 }
+wire_words!(Mode);
 
 pub(super) enum Cipher {
     EcbEncrypt(Aes),

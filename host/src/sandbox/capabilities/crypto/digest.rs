@@ -8,8 +8,7 @@ use sha2::digest::common::hazmat::{SerializableState, SerializedState};
 use sha2::digest::const_oid::AssociatedOid;
 
 use super::errors::failed;
-use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{Fault, OpResult, Step};
 
 /// The longest digest.
 pub(super) const MAX_SIZE: usize = 64;

@@ -16,8 +16,7 @@ use super::errors::{bad_decrypt, bad_key, key_length};
 use super::kdf::stretch;
 use super::key::{Key, Kind};
 use super::random;
-use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{Fault, OpResult, Step, wire_words};
 
 const MAX_DER: usize = 64 << 10;
 /// As OpenSSL chooses.
@@ -40,6 +39,7 @@ pub(super) enum Format {
     Spki,
     Certificate,
 }
+wire_words!(Format);
 
 /// Any fault in the structure reads the same, as it does from OpenSSL.
 struct Malformed;

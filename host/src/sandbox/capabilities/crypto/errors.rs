@@ -1,6 +1,6 @@
 //! Failures as Node reports them, most of them in OpenSSL's words.
 
-use crate::sandbox::fault::Fault;
+use crate::sandbox::calls::Fault;
 
 fn openssl(code: &'static str, number: &str, library: &str, reason: &str) -> Fault {
     Fault::error("", format!("error:{number}:{library}::{reason}"))

@@ -4,8 +4,7 @@ use serde_bytes::ByteBuf;
 
 use super::digest::Hmac;
 use super::errors::key_length;
-use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{Fault, OpResult, Step};
 
 /// The most N * r * p: the `scrypt` crate cannot be stopped, and this much takes it a second or two.
 const MAX_SCRYPT_WORK: u128 = 1 << 22;

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::errors::bad_key;
-use crate::sandbox::fault::OpResult;
+use crate::sandbox::calls::{OpResult, wire_object, wire_words};
 
 /// Named as Node names key types and curves.
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, Serialize)]
@@ -19,6 +19,7 @@ pub(super) enum Kind {
     Secp521r1,
     Secp256k1,
 }
+wire_words!(Kind);
 
 /// The parts have their names in JWK, and are empty where the key lacks them.
 #[derive(Default, Deserialize, Serialize)]
@@ -37,6 +38,7 @@ pub(super) struct Key {
     pub(super) dq: ByteBuf,
     pub(super) qi: ByteBuf,
 }
+wire_object!(partial Key { kind, d, point, n, e, p, q, dp, dq, qi });
 
 impl Key {
     pub(super) fn on_curve(kind: Kind, d: &[u8], point: &[u8]) -> Self {

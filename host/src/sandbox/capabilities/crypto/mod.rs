@@ -12,31 +12,32 @@ mod key;
 mod random;
 mod rsa;
 
-use crate::sandbox::ops::Ops;
+use crate::sandbox::calls::Effect::{Acts, Pure};
+use crate::sandbox::calls::Ops;
 
 pub(super) fn register(ops: &mut Ops) {
-    ops.quick("crypto.random", random::bytes);
+    ops.quick("crypto.random", Acts, random::bytes);
 
-    ops.linear("crypto.hashUpdate", digest::update);
-    ops.linear("crypto.hashFinish", digest::finish);
+    ops.linear("crypto.hashUpdate", Pure, digest::update);
+    ops.linear("crypto.hashFinish", Pure, digest::finish);
 
-    ops.blocking("crypto.pbkdf2", kdf::pbkdf2);
-    ops.blocking("crypto.scrypt", kdf::scrypt);
-    ops.blocking("crypto.hkdf", kdf::hkdf);
+    ops.blocking("crypto.pbkdf2", Pure, kdf::pbkdf2);
+    ops.blocking("crypto.scrypt", Pure, kdf::scrypt);
+    ops.blocking("crypto.hkdf", Pure, kdf::hkdf);
 
-    ops.linear("crypto.cipherOpen", cipher::open);
-    ops.linear("crypto.cipherAssociate", cipher::associate);
-    ops.linear("crypto.cipherUpdate", cipher::update);
-    ops.quick("crypto.cipherClose", cipher::close);
-    ops.linear("crypto.wrapKey", aes::wrap);
+    ops.linear("crypto.cipherOpen", Acts, cipher::open);
+    ops.linear("crypto.cipherAssociate", Acts, cipher::associate);
+    ops.linear("crypto.cipherUpdate", Acts, cipher::update);
+    ops.quick("crypto.cipherClose", Acts, cipher::close);
+    ops.linear("crypto.wrapKey", Pure, aes::wrap);
 
-    ops.blocking("crypto.decodeKey", encoding::decode);
-    ops.blocking("crypto.encodeKey", encoding::encode);
-    ops.blocking("crypto.completeKey", asymmetric::complete);
-    ops.blocking("crypto.generateKey", asymmetric::generate);
-    ops.blocking("crypto.sign", asymmetric::sign);
-    ops.blocking("crypto.verify", asymmetric::verify);
-    ops.blocking("crypto.agree", asymmetric::agree);
-    ops.blocking("crypto.rsaEncrypt", rsa::encrypt);
-    ops.blocking("crypto.rsaDecrypt", rsa::decrypt);
+    ops.blocking("crypto.decodeKey", Pure, encoding::decode);
+    ops.blocking("crypto.encodeKey", Acts, encoding::encode);
+    ops.blocking("crypto.completeKey", Pure, asymmetric::complete);
+    ops.blocking("crypto.generateKey", Acts, asymmetric::generate);
+    ops.blocking("crypto.sign", Acts, asymmetric::sign);
+    ops.blocking("crypto.verify", Pure, asymmetric::verify);
+    ops.blocking("crypto.agree", Pure, asymmetric::agree);
+    ops.blocking("crypto.rsaEncrypt", Acts, rsa::encrypt);
+    ops.blocking("crypto.rsaDecrypt", Acts, rsa::decrypt);
 }

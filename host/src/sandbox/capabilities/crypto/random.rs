@@ -4,8 +4,7 @@ use rsa::rand_core::{TryCryptoRng, TryRng};
 use serde_bytes::ByteBuf;
 
 use super::errors::failed;
-use crate::sandbox::fault::OpResult;
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{OpResult, Step};
 
 const MAX_BYTES: usize = 64 << 10;
 

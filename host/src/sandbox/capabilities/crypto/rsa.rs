@@ -13,8 +13,7 @@ use super::digest::hasher;
 use super::errors::{self, bad_key, failed, wrong_key_type};
 use super::key::{Key, Kind};
 use super::random::StepRng;
-use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{Fault, OpResult, Step, wire_object, wire_words};
 
 /// One operation cannot be stopped, and its time grows with the cube of the size.
 const KEY_BITS: RangeInclusive<usize> = 512..=8192;
@@ -43,6 +42,7 @@ enum Padding {
     Pkcs1,
     Oaep,
 }
+wire_words!(Padding);
 
 #[derive(Deserialize)]
 pub(super) struct Envelope {
@@ -52,6 +52,7 @@ pub(super) struct Envelope {
     /// Encrypt with the private key and decrypt with the public one.
     reversed: bool,
 }
+wire_object!(Envelope { padding, digest, label, reversed });
 
 fn number(bytes: &[u8]) -> OpResult<BoxedUint> {
     let digits = &bytes[bytes.iter().take_while(|byte| **byte == 0).count()..];

@@ -8,7 +8,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::Step;
 
 /// How many entries are searched for hard links, shallowest first. Only a repository's objects lie beyond.
 const MAX_SEARCHED: usize = 4096;

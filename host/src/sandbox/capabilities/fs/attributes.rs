@@ -14,8 +14,7 @@ use serde_bytes::ByteBuf;
 use super::failure::{FsResult, syscall};
 use super::place::{Last, Place};
 use super::reach::Need;
-use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{Fault, OpResult, Step};
 
 /// The fields of Node's `Stats` in its own order, as decimal text, since some do not fit a JavaScript number.
 pub(super) fn describe(it: &Metadata) -> String {

@@ -13,8 +13,7 @@ use super::failure::{FsResult, syscall};
 use super::place::{Last, Place};
 use super::quota::{Counted, spend_bytes};
 use super::reach::Need;
-use crate::sandbox::fault::OpResult;
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{OpResult, Step};
 
 /// Past this the shims read in pieces, so that the host does not hold a second copy of a large file.
 const SMALL_FILE: u64 = 4 << 20;

@@ -14,9 +14,7 @@ use super::failure::{FsResult, syscall};
 use super::place::{Last, Place};
 use super::quota::{Counted, spend_bytes, spend_entry};
 use super::reach::{Need, Reach};
-use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::handles::{Handles, Resource};
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{Fault, Handles, OpResult, Resource, Step};
 
 /// The most that one call reads or writes. The shims make as many calls as they need.
 pub(super) const CHUNK: usize = 1 << 20;

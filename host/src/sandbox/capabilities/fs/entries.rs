@@ -13,8 +13,7 @@ use super::failure::{Failure, FsResult, syscall};
 use super::place::{Last, Place};
 use super::quota::{Counted, spend_entry};
 use super::reach::Need;
-use crate::sandbox::fault::OpResult;
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{OpResult, Step};
 
 /// What the host holds for one listed entry, beside its name.
 pub(super) const ENTRY_BYTES: usize = 64;

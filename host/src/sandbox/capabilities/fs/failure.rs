@@ -5,7 +5,7 @@ use std::io;
 
 use rustix::io::Errno;
 
-use crate::sandbox::fault::{Fault, OpResult};
+use crate::sandbox::calls::{Fault, OpResult};
 
 pub(super) type FsResult<T> = Result<T, Failure>;
 

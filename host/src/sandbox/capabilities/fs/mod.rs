@@ -19,43 +19,42 @@ mod tree;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use crate::sandbox::fault::OpResult;
-use crate::sandbox::ops::Ops;
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::Effect::{Acts, Reads};
+use crate::sandbox::calls::{OpResult, Ops, Step};
 
 pub(super) fn register(ops: &mut Ops) {
-    ops.blocking("fs.access", attributes::access);
-    ops.blocking("fs.chmod", attributes::chmod);
-    ops.blocking("fs.readlink", attributes::readlink);
-    ops.blocking("fs.realpath", attributes::realpath);
-    ops.blocking("fs.stat", attributes::stat);
-    ops.blocking("fs.utimes", attributes::utimes);
+    ops.blocking("fs.access", Reads, attributes::access);
+    ops.blocking("fs.chmod", Acts, attributes::chmod);
+    ops.blocking("fs.readlink", Reads, attributes::readlink);
+    ops.blocking("fs.realpath", Reads, attributes::realpath);
+    ops.blocking("fs.stat", Reads, attributes::stat);
+    ops.blocking("fs.utimes", Acts, attributes::utimes);
 
-    ops.blocking("fs.copyFile", contents::copy_file);
-    ops.blocking("fs.readFile", contents::read_small_file);
-    ops.blocking("fs.writeFile", contents::write_file);
+    ops.blocking("fs.copyFile", Acts, contents::copy_file);
+    ops.blocking("fs.readFile", Acts, contents::read_small_file);
+    ops.blocking("fs.writeFile", Acts, contents::write_file);
 
-    ops.blocking("fs.close", descriptors::close);
-    ops.blocking("fs.fchmod", descriptors::fchmod);
-    ops.blocking("fs.fstat", descriptors::fstat);
-    ops.blocking("fs.fsync", descriptors::fsync);
-    ops.blocking("fs.ftruncate", descriptors::ftruncate);
-    ops.blocking("fs.futimes", descriptors::futimes);
-    ops.blocking("fs.open", descriptors::open);
-    ops.blocking("fs.read", descriptors::read);
-    ops.blocking("fs.write", descriptors::write);
+    ops.blocking("fs.close", Acts, descriptors::close);
+    ops.blocking("fs.fchmod", Acts, descriptors::fchmod);
+    ops.blocking("fs.fstat", Acts, descriptors::fstat);
+    ops.blocking("fs.fsync", Acts, descriptors::fsync);
+    ops.blocking("fs.ftruncate", Acts, descriptors::ftruncate);
+    ops.blocking("fs.futimes", Acts, descriptors::futimes);
+    ops.blocking("fs.open", Acts, descriptors::open);
+    ops.blocking("fs.read", Acts, descriptors::read);
+    ops.blocking("fs.write", Acts, descriptors::write);
 
-    ops.blocking("fs.mkdir", entries::mkdir);
-    ops.blocking("fs.mkdirAll", entries::mkdir_all);
-    ops.blocking("fs.mkdtemp", entries::mkdtemp);
-    ops.blocking("fs.readdir", entries::readdir);
-    ops.blocking("fs.rmdir", entries::rmdir);
-    ops.blocking("fs.unlink", entries::unlink);
+    ops.blocking("fs.mkdir", Acts, entries::mkdir);
+    ops.blocking("fs.mkdirAll", Acts, entries::mkdir_all);
+    ops.blocking("fs.mkdtemp", Acts, entries::mkdtemp);
+    ops.blocking("fs.readdir", Reads, entries::readdir);
+    ops.blocking("fs.rmdir", Acts, entries::rmdir);
+    ops.blocking("fs.unlink", Acts, entries::unlink);
 
-    ops.blocking("fs.link", moves::link);
-    ops.blocking("fs.removeTree", moves::remove_tree);
-    ops.blocking("fs.rename", moves::rename);
-    ops.blocking("fs.symlink", moves::symlink);
+    ops.blocking("fs.link", Acts, moves::link);
+    ops.blocking("fs.removeTree", Acts, moves::remove_tree);
+    ops.blocking("fs.rename", Acts, moves::rename);
+    ops.blocking("fs.symlink", Acts, moves::symlink);
 }
 
 /// Reads a whole file as `fs.readFileSync` would. It blocks, and the caller counts the bytes that it keeps.

@@ -18,8 +18,7 @@ use super::place::{Last, Place};
 use super::quota::spend_entry;
 use super::reach::{Need, Reach, join_lexically};
 use super::tree::Tree;
-use crate::sandbox::fault::OpResult;
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{OpResult, Step};
 
 /// These calls look before they act, so a step makes one at a time.
 #[derive(Default)]

@@ -12,7 +12,7 @@ use rustix::io::Errno;
 
 use super::failure::{Failure, FsResult};
 use super::reach::{Need, Reach, join_lexically};
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::Step;
 
 /// Linux's own bounds.
 const MAX_PATH_BYTES: usize = 4095;

@@ -4,9 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use serde::Serialize;
 
-use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::meter::Held;
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{Fault, Held, OpResult, Step, Way, Wire};
 
 const MAX_MIB_WRITTEN: u64 = 1024;
 const MAX_ENTRIES_MADE: u64 = 100_000;
@@ -43,4 +41,10 @@ pub(super) struct Counted<T> {
     pub(super) value: T,
     #[serde(skip)]
     pub(super) _held: Held,
+}
+
+impl<T: Wire> Wire for Counted<T> {
+    fn typescript(way: Way) -> String {
+        T::typescript(way)
+    }
 }

@@ -9,8 +9,7 @@ use cap_std::fs::{Metadata, MetadataExt};
 use stepwell_runner::Access;
 
 use super::aliases::Aliases;
-use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{Fault, OpResult, Step};
 
 /// Its files describe Stepwell's own process, secrets included, where Node would show a script its own.
 const PROCESS_FILES: &str = "/proc";

@@ -10,7 +10,7 @@ use super::entries::ENTRY_BYTES;
 use super::failure::FsResult;
 use super::place::Place;
 use super::reach::Reach;
-use crate::sandbox::meter::Held;
+use crate::sandbox::calls::Held;
 
 const HOLDS_PROTECTED: &str = "it holds something protected, which lies outside every grant";
 

@@ -11,8 +11,7 @@ use icu_provider::prelude::*;
 use serde::Deserialize;
 
 use super::{calendar, digits, locales, numbers};
-use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{Fault, OpResult, Step, wire_words};
 
 const MAX_DETAIL: usize = 64;
 /// Between them these meet every plural category. Zero and one come last, since they may have forms of their own.
@@ -34,6 +33,7 @@ pub(super) enum Topic {
     Relative,
     Calendar,
 }
+wire_words!(Topic);
 
 pub(super) struct Table {
     pub(super) locale: Locale,

@@ -4,8 +4,7 @@ use fixed_decimal::{Decimal, RoundingIncrement, SignedRoundingMode, UnsignedDeci
 use icu::plurals::{PluralCategory, PluralOperands, PluralRules};
 
 use super::locales;
-use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{Fault, OpResult, Step};
 
 /// Keeps every magnitude well inside the `i16` that `fixed_decimal` counts in.
 const MAX_DIGITS: usize = 10_000;

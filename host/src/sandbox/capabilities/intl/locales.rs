@@ -3,9 +3,7 @@
 use icu::locale::{Locale, LocaleCanonicalizer, LocaleExpander};
 use serde::Deserialize;
 
-use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::ops::NoArgs;
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{Fault, NoArgs, OpResult, Step, wire_words};
 
 const MAX_TAG: usize = 256;
 
@@ -16,6 +14,7 @@ pub(super) enum Transform {
     Maximize,
     Minimize,
 }
+wire_words!(Transform);
 
 pub(super) fn parse(tag: &str) -> OpResult<Locale> {
     let parsed = (tag.len() <= MAX_TAG).then(|| Locale::try_from_str(tag).ok()).flatten();

@@ -13,24 +13,25 @@ mod zones;
 
 pub(super) use zones::zone_long_name;
 
-use crate::sandbox::ops::Ops;
+use crate::sandbox::calls::Effect::{Pure, Reads};
+use crate::sandbox::calls::Ops;
 
 pub(super) fn register(ops: &mut Ops) {
-    ops.quick("intl.defaultLocale", locales::default);
-    ops.quick("intl.transformLocale", locales::transform);
+    ops.quick("intl.defaultLocale", Reads, locales::default);
+    ops.quick("intl.transformLocale", Pure, locales::transform);
 
-    ops.quick("intl.data", data::table);
-    ops.quick("intl.round", digits::round);
-    ops.quick("intl.plural", digits::plural);
-    ops.quick("intl.pluralCategories", digits::plural_categories);
+    ops.quick("intl.data", Pure, data::table);
+    ops.quick("intl.round", Pure, digits::round);
+    ops.quick("intl.plural", Pure, digits::plural);
+    ops.quick("intl.pluralCategories", Pure, digits::plural_categories);
 
-    ops.linear("intl.compare", text::compare);
-    ops.quick("intl.collatorDefaults", text::collator_defaults);
-    ops.quick("intl.listTemplate", text::list_template);
-    ops.linear("intl.segment", text::segment);
-    ops.linear("intl.changeCase", text::change_case);
+    ops.linear("intl.compare", Pure, text::compare);
+    ops.quick("intl.collatorDefaults", Pure, text::collator_defaults);
+    ops.quick("intl.listTemplate", Pure, text::list_template);
+    ops.linear("intl.segment", Pure, text::segment);
+    ops.linear("intl.changeCase", Pure, text::change_case);
 
-    ops.quick("intl.zone", zones::canonical);
-    ops.quick("intl.zoneOffset", zones::offset);
-    ops.quick("intl.zoneName", zones::name);
+    ops.quick("intl.zone", Reads, zones::canonical);
+    ops.quick("intl.zoneOffset", Reads, zones::offset);
+    ops.quick("intl.zoneName", Reads, zones::name);
 }

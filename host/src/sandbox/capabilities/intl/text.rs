@@ -14,8 +14,7 @@ use serde::Deserialize;
 use serde_bytes::ByteBuf;
 
 use super::locales;
-use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{Fault, OpResult, Step, wire_words};
 
 const CACHED_COLLATORS: NonZeroUsize = NonZeroUsize::new(16).unwrap();
 
@@ -89,6 +88,7 @@ pub(super) enum Granularity {
     Word,
     Sentence,
 }
+wire_words!(Granularity);
 
 /// A byte for each UTF-16 unit: 0 within a segment, 1 at the last unit of one, and 2 at the last unit of a word.
 pub(super) fn segment(step: &Step, (granularity, text): (Granularity, String)) -> OpResult<ByteBuf> {

@@ -12,9 +12,8 @@ use serde::Deserialize;
 use writeable::Writeable;
 
 use super::locales;
-use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::step::Step;
-use crate::sandbox::zone::time_zone;
+use crate::sandbox::calls::{Fault, OpResult, Step, wire_words};
+use crate::sandbox::capabilities::zone::time_zone;
 
 const MAX_NAME: usize = 64;
 const SECONDS_IN_400_YEARS: i64 = 146_097 * 86_400;
@@ -29,6 +28,7 @@ pub(super) enum Style {
     LongOffset,
     ShortOffset,
 }
+wire_words!(Style);
 
 /// The usual name of the zone that has this name, or of the step's own zone; `None` if there is none.
 pub(super) fn canonical(step: &Step, (name,): (Option<String>,)) -> OpResult<Option<&'static str>> {

@@ -4,30 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Serialize, Serializer};
 use stepwell_runner::Script;
 
-use super::compile::{Compiled, compile, to_javascript};
+use super::compile::{Compiled, Format, Loader, compile, to_javascript};
 use super::{files, reach};
+use crate::sandbox::calls::{Fault, NoArgs, OpResult, Step, Way, Wire};
 use crate::sandbox::capabilities::fs::read_granted;
-use crate::sandbox::capabilities::lifecycle::script_path;
-use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::ops::NoArgs;
-use crate::sandbox::step::Step;
-
-/// What a file is to be read as.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Format {
-    Module,
-    Commonjs,
-    /// One of those two, which only parsing it can tell.
-    Ambiguous,
-    Json,
-    /// The names that a CommonJS file exports.
-    Exports,
-    Builtin,
-}
 
 pub(super) enum Code {
     Compiled(Arc<Compiled>),
@@ -43,6 +26,12 @@ impl Serialize for Code {
     }
 }
 
+impl Wire for Code {
+    fn typescript(_: Way) -> String {
+        "Uint8Array | string".to_owned()
+    }
+}
+
 /// The step's own script. Inline code seldom comes twice, so the step compiles that itself.
 pub(super) async fn entry(step: Arc<Step>, _: NoArgs) -> OpResult<Code> {
     match &step.job.script {
@@ -53,11 +42,16 @@ pub(super) async fn entry(step: Arc<Step>, _: NoArgs) -> OpResult<Code> {
 
 pub(super) async fn load(step: Arc<Step>, (path, format, as_text): (String, Format, bool)) -> OpResult<(Format, Code)> {
     let path = reach::plain(&path)?;
-    step.modules_loaded.fetch_add(1, Relaxed);
-    let source = if reach::is_importable(&step, path) { read_ambient(path)? } else { read_granted(&step, path)? };
+    step.state::<Loader>().loaded_a_file.store(true, Relaxed);
+    let source = if reach::is_importable(&step, path) {
+        read_ambient(path)?
+    } else {
+        let (reader, path) = (step.clone(), path.to_owned());
+        step.off_thread(move || read_granted(&reader, &path)).await??
+    };
     let _held = step.hold(source.len())?;
     if as_text || format == Format::Json {
-        return Ok((format, Code::Text(to_javascript(path, source).await?)));
+        return Ok((format, Code::Text(to_javascript(&step, path, source).await?)));
     }
     let compiled = compile(&step, path, source, format).await?;
     Ok((compiled.format, Code::Compiled(compiled)))
@@ -67,9 +61,9 @@ pub(super) async fn load(step: Arc<Step>, (path, format, as_text): (String, Form
 pub(super) async fn source(step: Arc<Step>, (path,): (String,)) -> OpResult<Option<String>> {
     let path = reach::plain(&path)?;
     match &step.job.script {
-        Script::Inline(source) if path == script_path(&step.job) => Ok(Some(source.to_string())),
-        _ if path == script_path(&step.job) || reach::is_importable(&step, path) => {
-            to_javascript(path, read_ambient(path)?).await.map(Some)
+        Script::Inline(source) if path == step.script_path() => Ok(Some(source.to_string())),
+        _ if path == step.script_path() || reach::is_importable(&step, path) => {
+            to_javascript(&step, path, read_ambient(path)?).await.map(Some)
         }
         _ => Ok(None),
     }

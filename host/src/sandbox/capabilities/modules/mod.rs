@@ -6,13 +6,14 @@ mod load;
 mod reach;
 mod resolve;
 
-pub(in crate::sandbox) use compile::CompiledModules;
+pub(in crate::sandbox) use compile::{Compiled, Compiler, Format, Loader, syntax_error, to_javascript};
 
-use crate::sandbox::ops::Ops;
+use crate::sandbox::calls::Effect::Reads;
+use crate::sandbox::calls::Ops;
 
 pub(super) fn register(ops: &mut Ops) {
-    ops.future("module.entry", load::entry);
-    ops.future("module.load", load::load);
-    ops.future("module.source", load::source);
-    ops.quick("module.resolve", resolve::resolve);
+    ops.future("module.entry", Reads, load::entry);
+    ops.future("module.load", Reads, load::load);
+    ops.future("module.source", Reads, load::source);
+    ops.quick("module.resolve", Reads, resolve::resolve);
 }

@@ -5,8 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use stepwell_runner::{Access, Script};
 
-use crate::sandbox::fault::Fault;
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{Fault, Step};
 
 const CODE_EXTENSIONS: [&str; 6] = ["js", "mjs", "cjs", "ts", "mts", "cts"];
 pub(super) const NODE_MODULES: &str = "node_modules";

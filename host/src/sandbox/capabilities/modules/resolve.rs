@@ -6,11 +6,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use oxc_resolver::{ModuleType, Resolution, ResolveError, ResolveOptions, ResolverGeneric};
 
+use super::compile::Format;
 use super::files::AmbientFiles;
-use super::load::Format;
 use super::reach;
-use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{Fault, OpResult, Step};
 
 const MAX_SPECIFIER: usize = 4096;
 const MAX_COMPONENTS: usize = 128;

@@ -10,9 +10,7 @@ use serde_bytes::ByteBuf;
 use tokio::sync::mpsc;
 
 use super::faults;
-use crate::sandbox::fault::OpResult;
-use crate::sandbox::meter::Held;
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{Held, OpResult, Step};
 
 /// The most that the guest hands over in one call.
 const MAX_PIECE: usize = 256 << 10;

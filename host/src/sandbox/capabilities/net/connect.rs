@@ -22,9 +22,7 @@ use super::body::Upload;
 use super::faults;
 use super::route::{Route, literal_address};
 use super::tls::Trust;
-use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::meter::Held;
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{Fault, Held, OpResult, Step};
 
 /// Node's bound on a reply's status line and headers.
 const MAX_REPLY_HEAD: usize = 16 << 10;
@@ -151,7 +149,7 @@ async fn resolve(step: &Step, route: &Route) -> OpResult<Vec<SocketAddr>> {
         lookups.0.add_permits(1);
         found.map_err(|error| faults::not_resolved(&host, Some(&error)))
     };
-    let found = tokio::task::spawn_blocking(look_up).await.map_err(|_| Fault::Stopped)??;
+    let found = step.off_thread(look_up).await??;
     let wanted = |address: &SocketAddr| route.family.is_none_or(|family| (family == 6) == address.is_ipv6());
     let addresses: Vec<_> = found.filter(wanted).collect();
     if addresses.is_empty() { Err(faults::not_resolved(&route.host.to_string(), None)) } else { Ok(addresses) }

@@ -3,9 +3,8 @@
 use bytes::{Buf, Bytes};
 use hyper::header::{CONTENT_ENCODING, HeaderMap};
 
+use crate::sandbox::calls::{Fault, OpResult, Step};
 use crate::sandbox::capabilities::zlib::{self, Coder, Format, Progress};
-use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::step::Step;
 
 const PIECE: usize = 16 << 10;
 /// Node's bound on how many encodings a reply may stack.

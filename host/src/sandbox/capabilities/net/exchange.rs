@@ -25,10 +25,7 @@ use super::reply::{self, Inbox, Portion, Pump};
 use super::request::{Asked, Client, Head};
 use super::route::Route;
 use super::{faults, secrets, spelling};
-use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::handles::{Handles, Resource};
-use crate::sandbox::meter::Held;
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{Fault, Handles, Held, OpResult, Resource, Step, wire_object};
 
 /// What an exchange costs beyond its head and its bodies.
 const EXCHANGE_BYTES: usize = 4 << 10;
@@ -73,12 +70,14 @@ pub(super) struct Reply {
     headers: Fields,
     body: Portion,
 }
+wire_object!(Reply { status, reason, minor, headers, body });
 
 #[derive(Serialize)]
 pub(super) struct Peer {
     address: Option<String>,
     reused: bool,
 }
+wire_object!(Peer { address, reused });
 
 fn take<T>(slot: &Mutex<Option<T>>) -> Option<T> {
     slot.lock().unwrap_or_else(PoisonError::into_inner).take()
@@ -223,7 +222,7 @@ impl Exchange {
             false => HashMap::new(),
         };
         let (pump, mut inbox) = reply::channel(step.meter.clone(), step.state(), mask.clone());
-        self.receive(pump, lease, reusable.then(|| step.state()), body, decoder).await;
+        self.receive(step, pump, lease, reusable.then(|| step.state()), body, decoder).await;
         let usual = parts.status.canonical_reason().unwrap_or_default().as_bytes();
         let reply = Reply {
             status: parts.status.as_u16(),
@@ -275,7 +274,15 @@ impl Exchange {
     }
 
     /// Starts reading the body. A small one has often come with the head, and then needs no task of its own.
-    async fn receive(&self, pump: Pump, lease: Lease, reuse: Option<Arc<Pool>>, body: Incoming, decoder: Decoder) {
+    async fn receive(
+        &self,
+        step: &Step,
+        pump: Pump,
+        lease: Lease,
+        reuse: Option<Arc<Pool>>,
+        body: Incoming,
+        decoder: Decoder,
+    ) {
         let (route, uploaded) = (self.route.clone(), self.uploaded.clone());
         let pumping = async move {
             let ending = pump.run(body, decoder).await;
@@ -291,7 +298,7 @@ impl Exchange {
         };
         let mut pumping = Box::pin(self.closed.clone().run_until_cancelled_owned(pumping));
         if futures::poll!(&mut pumping).is_pending() {
-            tokio::spawn(pumping);
+            tokio::spawn(step.cpu.counted(pumping));
         }
     }
 }

@@ -6,7 +6,7 @@ use std::net::SocketAddr;
 
 use serde_json::{Value, json};
 
-use crate::sandbox::fault::Fault;
+use crate::sandbox::calls::Fault;
 
 /// libuv's number and name for an error.
 fn system_code(error: &io::Error) -> (i32, &'static str) {

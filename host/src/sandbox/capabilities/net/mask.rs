@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use hyper::header::HeaderMap;
 use stepwell_runner::{BoundSecret, ScrubStream, Scrubber};
 
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::Step;
 
 /// Names and values in Latin-1, one character a byte.
 pub(super) type Fields = Vec<(String, String)>;

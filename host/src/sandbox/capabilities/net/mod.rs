@@ -16,15 +16,16 @@ mod secrets;
 mod spelling;
 mod tls;
 
-use crate::sandbox::ops::Ops;
+use crate::sandbox::calls::Effect::Acts;
+use crate::sandbox::calls::Ops;
 
 pub(super) fn register(ops: &mut Ops) {
-    ops.quick("net.open", exchange::open);
-    ops.future("net.connect", exchange::connect);
-    ops.future("net.watch", exchange::watch);
-    ops.future("net.send", exchange::send);
-    ops.future("net.interim", exchange::interim);
-    ops.future("net.write", exchange::write);
-    ops.future("net.read", exchange::read);
-    ops.quick("net.close", exchange::close);
+    ops.quick("net.open", Acts, exchange::open);
+    ops.future("net.connect", Acts, exchange::connect);
+    ops.future("net.watch", Acts, exchange::watch);
+    ops.future("net.send", Acts, exchange::send);
+    ops.future("net.interim", Acts, exchange::interim);
+    ops.future("net.write", Acts, exchange::write);
+    ops.future("net.read", Acts, exchange::read);
+    ops.quick("net.close", Acts, exchange::close);
 }

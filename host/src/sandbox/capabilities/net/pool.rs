@@ -7,8 +7,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
 use super::connect::{self, Connection};
 use super::route::Route;
-use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{Fault, OpResult, Step};
 
 /// How many requests a step may have on the wire. Further ones wait their turn.
 const MAX_ACTIVE: usize = 128;

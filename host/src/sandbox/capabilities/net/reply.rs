@@ -14,8 +14,7 @@ use super::decode::Decoder;
 use super::faults;
 use super::mask::{Fields, Mask};
 use super::pool::Pool;
-use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::meter::{Held, Meter};
+use crate::sandbox::calls::{Fault, Held, Meter, OpResult, wire_object};
 
 /// How far the host reads ahead of the script. A body within it frees its connection even if it is never read.
 const READ_AHEAD: usize = 128 << 10;
@@ -34,6 +33,7 @@ pub(super) struct Portion {
     /// Set, if only to an empty list, once the body has ended.
     trailers: Option<Fields>,
 }
+wire_object!(Portion { chunks, trailers });
 
 /// The guest's end of a body.
 pub(super) struct Inbox {

@@ -10,8 +10,7 @@ use super::faults::misuse;
 use super::mask::Mask;
 use super::route::{Name, Route};
 use super::secrets;
-use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{Fault, OpResult, Step, wire_object, wire_words};
 
 /// Bounds on a request's target and headers together.
 const MAX_HEAD: usize = 64 << 10;
@@ -26,6 +25,7 @@ pub(super) enum Client {
     /// Gets both as they came.
     Http,
 }
+wire_words!(Client);
 
 /// Text is Latin-1, one character a byte.
 #[derive(Deserialize)]
@@ -38,6 +38,7 @@ pub(super) struct Asked {
     /// A redirect from another host led here, so stand-ins stay as they are.
     diverted: bool,
 }
+wire_object!(Asked { client, route, method, target, headers, diverted });
 
 /// A request's head, checked against the step's grants.
 pub(super) struct Head {

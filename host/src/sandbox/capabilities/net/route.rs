@@ -7,7 +7,7 @@ use stepwell_runner::{Access, NetGrants};
 use url::Host;
 
 use super::tls::Trust;
-use crate::sandbox::fault::{Fault, OpResult};
+use crate::sandbox::calls::{Fault, OpResult, wire_as, wire_object};
 
 /// The longest name that DNS has, with a final dot.
 const MAX_HOST: usize = 254;
@@ -23,6 +23,8 @@ pub(super) struct Route {
     /// 4 or 6, to use addresses of that family alone.
     pub(super) family: Option<u8>,
 }
+wire_object!(Route { host, port, tls, family });
+wire_as!(Host, String);
 
 fn host_in_any_spelling<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Host, D::Error> {
     parse_host(&String::deserialize(from)?).ok_or_else(|| serde::de::Error::custom("not a host"))

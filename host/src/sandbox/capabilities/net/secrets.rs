@@ -5,7 +5,7 @@ use base64::engine::general_purpose::{STANDARD, STANDARD_PAD_INDIFFERENT};
 use hyper::header::{AUTHORIZATION, HOST, HeaderMap, HeaderValue};
 use stepwell_runner::BoundSecret;
 
-use crate::sandbox::fault::{Fault, OpResult};
+use crate::sandbox::calls::{Fault, OpResult};
 
 /// Bounds what a header full of stand-ins can grow to.
 const MAX_REVEALED: usize = 256 << 10;

@@ -20,7 +20,7 @@ use url::Host;
 use super::connect::Transport;
 use super::faults;
 use super::route::{literal_address, parse_host};
-use crate::sandbox::fault::{Fault, OpResult};
+use crate::sandbox::calls::{Fault, OpResult, wire_object};
 
 /// A script's TLS options. The default trusts the system's roots.
 #[derive(Clone, Default, PartialEq, Deserialize)]
@@ -32,6 +32,7 @@ pub(super) struct Trust {
     /// The name to ask for and to verify, in place of the host's.
     pub(super) servername: Option<String>,
 }
+wire_object!(Trust { ca, unverified, servername });
 
 impl Trust {
     /// Whether the script had no say in who counts as the server.

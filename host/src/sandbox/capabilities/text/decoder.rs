@@ -5,9 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use encoding_rs::{DecoderResult, Encoding};
 use serde_bytes::ByteBuf;
 
-use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::handles::{Handles, Resource};
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{Fault, Handles, OpResult, Resource, Step};
 
 struct Decoder {
     /// Taken once the input has ended, since encoding_rs panics if it is used after that.

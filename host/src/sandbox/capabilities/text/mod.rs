@@ -2,10 +2,11 @@
 
 mod decoder;
 
-use crate::sandbox::ops::Ops;
+use crate::sandbox::calls::Effect::{Acts, Pure};
+use crate::sandbox::calls::Ops;
 
 pub(super) fn register(ops: &mut Ops) {
-    ops.linear("text.name", decoder::name);
-    ops.linear("text.open", decoder::open);
-    ops.linear("text.decode", decoder::decode);
+    ops.linear("text.name", Pure, decoder::name);
+    ops.linear("text.open", Acts, decoder::open);
+    ops.linear("text.decode", Acts, decoder::decode);
 }

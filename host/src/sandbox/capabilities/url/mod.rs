@@ -2,10 +2,11 @@
 
 mod parts;
 
-use crate::sandbox::ops::Ops;
+use crate::sandbox::calls::Effect::Pure;
+use crate::sandbox::calls::Ops;
 
-pub(super) fn register(ops: &mut Ops) {
-    ops.linear("url.parse", parts::parse);
-    ops.linear("url.set", parts::set);
-    ops.linear("url.domain", parts::domain);
+pub(in crate::sandbox) fn register(ops: &mut Ops) {
+    ops.linear("url.parse", Pure, parts::parse);
+    ops.linear("url.set", Pure, parts::set);
+    ops.linear("url.domain", Pure, parts::domain);
 }

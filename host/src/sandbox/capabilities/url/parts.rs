@@ -3,9 +3,7 @@
 use ada_url::{Idna, SchemeType, Url};
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::sandbox::fault::OpResult;
-use crate::sandbox::meter::Held;
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{Held, OpResult, Step, wire_as, wire_words};
 
 /// Escaping can triple a byte, and the result is held by the parser and twice in the reply.
 const GROWTH: usize = 9;
@@ -14,6 +12,7 @@ pub(super) struct Parts {
     url: Url,
     _held: Held,
 }
+wire_as!(Parts, Vec<String>);
 
 impl Serialize for Parts {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -47,6 +46,7 @@ pub(super) enum Part {
     Search,
     Hash,
 }
+wire_words!(Part);
 
 fn hold(step: &Step, texts: &[&str]) -> OpResult<Held> {
     step.hold(texts.iter().map(|text| text.len()).sum::<usize>().saturating_mul(GROWTH))

@@ -8,9 +8,7 @@ use brotli::enc::encode::{BrotliEncoderOperation, BrotliEncoderParameter, Brotli
 use brotli::{Allocator, BrotliDecompressStream, BrotliResult, BrotliState, SliceWrapper, SliceWrapperMut};
 
 use super::coder::{self, Coder, Progress, zlib_error};
-use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::meter::{Held, Meter};
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{Fault, Held, Meter, OpResult, Step};
 
 /// The encoder cannot be stopped within an input block, which at the top quality takes about a second a megabyte.
 const MAX_BLOCK_BITS: u32 = 20;

@@ -5,9 +5,7 @@ use std::sync::{Mutex, MutexGuard};
 use serde::Serialize;
 use serde_bytes::ByteBuf;
 
-use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::handles::{Handles, Resource};
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{Fault, Handles, OpResult, Resource, Step, wire_object};
 
 /// The most that one call reads and writes. The guest loops, so a bomb grows in its memory and on its clock.
 const MAX_INPUT: usize = 48 << 10;
@@ -37,6 +35,7 @@ pub(super) struct Piece {
     read: usize,
     ended: bool,
 }
+wire_object!(Piece { output, read, ended });
 
 struct Open(Mutex<Box<dyn Coder>>);
 

@@ -5,9 +5,7 @@ use serde_bytes::ByteBuf;
 use zlib_rs::{Deflate, DeflateConfig, DeflateFlush, Inflate, InflateError, InflateFlush, Status, Strategy};
 
 use super::coder::{self, Coder, Progress, stream_error, zlib_error};
-use crate::sandbox::fault::{Fault, OpResult};
-use crate::sandbox::meter::Held;
-use crate::sandbox::step::Step;
+use crate::sandbox::calls::{Fault, Held, OpResult, Step, wire_object, wire_words};
 
 /// What zlib-rs allocates at the largest window and memory level, rounded up.
 const DEFLATE_BYTES: usize = 448 << 10;
@@ -23,6 +21,7 @@ pub(crate) enum Format {
     /// zlib or gzip, told apart by the first byte.
     Either,
 }
+wire_words!(Format);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -35,6 +34,7 @@ pub(super) struct Settings {
     strategy: i32,
     dictionary: Option<ByteBuf>,
 }
+wire_object!(Settings { format, compress, level, window_bits, mem_level, strategy, dictionary });
 
 pub(super) fn open(step: &Step, (settings,): (Settings,)) -> OpResult<u32> {
     let coder: Box<dyn Coder> = if settings.compress {

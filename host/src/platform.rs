@@ -9,6 +9,23 @@ pub struct Resident {
     pub peak: u64,
 }
 
+/// The CPU time of a thread or of a process.
+#[derive(Clone, Copy, PartialEq)]
+pub struct CpuClock(libc::clockid_t);
+
+impl CpuClock {
+    /// That of whichever thread reads it.
+    pub const CALLER: Self = Self(libc::CLOCK_THREAD_CPUTIME_ID);
+
+    /// How far it has gone since an earlier reading; nothing if its thread or process is gone.
+    pub fn since(self, earlier: std::time::Duration) -> std::time::Duration {
+        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+        // SAFETY: it only fills in `time`, or fails and leaves it.
+        unsafe { libc::clock_gettime(self.0, &mut time) };
+        std::time::Duration::new(time.tv_sec as u64, time.tv_nsec as u32).saturating_sub(earlier)
+    }
+}
+
 /// Puts the program where only this user can change it.
 fn executable_on_disk(program: &[u8]) -> std::io::Result<std::path::PathBuf> {
     use std::io::Write;
@@ -35,7 +52,22 @@ mod system {
 
     use rustix::fs::{MemfdFlags, SealFlags};
 
-    use super::Resident;
+    use super::{CpuClock, Resident};
+
+    impl CpuClock {
+        /// Any thread can read it.
+        pub fn of_this_thread() -> Option<Self> {
+            let mut id = 0;
+            // SAFETY: it only fills in `id`, for a thread that is running.
+            (unsafe { libc::pthread_getcpuclockid(libc::pthread_self(), &mut id) } == 0).then_some(Self(id))
+        }
+
+        pub fn of_process(pid: i32) -> Option<Self> {
+            let mut id = 0;
+            // SAFETY: it only fills in `id`.
+            (unsafe { libc::clock_getcpuclockid(pid, &mut id) } == 0).then_some(Self(id))
+        }
+    }
 
     /// The flag of `posix_spawn` that gives the child a session of its own.
     pub const SPAWN_SESSION: libc::c_int = libc::POSIX_SPAWN_SETSID as libc::c_int;
@@ -99,7 +131,18 @@ mod system {
 mod system {
     use std::os::fd::RawFd;
 
-    use super::Resident;
+    use super::{CpuClock, Resident};
+
+    /// Only a thread's own clock can be read here.
+    impl CpuClock {
+        pub fn of_this_thread() -> Option<Self> {
+            None
+        }
+
+        pub fn of_process(_: i32) -> Option<Self> {
+            None
+        }
+    }
 
     /// `POSIX_SPAWN_SETSID`.
     pub const SPAWN_SESSION: libc::c_int = 0x400;

@@ -30,11 +30,11 @@ pub(crate) struct Exception {
     properties: Map<String, Value>,
     /// Set for the two errors that have their own failure codes when left uncaught.
     #[serde(skip)]
-    pub(super) blame: Option<Blame>,
+    pub(crate) blame: Option<Blame>,
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Blame {
+pub(crate) enum Blame {
     Denied(Option<Access>),
     Unsupported,
 }

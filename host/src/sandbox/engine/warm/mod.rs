@@ -5,8 +5,6 @@
 //! A later step asks them afresh, under its own grants, and starts from that memory only if every answer is the same.
 
 mod image;
-mod journal;
 mod plan;
 
-pub(super) use journal::Journal;
-pub(super) use plan::{Images, consider, start};
+pub(super) use plan::Images;

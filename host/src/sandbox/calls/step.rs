@@ -1,15 +1,18 @@
 //! What the host knows of one running sandbox step.
 
 use std::any::Any;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::borrow::Cow;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use stepwell_runner::{ByteSize, Job, Link};
+use stepwell_runner::{ByteSize, Job, Link, Script};
 use tokio::sync::Semaphore;
 
-use super::engine::Engine;
 use super::fault::{Fault, OpResult};
 use super::meter::{Held, Meter};
+use crate::account::Account;
+use crate::cpu::Cpu;
 
 /// How many threads one step may keep busy with blocking calls.
 const BLOCKING_CALLS: usize = 2;
@@ -17,24 +20,22 @@ const BLOCKING_CALLS: usize = 2;
 type Work = Box<dyn FnOnce(&Step) -> OpResult<Vec<u8>> + Send>;
 
 pub(crate) struct Step {
-    pub(super) engine: Arc<Engine>,
     pub(crate) job: Arc<Job>,
     pub(crate) link: Arc<dyn Link>,
-    pub(super) meter: Arc<Meter>,
-    pub(super) modules_loaded: AtomicUsize,
+    pub(crate) meter: Arc<Meter>,
+    pub(crate) cpu: Arc<Cpu>,
     ended: AtomicBool,
     threads: Semaphore,
     states: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
 }
 
 impl Step {
-    pub(super) fn new(engine: Arc<Engine>, job: Arc<Job>, link: Arc<dyn Link>, memory: ByteSize) -> Self {
+    pub(crate) fn new(job: Arc<Job>, link: Arc<dyn Link>, memory: ByteSize) -> Self {
         Self {
             meter: Arc::new(Meter::new(memory)),
-            engine,
+            cpu: Arc::default(),
             job,
             link,
-            modules_loaded: AtomicUsize::new(0),
             ended: AtomicBool::new(false),
             threads: Semaphore::new(BLOCKING_CALLS),
             states: Mutex::default(),
@@ -42,8 +43,19 @@ impl Step {
     }
 
     /// A step with the same job, and with state and a memory limit of its own, for a second instance.
-    pub(super) fn beside(&self, memory: ByteSize) -> Arc<Self> {
-        Arc::new(Self::new(self.engine.clone(), self.job.clone(), self.link.clone(), memory))
+    pub(crate) fn beside(&self, memory: ByteSize) -> Arc<Self> {
+        Arc::new(Self::new(self.job.clone(), self.link.clone(), memory))
+    }
+
+    pub(crate) fn script_path(&self) -> Cow<'_, Path> {
+        match &self.job.script {
+            Script::File(path) => path.into(),
+            Script::Inline(_) => self.job.project.join(Script::INLINE_NAME).into(),
+        }
+    }
+
+    pub(crate) fn account(&self) -> Account {
+        Account { link: self.link.clone(), cpu: self.cpu.clone(), memory: self.job.memory }
     }
 
     /// A capability's own state for this step: made on first use, dropped with the step.
@@ -66,15 +78,25 @@ impl Step {
         if self.ended.load(Relaxed) { Err(Fault::Stopped) } else { Ok(()) }
     }
 
-    pub(super) fn end(&self) {
+    pub(crate) fn end(&self) {
         self.ended.store(true, Relaxed);
+    }
+
+    /// Runs work that blocks. Its CPU time is the step's, and the step keeps its slot until the work has ended.
+    pub(crate) async fn off_thread<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> OpResult<T> {
+        let account = self.account();
+        let counted = move || {
+            let account = account;
+            let _counting = account.cpu.count_this_thread();
+            work()
+        };
+        let done = tokio::task::spawn_blocking(counted).await;
+        done.map_err(|_| Fault::error("ERR_INTERNAL_ASSERTION", "a host call failed"))
     }
 
     pub(super) async fn run_blocking(self: Arc<Self>, work: Work) -> OpResult<Vec<u8>> {
         let _thread = self.threads.acquire().await.map_err(|_| Fault::Stopped)?;
         let step = self.clone();
-        tokio::task::spawn_blocking(move || step.check_stop().and_then(|()| work(&step)))
-            .await
-            .unwrap_or_else(|_| Err(Fault::error("ERR_INTERNAL_ASSERTION", "a host call failed")))
+        self.off_thread(move || step.check_stop().and_then(|()| work(&step))).await?
     }
 }

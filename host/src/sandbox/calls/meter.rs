@@ -7,32 +7,32 @@ use stepwell_runner::ByteSize;
 
 use super::fault::{Fault, OpResult};
 
-pub(super) struct Meter {
-    pub(super) limit: u64,
+pub(crate) struct Meter {
+    pub(crate) limit: u64,
     used: AtomicU64,
     peak: AtomicU64,
 }
 
 impl Meter {
-    pub(super) fn new(limit: ByteSize) -> Self {
+    pub(crate) fn new(limit: ByteSize) -> Self {
         Self { limit: limit.bytes(), used: AtomicU64::new(0), peak: AtomicU64::new(0) }
     }
 
     /// Counts bytes that are never given back.
-    pub(super) fn charge(&self, bytes: u64) -> OpResult<()> {
+    pub(crate) fn charge(&self, bytes: u64) -> OpResult<()> {
         let within = |used: u64| used.checked_add(bytes).filter(|total| *total <= self.limit);
         let before = self.used.fetch_update(Relaxed, Relaxed, within).map_err(|_| Fault::OutOfMemory)?;
         self.peak.fetch_max(before + bytes, Relaxed);
         Ok(())
     }
 
-    pub(super) fn hold(self: &Arc<Self>, bytes: usize) -> OpResult<Held> {
+    pub(crate) fn hold(self: &Arc<Self>, bytes: usize) -> OpResult<Held> {
         let mut held = Held { meter: self.clone(), bytes: 0 };
         held.grow(bytes)?;
         Ok(held)
     }
 
-    pub(super) fn peak(&self) -> ByteSize {
+    pub(crate) fn peak(&self) -> ByteSize {
         ByteSize::from_bytes(self.peak.load(Relaxed))
     }
 }

@@ -5,11 +5,9 @@ use std::time::Duration;
 use stepwell_runner::Stream;
 use wasmtime::{Caller, Engine, Linker, Result, ensure, format_err};
 
-use super::capabilities;
-use super::fault::{Fault, OpResult};
-use super::instance::Guest;
-use super::meter::Held;
-use super::ops::{Reply, encode};
+use super::guest::{Finished, Guest};
+use crate::sandbox::calls::{Fault, Reply, encode};
+use crate::sandbox::capabilities;
 
 pub(super) const MODULE: &str = "stepwell";
 
@@ -17,12 +15,6 @@ pub(super) const MODULE: &str = "stepwell";
 const MAX_IN_FLIGHT: usize = 1024;
 /// The most that a guest may log in one call, since no deadline can fall inside one.
 const MAX_LOG_PIECE: u32 = 64 << 10;
-
-/// A call that the guest started, with its reply counted against the step until it is collected.
-pub(super) struct Finished {
-    id: u32,
-    reply: OpResult<(Vec<u8>, Held)>,
-}
 
 pub(super) fn linker(engine: &Engine) -> Result<Linker<Guest>> {
     let mut linker = Linker::new(engine);
@@ -58,15 +50,15 @@ async fn call(
         ensure!(guest.calls.len() < MAX_IN_FLIGHT, "the guest started too many host calls");
         guest.spoil_journal();
         let step = guest.step.clone();
-        guest.calls.spawn(async move {
+        guest.calls.spawn(guest.step.cpu.counted(async move {
             let reply = Reply::resolve(reply).await.and_then(|bytes| step.hold(bytes.len()).map(|held| (bytes, held)));
             Finished { id, reply }
-        });
+        }));
         return Ok(0);
     }
     let reply = Reply::resolve(reply).await;
     if let Some(journal) = &guest.journal {
-        journal.note(name, args, &reply);
+        journal.note(guest.ops.effect_of(name), name, args, &reply);
     }
     match reply {
         Ok(bytes) => offer(guest, bytes),

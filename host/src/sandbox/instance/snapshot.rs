@@ -8,9 +8,8 @@ use wasmtime_wasi::WasiCtxBuilder;
 use wasmtime_wasi::p1::WasiP1Ctx;
 use wasmtime_wizer::{InstanceState, SnapshotVal, ValType, Wizer};
 
-use super::fault::Fault;
 use super::imports::{MODULE, guest_bytes};
-use super::ops::encode;
+use crate::sandbox::calls::{Fault, encode};
 
 struct Preparation {
     wasi: WasiP1Ctx,
@@ -20,7 +19,7 @@ struct Preparation {
 }
 
 /// Gives the WebAssembly of the snapshot. It blocks, on a thread that belongs to a tokio runtime.
-pub(super) fn take(engine: &Engine, shims: &str) -> Result<Vec<u8>> {
+pub(crate) fn take(engine: &Engine, shims: &str) -> Result<Vec<u8>> {
     let mut wizer = Wizer::new();
     wizer.init_func("prepare");
     let (layout, instrumented) = wizer.instrument(ENGINE_WASM)?;

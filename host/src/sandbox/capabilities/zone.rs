@@ -4,13 +4,13 @@ use std::sync::{Mutex, PoisonError};
 
 use jiff::tz::TimeZone;
 
-use super::step::Step;
+use crate::sandbox::calls::Step;
 
 #[derive(Default)]
 struct Chosen(Mutex<Option<TimeZone>>);
 
 /// The step's `TZ`, else the host's zone.
-pub(crate) fn time_zone(step: &Step) -> TimeZone {
+pub(super) fn time_zone(step: &Step) -> TimeZone {
     let variable = || step.job.env.iter().find(|(name, _)| name == "TZ").map(|(_, zone)| zone.as_str());
     let chosen = step.state::<Chosen>();
     chosen.0.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| named(variable())).clone()

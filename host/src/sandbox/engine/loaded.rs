@@ -1,19 +1,18 @@
 //! The compiled guest, ready to be instantiated.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use wasmtime::{Config, Enabled, InstanceAllocationStrategy, InstancePre, Module, PoolingAllocationConfig, Result};
+use wasmtime::{Config, Enabled, InstanceAllocationStrategy, Module, PoolingAllocationConfig, Result};
 
-use super::backend::SandboxOptions;
 use super::cache::Cache;
-use super::capabilities::CompiledModules;
-use super::epoch::Ticker;
-use super::instance::Guest;
+use super::compiler::CachingCompiler;
 use super::warm::Images;
-use super::{imports, snapshot};
+use crate::sandbox::calls::Step;
+use crate::sandbox::capabilities::{self, Loader};
+use crate::sandbox::instance::{Allocator, Instance, Stop, Task, snapshot};
 
 /// Names a bundle of shims to use in place of the built-in one, for someone who is working on them.
 const SHIMS_VARIABLE: &str = "STEPWELL_SHIMS";
@@ -28,13 +27,11 @@ const HOST_STACK: usize = 1 << 20;
 /// How much of a slot's written memory is reset by copying, which is far cheaper than faulting it in again.
 const KEEP_RESIDENT: usize = 8 << 20;
 
-pub(super) struct Engine {
-    pub(super) cache: Cache,
-    pub(super) modules: CompiledModules,
-    pub(super) images: Images,
-    /// Tells this guest's bytecode from another's.
-    pub(super) digest: String,
-    pub(super) on_demand: Allocator,
+pub(crate) struct Engine {
+    cache: Cache,
+    compiler: Arc<CachingCompiler>,
+    images: Images,
+    on_demand: Arc<Allocator>,
     pooled: OnceLock<Option<Allocator>>,
     /// The cache's copy of the guest, held open so that the pool shares its pages.
     file: Option<std::fs::File>,
@@ -42,25 +39,10 @@ pub(super) struct Engine {
     steps: AtomicUsize,
 }
 
-/// One way to get an instance.
-pub(super) struct Allocator {
-    pub(super) guest: InstancePre<Guest>,
-    pub(super) ticker: Ticker,
-}
-
-impl Allocator {
-    pub(super) fn new(module: &Module) -> Result<Self> {
-        Ok(Self {
-            guest: imports::linker(module.engine())?.instantiate_pre(module)?,
-            ticker: Ticker::new(module.engine().clone()),
-        })
-    }
-}
-
 impl Engine {
-    pub(super) async fn load(options: SandboxOptions) -> Result<Arc<Self>> {
+    pub(crate) async fn load(cache_dir: Option<PathBuf>, slots: usize) -> Result<Arc<Self>> {
         let engine = wasmtime::Engine::new(&config())?;
-        let cache = Cache::open(options.cache_dir);
+        let cache = Cache::open(cache_dir);
         let shims = std::env::var_os(SHIMS_VARIABLE).map(std::fs::read_to_string).transpose()?;
         let digest = match &shims {
             Some(shims) => {
@@ -78,21 +60,40 @@ impl Engine {
                 tokio::task::spawn_blocking(move || build(&engine, &cache, &name, shims.as_deref())).await??
             }
         };
+        let on_demand = Arc::new(Allocator::new(&module)?);
         Ok(Arc::new(Self {
-            on_demand: Allocator::new(&module)?,
+            compiler: Arc::new(CachingCompiler::new(digest, cache.clone(), on_demand.clone())),
+            on_demand,
             pooled: OnceLock::new(),
-            modules: CompiledModules::default(),
             images: Images::default(),
             steps: AtomicUsize::new(0),
-            slots: options.slots,
+            slots,
             cache,
-            digest,
             file,
         }))
     }
 
+    /// A fresh instance for a script, from the pool if that has room.
+    pub(crate) async fn instance(&self, step: &Arc<Step>) -> Result<Instance<'_>, Stop> {
+        step.state::<Loader>().compiler.get_or_init(|| self.compiler.clone());
+        if let Some(pool) = self.pooled()
+            && let Ok(instance) = Instance::new(pool, step, capabilities::for_scripts()).await
+        {
+            return Ok(instance);
+        }
+        Instance::new(&self.on_demand, step, capabilities::for_scripts()).await
+    }
+
+    /// Runs the step's script in a fresh instance, from a warm start if there is one.
+    pub(crate) async fn run(&self, step: &Arc<Step>, mut instance: Instance<'_>) -> Result<i32, Stop> {
+        self.images.start(step, &mut instance, &self.on_demand).await?;
+        let ended = instance.run(Task::RunStep, 0).await;
+        self.images.consider(step);
+        ended
+    }
+
     /// The pool, once enough steps have run, and if the machine has the address space for it.
-    pub(super) fn pooled(&self) -> Option<&Allocator> {
+    fn pooled(&self) -> Option<&Allocator> {
         if self.pooled.get().is_none() && self.steps.fetch_add(1, Relaxed) < STEPS_BEFORE_POOLING {
             return None;
         }
@@ -112,12 +113,12 @@ impl Engine {
             // SAFETY: this is the file that `cached` checked and loaded.
             Some(file) => unsafe { Module::deserialize_open_file(&engine, file.try_clone()?)? },
             // SAFETY: the bytes come straight from wasmtime.
-            None => unsafe { Module::deserialize(&engine, self.on_demand.guest.module().serialize()?)? },
+            None => unsafe { Module::deserialize(&engine, self.on_demand.module().serialize()?)? },
         };
         Allocator::new(&module)
     }
 
-    pub(super) fn describe(&self) -> String {
+    pub(crate) fn describe(&self) -> String {
         let cache = self.cache.folder().filter(|_| self.file.is_some()).map(Path::display);
         let cache = cache
             .map_or("no usable cache folder, so each process compiles it".to_owned(), |at| format!("cached in {at}"));

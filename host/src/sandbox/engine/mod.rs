@@ -1,0 +1,10 @@
+//! What steps share: the compiled guest, compiled modules, and warm starts.
+
+mod cache;
+mod compiler;
+mod loaded;
+mod recent;
+mod warm;
+
+pub use compiler::host_calls;
+pub(super) use loaded::Engine;

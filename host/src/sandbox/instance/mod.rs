@@ -1,0 +1,11 @@
+//! One instance of the guest, and the functions by which it reaches the table of host calls.
+
+mod allocator;
+mod epoch;
+mod fresh;
+mod guest;
+mod imports;
+pub(super) mod snapshot;
+
+pub(super) use allocator::Allocator;
+pub(super) use fresh::{Instance, Stop, Task};
