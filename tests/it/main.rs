@@ -4,6 +4,7 @@ mod cli;
 mod compare;
 mod compatibility;
 mod examples;
+mod host_calls;
 mod library;
 mod mcp;
 mod network;
