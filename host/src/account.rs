@@ -14,3 +14,19 @@ pub(crate) struct Account {
     /// The step's limit.
     pub(crate) memory: ByteSize,
 }
+
+/// Stops a step's clock until this is dropped.
+pub(crate) struct Pause<'a>(&'a dyn Link);
+
+impl<'a> Pause<'a> {
+    pub(crate) fn new(link: &'a dyn Link) -> Self {
+        link.pause_clock();
+        Self(link)
+    }
+}
+
+impl Drop for Pause<'_> {
+    fn drop(&mut self) {
+        self.0.resume_clock();
+    }
+}

@@ -2,8 +2,10 @@
 
 mod account;
 mod cpu;
+mod exhaustion;
 pub mod node;
 mod platform;
+mod recent;
 pub mod sandbox;
 mod source;
 

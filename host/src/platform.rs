@@ -45,10 +45,13 @@ fn executable_on_disk(program: &[u8]) -> std::io::Result<std::path::PathBuf> {
 
 #[cfg(target_os = "linux")]
 mod system {
+    use std::ffi::{CStr, OsStr, OsString};
     use std::fs::File;
     use std::io::{self, Write};
     use std::os::fd::{AsRawFd, IntoRawFd, RawFd};
+    use std::os::unix::ffi::OsStrExt;
     use std::path::PathBuf;
+    use std::process::Command;
 
     use rustix::fs::{MemfdFlags, SealFlags};
 
@@ -89,10 +92,15 @@ mod system {
     }
 
     pub fn resident(pid: i32) -> Option<Resident> {
-        let status = status(&pid.to_string())?;
-        let bytes = |name| field(&status, name);
-        let now = bytes("RssAnon:")? + bytes("RssShmem:")? + bytes("VmSwap:").unwrap_or(0);
-        Some(Resident { now, peak: bytes("VmHWM:")?.saturating_sub(bytes("RssFile:")?).max(now) })
+        resident_in(&status(&pid.to_string())?)
+    }
+
+    /// gVisor gives only `VmRSS`: no high-water mark, and nothing on which pages are mapped from files.
+    pub(super) fn resident_in(status: &str) -> Option<Resident> {
+        let bytes = |name| field(status, name);
+        let or_none = |name| bytes(name).unwrap_or(0);
+        let now = bytes("RssAnon:").or(bytes("VmRSS:"))? + or_none("RssShmem:") + or_none("VmSwap:");
+        Some(Resident { now, peak: or_none("VmHWM:").saturating_sub(or_none("RssFile:")).max(now) })
     }
 
     /// What counts against this process's `RLIMIT_DATA`.
@@ -109,10 +117,33 @@ mod system {
         Some(value.trim().strip_suffix(" kB")?.parse::<u64>().ok()? << 10)
     }
 
-    /// For a forked copy of the host: no core file of the host's memory, and no life after it.
-    pub fn keep_private_and_die_with_parent() {
+    /// The running program, even if its file has since been replaced, with no variables but the loader's.
+    pub fn this_program() -> io::Result<Command> {
+        let mut command = Command::new("/proc/self/exe");
+        command.env_clear().envs(std::env::var_os("LD_LIBRARY_PATH").map(|path| ("LD_LIBRARY_PATH", path)));
+        command.envs(this_library().map(|library| ("LD_PRELOAD", library)));
+        Ok(command)
+    }
+
+    /// The shared library that holds this code, if the program itself does not.
+    fn this_library() -> Option<OsString> {
+        // SAFETY: `dladdr` only fills in plain values. The name that it gives lasts while this code is loaded.
+        unsafe {
+            let holder_of = |address: *const libc::c_void| {
+                let mut found: libc::Dl_info = std::mem::zeroed();
+                (libc::dladdr(address, &mut found) != 0).then_some(found)
+            };
+            let (own, program) = (holder_of(this_library as _)?, holder_of(libc::getauxval(libc::AT_PHDR) as _)?);
+            let name = || OsStr::from_bytes(CStr::from_ptr(own.dli_fname).to_bytes()).to_owned();
+            (own.dli_fbase != program.dli_fbase).then(name)
+        }
+    }
+
+    /// Names this process for `ps`, and keeps its memory out of any core file.
+    pub fn name_and_keep_private(name: &CStr) {
         let _ = rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable);
-        let _ = rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL));
+        // SAFETY: the option takes a terminated string.
+        unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
     }
 
     /// # Safety
@@ -165,7 +196,13 @@ mod system {
         None
     }
 
-    pub fn keep_private_and_die_with_parent() {}
+    pub fn this_program() -> std::io::Result<std::process::Command> {
+        let mut command = std::process::Command::new(std::env::current_exe()?);
+        command.env_clear();
+        Ok(command)
+    }
+
+    pub fn name_and_keep_private(_: &std::ffi::CStr) {}
 
     /// # Safety
     /// Nothing may use a descriptor from `first` up again.
@@ -182,5 +219,17 @@ unsafe fn close_each_from(first: std::os::fd::RawFd) {
     for fd in first..limit.min(1 << 16) as i32 {
         // SAFETY: the caller's promise.
         unsafe { libc::close(fd) };
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    #[test]
+    fn resident_size_is_read_from_whichever_fields_the_kernel_gives() {
+        let in_kib = |status| super::system::resident_in(status).map(|found| (found.now >> 10, found.peak >> 10));
+        let linux = "VmHWM:\t 900 kB\nVmRSS:\t 700 kB\nRssAnon:\t 200 kB\nRssFile:\t 500 kB\nRssShmem:\t 0 kB\n";
+        assert_eq!(in_kib(linux), Some((200, 400)));
+        assert_eq!(in_kib("Name:\tnode\nVmSize:\t9000 kB\nVmRSS:\t700 kB\nVmData:\t800 kB\n"), Some((700, 700)));
+        assert_eq!(in_kib("Name:\tnode\nState:\tZ (zombie)\n"), None);
     }
 }

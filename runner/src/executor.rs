@@ -46,7 +46,8 @@ pub trait Executor: Send + Sync + 'static {
     fn backend(&self) -> Backend;
 
     /// Runs the job. Once [`Link::stopped`] resolves, it must promptly return [`Ending::Stopped`].
-    /// Nothing that the script started outlives the returned future, even one that is dropped.
+    /// Nothing that the script started goes on after the returned future, even one that is dropped, but for work that
+    /// cannot be stopped at once. That must hold the link, since the step keeps its slot for as long as the link lives.
     async fn execute(&self, job: Arc<Job>, link: Arc<dyn Link>) -> Ending;
 
     /// Whether the backend can run a script now. Also does any slow first-use work.
@@ -66,6 +67,12 @@ pub trait Executor: Send + Sync + 'static {
 pub trait Link: Send + Sync + 'static {
     /// The script is about to load. The deadline counts from here.
     fn started(&self);
+
+    /// The step waits for work that is not its own, such as filling a cache. Until the matching
+    /// [`Link::resume_clock`], time counts towards neither its deadline nor its duration. Pauses may overlap.
+    fn pause_clock(&self) {}
+
+    fn resume_clock(&self) {}
 
     /// Raw bytes that the script wrote.
     fn log(&self, stream: Stream, bytes: &[u8]);

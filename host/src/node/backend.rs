@@ -10,6 +10,8 @@ use super::launch::Launch;
 use super::runtime;
 use super::session::{Session, Task};
 use super::spares::Spares;
+use crate::account::Account;
+use crate::exhaustion;
 
 /// Runs each script in a fresh Node child: the `node` on `PATH`, or the one that `STEPWELL_NODE` names.
 #[derive(Default)]
@@ -59,10 +61,14 @@ impl Executor for NodeBackend {
             Err(complaint) => return Ending::Absent(complaint),
         };
         let (launch, env) = Launch::for_job(program, &job);
-        let task = Task { job: &job, link: &*link, program: &launch.program, env: &env };
+        let account = Account { link: link.clone(), cpu: Arc::default(), memory: job.memory };
+        let task = Task { job: &job, account: &account, program: &launch.program, env: &env };
         let ending = match self.child_for(&launch).and_then(|child| Session::new(child, task)) {
             Ok(session) => session.run().await,
-            Err(error) => return Ending::SpawnFailed(format!("Node could not be started: {error}")),
+            Err(error) => {
+                let failed = || Ending::SpawnFailed(format!("Node could not be started: {error}"));
+                return exhaustion::explain(&error).map_or_else(failed, Ending::Absent);
+            }
         };
         if !matches!(ending, Ending::SpawnFailed(_)) {
             return ending;

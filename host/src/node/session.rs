@@ -8,8 +8,7 @@ use futures::StreamExt;
 use futures::future::BoxFuture;
 use futures::stream::FuturesUnordered;
 use rustix::process::{Pid, Signal};
-use stepwell_runner::{Ending, Job, Link, Script, Verdict};
-use tokio::task::JoinSet;
+use stepwell_runner::{Ending, Job, Script, Verdict};
 use tokio::time::{Instant, MissedTickBehavior};
 
 use super::channel::{self, Assignment, Lines, Message, Outbox};
@@ -17,6 +16,7 @@ use super::child::{Child, Exit, Reaper, signal_name};
 use super::logs::Logs;
 use super::memory::{self, Gauge};
 use super::runtime;
+use crate::account::Account;
 use crate::source::{SourceError, typescript};
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
@@ -28,7 +28,7 @@ const MAX_CALLS: usize = 256;
 /// A job, with what is needed to hand it to a child.
 pub struct Task<'a> {
     pub job: &'a Job,
-    pub link: &'a dyn Link,
+    pub account: &'a Account,
     pub program: &'a Path,
     /// The variables that the child was not started with.
     pub env: &'a [&'a (String, String)],
@@ -44,7 +44,7 @@ pub struct Session<'a> {
     answers: Outbox,
     replies: Outbox,
     calls: FuturesUnordered<BoxFuture<'a, (u64, Result<String, String>)>>,
-    stripping: JoinSet<Result<String, SourceError>>,
+    stripping: FuturesUnordered<BoxFuture<'a, Result<Result<String, SourceError>, String>>>,
     started: bool,
     group: Option<Pid>,
     gauge: Option<Gauge>,
@@ -66,14 +66,14 @@ impl<'a> Session<'a> {
         let (messages, answers) = channel::open(child.channel)?;
         Ok(Self {
             report: channel::open(child.reaper.lifeline.try_clone()?)?,
-            logs: Logs::new(child.stdout, child.stderr, task.link)?,
+            logs: Logs::new(child.stdout, child.stderr, &*task.account.link)?,
             replies: channel::open(child.replies)?.1,
             reaper: child.reaper,
             task,
             messages,
             answers,
             calls: FuturesUnordered::new(),
-            stripping: JoinSet::new(),
+            stripping: FuturesUnordered::new(),
             started: false,
             group: None,
             gauge: None,
@@ -87,6 +87,7 @@ impl<'a> Session<'a> {
             Outcome::Exited(exit) => (exit, None),
             Outcome::Cut(ending) => {
                 self.calls.clear();
+                self.stripping.clear();
                 self.reaper.stop();
                 let report = tokio::time::timeout(REAP_TIMEOUT, self.report.0.next()).await;
                 (report.ok().and_then(Result::ok).flatten(), Some(ending))
@@ -97,14 +98,14 @@ impl<'a> Session<'a> {
         }
         self.logs.drain();
         if let Some(gauge) = &self.gauge {
-            self.task.link.peak_memory(gauge.peak());
+            self.task.account.link.peak_memory(gauge.peak());
         }
         cut.unwrap_or_else(|| self.ending_of(exit))
     }
 
     async fn converse(&mut self) -> Outcome {
-        let link = self.task.link;
-        let mut stopped = link.stopped();
+        let account = self.task.account;
+        let mut stopped = account.link.stopped();
         let mut start_timeout = std::pin::pin!(tokio::time::sleep(START_TIMEOUT));
         let mut poll = tokio::time::interval_at(Instant::now() + memory::POLL_INTERVAL, memory::POLL_INTERVAL);
         poll.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -126,9 +127,8 @@ impl<'a> Session<'a> {
                     self.replies.post(&reply);
                     Ok(())
                 }
-                Some(stripped) = self.stripping.join_next() => {
-                    self.answers.post(&stripped.unwrap_or_else(|error| Err(SourceError::of_file(error.to_string()))));
-                    Ok(())
+                Some(stripped) = self.stripping.next() => {
+                    stripped.map(|stripped| self.answers.post(&stripped)).map_err(Ending::Absent)
                 }
                 _ = poll.tick(), if self.started => self.check_memory(),
                 () = &mut start_timeout, if !self.started => {
@@ -148,11 +148,11 @@ impl<'a> Session<'a> {
                 self.logs.drain();
                 self.answers.post(&());
             }
-            Message::Strip(path) => drop(self.stripping.spawn_blocking(move || strip_file(path))),
+            Message::Strip(path) => self.stripping.push(Box::pin(strip_file(path, self.task.account))),
             Message::Call { id, name, argument }
                 if self.calls.len() < MAX_CALLS && self.task.job.host_functions.contains(&name) =>
             {
-                let link = self.task.link;
+                let link = &*self.task.account.link;
                 self.calls.push(Box::pin(async move { (id, link.call_host(&name, &argument).await) }));
             }
             Message::OutOfMemory(()) => {
@@ -171,7 +171,7 @@ impl<'a> Session<'a> {
     }
 
     fn assign(&mut self, pid: i32, version: &str) -> Result<(), Ending> {
-        let Task { job, link, program, env } = self.task;
+        let Task { job, account, program, env } = self.task;
         if let Some(complaint) = runtime::too_old(program, version) {
             return Err(Ending::Absent(complaint));
         }
@@ -194,7 +194,7 @@ impl<'a> Session<'a> {
             host_functions: &job.host_functions,
         });
         self.started = true;
-        link.started();
+        account.link.started();
         Ok(())
     }
 
@@ -229,8 +229,10 @@ fn broken(how: &str) -> Ending {
     Ending::Protocol(format!("the Node child's channel (descriptor 3) {how}"))
 }
 
-fn strip_file(path: PathBuf) -> Result<String, SourceError> {
-    let read = || {
+/// The outer error says what the host lacks.
+async fn strip_file(file: PathBuf, account: &Account) -> Result<Result<String, SourceError>, String> {
+    let path = file.clone();
+    let read = move || {
         if !path.metadata()?.is_file() {
             return Err(io::Error::other("it is not a file"));
         }
@@ -238,6 +240,11 @@ fn strip_file(path: PathBuf) -> Result<String, SourceError> {
         std::fs::File::open(&path)?.take(typescript::MAX_SOURCE as u64 + 1).read_to_end(&mut bytes)?;
         Ok(bytes)
     };
-    let bytes = read().map_err(|error| SourceError::of_file(format!("the file could not be read: {error}")))?;
-    typescript::strip(&String::from_utf8_lossy(&bytes), &path)
+    match tokio::task::spawn_blocking(read).await.map_err(io::Error::other).flatten() {
+        Ok(bytes) => typescript::strip(String::from_utf8_lossy(&bytes).into_owned(), &file, account).await,
+        Err(error) => match crate::exhaustion::explain(&error) {
+            Some(lack) => Err(lack),
+            None => Ok(Err(SourceError::of_file(format!("the file could not be read: {error}")))),
+        },
+    }
 }

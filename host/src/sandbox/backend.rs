@@ -12,6 +12,7 @@ use super::calls::{Fault, Step};
 use super::capabilities;
 use super::engine::Engine;
 use super::instance::Stop;
+use crate::account::Pause;
 
 /// How a [`Sandbox`] is set up.
 #[derive(Clone, Debug)]
@@ -53,7 +54,10 @@ impl Executor for Sandbox {
 
     async fn execute(&self, job: Arc<Job>, link: Arc<dyn Link>) -> Ending {
         let run = async {
-            match self.engine().await {
+            let loading = self.engine.peek().is_none().then(|| Pause::new(&*link));
+            let engine = self.engine().await;
+            drop(loading);
+            match engine {
                 Ok(engine) => run_step(&engine, Arc::new(Step::new(job.clone(), link.clone(), job.memory))).await,
                 Err(why) => Ending::SpawnFailed(why),
             }
@@ -91,6 +95,7 @@ async fn run_step(engine: &Engine, step: Arc<Step>) -> Ending {
     capabilities::take_ending(&step).filter(|_| within_limits).unwrap_or_else(|| match ended {
         Err(Stop::NotStarted(why)) => Ending::SpawnFailed(why),
         Err(Stop::Fault(Fault::OutOfMemory)) => Ending::OutOfMemory,
+        Err(Stop::Fault(Fault::Exhausted(lack))) => Ending::Absent(lack),
         Err(Stop::Trap(why)) => Ending::Signal(why),
         Ok(_) | Err(Stop::Fault(_)) => Ending::Protocol("the sandbox ended without a verdict".to_owned()),
     })

@@ -11,7 +11,7 @@ use oxc::parser::{ParseOptions, Parser};
 use oxc::span::SourceType;
 
 use super::error::Place;
-use super::isolated::{self, MAX_SOURCE};
+use super::isolated::{self, MAX_SOURCE, Task};
 use super::typescript::is_typescript;
 
 const MAX_FILES: usize = 1000;
@@ -89,10 +89,12 @@ pub(super) fn quoted_strings(_: &Path, source: &str) -> Vec<Import> {
 
 /// A file that does not parse has none.
 pub(super) fn parsed_imports(path: &Path, source: &str) -> Vec<Import> {
-    isolated::run(source, || parse(path, source)).unwrap_or_default()
+    isolated::run_blocking(Task::Imports { path: path.to_string_lossy().into_owned() }, source.to_owned())
+        .unwrap_or_default()
 }
 
-fn parse(path: &Path, source: &str) -> Vec<Import> {
+/// It runs in the helper.
+pub(super) fn parse(path: &Path, source: &str) -> Vec<Import> {
     let allocator = Allocator::default();
     let source_type = SourceType::unambiguous().with_typescript(is_typescript(path));
     let options = ParseOptions { allow_return_outside_function: true, ..ParseOptions::default() };

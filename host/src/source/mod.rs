@@ -1,6 +1,7 @@
 //! Reading a script's source without running it: TypeScript, imports and static warnings.
 
 mod error;
+mod helper;
 pub mod imports;
 mod isolated;
 mod layout;

@@ -1,9 +1,8 @@
 //! TypeScript to JavaScript, with each token on its source line.
 
 use std::path::Path;
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::LazyLock;
 
-use lru::LruCache;
 use oxc::allocator::Allocator;
 use oxc::diagnostics::Diagnostics;
 use oxc::parser::Parser;
@@ -12,11 +11,12 @@ use oxc::span::SourceType;
 use oxc::transformer::{Module, TransformOptions, Transformer};
 
 pub use super::isolated::MAX_SOURCE;
-use super::isolated::{self, ParserFailure};
+use super::isolated::{self, Task};
 use super::{SourceError, layout};
+use crate::account::Account;
+use crate::recent::Recent;
 
 const CACHE_BYTES: usize = 32 << 20;
-const ENTRY_OVERHEAD: usize = 256;
 
 type Stripped = Result<String, SourceError>;
 
@@ -25,22 +25,27 @@ pub fn is_typescript(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "ts" || extension == "mts")
 }
 
-/// Turns a TypeScript module into JavaScript whose stack traces need no source map. It blocks.
-pub fn strip(source: &str, path: &Path) -> Stripped {
+/// Turns a TypeScript module into JavaScript whose stack traces need no source map. The outer error is the host's
+/// fault and not the file's: it says what the host lacks.
+pub(crate) async fn strip(source: String, path: &Path, account: &Account) -> Result<Stripped, String> {
+    static ANSWERS: LazyLock<Recent<blake3::Hash, Stripped, CACHE_BYTES>> = LazyLock::new(Recent::default);
     let key = blake3::hash(source.as_bytes());
-    if let Some(known) = cache().entries.get(&key) {
-        return known.clone();
+    if let Some(known) = ANSWERS.get(&key) {
+        return Ok(known);
     }
-    let stripped = match isolated::run(source, || transform(source, path)) {
-        Ok(stripped) => stripped,
-        Err(passing @ ParserFailure::NotStarted(_)) => return Err(SourceError::of_file(passing.to_string())),
-        Err(lasting) => Err(SourceError::of_file(lasting.to_string())),
-    };
-    cache().remember(key, stripped.clone());
-    stripped
+    let task = Task::Strip { path: path.to_string_lossy().into_owned() };
+    // Only the parser's own answers are kept. A helper that ran out of time or memory may not do so again.
+    match isolated::run::<Stripped>(task, source, account).await {
+        Ok(stripped) => {
+            ANSWERS.keep(key, stripped.clone(), stripped.as_ref().unwrap_or_else(|error| &error.message).len());
+            Ok(stripped)
+        }
+        Err(failure) => failure.blame().map(Err),
+    }
 }
 
-fn transform(source: &str, path: &Path) -> Stripped {
+/// It runs in the helper.
+pub(super) fn transform(source: &str, path: &Path) -> Stripped {
     let source = source.strip_prefix('\u{feff}').unwrap_or(source);
     let check = |diagnostics: &Diagnostics| match diagnostics.first() {
         Some(diagnostic) => Err(SourceError::from_diagnostic(diagnostic, source)),
@@ -61,38 +66,13 @@ fn transform(source: &str, path: &Path) -> Stripped {
     Ok(layout::print_in_place(&parsed.program))
 }
 
-struct Cache {
-    entries: LruCache<blake3::Hash, Stripped>,
-    bytes: usize,
-}
-
-fn cache() -> MutexGuard<'static, Cache> {
-    static CACHE: LazyLock<Mutex<Cache>> =
-        LazyLock::new(|| Mutex::new(Cache { entries: LruCache::unbounded(), bytes: 0 }));
-    CACHE.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-impl Cache {
-    fn remember(&mut self, key: blake3::Hash, stripped: Stripped) {
-        let weight = |entry: &Stripped| ENTRY_OVERHEAD + entry.as_ref().unwrap_or_else(|error| &error.message).len();
-        self.bytes += weight(&stripped);
-        if let Some(replaced) = self.entries.put(key, stripped) {
-            self.bytes -= weight(&replaced);
-        }
-        while self.bytes > CACHE_BYTES
-            && let Some((_, evicted)) = self.entries.pop_lru()
-        {
-            self.bytes -= weight(&evicted);
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn stripped(source: &str) -> Stripped {
-        strip(source, Path::new("/project/s.ts"))
+        let answer = isolated::run_blocking(Task::Strip { path: "/project/s.ts".to_owned() }, source.to_owned());
+        answer.unwrap_or_else(|failure| Err(failure.blame().unwrap()))
     }
 
     /// Each `atN` in the source lies on line N, and must stay there.
@@ -146,15 +126,5 @@ mod tests {
             assert!(stripped(&source).unwrap_err().message.contains("too complex"));
         }
         assert!(stripped(&" ".repeat(MAX_SOURCE + 1)).unwrap_err().message.contains("larger than 8 MiB"));
-    }
-
-    #[test]
-    fn the_cache_drops_its_oldest_entries_past_its_size() {
-        let mut cache = Cache { entries: LruCache::unbounded(), bytes: 0 };
-        let keys = [b"a", b"b", b"c"].map(|name| blake3::hash(name));
-        for key in keys {
-            cache.remember(key, Ok(" ".repeat(CACHE_BYTES / 3)));
-        }
-        assert_eq!(keys.map(|key| cache.entries.contains(&key)), [false, true, true]);
     }
 }

@@ -16,6 +16,9 @@ pub(crate) enum Fault {
     /// The step is over its memory limit. The script never sees this.
     #[error("out of memory")]
     OutOfMemory,
+    /// The host lacks something that it needs, which the text names. The script never sees this.
+    #[error("{0}")]
+    Exhausted(String),
     /// The step has ended, so the result is no longer wanted.
     #[error("stopped")]
     Stopped,

@@ -12,7 +12,8 @@ use stepwell_runner::ByteSize;
 use tokio::sync::Semaphore;
 
 use super::cache::Cache;
-use super::recent::Recent;
+use crate::account::Pause;
+use crate::recent::Recent;
 use crate::sandbox::calls::Effect::Acts;
 use crate::sandbox::calls::{Declaration, Fault, NoArgs, OpResult, Ops, Step};
 use crate::sandbox::capabilities::{self, Compiled, Compiler, Format, syntax_error, to_javascript};
@@ -51,11 +52,14 @@ impl Compiler for CachingCompiler {
                 let turn = step.state::<Turn>();
                 let _turn = turn.0.lock().await;
                 let javascript = to_javascript(step, path, source).await?;
-                let compiled = self.in_fresh_instance(step, path, javascript, format).await?;
-                if let Ok(stored) = rmp_serde::to_vec(&compiled) {
-                    self.on_disk.store(&name, &stored);
+                let compiling = self.compile_and_store(step, &name, path, javascript, format);
+                // Filling the cache is not the step's own work, unless it could have written the file to keep busy.
+                if step.job.confinement.write.iter().any(|grant| path.starts_with(grant)) {
+                    compiling.await?
+                } else {
+                    let _pause = Pause::new(&*step.link);
+                    step.cpu.excused(compiling).await?
                 }
-                compiled
             }
         };
         let compiled = Arc::new(compiled);
@@ -69,7 +73,22 @@ impl CachingCompiler {
         Self { guest_digest, in_memory: Recent::default(), on_disk, allocator }
     }
 
-    /// The instance runs inside the step's deadline. Its memory is not the step's, or a verdict would depend on the cache.
+    async fn compile_and_store(
+        &self,
+        step: &Step,
+        name: &str,
+        path: &Path,
+        source: String,
+        format: Format,
+    ) -> OpResult<Compiled> {
+        let compiled = self.in_fresh_instance(step, path, source, format).await?;
+        if let Ok(stored) = rmp_serde::to_vec(&compiled) {
+            self.on_disk.store(name, &stored);
+        }
+        Ok(compiled)
+    }
+
+    /// The instance's memory is not the step's, or a verdict would depend on the cache.
     async fn in_fresh_instance(&self, step: &Step, path: &Path, source: String, format: Format) -> OpResult<Compiled> {
         static COMPILERS: Semaphore = Semaphore::const_new(MAX_COMPILERS);
         let _one_of = COMPILERS.acquire().await.map_err(|_| Fault::Stopped)?;
@@ -79,7 +98,8 @@ impl CachingCompiler {
         let run = async { Instance::new(&self.allocator, &compiler, &COMPILER_OPS).await?.run(Task::Compile, 0).await };
         let why = match Box::pin(run).await {
             Err(Stop::Fault(fault)) => return Err(fault),
-            Err(Stop::NotStarted(why) | Stop::Trap(why)) => why,
+            Err(Stop::NotStarted(why)) => return Err(Fault::Exhausted(format!("the compiler did not start: {why}"))),
+            Err(Stop::Trap(why)) => why,
             Ok(_) => "the compiler gave no result".to_owned(),
         };
         let result = work.result.lock().unwrap_or_else(PoisonError::into_inner).take();

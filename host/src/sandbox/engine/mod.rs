@@ -3,7 +3,6 @@
 mod cache;
 mod compiler;
 mod loaded;
-mod recent;
 mod warm;
 
 pub use compiler::host_calls;

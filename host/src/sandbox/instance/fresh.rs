@@ -10,6 +10,7 @@ use wasmtime_wasi::WasiCtxBuilder;
 use super::allocator::Allocator;
 use super::epoch::Ticking;
 use super::guest::Guest;
+use crate::exhaustion;
 use crate::sandbox::calls::{Fault, Journal, Ops, Step};
 
 /// Ticks before a task first yields. Most steps end within it, and so never wait behind their busy neighbours.
@@ -31,6 +32,16 @@ pub(crate) enum Stop {
     Trap(String),
 }
 
+impl Stop {
+    pub(crate) fn not_started(error: wasmtime::Error) -> Self {
+        let lack = error.chain().find_map(|cause| match cause.downcast_ref() {
+            Some(errno) => exhaustion::explain_errno(*errno),
+            None => exhaustion::explain(cause.downcast_ref()?),
+        });
+        lack.map_or_else(|| Self::NotStarted(format!("{error:#}")), |lack| Self::Fault(Fault::Exhausted(lack)))
+    }
+}
+
 /// A fresh instance. Dropping it ends its step's host work.
 pub(crate) struct Instance<'a> {
     store: Store<Guest>,
@@ -41,7 +52,7 @@ pub(crate) struct Instance<'a> {
 impl<'a> Instance<'a> {
     /// An instance that can make only the host calls in `ops`.
     pub(crate) async fn new(allocator: &'a Allocator, step: &Arc<Step>, ops: &'static Ops) -> Result<Self, Stop> {
-        Self::from(allocator, step, ops).await.map_err(|error| Stop::NotStarted(format!("{error:#}")))
+        Self::from(allocator, step, ops).await.map_err(Stop::not_started)
     }
 
     async fn from(allocator: &'a Allocator, step: &Arc<Step>, ops: &'static Ops) -> wasmtime::Result<Self> {

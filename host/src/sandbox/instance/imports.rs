@@ -24,6 +24,7 @@ pub(super) fn linker(engine: &Engine) -> Result<Linker<Guest>> {
     linker.func_wrap(MODULE, "take", take)?;
     linker.func_wrap(MODULE, "log", log)?;
     linker.func_wrap(MODULE, "log2", libm::log2)?;
+    linker.func_wrap(MODULE, "pow", f64::powf)?;
     linker.func_wrap(MODULE, "out_of_memory", || -> Result<()> { Err(Fault::OutOfMemory.into()) })?;
     Ok(linker)
 }

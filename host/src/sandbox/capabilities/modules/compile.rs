@@ -58,8 +58,7 @@ pub(in crate::sandbox) async fn to_javascript(step: &Step, path: &Path, source: 
     if !typescript::is_typescript(path) {
         return Ok(text);
     }
-    let file = path.to_owned();
-    step.off_thread(move || typescript::strip(&text, &file)).await?.map_err(|error| {
+    Box::pin(typescript::strip(text, path, &step.account())).await.map_err(Fault::Exhausted)?.map_err(|error| {
         syntax_error(&error.message, &format!("    at {}:{}:{}", path.display(), error.line, error.column))
     })
 }

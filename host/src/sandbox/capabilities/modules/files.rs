@@ -3,9 +3,12 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use oxc_resolver::{FileMetadata, FileSystem, FileSystemOs, ResolveError};
 use rustix::fs::{Mode, OFlags};
+
+use crate::exhaustion;
 
 const MAX_SOURCE: u64 = 32 << 20;
 const MAX_MANIFEST: u64 = 1 << 20;
@@ -44,15 +47,28 @@ fn read_bounded(file: File, limit: u64) -> io::Result<Vec<u8>> {
 
 /// The resolver's view of the disk. It learns which files exist, and reads only `package.json`.
 #[derive(Clone)]
-pub(super) struct AmbientFiles(FileSystemOs);
+pub(super) struct AmbientFiles(FileSystemOs, Lack);
+
+/// What the host lacked to open a manifest. The resolver would go on as if there were no such file.
+pub(super) type Lack = Arc<OnceLock<String>>;
+
+impl AmbientFiles {
+    pub(super) fn reporting_to(lack: Lack) -> Self {
+        Self(FileSystemOs::new(), lack)
+    }
+}
 
 impl FileSystem for AmbientFiles {
     fn new() -> Self {
-        Self(FileSystemOs::new())
+        Self::reporting_to(Lack::default())
     }
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let bytes = read_bounded(rustix::fs::open(path, FLAGS, Mode::empty())?.into(), MAX_MANIFEST)?;
+        let opened = rustix::fs::open(path, FLAGS, Mode::empty());
+        if let Some(lack) = opened.as_ref().err().and_then(|errno| exhaustion::explain_errno(*errno)) {
+            self.1.get_or_init(|| lack);
+        }
+        let bytes = read_bounded(opened?.into(), MAX_MANIFEST)?;
         if nesting(&bytes) > MAX_MANIFEST_DEPTH { Err(io::Error::other("it is nested too deeply")) } else { Ok(bytes) }
     }
 

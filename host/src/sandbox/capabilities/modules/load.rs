@@ -9,6 +9,7 @@ use stepwell_runner::Script;
 
 use super::compile::{Compiled, Format, Loader, compile, to_javascript};
 use super::{files, reach};
+use crate::exhaustion;
 use crate::sandbox::calls::{Fault, NoArgs, OpResult, Step, Way, Wire};
 use crate::sandbox::capabilities::fs::read_granted;
 
@@ -70,7 +71,8 @@ pub(super) async fn source(step: Arc<Step>, (path,): (String,)) -> OpResult<Opti
 }
 
 fn read_ambient(path: &Path) -> OpResult<Vec<u8>> {
-    let unreadable =
-        |error| Fault::error("ERR_MODULE_NOT_FOUND", format!("Cannot read module '{}': {error}", path.display()));
-    files::read_source_ambient(path).map_err(unreadable)
+    files::read_source_ambient(path).map_err(|error| match exhaustion::explain(&error) {
+        Some(lack) => Fault::Exhausted(lack),
+        None => Fault::error("ERR_MODULE_NOT_FOUND", format!("Cannot read module '{}': {error}", path.display())),
+    })
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use oxc_resolver::{ModuleType, Resolution, ResolveError, ResolveOptions, ResolverGeneric};
 
 use super::compile::Format;
-use super::files::AmbientFiles;
+use super::files::{AmbientFiles, Lack};
 use super::reach;
 use crate::sandbox::calls::{Fault, OpResult, Step};
 
@@ -24,6 +24,7 @@ struct Resolvers {
     import: OnceLock<Resolver>,
     require: OnceLock<Resolver>,
     learnt: AtomicUsize,
+    lack: Lack,
 }
 
 fn options(is_require: bool) -> ResolveOptions {
@@ -65,9 +66,9 @@ pub(super) fn resolve(
     }
 
     let resolvers = step.state::<Resolvers>();
-    let import = resolvers
-        .import
-        .get_or_init(|| Resolver::new_with_file_system(oxc_resolver::FileSystem::new(), options(false)));
+    let import = resolvers.import.get_or_init(|| {
+        Resolver::new_with_file_system(AmbientFiles::reporting_to(resolvers.lack.clone()), options(false))
+    });
     let resolver =
         if is_require { resolvers.require.get_or_init(|| import.clone_with_options(options(true))) } else { import };
     let cost = components * (named.as_os_str().len() + specifier.len());
@@ -80,6 +81,9 @@ pub(super) fn resolve(
         // The script may have made the file since.
         resolver.clear_cache();
         found = look_up(resolver, &base, &specifier, is_path.then_some(&named));
+    }
+    if let Some(lack) = resolvers.lack.get() {
+        return Err(Fault::Exhausted(lack.clone()));
     }
 
     match found {

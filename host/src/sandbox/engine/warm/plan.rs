@@ -6,9 +6,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use stepwell_runner::Script;
 
 use super::image::Image;
+use crate::recent::Recent;
 use crate::sandbox::calls::{Journal, Questions, Step};
 use crate::sandbox::capabilities::{self, Loader};
-use crate::sandbox::engine::recent::Recent;
 use crate::sandbox::instance::{Allocator, Instance, Stop, Task};
 
 /// The most that a process keeps, and the largest instance that it takes an image of.

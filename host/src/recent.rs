@@ -8,7 +8,7 @@ use lru::LruCache;
 /// What an entry costs beyond the size that it states.
 const OVERHEAD: usize = 256;
 
-pub(super) struct Recent<K, V, const LIMIT: usize>(Mutex<Entries<K, V>>);
+pub(crate) struct Recent<K, V, const LIMIT: usize>(Mutex<Entries<K, V>>);
 
 struct Entries<K, V> {
     by_use: LruCache<K, (V, usize)>,
@@ -22,11 +22,11 @@ impl<K: Hash + Eq, V, const LIMIT: usize> Default for Recent<K, V, LIMIT> {
 }
 
 impl<K: Hash + Eq, V: Clone, const LIMIT: usize> Recent<K, V, LIMIT> {
-    pub(super) fn get(&self, key: &K) -> Option<V> {
+    pub(crate) fn get(&self, key: &K) -> Option<V> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).by_use.get(key).map(|(value, _)| value.clone())
     }
 
-    pub(super) fn keep(&self, key: K, value: V, size: usize) {
+    pub(crate) fn keep(&self, key: K, value: V, size: usize) {
         let mut entries = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         entries.size += size + OVERHEAD;
         entries.size -= entries.by_use.put(key, (value, size + OVERHEAD)).map_or(0, |(_, replaced)| replaced);
