@@ -44,6 +44,7 @@ pub use library::{Event, Step, builder};
 #[cfg(feature = "flows")]
 pub use stepwell_flows as flows;
 pub use stepwell_runner::{
-    Access, Allow, Backend, ByteSize, CancellationToken, Code, Detail, Disposition, Failure, Kind, Limits, Load,
-    Outcome, Output, OutputError, Policy, Ran, Readiness, Rejection, Runner, RunnerBuilder, Status, Stream, codes,
+    Access, Allow, Backend, ByteSize, CancellationToken, Code, Detail, Disposition, Failure, Json, Kind, Limits, Load,
+    Object, Outcome, Output, OutputError, Policy, Ran, Readiness, Rejection, Runner, RunnerBuilder, Shape, Status,
+    Stream, codes,
 };

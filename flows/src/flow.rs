@@ -5,8 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::{Map, Value};
-use stepwell_runner::{Admitted, Ask, Backend, CancellationToken, Rejection, Run, Runner};
+use stepwell_runner::{Admitted, Ask, Backend, CancellationToken, Json, Object, Rejection, Run, Runner};
 
 use crate::model::{Action, FlowFile, Step};
 use crate::reference::{Scope, Source};
@@ -30,7 +29,7 @@ pub(crate) struct Plan {
     pub cleanup_start: usize,
     pub phases: Vec<Range<usize>>,
     /// The host variables that it refers to, if they are set.
-    pub env: HashMap<String, Value>,
+    pub env: HashMap<String, Json>,
     /// Each secret that it refers to, with one of the backends that gets it.
     pub secrets: BTreeMap<String, Option<Backend>>,
     pub files: Vec<PathBuf>,
@@ -138,13 +137,13 @@ impl Flow {
     }
 
     /// Refuses an input that lacks a value which some step is sure to need.
-    pub fn check_input(&self, input: &Value) -> Result<(), Rejection> {
-        self.check_references(0..self.plan.cleanup_start, input, None)
+    pub fn check_input(&self, input: impl Into<Json>) -> Result<(), Rejection> {
+        self.check_references(0..self.plan.cleanup_start, &input.into(), None)
     }
 
     /// Refuses to run the top-level step `number`, counted from 0, if a reference of it is sure to be missing.
-    pub fn check_step(&self, number: usize, input: &Value, document: &Map<String, Value>) -> Result<(), Rejection> {
-        self.check_references(self.top_level_step(number), input, Some(&Value::Object(document.clone())))
+    pub fn check_step(&self, number: usize, input: &Json, document: &Object) -> Result<(), Rejection> {
+        self.check_references(self.top_level_step(number), input, Some(document))
     }
 
     /// The step and those within it. It is empty if there is no such step.
@@ -154,8 +153,9 @@ impl Flow {
         found.nth(number).map_or(0..0, |(index, step)| index..step.end)
     }
 
-    fn check_references(&self, steps: Range<usize>, input: &Value, document: Option<&Value>) -> Result<(), Rejection> {
-        let scope = Scope::new(document.unwrap_or(&Value::Null), input, &self.plan.env);
+    fn check_references(&self, steps: Range<usize>, input: &Json, document: Option<&Object>) -> Result<(), Rejection> {
+        let empty = Object::new();
+        let scope = Scope::new(document.unwrap_or(&empty), input, &self.plan.env);
         let mut document_is_known = document.is_some();
         for planned in &self.plan.steps[steps] {
             let certain = if planned.guarded || planned.cleanup { Vec::new() } else { planned.step.references() };
@@ -177,7 +177,7 @@ impl Flow {
 
     /// A run that masks all of the flow's secrets from its first step, and their values.
     /// A resumed document may hold any of them.
-    pub(crate) fn begin(&self, cancel: CancellationToken) -> (Run, HashMap<String, Value>) {
+    pub(crate) fn begin(&self, cancel: CancellationToken) -> (Run, HashMap<String, Json>) {
         let run = self.runner.begin(cancel);
         let value = |(name, backend): (&String, &Option<Backend>)| {
             run.secret(name, *backend).ok().map(|secret| (name.clone(), secret.expose().into()))

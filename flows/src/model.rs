@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use regex::Regex;
-use serde_json::{Value, json};
-use stepwell_runner::Rejection;
 use stepwell_runner::yaml::{Field, Position};
+use stepwell_runner::{Json, Rejection};
 
 use crate::StepKind;
 use crate::phases::Phase;
@@ -181,20 +180,20 @@ impl Step {
     }
 
     /// What the step does, leaving out limits, grants and wording. Saved runs hold digests of it, so it must not change.
-    pub fn identity(&self) -> Value {
+    pub fn identity(&self) -> Json {
         let does = match &self.action {
             Action::Script(script) => {
-                let env: Value = script.env.iter().map(|(name, value)| (name.as_str(), value.to_string())).collect();
-                json!([self.target(), script.input.as_ref().map(Template::written), env])
+                let env = Json::map(script.env.iter().map(|(name, value)| (name, value.to_string())));
+                Json::of(&(self.target(), script.input.as_ref().map(Template::written), env))
             }
-            Action::Tool(tool) => json!([self.target(), tool.args.written(), tool.store_as]),
+            Action::Tool(tool) => Json::of(&(self.target(), tool.args.written(), &tool.store_as)),
             Action::Assert(condition) | Action::When(condition, _) => {
-                json!([condition.value.written(), condition.test.word(), condition.test.written()])
+                Json::of(&(condition.value.written(), condition.test.word(), condition.test.written()))
             }
             Action::Run(_) | Action::Decide(_) => self.target().into(),
-            Action::Echo(_) | Action::Wait(_) => Value::Null,
+            Action::Echo(_) | Action::Wait(_) => Json::null().clone(),
         };
-        json!([self.kind(), does])
+        Json::of(&(self.kind(), does))
     }
 }
 
@@ -215,7 +214,7 @@ impl Test {
         }
     }
 
-    pub fn written(&self) -> Value {
+    pub fn written(&self) -> Json {
         match self {
             Self::Equals(wanted) | Self::Contains(wanted, _) => wanted.written(),
             Self::Matches(pattern) => pattern.as_str().into(),

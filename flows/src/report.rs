@@ -5,8 +5,7 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
-use stepwell_runner::{Backend, Failure, Status};
+use stepwell_runner::{Backend, Failure, Json, Object, Status};
 
 use crate::phases::Gate;
 
@@ -26,7 +25,8 @@ pub struct Report {
     pub skipped: usize,
     pub duration_ms: f64,
     /// The flow's document as the run left it.
-    pub output: Map<String, Value>,
+    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
+    pub output: Object,
     /// Nested and cleanup steps are in the same list, in the order in which they were met.
     pub steps: Vec<StepReport>,
     /// What the flow says must hold before it runs.
@@ -70,7 +70,7 @@ pub struct StepReport {
     pub script_log_truncated: Option<bool>,
     /// A passing script's own `output`, or a tool's result.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub output: Option<Value>,
+    pub output: Option<Json>,
     /// Why it did not pass, for a person.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<Cow<'static, str>>,
@@ -135,7 +135,7 @@ pub struct Warning {
 
 impl Report {
     /// Tallies `steps`.
-    pub fn new(flow: impl Into<String>, steps: Vec<StepReport>, output: Map<String, Value>, took: Duration) -> Self {
+    pub fn new(flow: impl Into<String>, steps: Vec<StepReport>, output: Object, took: Duration) -> Self {
         let mut counts = [0; 4];
         for step in &steps {
             match step.status {
@@ -162,11 +162,6 @@ impl Report {
             gate: None,
             cut: Vec::new(),
         }
-    }
-
-    /// Reads a report that Stepwell wrote. `serde_json::from_str` stops at 128 levels, and a document may have 512.
-    pub fn from_json(text: &str) -> serde_json::Result<Self> {
-        from_deep_json(text)
     }
 
     /// The first step that failed or errored.
@@ -239,14 +234,6 @@ impl Warning {
 /// To the microsecond.
 pub(crate) fn milliseconds(duration: Duration) -> f64 {
     duration.as_micros() as f64 / 1000.0
-}
-
-/// Only for text that Stepwell wrote, whose depth is therefore bounded.
-pub(crate) fn from_deep_json<T: serde::de::DeserializeOwned>(text: &str) -> serde_json::Result<T> {
-    let mut reader = serde_json::Deserializer::from_str(text);
-    reader.disable_recursion_limit();
-    let value = T::deserialize(&mut reader)?;
-    reader.end().map(|()| value)
 }
 
 fn is_zero(depth: &u32) -> bool {

@@ -1,8 +1,7 @@
 //! How a `tool` step reaches its server. The replayer applies the policy, the deadline and redaction around it.
 
 use async_trait::async_trait;
-use serde_json::{Map, Value};
-use stepwell_runner::{Rejection, codes, echo};
+use stepwell_runner::{Json, Rejection, codes, echo};
 
 /// The servers that one run may call. To stop a call, the replayer drops its future.
 #[async_trait]
@@ -13,15 +12,15 @@ pub trait Tools: Send + Sync {
     /// Starts the server unless it is running. The step's deadline does not cover this, so it needs its own bound.
     async fn connect(&self, server: &str) -> Result<(), Rejection>;
 
-    /// Calls a tool of a server that is connected. An error becomes the step's failure, with its code's `ran`.
-    async fn call(&self, server: &str, tool: &str, args: Map<String, Value>) -> Result<ToolReply, Rejection>;
+    /// Calls a tool of a server that is connected, with an object. An error becomes the step's failure, with its code's `ran`.
+    async fn call(&self, server: &str, tool: &str, args: Json) -> Result<ToolReply, Rejection>;
 }
 
 /// What a tool answered.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ToolReply {
     /// What `as` puts in the document.
-    pub value: Value,
+    pub value: Json,
     /// Whether the tool says that it failed.
     pub is_error: bool,
 }

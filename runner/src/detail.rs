@@ -4,7 +4,8 @@ use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+
+use crate::Json;
 
 const MAX_ECHO: usize = 120;
 const MAX_LONG_ECHO: usize = 400;
@@ -35,7 +36,7 @@ pub struct Detail {
     pub max: Option<u64>,
     /// The value at fault.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub given: Option<Value>,
+    pub given: Option<Json>,
     /// The line that would grant a denied access.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub allow: Option<String>,
@@ -60,11 +61,12 @@ impl Detail {
         self.admitted_omitted = Some(values.count()).filter(|&more| more > 0);
     }
 
-    pub(crate) fn set_given(&mut self, value: Value) {
-        self.given = Some(match value {
-            Value::String(text) => echo(&text).into(),
-            Value::Array(_) | Value::Object(_) => echo(&value.to_string()).into(),
-            scalar => scalar,
+    pub(crate) fn set_given(&mut self, value: Json) {
+        let is_short_scalar = !value.is_list() && !value.is_map() && value.as_json().len() <= MAX_ECHO;
+        self.given = Some(match value.as_str() {
+            Some(text) => echo(text).into(),
+            None if is_short_scalar => value,
+            None => echo(value.as_json()).into(),
         });
     }
 

@@ -5,10 +5,9 @@ use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::detail::{defuse, echo_long};
-use crate::{Code, Detail, Disposition, Kind, Ran, Status, codes, did_you_mean, echo};
+use crate::{Code, Detail, Disposition, Json, Kind, Ran, Status, codes, did_you_mean, echo};
 
 /// A request that was refused, with nothing run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
@@ -190,7 +189,7 @@ macro_rules! detail_builders {
 
             /// Echoes the value at fault. It is cut, so redact it first if it may hold a secret.
             #[must_use]
-            pub fn given(mut self, value: impl Into<Value>) -> Self {
+            pub fn given(mut self, value: impl Into<Json>) -> Self {
                 self.detail.set_given(value.into());
                 self
             }

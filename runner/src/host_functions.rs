@@ -8,11 +8,10 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
-use crate::{MAX_OUTPUT_BYTES, echo, parse_json};
+use crate::{Json, MAX_OUTPUT_BYTES, echo};
 
-type Function = Arc<dyn Fn(Value) -> BoxFuture<'static, Result<String, String>> + Send + Sync>;
+type Function = Arc<dyn Fn(Json) -> BoxFuture<'static, Result<String, String>> + Send + Sync>;
 
 #[derive(Clone, Default)]
 pub(crate) struct HostFunctions(BTreeMap<String, Function>);
@@ -26,8 +25,8 @@ impl HostFunctions {
         F: Future<Output = Result<R, E>> + Send + 'static,
     {
         let label = format!("host.{name}");
-        let erased = move |argument: Value| {
-            let call = A::deserialize(argument).map(&function);
+        let erased = move |argument: Json| {
+            let call = argument.read::<A>().map(&function);
             let call = call.map_err(|error| format!("{label} cannot take this argument: {error}"));
             async move {
                 let result = call?.await.map_err(|error| error.to_string())?;
@@ -48,7 +47,7 @@ impl HostFunctions {
         if argument_json.len() > MAX_OUTPUT_BYTES {
             return Err(format!("the argument of host.{name} is over 1 MiB as JSON"));
         }
-        let argument = parse_json(argument_json).map_err(|error| format!("the argument of host.{name} is {error}"))?;
+        let argument = Json::parse(argument_json).map_err(|error| format!("the argument of host.{name} is {error}"))?;
         let answer = AssertUnwindSafe(async { function(argument).await }).catch_unwind().await;
         match answer.unwrap_or_else(|_| Err(format!("host.{name} panicked"))) {
             Ok(result) if result.len() > MAX_OUTPUT_BYTES => {

@@ -36,7 +36,7 @@ pub use executor::{
 };
 pub use failure::{Failure, Rejection};
 pub use folders::{cache_dir, config_dir};
-pub use json::{MAX_OUTPUT_BYTES, MAX_OUTPUT_DEPTH, parse_json};
+pub use json::{Json, MAX_OUTPUT_BYTES, MAX_OUTPUT_DEPTH, Object, Shape};
 pub use log::{LogSink, RUN_LOG_BYTES, STEP_LOG_BYTES};
 pub use net::{BoundSecret, HostPattern, NetGrants, is_public_address};
 pub use paths::resolve_path;

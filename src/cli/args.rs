@@ -5,8 +5,7 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use serde_json::{Map, Value};
-use stepwell_runner::{Backend, Code, Policy, Rejection, Runner, RunnerBuilder, codes, echo, parse_json};
+use stepwell_runner::{Backend, Code, Json, Object, Policy, Rejection, Runner, RunnerBuilder, codes, echo};
 
 use super::source;
 
@@ -53,7 +52,7 @@ pub struct FlowArgs {
 }
 
 impl FlowArgs {
-    pub fn input(&self) -> Result<Option<Value>, Rejection> {
+    pub fn input(&self) -> Result<Option<Json>, Rejection> {
         self.input.as_deref().map(|text| json_flag("--input", text)).transpose()
     }
 }
@@ -87,29 +86,29 @@ pub struct ScriptFlags {
 
 impl ScriptFlags {
     /// The keys that were given, as a flow would have them: all of a script step's but `path` and `backend`.
-    pub fn keys(&self) -> Result<Map<String, Value>, Rejection> {
+    pub fn keys(&self) -> Result<Object, Rejection> {
         let grants = [("net", &self.allow_net), ("read", &self.allow_read), ("write", &self.allow_write)];
-        let allow = grants.into_iter().filter(|(_, list)| !list.is_empty()).map(|(key, list)| (key, list.clone()));
-        let unless_empty = |map: Value| map.as_object().is_some_and(|map| !map.is_empty()).then_some(map);
+        let allow = grants.into_iter().filter(|(_, list)| !list.is_empty()).map(|(key, list)| (key, Json::of(list)));
+        let unless_empty = |map: Json| (map.as_json() != "{}").then_some(map);
         let keys = [
-            ("timeout", self.timeout.map(Value::from)),
-            ("memory", self.memory.map(Value::from)),
+            ("timeout", self.timeout.map(Json::from)),
+            ("memory", self.memory.map(Json::from)),
             ("input", self.input.as_deref().map(|text| json_flag("--input", text)).transpose()?),
-            ("env", unless_empty(self.env.iter().cloned().collect())),
-            ("allow", unless_empty(allow.collect())),
+            ("env", unless_empty(Json::map(self.env.iter().cloned()))),
+            ("allow", unless_empty(Json::map(allow))),
         ];
         Ok(keys.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect())
     }
 }
 
 /// The value of a flag that takes JSON, `@FILE` or `@-`.
-pub fn json_flag(flag: &str, text: &str) -> Result<Value, Rejection> {
+pub fn json_flag(flag: &str, text: &str) -> Result<Json, Rejection> {
     let parsed = match text.strip_prefix('@') {
-        None => parse_json(text),
-        Some("-") => io::read_to_string(io::stdin()).map_err(unread("stdin")).and_then(|text| parse_json(&text)),
+        None => Json::parse(text),
+        Some("-") => io::read_to_string(io::stdin()).map_err(unread("stdin")).and_then(|text| Json::parse(&text)),
         Some(file) => std::fs::read_to_string(file)
             .map_err(unread(file))
-            .and_then(|text| parse_json(&text).map_err(|rejection| rejection.file(file))),
+            .and_then(|text| Json::parse(&text).map_err(|rejection| rejection.file(file))),
     };
     parsed.map_err(|rejection| rejection.field(flag))
 }

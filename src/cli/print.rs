@@ -4,6 +4,7 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::sync::OnceLock;
 
 use serde::Serialize;
+use stepwell_runner::Json;
 
 use super::text;
 
@@ -26,7 +27,7 @@ pub fn err(styled: &str) {
 
 /// Writes one JSON document to stdout, indented if that is a terminal.
 pub fn json(document: &impl Serialize) {
-    if io::stdout().is_terminal() { json_text(serde_json::to_string_pretty(document)) } else { json_line(document) }
+    if io::stdout().is_terminal() { json_text(Ok(Json::of(document).pretty())) } else { json_line(document) }
 }
 
 /// Writes JSON to stdout as one line.

@@ -4,10 +4,10 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use clap::{Subcommand, ValueHint};
-use serde_json::{Map, Value, json};
+use serde_json::json;
 use stepwell_flows::Event;
 use stepwell_flows::record::{IfExists, NewStep, Recorded, Recorder, Start};
-use stepwell_runner::{Backend, Rejection, Runner};
+use stepwell_runner::{Backend, Json, Object, Rejection, Runner, Shape};
 
 use super::args::{self, ProjectArgs, ScriptFlags, json_flag};
 use super::exit::Exit;
@@ -143,7 +143,7 @@ pub async fn run(args: Args) -> Result<Exit, Rejection> {
         Action::Start(with) => with.run(|args, _, _| args.request()).await,
         Action::Script(with) => with.run(ScriptArgs::request).await,
         Action::Echo(with) => {
-            with.run(|args, _, _| Ok(Request::Add(NewStep::from_json(&json!({ "echo": args.text }))))).await
+            with.run(|args, _, _| Ok(Request::Add(NewStep::from_json(json!({ "echo": args.text }))))).await
         }
         Action::Tool(with) => with.run(|args, _, _| args.request()).await,
         Action::Step(with) => with.run(|args, _, _| NewStep::from_yaml(&args.yaml).map(Request::Add)).await,
@@ -202,11 +202,11 @@ impl StartArgs {
 impl ScriptArgs {
     fn request(self, runner: &Runner, recorder: &Recorder) -> Result<Request, Rejection> {
         let mut keys =
-            Map::from_iter([("path".to_owned(), json!(spell(&self.path, runner, recorder).to_string_lossy()))]);
-        keys.extend(self.backend.map(|backend| ("backend".to_owned(), json!(backend))));
+            Object::from([("path".to_owned(), spell(&self.path, runner, recorder).to_string_lossy().into())]);
+        keys.extend(self.backend.map(|backend| ("backend".to_owned(), Json::of(&backend))));
         keys.extend(self.flags.keys()?);
         keys.get_mut("input").filter(|_| is_from_file(&self.flags.input)).into_iter().for_each(make_literal);
-        let step = NewStep::from_json(&json!({ "script": keys }));
+        let step = NewStep::from_json(Json::map([("script", keys)]));
         Ok(Request::Add(if self.learn { step.learn() } else { step }))
     }
 }
@@ -224,13 +224,13 @@ impl ToolArgs {
         let mut args = self.args.as_deref().map(|text| json_flag("--args", text)).transpose()?;
         args.iter_mut().filter(|_| is_from_file(&self.args)).for_each(make_literal);
         let keys = [
-            ("tool", Some(json!(self.tool))),
+            ("tool", Some(self.tool.into())),
             ("args", args),
-            ("as", self.store_as.map(|key| json!(key))),
-            ("timeout", self.timeout.map(|timeout| json!(timeout))),
+            ("as", self.store_as.map(Json::from)),
+            ("timeout", self.timeout.map(Json::from)),
         ];
-        let step = keys.into_iter().filter_map(|(key, value)| Some((key, value?))).collect();
-        Ok(Request::Add(NewStep::from_json(&step)))
+        let step = Json::map(keys.into_iter().filter_map(|(key, value)| Some((key, value?))));
+        Ok(Request::Add(NewStep::from_json(step)))
     }
 }
 
@@ -239,12 +239,16 @@ fn is_from_file(flag: &Option<String>) -> bool {
 }
 
 /// A file may hold anyone's data, which must not be able to ask for a secret.
-fn make_literal(data: &mut Value) {
-    match data {
-        Value::String(text) => *text = text.replace("{{", r#"{{"{{"}}"#),
-        Value::Array(items) => items.iter_mut().for_each(make_literal),
-        Value::Object(map) => map.values_mut().for_each(make_literal),
-        _ => {}
+fn make_literal(data: &mut Json) {
+    *data = literal(data);
+}
+
+fn literal(data: &Json) -> Json {
+    match data.shape() {
+        Shape::Text(text) => text.replace("{{", r#"{{"{{"}}"#).into(),
+        Shape::List(items) => Json::list(items.iter().map(literal)),
+        Shape::Map(map) => Json::map(map.iter().map(|(key, value)| (key, literal(value)))),
+        _ => data.clone(),
     }
 }
 

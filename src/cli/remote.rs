@@ -3,10 +3,9 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::{Value, json};
 use stepwell_flows::phases::Resume;
 use stepwell_flows::{Checker, InputIs, Interrupt, Report, Warning};
-use stepwell_runner::{Rejection, Runner, codes, echo};
+use stepwell_runner::{Json, Object, Rejection, Runner, codes, echo};
 
 use super::args::{FlowArgs, ProjectArgs, ScriptFlags};
 use super::run::{Ready, Runnable, Session};
@@ -33,7 +32,7 @@ pub struct RemoteArgs {
 struct Request {
     label: String,
     kind: RequestKind,
-    body: Value,
+    body: Json,
     files: Vec<PathBuf>,
 }
 
@@ -63,7 +62,11 @@ impl RemoteArgs {
         let request = |subject: &Subject| {
             let (Subject::Flow(path) | Subject::Script { path, .. }) = subject;
             let files = Checker::new(&runner).files(path).map_err(no_phases)?;
-            let body = json!({ "flow": within(&runner, path)?, "input": input, "backend": given.backend });
+            let body = Object::from([
+                ("flow".to_owned(), within(&runner, path)?.into()),
+                ("input".to_owned(), Json::of(&input)),
+                ("backend".to_owned(), Json::of(&given.backend)),
+            ]);
             Request::new(&runner, subject, RequestKind::Flow, body, files)
         };
         let requests = flows.iter().map(request).collect::<Result<Vec<_>, _>>()?;
@@ -91,7 +94,7 @@ impl RemoteArgs {
                 .field("--input");
             return Err(rejection.recovery("Pass the reference with `--env`, or give plain data as `--input @FILE`."));
         }
-        let (mut body, mut files) = (Value::from(keys.clone()), Vec::new());
+        let (mut body, mut files) = (keys.clone(), Vec::new());
         if let Some(written) = keys.get("path") {
             let only_the_file = [("path".to_owned(), written.clone())].into_iter().collect();
             files = Checker::new(&runner).script(only_the_file, InputIs::Data)?.files().to_vec();
@@ -127,12 +130,12 @@ impl Request {
         runner: &Runner,
         subject: &Subject,
         kind: RequestKind,
-        mut body: Value,
+        mut body: Object,
         files: Vec<PathBuf>,
     ) -> Result<Self, Rejection> {
         files.iter().try_for_each(|file| within(runner, file).map(drop))?;
-        body["digest"] = digest(runner.project(), &files)?.into();
-        Ok(Self { label: subject.label(), kind, body, files })
+        body.insert("digest".to_owned(), digest(runner.project(), &files)?.into());
+        Ok(Self { label: subject.label(), kind, body: body.into(), files })
     }
 }
 

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt, stream};
-use serde_json::Value;
 use stepwell_flows::phases::Resume;
 use stepwell_flows::{Event, Interrupt, Replay, Report};
-use stepwell_runner::{Rejection, Runner, codes};
+use stepwell_runner::{Json, Rejection, Runner, codes};
 use tokio::task::{JoinError, JoinSet};
 
 use super::args::{self, FlowArgs, ProjectArgs};
@@ -51,7 +50,7 @@ struct ResumeArgs {
 pub struct Ready<F> {
     pub flows: Vec<F>,
     pub is_batch: bool,
-    pub input: Option<Value>,
+    pub input: Option<Json>,
 }
 
 /// A flow that can be run, here or elsewhere.
@@ -70,7 +69,8 @@ impl Runnable for Checked {
 
     async fn run_in(&self, session: &Session, interrupt: Interrupt) -> Result<Report, Rejection> {
         let listener = |event: Event<'_>| session.reporter.event(&self.label, event);
-        let replay = Replay::new().input(session.input.clone()).interrupt(interrupt).events(&listener);
+        let input = session.input.clone().unwrap_or_else(Json::empty_map);
+        let replay = Replay::new().input(input).interrupt(interrupt).events(&listener);
         self.run(replay, &if self.flow.has_phases() { session.resume.clone() } else { Resume::default() }).await
     }
 }
@@ -78,7 +78,7 @@ impl Runnable for Checked {
 /// What the flows of one command share.
 pub struct Session {
     pub reporter: Reporter,
-    pub input: Option<Value>,
+    pub input: Option<Json>,
     pub resume: Resume,
     pub jobs: usize,
 }

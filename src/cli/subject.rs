@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::{Map, Value};
 use stepwell_flows::phases::Resume;
 use stepwell_flows::{Checker, Flow, InputIs, Replay, Report};
-use stepwell_runner::{Backend, Rejection, Runner, Script, codes, echo};
+use stepwell_runner::{Backend, Json, Object, Rejection, Runner, Script, codes, echo};
 
 use super::args::ScriptFlags;
 use super::source;
@@ -15,7 +14,7 @@ use crate::tools::McpTools;
 /// Something to run.
 pub enum Subject {
     Flow(PathBuf),
-    Script { path: PathBuf, keys: Map<String, Value>, input_is: InputIs },
+    Script { path: PathBuf, keys: Object, input_is: InputIs },
 }
 
 /// A flow that is ready to run, one run at a time: each starts and ends its own tool servers.
@@ -106,8 +105,8 @@ impl Subject {
 
 impl Checked {
     /// Refuses an input that lacks a value which some step is sure to need.
-    pub fn check_input(&self, input: Option<&Value>) -> Result<(), Rejection> {
-        self.flow.check_input(input.unwrap_or(&Map::new().into()))
+    pub fn check_input(&self, input: Option<&Json>) -> Result<(), Rejection> {
+        self.flow.check_input(input.unwrap_or(&Json::empty_map()))
     }
 
     /// Runs it here. Only a flow with phases can still be refused.

@@ -7,8 +7,7 @@ use axum::body::{Body, HttpBody};
 use axum::http::HeaderMap;
 use axum::http::header::CONTENT_TYPE;
 use futures::StreamExt;
-use serde_json::Value;
-use stepwell_runner::{Rejection, codes, parse_json};
+use stepwell_runner::{Json, Rejection, codes};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 /// The memory that the bodies of all waiting and running requests may take, unless the limit on one needs more.
@@ -38,7 +37,7 @@ impl Bodies {
         Self { max_bytes, patience, budget: Arc::new(Semaphore::new(total)), total }
     }
 
-    pub async fn read(&self, headers: &HeaderMap, body: Body) -> Result<(Value, Share), Rejection> {
+    pub async fn read(&self, headers: &HeaderMap, body: Body) -> Result<(Json, Share), Rejection> {
         check_type(headers)?;
         let mut share = Share::default();
         let bytes = tokio::time::timeout(self.patience, self.receive(body, &mut share)).await.unwrap_or_else(|_| {
@@ -49,7 +48,7 @@ impl Bodies {
         self.grow(&mut share, bytes.len() * COPIES + values * PER_VALUE)?;
         let text = std::str::from_utf8(&bytes)
             .map_err(|error| Rejection::new(codes::JSON_INVALID, format!("the body is not UTF-8: {error}")))?;
-        Ok((parse_json(text)?, share))
+        Ok((Json::parse(text)?, share))
     }
 
     async fn receive(&self, body: Body, share: &mut Share) -> Result<Vec<u8>, Rejection> {

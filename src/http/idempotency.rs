@@ -5,8 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
 use axum::http::HeaderMap;
-use serde_json::Value;
-use stepwell_runner::{Rejection, codes};
+use stepwell_runner::{Json, Rejection, codes};
 use tokio::sync::watch;
 use tokio_util::sync::DropGuard;
 
@@ -31,7 +30,7 @@ pub(super) struct Key {
 }
 
 impl Key {
-    pub fn of(headers: &HeaderMap, kind: RequestKind, body: &Value) -> Result<Option<Self>, Rejection> {
+    pub fn of(headers: &HeaderMap, kind: RequestKind, body: &Json) -> Result<Option<Self>, Rejection> {
         let Some(name) = headers.get(HEADER) else { return Ok(None) };
         if !(1..=MAX_KEY_BYTES).contains(&name.len()) {
             let rule = format!("1 to {MAX_KEY_BYTES} bytes");
@@ -40,8 +39,7 @@ impl Key {
                 .constraint(rule));
         }
         // A client that writes its request again may order the keys differently.
-        let mut body = body.clone();
-        body.sort_all_objects();
+        let body = body.fingerprint();
         Ok(Some(Self { name: digest(name.as_bytes()), request: digest(format!("{kind:?}{body}").as_bytes()) }))
     }
 }

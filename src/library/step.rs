@@ -8,7 +8,7 @@ use futures::channel::mpsc;
 use futures::{FutureExt, StreamExt, stream};
 use serde::Serialize;
 use stepwell_runner::{
-    Admitted, Allow, Ask, Backend, Call, CancellationToken, Outcome, Rejection, Run, Runner, Script, Stream,
+    Admitted, Allow, Ask, Backend, Call, CancellationToken, Json, Outcome, Rejection, Run, Runner, Script, Stream,
     check_variable, codes,
 };
 
@@ -20,7 +20,7 @@ use stepwell_runner::{
 pub struct Step {
     ask: Ask,
     /// The error is why the input could not be written as JSON.
-    input: Result<Option<String>, String>,
+    input: Result<Option<Json>, String>,
     env: Vec<(String, Variable)>,
     cancel: Option<CancellationToken>,
 }
@@ -87,7 +87,8 @@ impl Step {
 
     /// The script's global `input`. The default is `{}`.
     pub fn input(mut self, input: impl Serialize) -> Self {
-        self.input = serde_json::to_string(&input).map(Some).map_err(|error| error.to_string());
+        let text = serde_json::to_string(&input).map_err(|error| error.to_string());
+        self.input = text.and_then(|text| Json::parse(&text).map(Some).map_err(|rejection| rejection.message));
         self
     }
 
@@ -147,7 +148,7 @@ impl Step {
         let admitted = runner.admit(self.ask)?;
         let run = runner.begin(self.cancel.unwrap_or_default());
         let mut call = Call::default();
-        call.input_json = self.input.map_err(|error| {
+        call.input = self.input.map_err(|error| {
             Rejection::new(codes::INVALID_VALUE, format!("the input cannot be written as JSON: {error}"))
                 .field("input")
                 .constraint("a JSON value")

@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::{Map, Value};
 use stepwell_flows::{Checker, Interrupt};
-use stepwell_runner::{Rejection, Runner, codes, echo};
+use stepwell_runner::{Json, Object, Rejection, Runner, codes, echo};
 
 use super::progress::Progress;
 use super::tool_servers::ToolServers;
@@ -14,7 +13,7 @@ pub(super) struct Call {
     /// Its project is the call's `project_root`.
     pub runner: Runner,
     /// The keys that have not been taken yet.
-    pub args: Map<String, Value>,
+    pub args: Object,
     /// Raised when the client cancels the call, or leaves.
     pub interrupt: Interrupt,
     pub progress: Progress,
@@ -23,16 +22,12 @@ pub(super) struct Call {
 
 impl Call {
     /// Takes a key, unless it is absent or null.
-    pub fn take(&mut self, key: &str) -> Option<Value> {
+    pub fn take(&mut self, key: &str) -> Option<Json> {
         self.args.shift_remove(key).filter(|value| !value.is_null())
     }
 
     pub fn optional_text(&mut self, key: &str) -> Result<Option<String>, Rejection> {
-        match self.take(key) {
-            None => Ok(None),
-            Some(Value::String(text)) => Ok(Some(text)),
-            Some(_) => Err(must_be(key, "text")),
-        }
+        self.take(key).map(|value| value.as_str().map(str::to_owned).ok_or_else(|| must_be(key, "text"))).transpose()
     }
 
     pub fn text(&mut self, key: &str) -> Result<String, Rejection> {

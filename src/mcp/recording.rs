@@ -2,9 +2,8 @@
 
 use std::path::Path;
 
-use serde_json::{Map, Value, json};
 use stepwell_flows::record::{IfExists, NewStep, Recorded, Recorder, Start};
-use stepwell_runner::{Disposition, Rejection, codes, parse_json};
+use stepwell_runner::{Disposition, Json, Object, Rejection, codes};
 
 use super::call::{Call, explain_absent_script, must_be};
 use super::tool::{Answer, Tool};
@@ -96,46 +95,46 @@ async fn add_script(mut call: Call) -> Result<Answer, Rejection> {
     // An absolute path would tie the flow to this machine.
     let is_admitted = Path::new(&path).is_absolute() && call.runner.check_root(path.as_ref()).is_ok();
     let path = if is_admitted { recorder.spell(path.as_ref()).to_string_lossy().into_owned() } else { path };
-    let mut keys = Map::from_iter([("path".to_owned(), path.into())]);
+    let mut keys = Object::from([("path".to_owned(), path.into())]);
     keys.extend(std::mem::take(&mut call.args).into_iter().filter(|(_, value)| !value.is_null()));
-    let step = NewStep::from_json(&json!({ "script": keys }));
+    let step = NewStep::from_json(Json::map([("script", keys)]));
     let added = recorder.add(if learns { step.learn() } else { step }, &call.progress.listener()).await;
     added.map(answer).map_err(explain_absent_script)
 }
 
 async fn add_echo(mut call: Call) -> Result<Answer, Rejection> {
-    let step = NewStep::from_json(&json!({ "echo": call.text("message")? }));
+    let step = NewStep::from_json(Json::map([("echo", call.text("message")?)]));
     recorder(&mut call)?.add(step, &call.progress.listener()).await.map(answer)
 }
 
 async fn add_step(mut call: Call) -> Result<Answer, Rejection> {
     let mut step = step_of(call.text("command")?, call.take("args"))?;
     step.extend(["as", "timeout"].into_iter().filter_map(|key| Some((key.to_owned(), call.take(key)?))));
-    let added = recorder(&mut call)?.add(NewStep::from_json(&step.into()), &call.progress.listener()).await;
+    let added = recorder(&mut call)?.add(NewStep::from_json(step), &call.progress.listener()).await;
     added.map(answer).map_err(explain_absent_script)
 }
 
 /// The step that `command` and `args` stand for. Whatever is wrong with it is for the flow's parser to say.
-fn step_of(command: String, args: Option<Value>) -> Result<Map<String, Value>, Rejection> {
-    let args = match args {
+fn step_of(command: String, args: Option<Json>) -> Result<Object, Rejection> {
+    let args = match args.as_ref().and_then(Json::as_str) {
         // Some clients can only send text.
-        Some(Value::String(text)) if !matches!(&*command, "echo" | "run") && !text.starts_with("{{") => {
+        Some(text) if !matches!(&*command, "echo" | "run") && !text.starts_with("{{") => {
             let is_not_json = |fault: Rejection| Rejection::new(codes::JSON_INVALID, fault.message).field("args");
-            Some(parse_json(&text).map_err(is_not_json)?)
+            Some(Json::parse(text).map_err(is_not_json)?)
         }
-        args => args,
+        _ => args,
     };
     let entry = |key: &str, value| (key.to_owned(), value);
-    Ok(match args {
-        args if command.contains('/') => {
+    Ok(match args.as_ref().and_then(Json::as_map).cloned() {
+        _ if command.contains('/') => {
             [entry("tool", command.into())].into_iter().chain(args.map(|args| entry("args", args))).collect()
         }
-        Some(Value::Object(whole)) if whole.contains_key(&command) => whole,
-        Some(Value::Object(mut condition)) if command == "when" => {
+        Some(whole) if whole.contains_key(&command) => whole,
+        Some(mut condition) if command == "when" => {
             let steps = condition.shift_remove("steps").map(|steps| entry("steps", steps));
             [entry("when", condition.into())].into_iter().chain(steps).collect()
         }
-        args => Map::from_iter([(command, args.unwrap_or_default())]),
+        _ => Object::from([(command, Json::of(&args))]),
     })
 }
 

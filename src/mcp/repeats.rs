@@ -3,8 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
-use serde_json::{Map, Value};
-use stepwell_runner::{Rejection, codes, echo};
+use stepwell_runner::{Json, Object, Rejection, codes, echo};
 use tokio::sync::watch;
 
 use super::call::must_be;
@@ -31,16 +30,13 @@ pub(super) struct RequestId {
 
 impl RequestId {
     /// Takes the id out of a call's keys.
-    pub fn take(tool: &str, args: &mut Map<String, Value>) -> Result<Option<Self>, Rejection> {
-        let id = match args.shift_remove("request_id") {
-            None | Some(Value::Null) => return Ok(None),
-            Some(Value::String(id)) if (1..=MAX_ID_BYTES).contains(&id.len()) => id,
-            Some(Value::Number(id)) => id.to_string(),
-            Some(_) => return Err(must_be("request_id", &format!("text of 1 to {MAX_ID_BYTES} bytes"))),
-        };
-        let mut call = serde_json::json!([tool, args]);
-        call.sort_all_objects();
-        Ok(Some(Self { id, digest: blake3::hash(call.to_string().as_bytes()) }))
+    pub fn take(tool: &str, args: &mut Object) -> Result<Option<Self>, Rejection> {
+        let Some(given) = args.shift_remove("request_id").filter(|id| !id.is_null()) else { return Ok(None) };
+        let id = given.to_text().into_owned();
+        if (given.as_str().is_none() && given.as_f64().is_none()) || !(1..=MAX_ID_BYTES).contains(&id.len()) {
+            return Err(must_be("request_id", &format!("text of 1 to {MAX_ID_BYTES} bytes")));
+        }
+        Ok(Some(Self { id, digest: blake3::hash(Json::of(&(tool, args)).fingerprint().as_bytes()) }))
     }
 }
 
@@ -82,7 +78,7 @@ impl Repeats {
             self.calls.remove(&id);
             return;
         }
-        let bytes = answer.value.to_string().len();
+        let bytes = answer.value.as_json().len();
         self.held_bytes += bytes;
         self.held.push_back((id, bytes));
         while self.held_bytes > MAX_RESULT_BYTES
@@ -102,12 +98,10 @@ impl Repeats {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     fn id(id: &str) -> RequestId {
-        RequestId::take("tool", &mut Map::from_iter([("request_id".to_owned(), json!(id))])).unwrap().unwrap()
+        RequestId::take("tool", &mut Object::from([("request_id".to_owned(), id.into())])).unwrap().unwrap()
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use serde_json::json;
 use stepwell_flows::phases::Resume;
 use stepwell_flows::{Checker, InputIs, Replay, Report};
-use stepwell_runner::{Backend, Disposition, Rejection};
+use stepwell_runner::{Backend, Disposition, Json, Rejection};
 
 use super::call::Call;
 use super::tool::{Answer, Tool};
@@ -59,7 +59,7 @@ async fn read_prerequisite(mut call: Call) -> Result<Answer, Rejection> {
 }
 
 async fn execute(mut call: Call) -> Result<Answer, Rejection> {
-    let (path, input) = (call.flow()?, call.take("input"));
+    let (path, input) = (call.flow()?, call.take("input").unwrap_or_else(Json::empty_map));
     let backend = call.optional_text("backend")?.filter(|name| !name.is_empty()).map(|name| name.parse::<Backend>());
     let backend = backend.transpose().map_err(|rejection| rejection.field("backend"))?;
     let resume = Resume::new(call.optional_text("run")?, call.flag("restart")?, call.flag("retry_step")?);

@@ -8,8 +8,7 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use serde_json::{Map, Value};
-use stepwell_runner::{CancellationToken, Rejection, Runner, codes};
+use stepwell_runner::{CancellationToken, Object, Rejection, Runner, codes};
 use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 
@@ -58,12 +57,7 @@ pub async fn serve(runner: Runner, stop: CancellationToken) {
 
 impl Server {
     /// Starts a call, or finds the one that it repeats. Only the token of a call that it started stops anything.
-    fn begin(
-        &self,
-        tool: &Tool,
-        mut args: Map<String, Value>,
-        cancel: CancellationToken,
-    ) -> Result<Pending, Rejection> {
+    fn begin(&self, tool: &Tool, mut args: Object, cancel: CancellationToken) -> Result<Pending, Rejection> {
         tool.check_keys(&args)?;
         let id = RequestId::take(tool.name, &mut args)?;
         let ((progress, doing), (done, answer)) = (Progress::new(), watch::channel(None));
@@ -90,7 +84,7 @@ impl Server {
     async fn answer(
         &self,
         tool: &Tool,
-        args: Map<String, Value>,
+        args: Object,
         context: &RequestContext<RoleServer>,
     ) -> Result<Arc<Answer>, Rejection> {
         let cancel = self.stop.child_token();
@@ -132,9 +126,10 @@ impl ServerHandler for Server {
             let rejection = Rejection::not_among(codes::TOOL_NOT_FOUND, "tool", &request.name, &names);
             return Err(ErrorData::invalid_params(rejection.message.clone(), Some(serde_json::json!(rejection))));
         };
-        let answer = self.answer(tool, request.arguments.unwrap_or_default(), &context).await;
+        let args = request.arguments.into_iter().flatten().map(|(key, value)| (key, value.into())).collect();
+        let answer = self.answer(tool, args, &context).await;
         let answer = answer.unwrap_or_else(|rejection| Answer::refusal(&rejection).into());
         let result = if answer.is_error { CallToolResult::structured_error } else { CallToolResult::structured };
-        Ok(CallToolResponse::Complete(result(answer.value.clone())))
+        Ok(CallToolResponse::Complete(result(answer.value.to_value())))
     }
 }

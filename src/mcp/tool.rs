@@ -5,7 +5,7 @@ use futures::future::BoxFuture;
 use rmcp::model::ToolAnnotations;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-use stepwell_runner::{Rejection, codes};
+use stepwell_runner::{Json, Object, Rejection, codes};
 
 use super::call::Call;
 
@@ -23,7 +23,7 @@ pub(super) struct Tool {
 
 /// A tool's structured result.
 pub(super) struct Answer {
-    pub value: Value,
+    pub value: Json,
     pub is_error: bool,
     /// Whether nothing ran, so that a repeat of the call should be tried afresh.
     pub ran_nothing: bool,
@@ -31,7 +31,7 @@ pub(super) struct Answer {
 
 impl Answer {
     pub fn new(value: &impl Serialize, ok: bool) -> Self {
-        Self { value: json!(value), is_error: !ok, ran_nothing: false }
+        Self { value: Json::of(value), is_error: !ok, ran_nothing: false }
     }
 
     pub fn refusal(rejection: &Rejection) -> Self {
@@ -113,12 +113,12 @@ impl Tool {
     }
 
     /// Refuses a key that it does not take, and a missing one. Each value is judged by whoever reads it.
-    pub(super) fn check_keys(&self, args: &Map<String, Value>) -> Result<(), Rejection> {
+    pub(super) fn check_keys(&self, args: &Object) -> Result<(), Rejection> {
         if let Some(unknown) = args.keys().find(|key| !self.keys.contains_key(*key)) {
             let admitted: Vec<_> = self.keys.keys().collect();
             return Err(Rejection::not_among(codes::UNKNOWN_FIELD, "key", unknown, &admitted).field(unknown));
         }
-        match self.required.iter().find(|key| args.get(**key).is_none_or(Value::is_null)) {
+        match self.required.iter().find(|key| args.get(**key).is_none_or(Json::is_null)) {
             Some(key) => Err(Rejection::new(codes::MISSING_FIELD, format!("the key `{key}` is missing")).field(key)),
             None => Ok(()),
         }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use serde_json::{Map, Value, json};
+use serde_json::json;
 use stepwell_flows::{Checker, Flow, InputIs, Normalized, Replay, Report, StepKind};
 use stepwell_runner::yaml::{Field, Node};
-use stepwell_runner::{Backend, Ran, Rejection, Runner, Status, codes};
+use stepwell_runner::{Backend, Json, Object, Ran, Rejection, Runner, Status, codes};
 
 use crate::tools::McpTools;
 
@@ -21,7 +21,7 @@ pub enum RequestKind {
 /// A request that has passed every check that can be made before step one.
 pub struct Prepared {
     flow: Flow,
-    input: Option<Value>,
+    input: Json,
     tools: Option<Arc<McpTools>>,
     /// Whether the request's own `backend` was empty, and so read as the default.
     empty_backend: bool,
@@ -29,8 +29,8 @@ pub struct Prepared {
 
 impl Prepared {
     /// Checks a request against the runner's project and policy. Files are read on a blocking thread.
-    pub async fn new(runner: &Runner, kind: RequestKind, body: Value) -> Result<Self, Rejection> {
-        let Value::Object(keys) = body else {
+    pub async fn new(runner: &Runner, kind: RequestKind, body: Json) -> Result<Self, Rejection> {
+        let Some(keys) = body.as_map().cloned() else {
             let rejection = Rejection::new(codes::INVALID_VALUE, "the request must be a JSON object");
             return Err(rejection.constraint("a JSON object"));
         };
@@ -43,14 +43,14 @@ impl Prepared {
         checked.unwrap_or_else(|_| Err(Rejection::new(codes::INTERNAL_ERROR, "checking the request failed")))
     }
 
-    fn script(runner: &Runner, keys: Map<String, Value>) -> Result<Self, Rejection> {
+    fn script(runner: &Runner, keys: Object) -> Result<Self, Rejection> {
         let flow = Checker::new(runner).script(keys, InputIs::Data)?;
-        flow.check_input(&Map::new().into())?;
-        Ok(Self { flow, input: None, tools: None, empty_backend: false })
+        flow.check_input(Json::empty_map())?;
+        Ok(Self { flow, input: Json::empty_map(), tools: None, empty_backend: false })
     }
 
-    fn flow_file(runner: &Runner, mut keys: Map<String, Value>) -> Result<Self, Rejection> {
-        let input = keys.remove("input").filter(|input| !input.is_null()).unwrap_or_else(|| Map::new().into());
+    fn flow_file(runner: &Runner, mut keys: Object) -> Result<Self, Rejection> {
+        let input = keys.shift_remove("input").filter(|input| !input.is_null()).unwrap_or_else(Json::empty_map);
         let tree = Node::from_json(&keys.into());
         let root = Field::root(&tree);
         let keys = root.fields(&["flow", "input", "backend"])?;
@@ -64,7 +64,7 @@ impl Prepared {
         let path = checker.find(keys.require("flow")?.text()?.as_ref()).map_err(|rejection| rejection.field("flow"))?;
         let flow = checker.file(&path)?;
         flow.check_input(&input)?;
-        Ok(Self { flow, input: Some(input), tools: Some(tools), empty_backend: named == Some("") })
+        Ok(Self { flow, input, tools: Some(tools), empty_backend: named == Some("") })
     }
 
     /// The flow that will run. A script is a flow of one step.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use stepwell_flows::{Interrupt, Replay, Report};
-use stepwell_runner::{CancellationToken, Disposition, Rejection, Runner, codes, parse_json};
+use stepwell_runner::{CancellationToken, Disposition, Json, Rejection, Runner, codes};
 use temporalio_macros::activities;
 use temporalio_sdk::ApplicationFailure;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
@@ -13,7 +13,7 @@ use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use super::digest::digest;
 use super::fit::fit;
 use super::lost;
-use super::payload::Json;
+use super::payload::JsonPayload;
 use crate::request::{Prepared, RequestKind, ran_nothing};
 
 /// Cancellation arrives in the reply to a heartbeat, so this is also how long that takes.
@@ -35,12 +35,20 @@ struct Progress {
 #[activities]
 impl Activities {
     #[activity(name = "stepwell.execute")]
-    pub async fn execute(self: Arc<Self>, context: ActivityContext, request: Json) -> Result<Json, ActivityError> {
+    pub async fn execute(
+        self: Arc<Self>,
+        context: ActivityContext,
+        request: JsonPayload,
+    ) -> Result<JsonPayload, ActivityError> {
         self.attempt(&context, RequestKind::Execute, &request).await
     }
 
     #[activity(name = "stepwell.run")]
-    pub async fn run(self: Arc<Self>, context: ActivityContext, request: Json) -> Result<Json, ActivityError> {
+    pub async fn run(
+        self: Arc<Self>,
+        context: ActivityContext,
+        request: JsonPayload,
+    ) -> Result<JsonPayload, ActivityError> {
         self.attempt(&context, RequestKind::Flow, &request).await
     }
 }
@@ -50,8 +58,8 @@ impl Activities {
         &self,
         context: &ActivityContext,
         kind: RequestKind,
-        request: &Json,
-    ) -> Result<Json, ActivityError> {
+        request: &JsonPayload,
+    ) -> Result<JsonPayload, ActivityError> {
         let attempt = context.info().attempt;
         let before: Progress = context.heartbeat_details().deserialize().ok().flatten().unwrap_or_default();
         let may_have_run = attempt != before.ran_nothing_in + 1;
@@ -81,13 +89,13 @@ impl Activities {
                 None => return Ok(fit(report)),
             },
             Some(Err(rejection)) if rejection.disposition == Disposition::Retry => {
-                (rejection.error_code.to_string(), rejection.message.clone(), Json::of(&rejection))
+                (rejection.error_code.to_string(), rejection.message.clone(), JsonPayload::of(&rejection))
             }
             Some(Err(rejection)) => {
                 let failure =
                     ApplicationFailure::builder(rejection.message.clone()).type_name(rejection.error_code.to_string());
                 return Err(ActivityError::application(
-                    failure.non_retryable(true).details(Json::of(&rejection)).build(),
+                    failure.non_retryable(true).details(JsonPayload::of(&rejection)).build(),
                 ));
             }
         };
@@ -96,10 +104,12 @@ impl Activities {
     }
 
     /// The HTTP service's checks, and the caller's digest if it sent one.
-    async fn prepare(&self, kind: RequestKind, request: &Json) -> Result<Prepared, Rejection> {
-        let mut request = parse_json(&request.0)?;
-        let wanted =
-            request.as_object_mut().and_then(|keys| keys.shift_remove("digest")).filter(|given| !given.is_null());
+    async fn prepare(&self, kind: RequestKind, request: &JsonPayload) -> Result<Prepared, Rejection> {
+        let mut request = Json::parse(&request.0)?;
+        let wanted = request.get("digest").filter(|given| !given.is_null()).cloned();
+        if request.get("digest").is_some() {
+            request = Json::map(request.entries().filter(|(key, _)| key != "digest"));
+        }
         let prepared = Prepared::new(&self.runner, kind, request).await?;
         let Some(wanted) = wanted else { return Ok(prepared) };
         let (project, files) = (self.runner.project().to_owned(), prepared.flow().files().to_vec());

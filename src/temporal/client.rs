@@ -2,9 +2,8 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-use serde_json::Value;
 use stepwell_flows::{Interrupt, Report};
-use stepwell_runner::{Rejection, codes};
+use stepwell_runner::{Json, Rejection, codes};
 use temporalio_client::errors::WorkflowStartError;
 use temporalio_client::grpc::WorkflowService;
 use temporalio_client::tonic::{Code, IntoRequest};
@@ -15,7 +14,7 @@ use temporalio_common::protos::temporal::api::taskqueue::v1::TaskQueue;
 use temporalio_common::protos::temporal::api::workflowservice::v1::DescribeTaskQueueRequest;
 
 use super::lost;
-use super::payload::Json;
+use super::payload::JsonPayload;
 use super::workflows::{Execute, RunFlow};
 use crate::request::RequestKind;
 
@@ -39,8 +38,8 @@ impl Dispatcher {
     }
 
     /// A rejection means that nothing ran.
-    pub async fn run(&self, kind: RequestKind, request: &Value, interrupt: &Interrupt) -> Result<Report, Rejection> {
-        let request = Json::of(request);
+    pub async fn run(&self, kind: RequestKind, request: &Json, interrupt: &Interrupt) -> Result<Report, Rejection> {
+        let request = JsonPayload::of(request);
         let random = || RandomState::new().hash_one(());
         let id = format!("stepwell-{:016x}{:016x}", random(), random());
         let unknown = |why: String| {
@@ -76,19 +75,13 @@ impl Dispatcher {
             never = cancel => never,
         };
         match result {
-            Ok(Json(text)) => match serde_json::from_str::<Rejection>(&text) {
+            Ok(JsonPayload(text)) => match serde_json::from_str::<Rejection>(&text) {
                 Ok(rejection) => Err(rejection),
-                Err(_) => Ok(read_report(&text).unwrap_or_else(unknown)),
+                Err(_) => Ok(serde_json::from_str(&text).unwrap_or_else(|error| unknown(error.to_string()))),
             },
             Err(error) => Ok(unknown(error.to_string())),
         }
     }
-}
-
-/// The text's depth is checked first, since anyone can be a worker.
-fn read_report(text: &str) -> Result<Report, String> {
-    let value = stepwell_runner::parse_json(text).map_err(|rejection| rejection.message)?;
-    serde_json::from_value(value).map_err(|error| error.to_string())
 }
 
 /// Whether the server said no, as opposed to saying nothing.

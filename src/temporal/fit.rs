@@ -2,7 +2,7 @@
 
 use stepwell_flows::{Report, Warning};
 
-use super::payload::Json;
+use super::payload::JsonPayload;
 
 const MAX_BYTES: usize = 1_900_000;
 /// As many as fit if their logs and reasons are all escapes.
@@ -15,7 +15,7 @@ const CUTS: [Cut; 4] = [
     ("steps[].output", |report| report.steps.iter_mut().for_each(|step| step.output = None)),
     ("output", |report| {
         // A document that fits by itself is worth more than the list of steps that passed.
-        if Json::of(&report.output).0.len() > MAX_BYTES / 3 * 2 {
+        if JsonPayload::of(&report.output).0.len() > MAX_BYTES / 3 * 2 {
             report.output.clear();
         }
     }),
@@ -27,8 +27,8 @@ const CUTS: [Cut; 4] = [
     }),
 ];
 
-pub fn fit(mut report: Report) -> Json {
-    let mut json = Json::of(&report);
+pub fn fit(mut report: Report) -> JsonPayload {
+    let mut json = JsonPayload::of(&report);
     for (part, cut) in CUTS {
         if json.0.len() <= MAX_BYTES {
             break;
@@ -41,7 +41,7 @@ pub fn fit(mut report: Report) -> Json {
         report.cut.push(part.to_owned());
         let note = format!("the report was too large for Temporal, so these were cut: {}", report.cut.join(", "));
         report.warnings.push(Warning::new(note));
-        json = Json::of(&report);
+        json = JsonPayload::of(&report);
         report.warnings.pop();
     }
     json

@@ -14,7 +14,7 @@ use temporalio_sdk::{
 
 use super::activities::Activities;
 use super::lost;
-use super::payload::Json;
+use super::payload::JsonPayload;
 
 /// A worker that is silent for this long is lost.
 const LOST_AFTER: Duration = Duration::from_secs(10);
@@ -29,7 +29,7 @@ pub struct Execute;
 #[workflow_methods]
 impl Execute {
     #[run(name = "stepwell.execute")]
-    pub async fn run(context: &mut WorkflowContext<Self>, request: Json) -> WorkflowResult<Json> {
+    pub async fn run(context: &mut WorkflowContext<Self>, request: JsonPayload) -> WorkflowResult<JsonPayload> {
         let began = context.workflow_time();
         let ended = context.execute_activity(Activities::execute, request.clone(), options()).await;
         Ok(answer(&request, ended, began.zip(context.workflow_time())))
@@ -43,7 +43,7 @@ pub struct RunFlow;
 #[workflow_methods]
 impl RunFlow {
     #[run(name = "stepwell.run")]
-    pub async fn run(context: &mut WorkflowContext<Self>, request: Json) -> WorkflowResult<Json> {
+    pub async fn run(context: &mut WorkflowContext<Self>, request: JsonPayload) -> WorkflowResult<JsonPayload> {
         let began = context.workflow_time();
         let ended = context.execute_activity(Activities::run, request.clone(), options()).await;
         Ok(answer(&request, ended, began.zip(context.workflow_time())))
@@ -60,13 +60,17 @@ fn options() -> ActivityOptions {
         .build()
 }
 
-fn answer(request: &Json, ended: Result<Json, ActivityExecutionError>, span: Option<(SystemTime, SystemTime)>) -> Json {
+fn answer(
+    request: &JsonPayload,
+    ended: Result<JsonPayload, ActivityExecutionError>,
+    span: Option<(SystemTime, SystemTime)>,
+) -> JsonPayload {
     let could_be_lost = span.is_none_or(|(from, to)| from + LOST_AFTER <= to);
     let said = match &ended {
         Ok(report) => Some(report.clone()),
         // An attempt that is under way answers a cancellation with its report.
         Err(error) if error.as_cancelled().is_some() && could_be_lost => Some(lost::while_waiting(request)),
-        Err(error) if error.as_cancelled().is_some() => Some(Json::of(&Rejection::new(
+        Err(error) if error.as_cancelled().is_some() => Some(JsonPayload::of(&Rejection::new(
             codes::CANCELLED_BEFORE_START,
             "the run was cancelled while it waited for a worker",
         ))),

@@ -9,7 +9,7 @@ use std::process::Command;
 
 use reqwest::header::{HeaderName, HeaderValue};
 use serde_json::{Map, Value};
-use stepwell_runner::{Rejection, Scrubber, Secret, codes, echo, parse_json, yaml};
+use stepwell_runner::{Json, Rejection, Scrubber, Secret, codes, echo, yaml};
 
 const FILE: &str = ".mcp.json";
 
@@ -36,7 +36,7 @@ pub(super) fn read(project: &Path, server: &str) -> Result<Config, Rejection> {
         }
         _ => Rejection::io("read", Path::new(FILE), &error),
     })?;
-    let file = parse_json(text.trim_start_matches('\u{feff}')).map_err(|fault| {
+    let file = Json::parse(&text).map(|file| file.to_value()).map_err(|fault| {
         Rejection::new(codes::TOOL_CONFIG_INVALID, format!("{FILE} is not JSON: {}", fault.message))
             .recovery(format!("Fix the JSON in {FILE}."))
     })?;

@@ -11,10 +11,9 @@ use rmcp::service::{ClientInitializeError, PeerRequestOptions, RunningService};
 use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
 use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
 use rmcp::{Peer, RoleClient, ServiceError, ServiceExt};
-use serde_json::{Map, Value};
 use stepwell_flows::ToolReply;
 use stepwell_host::node::Supervised;
-use stepwell_runner::{Rejection, Scrubber, codes, echo};
+use stepwell_runner::{Json, Rejection, Scrubber, codes, echo};
 use tokio::sync::Mutex;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
@@ -100,7 +99,8 @@ impl Connection {
         !self.peer.is_transport_closed()
     }
 
-    pub(super) async fn call(&self, tool: &str, args: Map<String, Value>) -> Result<ToolReply, Rejection> {
+    pub(super) async fn call(&self, tool: &str, args: Json) -> Result<ToolReply, Rejection> {
+        let args = args.entries().map(|(key, value)| (key, value.to_value())).collect();
         let reply = match self.request(CallToolRequestParams::new(tool.to_owned()).with_arguments(args)).await {
             Ok(result) => ToolReply { is_error: result.is_error == Some(true), value: value_of(result) },
             Err(ServiceError::McpError(error)) => ToolReply { is_error: true, value: error.message.into() },
@@ -171,14 +171,14 @@ fn root_cause(DynamicTransportError { error, .. }: &DynamicTransportError) -> St
 }
 
 /// The structured result; else the text, as JSON if it is an object or a list; else the blocks as they came.
-fn value_of(result: CallToolResult) -> Value {
+fn value_of(result: CallToolResult) -> Json {
     if let Some(structured) = result.structured_content {
-        return structured;
+        return structured.into();
     }
     let text_of = |block: &ContentBlock| block.as_text().map(|block| block.text.clone());
     let Some(texts) = result.content.iter().map(text_of).collect::<Option<Vec<_>>>() else {
-        return serde_json::to_value(result.content).unwrap_or_default();
+        return Json::of(&result.content);
     };
     let text = texts.join("\n");
-    serde_json::from_str(&text).ok().filter(|json: &Value| json.is_object() || json.is_array()).unwrap_or(text.into())
+    Json::parse(&text).ok().filter(|json| json.is_map() || json.is_list()).unwrap_or(text.into())
 }

@@ -6,9 +6,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures::future::join_all;
-use serde_json::{Map, Value};
 use stepwell_flows::{ToolReply, Tools};
-use stepwell_runner::Rejection;
+use stepwell_runner::{Json, Rejection};
 use tokio::sync::Mutex;
 
 use super::config;
@@ -54,7 +53,7 @@ impl Tools for McpTools {
         self.connection(server).await.map(drop)
     }
 
-    async fn call(&self, server: &str, tool: &str, args: Map<String, Value>) -> Result<ToolReply, Rejection> {
+    async fn call(&self, server: &str, tool: &str, args: Json) -> Result<ToolReply, Rejection> {
         self.connection(server).await?.call(tool, args).await
     }
 }

@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::{Map, Value};
-use stepwell_runner::{Backend, CancellationToken, Rejection, Runner, codes};
+use stepwell_runner::{Backend, CancellationToken, Json, Object, Rejection, Runner, codes};
 
 use super::files::{Loaded, read_flow};
 use super::planner::{Depth, Planner};
@@ -83,8 +82,8 @@ impl Checker {
 
     /// A flow of one script step, from that step's keys. `code` may stand in place of `path`, and a relative `path`
     /// starts from the project. A rejection's `field` is the key itself, such as `timeout`.
-    pub fn script(&self, keys: Map<String, Value>, input_is: InputIs) -> Result<Flow, Rejection> {
-        let name = stem(keys.get("path").and_then(Value::as_str).unwrap_or("inline").as_ref());
+    pub fn script(&self, keys: Object, input_is: InputIs) -> Result<Flow, Rejection> {
+        let name = stem(keys.get("path").and_then(Json::as_str).unwrap_or("inline").as_ref());
         let loaded = parse::requested_script(keys, input_is).map(|script| {
             let step = Step { place: Place { field: "".into(), at: None }, action: Action::Script(Box::new(script)) };
             let file = Arc::new(FlowFile { steps: vec![Arc::new(step)], ..FlowFile::default() });
@@ -121,7 +120,7 @@ impl Checker {
     fn masked(&self, mut rejection: Rejection) -> Rejection {
         let run = self.runner.begin(CancellationToken::new());
         rejection.message = run.redact(&rejection.message).into_owned();
-        rejection.detail.given = rejection.detail.given.take().map(|given| run.redact_json(&given).into_owned());
+        rejection.detail.given = rejection.detail.given.take().map(|given| run.redact_json(&given));
         rejection
     }
 

@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::Value;
 use stepwell_runner::{Backend, Code, Rejection, Scrubber, codes, echo};
 
 use super::Checker;
@@ -243,7 +242,7 @@ impl<'a> Planner<'a> {
     /// Resolves text that takes only `{{env:...}}`.
     pub fn host_text(&mut self, text: &Text) -> Result<String, Rejection> {
         text.references().try_for_each(|reference| self.variable(reference, false))?;
-        let scope = Scope::new(&Value::Null, &Value::Null, &self.plan.env);
+        let scope = Scope::of_host(&self.plan.env);
         scope.text(text).map(Into::into).map_err(|unresolved| unresolved.explain(&Scrubber::default()))
     }
 
@@ -253,9 +252,9 @@ impl<'a> Planner<'a> {
             |reference: &Reference| reference.source == Source::Env && self.plan.env.contains_key(reference.name());
         match amount {
             Some(Amount::Fixed(number)) => Ok(Some(*number)),
-            Some(amount) if amount.references().all(is_known) => Scope::new(&Value::Null, &Value::Null, &self.plan.env)
-                .amount(amount, code, &Scrubber::default())
-                .map(Some),
+            Some(amount) if amount.references().all(is_known) => {
+                Scope::of_host(&self.plan.env).amount(amount, code, &Scrubber::default()).map(Some)
+            }
             _ => Ok(None),
         }
     }

@@ -1,8 +1,7 @@
 //! The keys of a script step.
 
-use serde_json::{Map, Value};
 use stepwell_runner::yaml::{Field, Fields, Node};
-use stepwell_runner::{Rejection, codes};
+use stepwell_runner::{Object, Rejection, codes};
 
 use super::step::{amount, host_text, recode};
 use crate::InputIs;
@@ -21,9 +20,10 @@ pub(super) fn script(body: &Field<'_>) -> Result<ScriptStep, Rejection> {
 }
 
 /// A script step that was made in code, where `code` may stand in place of `path`.
-pub(crate) fn requested_script(mut request: Map<String, Value>, input_is: InputIs) -> Result<ScriptStep, Rejection> {
-    let data = if input_is == InputIs::Data { request.remove("input").filter(|input| !input.is_null()) } else { None };
-    let tree = Node::from_json(&Value::Object(request));
+pub(crate) fn requested_script(mut request: Object, input_is: InputIs) -> Result<ScriptStep, Rejection> {
+    let data =
+        if input_is == InputIs::Data { request.shift_remove("input").filter(|input| !input.is_null()) } else { None };
+    let tree = Node::from_json(&request.into());
     let root = Field::root(&tree);
     let keys = root.fields(REQUEST_KEYS)?;
     let code = match (keys.get("code"), keys.get("path")) {

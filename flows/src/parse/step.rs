@@ -4,9 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use regex::Regex;
-use serde_json::json;
 use stepwell_runner::yaml::{Field, Fields};
-use stepwell_runner::{Code, Rejection, codes, did_you_mean, echo};
+use stepwell_runner::{Code, Json, Rejection, codes, did_you_mean, echo};
 
 use super::script::{SCRIPT_KEYS, script};
 use crate::model::{Action, Amount, DecideStep, Place, Step, ToolStep};
@@ -128,7 +127,7 @@ fn tool(body: &Field<'_>, keys: &Fields<'_>) -> Result<ToolStep, Rejection> {
         crate::tools::split_name(text).map_err(|rejection| body.place(rejection))?;
     }
     let args = match keys.get("args") {
-        None => Template::Fixed(json!({})),
+        None => Template::Fixed(Json::empty_map()),
         Some(args) => object_template(&args)?,
     };
     let store_as = keys.get("as").map(|key| match name(&key, "a key of the flow's document")? {

@@ -1,7 +1,6 @@
 //! Takes a saved run as far as it can go.
 
-use serde_json::{Map, Value};
-use stepwell_runner::{Failure, Rejection, Scrubber, codes};
+use stepwell_runner::{Failure, Json, Rejection, Scrubber, codes};
 
 use super::gate::{Checklist, Judge};
 use super::run::SavedRun;
@@ -47,7 +46,7 @@ impl Flow {
     /// A plain flow is checked against its input and replayed.
     pub async fn resume(&self, mut replay: Replay<'_>, resume: &Resume) -> Result<Replayed, Rejection> {
         if !self.has_phases() && *resume == Resume::default() {
-            self.check_input(replay.input.as_ref().unwrap_or(&Map::new().into()))?;
+            self.check_input(replay.input.clone().unwrap_or_else(Json::empty_map))?;
             return Ok(self.replay(replay).await);
         }
         let run = SavedRun::new(self, resume.run.as_deref())?;
@@ -119,23 +118,23 @@ impl<'a> SavedRun<'a> {
             rows.set_input(&input.to_string())?;
             rows.document()
         })?;
-        if let Some(Value::Object(document)) = document.as_deref().map(read_saved).transpose()? {
-            replay.document = document;
+        if let Some(document) = document.as_deref().map(read_saved).transpose()? {
+            replay.document = document.entries().collect();
         }
         replay.input = Some(input);
         Ok((standing, saved.cleaned))
     }
 
     /// Once a step has finished with one input, the rest get the same.
-    fn input(&self, saved: &Saved, given: Option<Value>) -> Result<Value, Rejection> {
-        let given = given.filter(|input| !input.as_object().is_some_and(Map::is_empty));
+    fn input(&self, saved: &Saved, given: Option<Json>) -> Result<Json, Rejection> {
+        let given = given.filter(|input| input.as_json() != "{}");
         let earlier = saved.input.as_deref().map(read_saved).transpose()?;
         let has_begun = saved.phases.iter().any(|phase| !phase.finished.is_empty());
         if has_begun && given.is_some() && earlier.is_some() && given != earlier {
             let rejection = Rejection::new(codes::RUN_INPUT_CHANGED, "the saved run began with another input");
             return Err(rejection.field("input"));
         }
-        Ok(given.or(earlier).unwrap_or_else(|| Map::new().into()))
+        Ok(given.or(earlier).unwrap_or_else(Json::empty_map))
     }
 
     async fn go(
@@ -198,6 +197,6 @@ impl<'a> SavedRun<'a> {
     }
 }
 
-fn read_saved(json: &str) -> Result<Value, Rejection> {
-    stepwell_runner::parse_json(json).map_err(|_| Rejection::new(codes::STATE_UNUSABLE, "a saved run is damaged"))
+fn read_saved(json: &str) -> Result<Json, Rejection> {
+    serde_json::from_str(json).map_err(|_| Rejection::new(codes::STATE_UNUSABLE, "a saved run is damaged"))
 }

@@ -3,8 +3,7 @@
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use serde_json::Value;
-use stepwell_runner::Rejection;
+use stepwell_runner::{Json, Object, Rejection};
 
 use super::NewDecision;
 use super::run::SavedRun;
@@ -40,7 +39,7 @@ impl<'a> Journal<'a> {
     pub fn finished(
         &self,
         steps: Range<usize>,
-        document: Option<&Value>,
+        document: Option<&Object>,
         decision: Option<NewDecision>,
     ) -> Result<(), Rejection> {
         let (phase, first) = (self.phase_id(), self.first_step());
@@ -48,7 +47,7 @@ impl<'a> Journal<'a> {
             for index in steps {
                 rows.put_step(phase, index - first, &digest(self.run.flow, index), true)?;
             }
-            document.map(|document| rows.put_document(phase, &document.to_string())).transpose()?;
+            document.map(|document| rows.put_document(phase, Json::from(document).as_json())).transpose()?;
             decision.map(|decision| rows.decide(phase, decision)).transpose().map(drop)
         })
     }

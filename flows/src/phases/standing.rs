@@ -1,7 +1,6 @@
 //! Where a run stands, found by holding what has happened against the file as it is now.
 
-use serde_json::json;
-use stepwell_runner::{Rejection, codes, echo};
+use stepwell_runner::{Json, Rejection, codes, echo};
 
 use super::run::SavedRun;
 use super::store::SavedPhase;
@@ -23,8 +22,8 @@ pub(super) fn digest(flow: &Flow, index: usize) -> String {
     let planned = &flow.plan.steps[index];
     // A step that is added to a `when` that did not hold must not be taken for one that is due.
     let extent = if planned.step.kind() == StepKind::When { planned.end - index } else { 0 };
-    let identity = json!([planned.step.identity(), planned.depth, planned.cleanup, extent]);
-    blake3::hash(identity.to_string().as_bytes()).to_hex()[..32].to_owned()
+    let identity = Json::of(&(planned.step.identity(), planned.depth, planned.cleanup, extent));
+    blake3::hash(identity.as_json().as_bytes()).to_hex()[..32].to_owned()
 }
 
 impl SavedRun<'_> {

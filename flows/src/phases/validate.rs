@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::Value;
-use stepwell_runner::{Rejection, Runner, Scrubber, echo, yaml};
+use stepwell_runner::{Json, Rejection, Runner, Scrubber, echo, yaml};
 
 use super::Phase;
 use super::model::ProjectPath;
@@ -52,7 +52,9 @@ fn read(runner: &Runner, path: &ProjectPath) -> Result<Value, String> {
     let text = yaml::read_text(&resolved).map_err(|error| format!("cannot read {name}: {error}"))?;
     let (format, parsed) = match crate::find::is_yaml(&resolved) {
         true => ("YAML", yaml::parse(&text).and_then(|tree| yaml::Field::root(&tree).json())),
-        false => ("JSON", stepwell_runner::parse_json(&text)),
+        false => ("JSON", Json::parse(&text)),
     };
-    parsed.map_err(|no| format!("{name} is not valid {format}, at line {}", no.detail.line.unwrap_or(1)))
+    parsed
+        .map(|json| json.to_rounded_value())
+        .map_err(|no| format!("{name} is not valid {format}, at line {}", no.detail.line.unwrap_or(1)))
 }

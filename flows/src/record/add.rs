@@ -1,6 +1,5 @@
 //! Running a step, and appending it if it ran well.
 
-use serde_json::Map;
 use stepwell_runner::{Backend, Detail, Failure, Ran, Rejection, Status, codes};
 
 use super::recorded::bounded_json;
@@ -53,7 +52,7 @@ impl Recorder {
                 session.secrets.refer(&mut step, false)?;
             }
             let changed = document.iter().filter(|(key, value)| before.get(*key) != Some(value));
-            session.append(&step, changed.map(|(key, value)| (key.clone(), value.clone())).collect::<Map<_, _>>())
+            session.append(&step, changed.map(|(key, value)| (key.clone(), value.clone())).collect())
         });
 
         let (count, is_saved) = (session.flow.steps().len(), matches!(saved, Some(Ok(()))));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::json;
-use stepwell_runner::{Access, Allow, Rejection, codes};
+use stepwell_runner::{Access, Allow, Json, Rejection, codes};
 
 use super::text::Written;
 
@@ -19,7 +19,7 @@ pub(super) fn set_ceiling(step: &mut Written) -> Result<(), Rejection> {
     }
     if script.get("allow").is_none() {
         let ceiling = json!({ "net": ["localhost", "127.0.0.1", "[::1]"], "read": ["."], "write": ["."] });
-        script.set("allow", Some(Written::from_json(&ceiling)));
+        script.set("allow", Some(Written::from_json(&ceiling.into())));
     }
     Ok(())
 }
@@ -27,7 +27,7 @@ pub(super) fn set_ceiling(step: &mut Written) -> Result<(), Rejection> {
 /// Replaces a script step's `allow`, or removes it if it grants nothing.
 pub(super) fn set_allow(step: &mut Written, allow: &Allow) {
     if let Some(script) = step.get_mut("script") {
-        script.set("allow", (!allow.is_empty()).then(|| Written::from_json(&json!(allow))));
+        script.set("allow", (!allow.is_empty()).then(|| Written::from_json(&Json::of(allow))));
     }
 }
 

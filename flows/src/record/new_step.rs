@@ -1,7 +1,6 @@
 //! A step that is offered to the recorder.
 
-use serde_json::Value;
-use stepwell_runner::{Rejection, codes, yaml};
+use stepwell_runner::{Json, Rejection, codes, yaml};
 
 use super::text::Written;
 
@@ -15,8 +14,8 @@ pub struct NewStep {
 
 impl NewStep {
     /// A step such as `{"echo": "done"}`.
-    pub fn from_json(step: &Value) -> Self {
-        Self { written: Written::from_json(step), learns: false }
+    pub fn from_json(step: impl Into<Json>) -> Self {
+        Self { written: Written::from_json(&step.into()), learns: false }
     }
 
     /// A step such as `wait: 250`, with or without the dash of a list.

@@ -2,8 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Map, Value};
-use stepwell_runner::{Allow, Failure, Scrubber, Status};
+use stepwell_runner::{Allow, Failure, Object, Scrubber, Status};
 
 use crate::{Warning, reference_paths};
 
@@ -64,7 +63,7 @@ pub struct Recorded {
 }
 
 impl Recorded {
-    pub(super) fn new(flow: &str, step_count: usize, document: &Map<String, Value>, scrubber: &Scrubber) -> Self {
+    pub(super) fn new(flow: &str, step_count: usize, document: &Object, scrubber: &Scrubber) -> Self {
         let document = scrubber.object(document);
         let mut references = reference_paths(&document, MAX_REFERENCES);
         references.retain(|reference| reference.len() <= MAX_REFERENCE_BYTES);

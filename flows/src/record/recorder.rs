@@ -3,8 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::{Value, json};
-use stepwell_runner::{Rejection, Runner, codes, echo, resolve_path, yaml};
+use stepwell_runner::{Json, Rejection, Runner, codes, echo, resolve_path, yaml};
 
 use super::Recorded;
 use super::file::FlowOnDisk;
@@ -30,7 +29,7 @@ pub struct Start {
     /// The flow's `executionPrerequisite`.
     pub prerequisite: Option<String>,
     /// What `{{input:...}}` reads while recording. It is not written to the flow.
-    pub input: Option<Value>,
+    pub input: Option<Json>,
     pub if_exists: IfExists,
 }
 
@@ -99,7 +98,7 @@ impl Recorder {
         let (kept, forgotten) = session::still_in(&flow, old_steps.unwrap_or_default());
         let input = match (input, old_input) {
             (None, Some(old)) if if_exists == IfExists::Append => old,
-            (new, _) => secrets.seal(&new.unwrap_or_else(|| json!({}))),
+            (new, _) => secrets.seal(&new.unwrap_or_else(Json::empty_map)),
         };
         if existing != Some(flow.text()) {
             self.file.write(&flow)?;
@@ -191,7 +190,7 @@ impl Recorder {
     pub(super) fn masked(&self, mut rejection: Rejection) -> Rejection {
         let scrubber = Secrets::new(&self.runner).scrubber();
         rejection.message = scrubber.text(&rejection.message).into_owned();
-        rejection.detail.given = rejection.detail.given.take().map(|given| scrubber.json(&given).into_owned());
+        rejection.detail.given = rejection.detail.given.take().map(|given| scrubber.json(&given));
         rejection
     }
 }

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
-use serde_json::Value;
-use stepwell_runner::{Backend, CancellationToken, Rejection, Run, Runner, Scrubber, Secret, codes, parse_json};
+use stepwell_runner::{Backend, CancellationToken, Json, Rejection, Run, Runner, Scrubber, Secret, codes};
 
 use super::text::Written;
 
@@ -58,24 +57,24 @@ impl Secrets {
 
     fn unmask_json(&mut self, json: &str) -> String {
         self.unmask(json, |value| {
-            let quoted = Value::from(value).to_string();
+            let quoted = Json::from(value).to_string();
             quoted[1..quoted.len() - 1].to_owned()
         })
     }
 
-    pub(super) fn seal(&mut self, value: &Value) -> Sealed {
+    pub(super) fn seal(&mut self, value: &Json) -> Sealed {
         let (masked, real) = (self.run.redact_json(value).to_string(), value.to_string());
         Sealed { real: (self.unmask_json(&masked) != real).then_some(real), masked }
     }
 
     /// A secret that this policy does not give stays masked, whatever policy the step was recorded under.
-    pub(super) fn unseal(&mut self, Sealed { masked, real }: &Sealed) -> Result<Value, Rejection> {
+    pub(super) fn unseal(&mut self, Sealed { masked, real }: &Sealed) -> Result<Json, Rejection> {
         let json = match real {
             Some(real) if self.meet(masked) => real.clone(),
             Some(_) => masked.clone(),
             None => self.unmask_json(masked),
         };
-        parse_json(&json)
+        serde_json::from_str(&json)
             .map_err(|_| Rejection::new(codes::STATE_UNUSABLE, "the recording's saved document is damaged"))
     }
 

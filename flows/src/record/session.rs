@@ -3,8 +3,7 @@
 //! The file and the saved state cannot change in one stroke. So a step's row is first made conditional on the file,
 //! then the file is replaced, and then the row is settled. Whoever comes after a crash settles it by the same rule.
 
-use serde_json::{Map, Value};
-use stepwell_runner::{Rejection, Runner, codes, echo};
+use stepwell_runner::{Object, Rejection, Runner, codes, echo};
 
 use super::file::FlowOnDisk;
 use super::lock::Lock;
@@ -52,12 +51,12 @@ impl<'a> Session<'a> {
     }
 
     /// The flow's document after the steps so far, with its real values.
-    pub(super) fn document(&mut self) -> Result<Map<String, Value>, Rejection> {
+    pub(super) fn document(&mut self) -> Result<Object, Rejection> {
         document(&self.saved.steps, &mut self.secrets)
     }
 
     /// Appends a step that has run, with the keys that it laid over the document.
-    pub(super) fn append(&mut self, step: &Written, keys: Map<String, Value>) -> Result<(), Rejection> {
+    pub(super) fn append(&mut self, step: &Written, keys: Object) -> Result<(), Rejection> {
         // The file may have been edited while the step ran.
         self.flow = self.file.read()?;
         let longer = self.flow.with_step(step).map_err(|rejection| self.file.mark(rejection))?;
@@ -93,14 +92,12 @@ impl<'a> Session<'a> {
     }
 }
 
-pub(super) fn document(steps: &[SavedStep], secrets: &mut Secrets) -> Result<Map<String, Value>, Rejection> {
-    let mut document = Map::new();
+pub(super) fn document(steps: &[SavedStep], secrets: &mut Secrets) -> Result<Object, Rejection> {
+    let mut document = Object::new();
     for step in steps {
         // A tool's server may hand back, in a later step, a secret that an earlier step gave it.
         secrets.meet(&step.step);
-        if let Value::Object(keys) = secrets.unseal(&step.keys)? {
-            document.extend(keys);
-        }
+        document.extend(secrets.unseal(&step.keys)?.entries());
     }
     Ok(document)
 }

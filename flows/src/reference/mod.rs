@@ -4,7 +4,7 @@ mod resolve;
 mod syntax;
 mod template;
 
-pub(crate) use resolve::{Scope, plain_text, size};
+pub(crate) use resolve::Scope;
 pub use syntax::reference_paths;
 pub(crate) use syntax::{Reference, Source};
 pub(crate) use template::{Template, Text};

@@ -1,11 +1,10 @@
-//! Turns references into values. A value is borrowed wherever it can be, so the document is never copied whole.
+//! Turns references into values. A value shares its text with the document wherever it can.
 
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::collections::HashMap;
 
-use serde_json::Value;
-use stepwell_runner::{Code, Rejection, Scrubber, codes, echo};
+use stepwell_runner::{Code, Json, Object, Rejection, Scrubber, Shape, codes, echo};
 
 use super::syntax::{Key, Reference, Source, spell};
 use super::template::{Part, Template, Text};
@@ -16,10 +15,10 @@ const MAX_COPIED: usize = 16 << 20;
 
 /// What one step's references resolve against.
 pub(crate) struct Scope<'a> {
-    document: &'a Value,
-    input: &'a Value,
-    env: &'a HashMap<String, Value>,
-    secrets: Option<&'a HashMap<String, Value>>,
+    document: Option<&'a Object>,
+    input: &'a Json,
+    env: &'a HashMap<String, Json>,
+    secrets: Option<&'a HashMap<String, Json>>,
     room: Cell<usize>,
 }
 
@@ -29,38 +28,57 @@ pub(crate) enum Unresolved<'a> {
     Missing {
         reference: &'a Reference,
         matched: usize,
-        nearest: &'a Value,
+        nearest: Nearest<'a>,
     },
     TooLarge(&'a Reference),
 }
 
+#[derive(Clone, Copy)]
+pub(crate) enum Nearest<'a> {
+    Document(&'a Object),
+    Value(&'a Json),
+}
+
 impl<'a> Scope<'a> {
-    pub fn new(document: &'a Value, input: &'a Value, env: &'a HashMap<String, Value>) -> Self {
-        Self { document, input, env, secrets: None, room: Cell::new(MAX_COPIED) }
+    pub fn new(document: &'a Object, input: &'a Json, env: &'a HashMap<String, Json>) -> Self {
+        Self { document: Some(document), input, ..Self::of_host(env) }
     }
 
-    pub fn with_secrets(self, secrets: &'a HashMap<String, Value>) -> Self {
+    /// For what is resolved before anything runs, which may name only the host's variables.
+    pub fn of_host(env: &'a HashMap<String, Json>) -> Self {
+        Self { document: None, input: Json::null(), env, secrets: None, room: Cell::new(MAX_COPIED) }
+    }
+
+    pub fn with_secrets(self, secrets: &'a HashMap<String, Json>) -> Self {
         Self { secrets: Some(secrets), ..self }
     }
 
-    pub fn look_up(&self, reference: &'a Reference) -> Result<&'a Value, Unresolved<'a>> {
+    pub fn look_up(&self, reference: &'a Reference) -> Result<Json, Unresolved<'a>> {
         let missing = |matched, nearest| Unresolved::Missing { reference, matched, nearest };
-        let root = match reference.source {
-            Source::Output => self.document,
-            Source::Input => self.input,
-            Source::Env => return self.env.get(reference.name()).ok_or(missing(0, &Value::Null)),
-            Source::Secret => {
-                return self.secrets.and_then(|secrets| secrets.get(reference.name())).ok_or(missing(0, &Value::Null));
+        let unset = || missing(0, Nearest::Value(Json::null()));
+        let (mut value, already_matched) = match reference.source {
+            Source::Env => return self.env.get(reference.name()).cloned().ok_or_else(unset),
+            Source::Secret => return self.secrets.and_then(|all| all.get(reference.name())).cloned().ok_or_else(unset),
+            Source::Input => (self.input, 0),
+            Source::Output => {
+                let document = self.document.ok_or_else(unset)?;
+                let found = match reference.path.first() {
+                    None => return Ok(document.into()),
+                    Some(Key::Name(name)) => document.get(&**name),
+                    Some(Key::Index(_)) => None,
+                };
+                (found.ok_or(missing(0, Nearest::Document(document)))?, 1)
             }
         };
-        reference.path.iter().enumerate().try_fold(root, |value, (matched, key)| {
-            let child = match (key, value) {
-                (Key::Name(name), Value::Array(items)) => name.parse().ok().and_then(|index: usize| items.get(index)),
-                (Key::Name(name), _) => value.get(&**name),
-                (Key::Index(index), _) => value.get(index),
+        for (matched, key) in reference.path.iter().enumerate().skip(already_matched) {
+            let child = match (key, value.as_list()) {
+                (Key::Name(name), Some(items)) => name.parse().ok().and_then(|index: usize| items.get(index)),
+                (Key::Name(name), None) => value.get(name),
+                (Key::Index(index), items) => items.and_then(|items| items.get(*index)),
             };
-            child.ok_or(missing(matched, value))
-        })
+            value = child.ok_or(missing(matched, Nearest::Value(value)))?;
+        }
+        Ok(value.clone())
     }
 
     /// Text, with each value that is not text written as JSON.
@@ -73,17 +91,16 @@ impl<'a> Scope<'a> {
         for part in parts {
             match part {
                 Part::Fixed(text) => joined.push_str(text),
-                Part::Reference(reference) => joined.push_str(&plain_text(self.copy(reference)?)),
+                Part::Reference(reference) => joined.push_str(&self.copy(reference)?.to_text()),
             }
         }
         Ok(Cow::Owned(joined))
     }
 
-    pub fn value(&self, template: &'a Template) -> Result<Cow<'a, Value>, Unresolved<'a>> {
+    pub fn value(&self, template: &'a Template) -> Result<Json, Unresolved<'a>> {
         match template {
-            Template::Fixed(value) => Ok(Cow::Borrowed(value)),
-            Template::Text(text) if let Some(reference) = text.whole() => self.look_up(reference).map(Cow::Borrowed),
-            _ => self.owned(template).map(Cow::Owned),
+            Template::Text(text) if let Some(reference) = text.whole() => self.look_up(reference),
+            _ => self.assemble(template),
         }
     }
 
@@ -103,43 +120,28 @@ impl<'a> Scope<'a> {
         })
     }
 
-    fn owned(&self, template: &'a Template) -> Result<Value, Unresolved<'a>> {
+    fn assemble(&self, template: &'a Template) -> Result<Json, Unresolved<'a>> {
         match template {
             Template::Fixed(value) => Ok(value.clone()),
             Template::Text(text) => match text.whole() {
-                Some(reference) => self.copy(reference).cloned(),
-                None => self.text(text).map(Value::from),
+                Some(reference) => self.copy(reference),
+                None => self.text(text).map(Json::from),
             },
-            Template::List(items) => items.iter().map(|item| self.owned(item)).collect(),
+            Template::List(items) => {
+                items.iter().map(|item| self.assemble(item)).collect::<Result<Vec<_>, _>>().map(Json::list)
+            }
             Template::Map(entries) => {
-                entries.iter().map(|(key, value)| Ok((key.as_str(), self.owned(value)?))).collect()
+                let entries = entries.iter().map(|(key, value)| Ok((key, self.assemble(value)?)));
+                entries.collect::<Result<Vec<_>, _>>().map(Json::map)
             }
         }
     }
 
     /// Looks a value up and charges for the copy that the caller is about to make.
-    fn copy(&self, reference: &'a Reference) -> Result<&'a Value, Unresolved<'a>> {
+    fn copy(&self, reference: &'a Reference) -> Result<Json, Unresolved<'a>> {
         let value = self.look_up(reference)?;
-        self.room.set(self.room.get().checked_sub(size(value)).ok_or(Unresolved::TooLarge(reference))?);
+        self.room.set(self.room.get().checked_sub(value.as_json().len()).ok_or(Unresolved::TooLarge(reference))?);
         Ok(value)
-    }
-}
-
-/// About its length as JSON.
-pub(crate) fn size(value: &Value) -> usize {
-    2 + match value {
-        Value::String(text) => text.len(),
-        Value::Array(items) => items.iter().map(size).sum(),
-        Value::Object(map) => map.iter().map(|(key, value)| key.len() + 3 + size(value)).sum(),
-        _ => 2,
-    }
-}
-
-/// Text as it is, and any other value as JSON.
-pub(crate) fn plain_text(value: &Value) -> Cow<'_, str> {
-    match value {
-        Value::String(text) => Cow::Borrowed(text),
-        other => Cow::Owned(other.to_string()),
     }
 }
 
@@ -160,19 +162,25 @@ impl Unresolved<'_> {
             _ => format!("`{}`", echo(&spell(&reference.path[..matched]))),
         };
         let mut keys = Vec::new();
+        let mut list_keys = |map: &Object| {
+            keys.extend(map.keys().map(|key| mask(key)));
+            let first: Vec<_> = keys.iter().take(8).map(|key| echo(key)).collect();
+            match keys.len() {
+                0 => format!("{parent} is empty"),
+                count => format!("{parent} has {}{}", first.join(", "), if count > 8 { ", ..." } else { "" }),
+            }
+        };
         let found = match nearest {
             _ if matches!(reference.source, Source::Env | Source::Secret) => "it is not set".to_owned(),
-            Value::Object(map) if map.is_empty() => format!("{parent} is empty"),
-            Value::Object(map) => {
-                keys.extend(map.keys().map(|key| mask(key)));
-                let first: Vec<_> = keys.iter().take(8).map(|key| echo(key)).collect();
-                format!("{parent} has {}{}", first.join(", "), if keys.len() > 8 { ", ..." } else { "" })
-            }
-            Value::Array(items) => format!("{parent} is a list of {}", items.len()),
-            Value::String(_) => format!("{parent} is text"),
-            Value::Number(_) => format!("{parent} is a number"),
-            Value::Bool(_) => format!("{parent} is a boolean"),
-            Value::Null => format!("{parent} is null"),
+            Nearest::Document(document) => list_keys(document),
+            Nearest::Value(value) => match value.shape() {
+                Shape::Map(map) => list_keys(map),
+                Shape::List(items) => format!("{parent} is a list of {}", items.len()),
+                Shape::Text(_) => format!("{parent} is text"),
+                Shape::Number => format!("{parent} is a number"),
+                Shape::Bool(_) => format!("{parent} is a boolean"),
+                Shape::Null => format!("{parent} is null"),
+            },
         };
         let message = format!("{} names nothing: {found}", echo(&mask(&reference.to_string())));
         let wanted = mask(&spell(reference.path.get(matched..=matched).unwrap_or_default()));

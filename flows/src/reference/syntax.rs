@@ -2,8 +2,7 @@
 
 use std::fmt::{self, Display, Write};
 
-use serde_json::{Map, Value};
-use stepwell_runner::{Rejection, codes, did_you_mean, echo};
+use stepwell_runner::{Json, Object, Rejection, codes, did_you_mean, echo};
 
 use crate::model::Place;
 
@@ -143,7 +142,7 @@ pub(super) fn spell(path: &[Key]) -> String {
         match key {
             Key::Index(index) => _ = write!(text, "[{index}]"),
             Key::Name(name) if name.is_empty() || name.contains(ends_a_name) || name.contains(' ') => {
-                _ = write!(text, "[{}]", Value::from(&**name));
+                _ = write!(text, "[{}]", Json::from(&**name));
             }
             Key::Name(name) => text.extend([if text.is_empty() { "" } else { "." }, name]),
         }
@@ -152,20 +151,18 @@ pub(super) fn spell(path: &[Key]) -> String {
 }
 
 /// Up to `max` of the references that a document can answer, shallowest first. A list shows its first item.
-pub fn reference_paths(document: &Map<String, Value>, max: usize) -> Vec<String> {
-    fn named<'a>(map: &'a Map<String, Value>, parent: &[Key]) -> impl Iterator<Item = (Vec<Key>, &'a Value)> {
+pub fn reference_paths(document: &Object, max: usize) -> Vec<String> {
+    fn named<'a>(map: &'a Object, parent: &[Key]) -> impl Iterator<Item = (Vec<Key>, &'a Json)> {
         map.iter().map(move |(key, value)| ([parent, &[Key::Name(key.as_str().into())]].concat(), value))
     }
     let mut found: Vec<_> = named(document, &[]).take(max).collect();
     let mut next = 0;
     while let Some((path, value)) = found.get(next).cloned() {
         let room = max - found.len();
-        match value {
-            Value::Object(map) => found.extend(named(map, &path).take(room)),
-            Value::Array(items) => {
-                found.extend(items.iter().take(room.min(1)).map(|item| ([&path[..], &[Key::Index(0)]].concat(), item)));
-            }
-            _ => {}
+        if let Some(map) = value.as_map() {
+            found.extend(named(map, &path).take(room));
+        } else if let Some([first, ..]) = value.as_list().filter(|_| room > 0) {
+            found.push(([&path[..], &[Key::Index(0)]].concat(), first));
         }
         next += 1;
     }

@@ -2,9 +2,8 @@
 
 use std::fmt::{self, Display};
 
-use serde_json::Value;
 use stepwell_runner::yaml::Field;
-use stepwell_runner::{Rejection, codes, echo};
+use stepwell_runner::{Json, Rejection, codes, echo};
 
 use super::syntax::{Reference, Source, scan};
 use crate::model::Place;
@@ -28,7 +27,7 @@ pub(crate) enum Part {
 #[derive(Debug)]
 pub(crate) enum Template {
     /// Holds no reference, at any depth.
-    Fixed(Value),
+    Fixed(Json),
     Text(Text),
     List(Box<[Template]>),
     Map(Box<[(String, Template)]>),
@@ -112,7 +111,7 @@ impl Template {
             if !items.iter().all(Self::is_fixed) {
                 return Ok(Self::List(items));
             }
-            return Ok(Self::Fixed(items.into_iter().map(Self::into_written).collect()));
+            return Ok(Self::Fixed(Self::List(items).written()));
         }
         if field.is_map() {
             let entries = field.entries()?.map(|(key, value)| {
@@ -123,7 +122,7 @@ impl Template {
             if !entries.iter().all(|(_, value)| value.is_fixed()) {
                 return Ok(Self::Map(entries));
             }
-            return Ok(Self::Fixed(entries.into_iter().map(|(key, value)| (key, value.into_written())).collect()));
+            return Ok(Self::Fixed(Self::Map(entries).written()));
         }
         if field.as_string().is_none() {
             return field.json().map(Self::Fixed);
@@ -135,17 +134,13 @@ impl Template {
         matches!(self, Self::Fixed(_))
     }
 
-    fn into_written(self) -> Value {
-        if let Self::Fixed(value) = self { value } else { self.written() }
-    }
-
     /// As JSON, with its references left as text.
-    pub fn written(&self) -> Value {
+    pub fn written(&self) -> Json {
         match self {
             Self::Fixed(value) => value.clone(),
             Self::Text(text) => text.to_string().into(),
-            Self::List(items) => items.iter().map(Self::written).collect(),
-            Self::Map(entries) => entries.iter().map(|(key, value)| (key.as_str(), value.written())).collect(),
+            Self::List(items) => Json::list(items.iter().map(Self::written)),
+            Self::Map(entries) => Json::map(entries.iter().map(|(key, value)| (key, value.written()))),
         }
     }
 

@@ -5,8 +5,9 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use serde_json::{Map, Value};
-use stepwell_runner::{Admitted, Call, Failure, MAX_OUTPUT_BYTES, Outcome, Ran, Rejection, Status, Stream, codes};
+use stepwell_runner::{
+    Admitted, Call, Failure, Json, MAX_OUTPUT_BYTES, Outcome, Ran, Rejection, Status, Stream, codes,
+};
 
 use super::condition::judge;
 use super::replayer::{Replayer, shorten};
@@ -14,7 +15,7 @@ use crate::check::under;
 use crate::flow::{Planned, Ready, ReadyScript};
 use crate::model::{Action, Amount, DecideStep, ScriptStep, ToolStep};
 use crate::phases::NewDecision;
-use crate::reference::{Scope, Template, Text, plain_text, size};
+use crate::reference::{Scope, Template, Text};
 use crate::report::milliseconds;
 use crate::{Event, StepReport, ToolReply, tools};
 
@@ -85,8 +86,8 @@ impl<'a> Replayer<'a> {
             report.fail(outcome.reason.unwrap_or_default(), failure);
         }
         let Some(output) = outcome.output else { return Ok(Effect::None) };
-        report.output = Some(output.shown().clone().into());
-        Ok(self.lay_over(output.into_real()))
+        report.output = Some(output.shown_json().clone());
+        Ok(self.lay_over(output.real_json().entries()))
     }
 
     async fn script_with_live_log(
@@ -123,7 +124,7 @@ impl<'a> Replayer<'a> {
         let scope = self.scope();
         let input = script.input.as_ref().map(|input| scope.value(input)).transpose();
         let env = script.env.iter().map(|(name, value)| Ok((name.clone(), scope.text(value)?.into_owned())));
-        let call = input.and_then(|input| Ok(Call::new(input.as_deref(), env.collect::<Result<_, _>>()?)));
+        let call = input.and_then(|input| Ok(Call::new(input, env.collect::<Result<_, _>>()?)));
         call.map_err(|unresolved| unresolved.explain(&self.scrubber))
     }
 
@@ -190,9 +191,9 @@ impl<'a> Replayer<'a> {
         Ok(Effect::None)
     }
 
-    fn arguments(&self, args: &Template) -> Result<Map<String, Value>, Rejection> {
-        match self.scope().value(args).map_err(|unresolved| unresolved.explain(&self.scrubber))?.into_owned() {
-            Value::Object(args) => Ok(args),
+    fn arguments(&self, args: &Template) -> Result<Json, Rejection> {
+        match self.scope().value(args).map_err(|unresolved| unresolved.explain(&self.scrubber))? {
+            args if args.is_map() => Ok(args),
             _ => Err(Rejection::new(codes::INVALID_VALUE, "`args` does not resolve to a map").constraint("a map")),
         }
     }
@@ -200,16 +201,16 @@ impl<'a> Replayer<'a> {
     fn take_reply(&mut self, planned: &Planned, tool: &ToolStep, reply: ToolReply, report: &mut StepReport) -> Effect {
         let shown = self.scrubber.json(&reply.value);
         if reply.is_error {
-            let reason = shorten(plain_text(&shown).into_owned(), MAX_TOOL_REASON);
+            let reason = shorten(shown.to_text().into_owned(), MAX_TOOL_REASON);
             report.fail(
                 format!("the tool answered with an error: {reason}"),
                 self.placed(planned, Failure::new(codes::TOOL_FAILED)),
             );
         }
         // A screenshot would swamp the report. `as` still receives it.
-        report.output = (size(&shown) <= MAX_OUTPUT_BYTES).then(|| shown.into_owned());
+        report.output = (shown.as_json().len() <= MAX_OUTPUT_BYTES).then_some(shown);
         match &tool.store_as {
-            Some(key) if !reply.is_error => self.lay_over(Map::from_iter([(key.clone(), reply.value)])),
+            Some(key) if !reply.is_error => self.lay_over([(key.clone(), reply.value)]),
             _ => Effect::None,
         }
     }
@@ -222,12 +223,13 @@ impl<'a> Replayer<'a> {
         Ok(decision)
     }
 
-    fn lay_over(&mut self, keys: Map<String, Value>) -> Effect {
-        match self.document.as_object_mut() {
-            Some(document) if !keys.is_empty() => document.extend(keys),
-            _ => return Effect::None,
+    fn lay_over(&mut self, keys: impl IntoIterator<Item = (String, Json)>) -> Effect {
+        let mut effect = Effect::None;
+        for (key, value) in keys {
+            self.document.insert(key, value);
+            effect = Effect::Document;
         }
-        Effect::Document
+        effect
     }
 
     fn scope(&self) -> Scope<'_> {

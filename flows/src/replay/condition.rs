@@ -1,17 +1,16 @@
 //! Judges the condition of an `assert` or a `when`.
 
-use serde_json::{Number, Value};
-use stepwell_runner::{Failure, Rejection, Scrubber, codes};
+use stepwell_runner::{Failure, Json, Rejection, Scrubber, Shape, codes};
 
 use super::replayer::shorten;
 use crate::model::{Condition, Test};
-use crate::reference::{Scope, Template, plain_text};
+use crate::reference::{Scope, Template};
 
 const MAX_SHOWN: usize = 400;
 
 /// What was found, if the condition does not hold. Its values are masked.
 pub(super) struct Mismatch {
-    actual: Option<Value>,
+    actual: Option<Json>,
     wanted: String,
 }
 
@@ -33,17 +32,17 @@ pub(super) fn judge<'a>(
     scrubber: &Scrubber,
 ) -> Result<Option<Mismatch>, Rejection> {
     let resolve = |template: &'a Template| scope.value(template).map_err(|unresolved| unresolved.explain(scrubber));
-    let masked = |value: &Value| scrubber.json(value).into_owned();
+    let masked = |value: &Json| scrubber.json(value);
     let (actual, wanted) = match &condition.test {
         Test::Exists(wanted) => {
             let found = scope.value(&condition.value).ok();
             let words = if *wanted { "a value" } else { "no value" };
-            let mismatch = || Mismatch { actual: found.as_deref().map(masked), wanted: words.to_owned() };
+            let mismatch = || Mismatch { actual: found.as_ref().map(masked), wanted: words.to_owned() };
             return Ok((found.is_some() != *wanted).then(mismatch));
         }
         Test::Equals(wanted) => {
             let (actual, wanted) = (resolve(&condition.value)?, resolve(wanted)?);
-            if same(&actual, &wanted) {
+            if actual == wanted {
                 return Ok(None);
             }
             (actual, shown(&scrubber.json(&wanted)))
@@ -58,7 +57,7 @@ pub(super) fn judge<'a>(
         }
         Test::Matches(pattern) => {
             let actual = resolve(&condition.value)?;
-            if pattern.is_match(&plain_text(&actual)) {
+            if pattern.is_match(&actual.to_text()) {
                 return Ok(None);
             }
             (actual, format!("a match for /{}/", shorten(scrubber.text(pattern.as_str()).into_owned(), MAX_SHOWN)))
@@ -67,37 +66,16 @@ pub(super) fn judge<'a>(
     Ok(Some(Mismatch { actual: Some(masked(&actual)), wanted }))
 }
 
-fn shown(value: &Value) -> String {
+fn shown(value: &Json) -> String {
     shorten(value.to_string(), MAX_SHOWN)
 }
 
-fn contains(whole: &Value, part: &Value, part_as_text: Option<&str>) -> bool {
-    match (whole, part) {
-        (Value::String(text), _) => part_as_text.is_some_and(|part| text.contains(part)),
-        (Value::Array(items), _) => items.iter().any(|item| same(item, part)),
-        (Value::Object(map), Value::Object(part)) => {
-            part.iter().all(|(key, wanted)| map.get(key).is_some_and(|value| same(value, wanted)))
-        }
-        (Value::Object(map), _) => part_as_text.is_some_and(|key| map.contains_key(key)),
+fn contains(whole: &Json, part: &Json, part_as_text: Option<&str>) -> bool {
+    match (whole.shape(), part.as_map()) {
+        (Shape::Text(text), _) => part_as_text.is_some_and(|part| text.contains(part)),
+        (Shape::List(items), _) => items.contains(part),
+        (Shape::Map(map), Some(part)) => part.iter().all(|(key, wanted)| map.get(key) == Some(wanted)),
+        (Shape::Map(map), None) => part_as_text.is_some_and(|key| map.contains_key(key)),
         _ => false,
     }
-}
-
-/// JSON equality in which `3` is `3.0`, as it is to a script, and the order of keys does not count.
-fn same(left: &Value, right: &Value) -> bool {
-    match (left, right) {
-        (Value::Number(left), Value::Number(right)) => same_number(left, right),
-        (Value::Array(left), Value::Array(right)) => {
-            left.len() == right.len() && left.iter().zip(right).all(|(left, right)| same(left, right))
-        }
-        (Value::Object(left), Value::Object(right)) => {
-            left.len() == right.len()
-                && left.iter().all(|(key, left)| right.get(key).is_some_and(|right| same(left, right)))
-        }
-        _ => left == right,
-    }
-}
-
-fn same_number(left: &Number, right: &Number) -> bool {
-    if left.is_f64() || right.is_f64() { left.as_f64() == right.as_f64() } else { left == right }
 }

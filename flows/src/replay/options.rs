@@ -1,7 +1,6 @@
 //! What a run is given, and what it gives back.
 
-use serde_json::{Map, Value};
-use stepwell_runner::{Access, CancellationToken};
+use stepwell_runner::{Access, CancellationToken, Json, Object};
 
 use crate::{Event, Report};
 
@@ -11,8 +10,8 @@ pub(super) type Listener<'a> = &'a (dyn Fn(Event<'_>) + Send + Sync);
 #[derive(Default)]
 #[must_use]
 pub struct Replay<'a> {
-    pub(crate) input: Option<Value>,
-    pub(crate) document: Map<String, Value>,
+    pub(crate) input: Option<Json>,
+    pub(crate) document: Object,
     pub(super) interrupt: Interrupt,
     pub(super) listener: Option<Listener<'a>>,
     pub(super) live_log: bool,
@@ -25,12 +24,12 @@ impl<'a> Replay<'a> {
     }
 
     /// What `{{input:...}}` reads. It is data: references in it are not resolved.
-    pub fn input(self, input: impl Into<Option<Value>>) -> Self {
-        Self { input: input.into(), ..self }
+    pub fn input(self, input: impl Into<Json>) -> Self {
+        Self { input: Some(input.into()), ..self }
     }
 
     /// Starts from this document in place of an empty one.
-    pub fn document(self, document: Map<String, Value>) -> Self {
+    pub fn document(self, document: Object) -> Self {
         Self { document, ..self }
     }
 
@@ -90,7 +89,7 @@ impl From<CancellationToken> for Interrupt {
 pub struct Replayed {
     pub report: Report,
     /// The document with its real values, to go on from.
-    pub document: Map<String, Value>,
+    pub document: Object,
     /// The granted accesses that its sandbox steps used, sorted.
     pub accesses: Vec<Access>,
     /// Whether they used more than are listed.

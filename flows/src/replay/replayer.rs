@@ -6,8 +6,7 @@ use std::ops::Range;
 use std::time::Instant;
 
 use futures::future::BoxFuture;
-use serde_json::{Map, Value};
-use stepwell_runner::{Access, Backend, Failure, Rejection, Run, Scrubber, Status, codes};
+use stepwell_runner::{Access, Backend, Failure, Json, Object, Rejection, Run, Scrubber, Status, codes};
 
 use super::actions::Effect;
 use super::options::Listener;
@@ -23,10 +22,9 @@ pub(crate) struct Replayer<'a> {
     /// One run, under the token for steps and under the token for cleanup.
     runs: [Run; 2],
     pub(crate) scrubber: Scrubber,
-    pub(super) secrets: HashMap<String, Value>,
-    pub(super) input: Value,
-    /// Always an object.
-    pub(crate) document: Value,
+    pub(super) secrets: HashMap<String, Json>,
+    pub(super) input: Json,
+    pub(crate) document: Object,
     listener: Option<Listener<'a>>,
     pub(super) live_log: bool,
     pub(super) accesses: BTreeSet<Access>,
@@ -77,8 +75,8 @@ impl<'a> Replayer<'a> {
             scrubber: run.scrubber(),
             runs: [run.clone(), run.with_cancel(interrupt.cleanup)],
             secrets,
-            input: input.unwrap_or_else(|| Map::new().into()),
-            document: document.into(),
+            input: input.unwrap_or_else(Json::empty_map),
+            document,
             listener,
             live_log: live_log && listener.is_some(),
             accesses: BTreeSet::new(),
@@ -99,14 +97,13 @@ impl<'a> Replayer<'a> {
     }
 
     pub(crate) fn finish(self) -> Replayed {
-        let Value::Object(document) = self.document else { unreachable!("only its keys are ever set") };
-        let (name, output) = (self.scrubber.text(self.flow.name()), self.scrubber.object(&document).into_owned());
+        let (name, output) = (self.scrubber.text(self.flow.name()), self.scrubber.object(&self.document));
         let mut report = Report::new(name, self.reports, output, self.began.elapsed());
         report.execution_prerequisite = self.flow.prerequisite().map(|text| self.scrubber.text(text).into_owned());
         report.interrupted = self.runs[0].cancel_token().is_cancelled();
         report.warnings = self.warnings;
         let accesses = self.accesses.into_iter().collect();
-        Replayed { report, document, accesses, accesses_truncated: self.accesses_truncated }
+        Replayed { report, document: self.document, accesses, accesses_truncated: self.accesses_truncated }
     }
 
     pub(crate) async fn clean_up(&mut self) -> bool {

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
-use stepwell_flows::{Checker, InputIs, outline, schema};
+use stepwell_flows::{Checker, References, outline, schema};
 use stepwell_runner::yaml::{self, Field};
 
 use crate::project::Project;
@@ -50,7 +50,7 @@ phases:
 ];
 
 fn as_json(text: &str) -> Value {
-    Field::root(&yaml::parse(text).unwrap()).json().unwrap()
+    Field::root(&yaml::parse(text).unwrap()).json().unwrap().to_value()
 }
 
 /// Each document that differs from `value` in one place: a key dropped, a key added, or a value replaced.
@@ -202,9 +202,9 @@ fn a_step_made_in_code_takes_a_callers_input_as_data() {
     let check =
         |keys: Value, input_is| Checker::new(&project.runner).script(serde_json::from_value(keys).unwrap(), input_is);
     let keys = json!({ "code": "output.a = '{{secret:NO}}'", "input": { "a": "{{secret:NO}}" } });
-    assert_eq!(check(keys.clone(), InputIs::Data).unwrap().name(), "inline");
-    assert_eq!(check(keys, InputIs::Template).unwrap_err().error_code, "secret_not_found");
-    let detail = check(json!({ "code": "", "timeout": 900_000 }), InputIs::Data).unwrap_err().detail;
+    assert_eq!(check(keys.clone(), References::Nowhere).unwrap().name(), "inline");
+    assert_eq!(check(keys, References::Everywhere).unwrap_err().error_code, "secret_not_found");
+    let detail = check(json!({ "code": "", "timeout": 900_000 }), References::Nowhere).unwrap_err().detail;
     assert_eq!((detail.field.as_deref(), detail.line, detail.file), (Some("timeout"), None, None));
 }
 

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use serde_json::{Value, json};
 use stepwell_flows::phases::Resume;
 use stepwell_flows::{Event, Interrupt, Replay, Report, StepKind, reference_paths};
+use stepwell_runner::Json;
 
 use crate::project::{Project, SECRET, trace};
 
@@ -19,7 +20,7 @@ async fn references_resolve_and_their_values_are_not_scanned_again() {
     document["trap"] = "{{output:n}}".into();
     for (text, shown) in [
         ("{{output:n}} of {{ output: s }}", "3 of ord_3.10"),
-        ("{{output:list[1].a}} {{output:list.0}} {{output:none}}", "2.0 1 null"),
+        ("{{output:list[1].a}} {{output:list.0}} {{output:none}}", "2 1 null"),
         (r#"{{output:map["b.c"]}} {{output:map["b.c"]["}}"]}}"#, r#"{"}}":true} true"#),
         ("{{{output:n}}}", "{3}"),
         ("{{output:trap}}", "{{output:n}}"),
@@ -33,7 +34,7 @@ async fn references_resolve_and_their_values_are_not_scanned_again() {
 #[tokio::test]
 async fn every_listed_path_resolves() {
     let document = json!({ "a b": [[0]], "": { "x.y": { "[": 1, "é": 2 } } });
-    let paths = reference_paths(document.as_object().unwrap(), 100);
+    let paths = reference_paths(Json::from(&document).as_map().unwrap(), 100);
     let steps: Vec<_> = paths.iter().map(|path| json!({ "assert": { "value": path, "exists": true } })).collect();
     assert_eq!(Project::with(&[]).replay(&json!({ "steps": steps }).to_string(), document).await.passed, 7);
 }
@@ -164,7 +165,7 @@ async fn an_input_that_is_sure_to_be_needed_is_asked_for_before_step_one() {
   - echo: '{{input:qty}}'
 cleanup: [{ echo: '{{input:optional}}' }]";
     let flow = Project::with(&[]).check(text).unwrap();
-    let rejection = flow.check_input(&json!({ "qyt": 1 })).unwrap_err();
+    let rejection = flow.check_input(json!({ "qyt": 1 })).unwrap_err();
     assert_eq!((rejection.detail.line, rejection.detail.suggestion.as_deref()), (Some(3), Some("qyt")));
     // Spawning also proves that a server can move the run between threads.
     let run = async move { flow.resume(Replay::new().input(json!({ "qty": 1 })), &Resume::default()).await };
@@ -184,6 +185,7 @@ async fn a_report_with_the_deepest_document_reads_back() {
     let flow = Project::with(&[])
         .check("steps: [{ assert: { value: '{{output:a}}', equals: ['{{output:a[0]}}'] } }]")
         .unwrap();
-    let report = flow.replay(Replay::new().document([("a".to_owned(), deep)].into_iter().collect())).await.report;
-    assert!(report.ok && Report::from_json(&serde_json::to_string(&report).unwrap()).unwrap() == report);
+    let report =
+        flow.replay(Replay::new().document([("a".to_owned(), deep.into())].into_iter().collect())).await.report;
+    assert!(report.ok && serde_json::from_str::<Report>(&serde_json::to_string(&report).unwrap()).unwrap() == report);
 }

@@ -3,15 +3,15 @@
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
-use serde_json::{Map, Value, json};
+use serde_json::json;
 use stepwell_flows::{Checker, Flow, Replay, ToolReply, Tools};
-use stepwell_runner::{Policy, Ran, Rejection};
+use stepwell_runner::{Json, Policy, Ran, Rejection};
 
 use crate::project::{Project, SECRET, trace};
 
 /// `mirror` answers with its arguments, `refuse` does so as an error, and `stall` never answers.
 #[derive(Default)]
-struct Mirror(Mutex<Vec<Value>>);
+struct Mirror(Mutex<Vec<Json>>);
 
 #[async_trait]
 impl Tools for Mirror {
@@ -23,12 +23,12 @@ impl Tools for Mirror {
         Ok(())
     }
 
-    async fn call(&self, _server: &str, tool: &str, args: Map<String, Value>) -> Result<ToolReply, Rejection> {
-        self.0.lock().unwrap().push(args.clone().into());
+    async fn call(&self, _server: &str, tool: &str, args: Json) -> Result<ToolReply, Rejection> {
+        self.0.lock().unwrap().push(args.clone());
         if tool == "stall" {
             std::future::pending::<()>().await;
         }
-        Ok(ToolReply { value: args.into(), is_error: tool == "refuse" })
+        Ok(ToolReply { value: args, is_error: tool == "refuse" })
     }
 }
 

@@ -1,81 +1,66 @@
 //! Masks JSON: strings, keys and numbers.
 
 use std::borrow::Cow;
-
-use serde_json::{Map, Value};
+use std::collections::HashSet;
 
 use super::Scrubber;
+use crate::json::{Tokens, quote, unquote};
+use crate::{Json, Object};
 
 impl Scrubber {
     /// Masks a JSON value. A number that holds a secret becomes a string.
-    pub fn json<'a>(&self, value: &'a Value) -> Cow<'a, Value> {
-        if !self.is_empty() && self.in_value(value) {
-            Cow::Owned(self.masked_value(value))
-        } else {
-            Cow::Borrowed(value)
-        }
+    pub fn json(&self, value: &Json) -> Json {
+        if self.occurs_in_json(value.as_json()) { self.masked(value.as_json()) } else { value.clone() }
     }
 
     /// Masks a JSON object, as [`Scrubber::json`] does.
-    pub fn object<'a>(&self, object: &'a Map<String, Value>) -> Cow<'a, Map<String, Value>> {
-        if !self.is_empty() && self.in_object(object) {
-            Cow::Owned(self.masked_object(object))
-        } else {
-            Cow::Borrowed(object)
+    pub fn object(&self, object: &Object) -> Object {
+        let mut keys = HashSet::new();
+        object.iter().map(|(key, value)| (self.unique_key(key, &mut keys), self.json(value))).collect()
+    }
+
+    fn occurs_in_json(&self, json: &str) -> bool {
+        if self.is_empty() || (!json.contains('\\') && !self.occurs_in(json)) {
+            return false;
         }
+        Tokens::new(json).filter_map(text_of).any(|text| self.occurs_in(&text))
     }
 
-    fn in_value(&self, value: &Value) -> bool {
-        match value {
-            Value::Null | Value::Bool(_) => false,
-            Value::Number(number) => self.occurs_in(&number.to_string()),
-            Value::String(text) => self.occurs_in(text),
-            Value::Array(items) => items.iter().any(|item| self.in_value(item)),
-            Value::Object(object) => self.in_object(object),
-        }
-    }
-
-    fn in_object(&self, object: &Map<String, Value>) -> bool {
-        object.iter().any(|(key, value)| self.occurs_in(key) || self.in_value(value))
-    }
-
-    fn masked_value(&self, value: &Value) -> Value {
-        match value {
-            Value::Array(items) => {
-                let mut masked = Vec::with_capacity(items.len());
-                for item in items {
-                    masked.push(self.masked_value(item));
-                }
-                Value::Array(masked)
+    fn masked(&self, json: &str) -> Json {
+        let (mut tokens, mut masked) = (Tokens::new(json), String::with_capacity(json.len()));
+        // The keys of each object that is still open.
+        let mut open: Vec<HashSet<String>> = Vec::new();
+        while let Some(token) = tokens.next() {
+            match token {
+                "{" => open.push(HashSet::new()),
+                "}" => drop(open.pop()),
+                _ => {}
             }
-            Value::Object(object) => Value::Object(self.masked_object(object)),
-            scalar => self.masked_scalar(scalar),
+            match (text_of(token), open.last_mut()) {
+                (Some(key), Some(keys)) if tokens.was_key() => masked.push_str(&quote(&self.unique_key(&key, keys))),
+                (Some(text), _) if self.occurs_in(&text) => masked.push_str(&quote(&self.text(&text))),
+                _ => masked.push_str(token),
+            }
         }
-    }
-
-    fn masked_scalar(&self, value: &Value) -> Value {
-        match value {
-            Value::String(text) => self.text(text).into(),
-            Value::Number(number) if self.in_value(value) => self.text(&number.to_string()).into(),
-            _ => value.clone(),
-        }
-    }
-
-    fn masked_object(&self, object: &Map<String, Value>) -> Map<String, Value> {
-        let mut masked = Map::with_capacity(object.len());
-        for (key, value) in object {
-            let value = self.masked_value(value);
-            self.insert_masked(&mut masked, key, value);
-        }
-        masked
+        Json::from_compact(masked)
     }
 
     /// Two forms of one secret have one mask, and neither entry may be lost.
-    fn insert_masked(&self, object: &mut Map<String, Value>, key: &str, value: Value) {
+    fn unique_key(&self, key: &str, taken: &mut HashSet<String>) -> String {
         let mut key = self.text(key).into_owned();
-        while object.contains_key(&key) {
-            key = format!("{key} ({})", object.len() + 1);
+        while taken.contains(&key) {
+            key = format!("{key} ({})", taken.len() + 1);
         }
-        object.insert(key, value);
+        taken.insert(key.clone());
+        key
+    }
+}
+
+/// What a string or a number says.
+fn text_of(token: &str) -> Option<Cow<'_, str>> {
+    match token.as_bytes()[0] {
+        b'"' => Some(unquote(token)),
+        b'-' | b'0'..=b'9' => Some(Cow::Borrowed(token)),
+        _ => None,
     }
 }

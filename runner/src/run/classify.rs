@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::{Map, Value};
-
 use super::supervise::{End, START_UP};
 use crate::admission::Terms;
 use crate::detail::echo_long;
@@ -12,7 +10,8 @@ use crate::log::head_of;
 use crate::paths::relative_to;
 use crate::slots::cancelled_before_start;
 use crate::{
-    Access, Code, Ending, Failure, MAX_OUTPUT_BYTES, MAX_OUTPUT_DEPTH, Runner, Script, Scrubber, Thrown, Verdict, codes,
+    Access, Code, Ending, Failure, Json, MAX_OUTPUT_BYTES, MAX_OUTPUT_DEPTH, Runner, Script, Scrubber, Thrown, Verdict,
+    codes,
 };
 
 /// The most bytes in a reason, and in a stack.
@@ -28,7 +27,7 @@ pub(super) struct Classifier<'a> {
 }
 
 impl Classifier<'_> {
-    pub(super) fn classify(&self, end: End) -> Result<Map<String, Value>, Failed> {
+    pub(super) fn classify(&self, end: End) -> Result<Json, Failed> {
         Err(match end {
             End::ByItself(ending) => return self.ending(ending),
             End::TimedOut => {
@@ -45,7 +44,7 @@ impl Classifier<'_> {
         })
     }
 
-    fn ending(&self, ending: Ending) -> Result<Map<String, Value>, Failed> {
+    fn ending(&self, ending: Ending) -> Result<Json, Failed> {
         Err(match ending {
             Ending::Verdict(verdict) => return self.verdict(verdict),
             Ending::Denied { thrown, grant } => self.denied(&thrown, grant),
@@ -63,9 +62,11 @@ impl Classifier<'_> {
         })
     }
 
-    fn verdict(&self, verdict: Verdict) -> Result<Map<String, Value>, Failed> {
+    fn verdict(&self, verdict: Verdict) -> Result<Json, Failed> {
         Err(match verdict {
-            Verdict::Output(text) => return parse_output(&text).map_err(|fault| self.bad_output(fault)),
+            Verdict::Output(text) => {
+                return parse_output(&text, MAX_OUTPUT_BYTES).map_err(|fault| self.bad_output(fault));
+            }
             // `verdict.js` words an oversized `output` this way, so as not to send it.
             Verdict::BadOutput { path, problem } if path == "output" && problem.contains("1 MiB") => {
                 self.bad_output(OutputFault::TooLarge)

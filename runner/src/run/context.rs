@@ -3,12 +3,11 @@
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use crate::log::RunBudget;
 use crate::secrets::Given;
-use crate::{Backend, Rejection, Runner, Scrubber, Secret};
+use crate::{Backend, Json, Rejection, Runner, Scrubber, Secret};
 
 /// One flow, or one script on its own: its cancellation, its log budget and the secrets that it has been given.
 /// Clones share all three.
@@ -64,7 +63,7 @@ impl Run {
     }
 
     /// Masks a document: its strings, keys and numbers.
-    pub fn redact_json<'a>(&self, value: &'a Value) -> Cow<'a, Value> {
+    pub fn redact_json(&self, value: &Json) -> Json {
         self.scrubber().json(value)
     }
 

@@ -1,11 +1,12 @@
 //! How a script step ended.
 
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::{Access, Backend, ByteSize, Failure, Scrubber, Status};
+use crate::{Access, Backend, ByteSize, Failure, Json, Scrubber, Status};
 
 /// How a script step ended. All of it is masked, but for [`Output::real`] and `accesses`.
 #[derive(Clone)]
@@ -58,12 +59,12 @@ impl Outcome {
     /// The script's real `output` as your own type, if it passed.
     pub fn into_output<T: DeserializeOwned>(self) -> Result<T, OutputError> {
         let Some(output) = &self.output else { return Err(OutputError::DidNotPass(Box::new(self))) };
-        T::deserialize(output.real()).map_err(|error| {
+        output.real_json().read().map_err(|error| {
             // The error quotes the value at fault, in an escaping of its own that a mask might miss.
-            OutputError::WrongShape(match output.masked.as_ref().map(T::deserialize) {
-                None => error.to_string(),
-                Some(Err(masked)) => masked.to_string(),
-                Some(Ok(_)) => "a value that holds a secret does not fit".to_owned(),
+            OutputError::WrongShape(match output.shown_json().read::<T>() {
+                _ if output.masked.is_none() => error.to_string(),
+                Err(masked) => masked.to_string(),
+                Ok(_) => "a value that holds a secret does not fit".to_owned(),
             })
         })
     }
@@ -95,41 +96,59 @@ impl std::fmt::Debug for Outcome {
     }
 }
 
-/// A passing script's `output`. Its `Debug` is masked.
+/// A script's `output`, which is an object. Its `Debug` is masked.
 #[derive(Clone)]
 pub struct Output {
-    real: Map<String, Value>,
+    real: Form,
     /// `None` if it holds no secret.
-    masked: Option<Map<String, Value>>,
+    masked: Option<Form>,
+}
+
+#[derive(Clone)]
+struct Form {
+    json: Json,
+    tree: OnceLock<Box<Map<String, Value>>>,
+}
+
+impl Form {
+    fn new(json: Json) -> Self {
+        Self { json, tree: OnceLock::new() }
+    }
+
+    fn tree(&self) -> &Map<String, Value> {
+        self.tree.get_or_init(|| Box::new(self.json.entries().map(|(key, value)| (key, value.to_value())).collect()))
+    }
 }
 
 impl Output {
-    pub(super) fn new(real: Map<String, Value>, scrubber: &Scrubber) -> Self {
-        let masked = match scrubber.object(&real) {
-            std::borrow::Cow::Owned(masked) => Some(masked),
-            std::borrow::Cow::Borrowed(_) => None,
-        };
-        Self { real, masked }
+    pub(super) fn new(real: Json, scrubber: &Scrubber) -> Self {
+        let masked = scrubber.json(&real);
+        Self { masked: (masked.as_json() != real.as_json()).then(|| Form::new(masked)), real: Form::new(real) }
     }
 
     /// With secrets masked, to show or to store.
-    pub fn shown(&self) -> &Map<String, Value> {
-        self.masked.as_ref().unwrap_or(&self.real)
+    pub fn shown_json(&self) -> &Json {
+        &self.masked.as_ref().unwrap_or(&self.real).json
     }
 
     /// As the script left it, to pass to the next step.
-    pub fn real(&self) -> &Map<String, Value> {
-        &self.real
+    pub fn real_json(&self) -> &Json {
+        &self.real.json
     }
 
-    /// [`Output::real`], without a copy.
-    pub fn into_real(self) -> Map<String, Value> {
-        self.real
+    /// [`Output::shown_json`] as a tree, which is built on the first call as [`Json::to_value`] builds it.
+    pub fn shown(&self) -> &Map<String, Value> {
+        self.masked.as_ref().unwrap_or(&self.real).tree()
+    }
+
+    /// [`Output::real_json`] as a tree, which is built on the first call as [`Json::to_value`] builds it.
+    pub fn real(&self) -> &Map<String, Value> {
+        self.real.tree()
     }
 }
 
 impl std::fmt::Debug for Output {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.shown().fmt(formatter)
+        self.shown_json().fmt(formatter)
     }
 }

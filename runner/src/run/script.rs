@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use serde_json::Value;
 use tracing::{Instrument, field};
 
 use super::classify::Classifier;
@@ -14,7 +13,9 @@ use crate::admission::Terms;
 use crate::log::Capture;
 use crate::paths::relative_to;
 use crate::secrets::Given;
-use crate::{Admitted, Backend, Confinement, Failure, Job, LogSink, Rejection, Script, Status, check_variable, codes};
+use crate::{
+    Admitted, Backend, Confinement, Failure, Job, Json, LogSink, Rejection, Script, Status, check_variable, codes,
+};
 
 /// Linux bounds a process's whole environment, and the backends must agree.
 const MAX_ENV_BYTES: usize = 1 << 20;
@@ -23,15 +24,15 @@ const MAX_ENV_BYTES: usize = 1 << 20;
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct Call {
-    /// The global `input`, as JSON text. `None` is `{}`.
-    pub input_json: Option<String>,
+    /// The global `input`. `None` is `{}`.
+    pub input: Option<Json>,
     pub env: Vec<(String, String)>,
     pub on_log: Option<LogSink>,
 }
 
 impl Call {
-    pub fn new(input: Option<&Value>, env: Vec<(String, String)>) -> Self {
-        Self { input_json: input.map(Value::to_string), env, on_log: None }
+    pub fn new(input: Option<Json>, env: Vec<(String, String)>) -> Self {
+        Self { input, env, on_log: None }
     }
 }
 
@@ -121,7 +122,7 @@ impl Run {
         Ok(Job {
             script: terms.script.clone(),
             project: runner.project.clone(),
-            input_json: call.input_json.unwrap_or_else(|| "{}".to_owned()),
+            input_json: call.input.as_ref().map_or("{}", Json::as_json).to_owned(),
             env: call.env,
             timeout: terms.timeout,
             memory: terms.memory,

@@ -2,6 +2,7 @@
 
 mod admission;
 mod codes;
+mod json;
 mod log;
 mod net;
 mod policy;

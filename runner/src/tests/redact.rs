@@ -92,7 +92,7 @@ fn a_document_is_masked_in_its_keys_strings_and_numbers() {
     let scrubber = scrubber(&[("S", "48213907")]);
     let document = json!({ "48213907": [48213907, 148213907.5, "x48213907", 7, null], "NDgyMTM5MDc=": 1 });
     let masked = json!({ MASK: [MASK, "1{{secret:S}}.5", "x{{secret:S}}", 7, null], "{{secret:S}} (2)": 1 });
-    assert_eq!(*scrubber.json(&document), masked);
+    assert_eq!(scrubber.json(&document.into()), masked);
 }
 
 proptest! {

@@ -68,7 +68,7 @@ async fn the_host_checks_the_output_again() {
         (sized(MAX_OUTPUT_BYTES), "none"),
         (sized(MAX_OUTPUT_BYTES + 2), "output_too_large"),
         (nested(MAX_OUTPUT_DEPTH + 1, "1"), "output_invalid"),
-        (format!("{{\"a\":{}", "[".repeat(500_000)), "output_invalid"),
+        (format!("{{\"a\":{}{}}}", "[".repeat(500_000), "]".repeat(500_000)), "output_invalid"),
         ("[1]".into(), "output_invalid"),
         (r#"{"a":[{"\u005f_proto__":1}]}"#.into(), "output_invalid"),
         ("{} junk".into(), "protocol_error"),
@@ -86,7 +86,7 @@ fn the_deepest_output_is_read_masked_and_written_on_a_2_mib_stack() {
         let outcome = runtime.block_on(outcome_of(output(&nested(MAX_OUTPUT_DEPTH, &format!("\"{SECRET}\"")))));
         let shown = serde_json::to_string(outcome.clone().output.unwrap().shown()).unwrap();
         assert_eq!(shown, nested(MAX_OUTPUT_DEPTH, "\"{{secret:S}}\""));
-        assert!(parse_json(&nested(8, &shown)).is_ok() && parse_json(&nested(99, &shown)).is_err());
+        assert!(Json::parse(&nested(8, &shown)).is_ok() && Json::parse(&nested(99, &shown)).is_err());
     };
     std::thread::Builder::new().stack_size(2 << 20).spawn(work).unwrap().join().unwrap();
 }

@@ -3,10 +3,8 @@
 use std::fmt::Write;
 use std::ops::RangeInclusive;
 
-use serde_json::Value;
-
 use super::tree::{Entry, Node, Position, Shape, Typed, typed};
-use crate::{Rejection, codes, echo};
+use crate::{Json, Rejection, codes, echo};
 
 /// A value and the path that leads to it. The path is a chain of borrows, spelled out only when it is asked for.
 #[derive(Clone, Copy)]
@@ -186,13 +184,13 @@ impl<'a> Field<'a> {
     }
 
     /// The value as JSON, under YAML 1.2's core schema: `no` is text, and `0080` is 80.
-    pub fn json(&self) -> Result<Value, Rejection> {
+    pub fn json(&self) -> Result<Json, Rejection> {
         Ok(match &self.node.shape {
             Shape::Quoted(text) => (**text).into(),
             Shape::Plain(text) => match typed(text) {
-                Typed::Null => Value::Null,
+                Typed::Null => Json::null().clone(),
                 Typed::Bool(value) => value.into(),
-                Typed::Number(number) => number.into(),
+                Typed::Number(number) => number,
                 Typed::Text => (**text).into(),
                 Typed::Unrepresentable => {
                     let message = format!("`{}` reads as a number that JSON cannot hold", echo(text));
@@ -200,9 +198,10 @@ impl<'a> Field<'a> {
                     return Err(self.place(rejection.given(&**text).recovery("Put it in quotes to pass it as text.")));
                 }
             },
-            Shape::List(_) => self.list()?.map(|item| item.json()).collect::<Result<_, _>>()?,
+            Shape::List(_) => Json::list(self.list()?.map(|item| item.json()).collect::<Result<Vec<_>, _>>()?),
             Shape::Map(_) => {
-                self.entries()?.map(|(key, value)| Ok((key, value.json()?))).collect::<Result<_, Rejection>>()?
+                let entries = self.entries()?.map(|(key, value)| Ok((key, value.json()?)));
+                Json::map(entries.collect::<Result<Vec<_>, Rejection>>()?)
             }
         })
     }

@@ -6,7 +6,7 @@ use super::{Field, MAX_DEPTH, Node, Position, parse};
 use crate::{Rejection, codes};
 
 fn read(text: &str) -> Result<Value, Rejection> {
-    Field::root(&parse(text)?).json()
+    Field::root(&parse(text)?).json().map(|json| json.to_value())
 }
 
 #[test]
@@ -100,7 +100,7 @@ fn a_misspelt_key_is_named_with_its_place_and_the_admitted_ones() {
 #[test]
 fn json_survives_the_tree() {
     let value = json!({ "text": ["3.10", "null", ""], "numbers": [1, -1, 0.1, 1e300, u64::MAX], "none": null });
-    assert_eq!(Field::root(&Node::from_json(&value)).json().unwrap(), value);
+    assert_eq!(Field::root(&Node::from_json(&(&value).into())).json().unwrap(), value);
 }
 
 proptest! {

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use serde_json::{Number, Value};
+use crate::Json;
+use crate::json::{Tokens, unquote};
 
 /// Where a value starts. Both are counted from 1, and the column in characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,26 +42,39 @@ pub(super) struct Entry {
 pub(super) enum Typed {
     Null,
     Bool(bool),
-    Number(Number),
-    /// A number that JSON cannot hold: `.inf`, `.nan`, `1e999`, or a whole number beyond 64 bits.
+    Number(Json),
+    /// A number that JSON cannot hold: `.inf`, `.nan`, `1e999`, or hex or octal beyond 64 bits.
     Unrepresentable,
     Text,
 }
 
 impl Node {
     /// The tree of a JSON value, so that a request made in code is read by the same rules as a file.
-    pub fn from_json(value: &Value) -> Self {
-        let shape = match value {
-            Value::String(text) => Shape::Quoted(text.as_str().into()),
-            Value::Array(items) => Shape::List(items.iter().map(Self::from_json).collect()),
-            Value::Object(map) => Shape::Map(
-                map.iter()
-                    .map(|(key, value)| Entry { key: key.as_str().into(), key_at: None, value: Self::from_json(value) })
-                    .collect(),
-            ),
-            scalar => Shape::Plain(scalar.to_string().into()),
+    pub fn from_json(value: &Json) -> Self {
+        Self::next_in(&mut Tokens::new(value.as_json())).unwrap_or(Self { at: None, shape: Shape::Plain("".into()) })
+    }
+
+    fn next_in(tokens: &mut Tokens<'_>) -> Option<Self> {
+        let shape = match tokens.next_member()? {
+            "[" => {
+                let mut items = Vec::new();
+                while let Some(item) = Self::next_in(tokens) {
+                    items.push(item);
+                }
+                Shape::List(items.into())
+            }
+            "{" => {
+                // As in JavaScript, the last value of a repeated key stands.
+                let mut entries = indexmap::IndexMap::<Arc<str>, _>::new();
+                while let Some(key) = tokens.next_member() {
+                    entries.insert(unquote(key).into(), Self::next_in(tokens)?);
+                }
+                Shape::Map(entries.into_iter().map(|(key, value)| Entry { key, key_at: None, value }).collect())
+            }
+            text if text.starts_with('"') => Shape::Quoted(unquote(text).into()),
+            scalar => Shape::Plain(scalar.into()),
         };
-        Self { at: None, shape }
+        Some(Self { at: None, shape })
     }
 
     /// Where the value at a path such as `steps[0].script.timeout` stands, or else its nearest parent.
@@ -108,15 +122,19 @@ pub(super) fn typed(plain: &str) -> Typed {
         return Typed::Unrepresentable;
     }
     if all_digits(unsigned, 10) {
-        let whole = plain.parse::<u64>().map(Number::from).or_else(|_| plain.parse::<i64>().map(Number::from));
-        return whole.map_or(Typed::Unrepresentable, Typed::Number);
+        return Typed::Number(Json::from_compact(match unsigned.trim_start_matches('0') {
+            "" => "0".to_owned(),
+            digits if plain.starts_with('-') => format!("-{digits}"),
+            digits => digits.to_owned(),
+        }));
     }
     // Rust also parses `inf` and `nan`, which are text in YAML.
     if !unsigned.starts_with(|first: char| first.is_ascii_digit() || first == '.') {
         return Typed::Text;
     }
     match plain.parse::<f64>() {
-        Ok(float) => Number::from_f64(float).map_or(Typed::Unrepresentable, Typed::Number),
+        Ok(float) if float.is_finite() => Typed::Number(float.into()),
+        Ok(_) => Typed::Unrepresentable,
         Err(_) => Typed::Text,
     }
 }

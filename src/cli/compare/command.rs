@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use clap::ValueHint;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use serde_json::Value;
 use stepwell_flows::phases::Resume;
 use stepwell_flows::{Interrupt, Replay, Report};
-use stepwell_runner::{Backend, Rejection, Runner, codes};
+use stepwell_runner::{Backend, Json, Rejection, Runner, codes};
 
 use super::cold_node::ColdNode;
 use super::comparison::NOTICE;
@@ -44,7 +43,7 @@ pub struct Args {
 struct Trial {
     sandbox: Checked,
     node: Checked,
-    input: Option<Value>,
+    input: Option<Json>,
 }
 
 pub async fn run(args: Args) -> Result<Exit, Rejection> {
@@ -75,12 +74,12 @@ pub async fn run(args: Args) -> Result<Exit, Rejection> {
 }
 
 /// What was named, and the input of a flow. A script's input is one of its step's keys.
-fn subject(runner: &Runner, args: &Args) -> Result<(Subject, Option<Value>), Rejection> {
+fn subject(runner: &Runner, args: &Args) -> Result<(Subject, Option<Json>), Rejection> {
     if source::is_script(&args.subject) {
         return Ok((Subject::script(runner, &args.subject, &args.flags, None)?, None));
     }
     let mut keys = args.flags.keys()?;
-    let input = keys.remove("input");
+    let input = keys.shift_remove("input");
     if let Some(key) = keys.keys().next() {
         return Err(Rejection::new(codes::FLAG_INVALID, format!("a flow's steps set their own `{key}`"))
             .field(key)
@@ -134,7 +133,8 @@ impl Trial {
         if interrupt.is_raised() {
             return Ok(None);
         }
-        let replay = Replay::new().input(self.input.clone()).interrupt(interrupt.clone());
+        let input = self.input.clone().unwrap_or_else(Json::empty_map);
+        let replay = Replay::new().input(input).interrupt(interrupt.clone());
         let report = flow.run(replay, &Resume::default()).await?;
         Ok((!report.interrupted).then_some(report))
     }

@@ -1,9 +1,8 @@
 //! What `compare` found. Serialised, it is the document that `--json` prints.
 
 use serde::Serialize;
-use serde_json::Value;
 use stepwell_flows::StepKind;
-use stepwell_runner::{Backend, Kind, Status};
+use stepwell_runner::{Backend, Json, Kind, Status};
 
 use super::document::Difference;
 use crate::cli::text;
@@ -169,7 +168,7 @@ impl Verdict {
 impl Difference {
     /// The path, the sandbox's value and Node's.
     pub fn describe(&self) -> [String; 3] {
-        let (sandbox, node) = (self.sandbox.as_ref().map(Value::to_string), self.node.as_ref().map(Value::to_string));
+        let (sandbox, node) = (self.sandbox.as_ref().map(Json::to_string), self.node.as_ref().map(Json::to_string));
         // Long values are shown from a little before the place where they part.
         let shared =
             sandbox.iter().zip(&node).flat_map(|(a, b)| a.chars().zip(b.chars())).take_while(|(a, b)| a == b).count();

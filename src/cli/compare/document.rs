@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use serde::Serialize;
-use serde_json::Value;
+use stepwell_runner::{Json, Shape};
 
 const ROOT: &str = "output";
 const KEY_ORDER: &str = " (key order)";
@@ -12,7 +12,7 @@ const KEY_ORDER: &str = " (key order)";
 /// One backend's documents for one step: the first, and where later ones differed from it.
 #[derive(Default)]
 pub struct Documents {
-    first: Option<Value>,
+    first: Option<Json>,
     varying: BTreeMap<String, Variation>,
 }
 
@@ -27,13 +27,13 @@ enum Variation {
 pub struct Difference {
     pub path: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub sandbox: Option<Value>,
+    pub sandbox: Option<Json>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub node: Option<Value>,
+    pub node: Option<Json>,
 }
 
 impl Documents {
-    pub fn add(&mut self, document: &Value) {
+    pub fn add(&mut self, document: &Json) {
         let Some(first) = &self.first else { return self.first = Some(document.clone()) };
         walk(&mut ROOT.to_owned(), Some(first), Some(document), &|_| false, &mut |path, first, later| {
             let variation = self.varying.entry(path.to_owned()).or_insert(Variation::Value);
@@ -62,24 +62,28 @@ impl Documents {
     }
 }
 
-fn same_type(left: Option<&Value>, right: Option<&Value>) -> bool {
-    left.map(std::mem::discriminant) == right.map(std::mem::discriminant)
+fn same_type(left: Option<&Json>, right: Option<&Json>) -> bool {
+    let type_of = |value: &Json| std::mem::discriminant(value.shape());
+    left.map(type_of) == right.map(type_of)
 }
 
 /// Calls `differ` at each place where two values part. Lists of unlike length, and places that are `whole`, are not entered.
 fn walk(
     path: &mut String,
-    left: Option<&Value>,
-    right: Option<&Value>,
+    left: Option<&Json>,
+    right: Option<&Json>,
     whole: &impl Fn(&str) -> bool,
-    differ: &mut impl FnMut(&str, Option<&Value>, Option<&Value>),
+    differ: &mut impl FnMut(&str, Option<&Json>, Option<&Json>),
 ) {
+    if left.map(Json::as_json) == right.map(Json::as_json) {
+        return;
+    }
     let length = path.len();
-    match (left, right) {
-        (Some(Value::Object(left)), Some(Value::Object(right))) if !whole(path) => {
+    match (left.map(Json::shape), right.map(Json::shape)) {
+        (Some(Shape::Map(left)), Some(Shape::Map(right))) if !whole(path) => {
             for key in left.keys().chain(right.keys().filter(|key| !left.contains_key(*key))) {
                 let is_name = !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '$'));
-                let _ = if is_name { write!(path, ".{key}") } else { write!(path, "[{}]", Value::from(key.as_str())) };
+                let _ = if is_name { write!(path, ".{key}") } else { write!(path, "[{}]", Json::from(key.as_str())) };
                 walk(path, left.get(key), right.get(key), whole, differ);
                 path.truncate(length);
             }
@@ -87,10 +91,10 @@ fn walk(
                 [(left, right), (right, left)].map(|(own, other)| own.keys().filter(|key| other.contains_key(*key)));
             let [left, right] = shared;
             if left.clone().ne(right.clone()) {
-                differ(&format!("{path}{KEY_ORDER}"), Some(&left.cloned().collect()), Some(&right.cloned().collect()));
+                differ(&format!("{path}{KEY_ORDER}"), Some(&Json::list(left)), Some(&Json::list(right)));
             }
         }
-        (Some(Value::Array(left)), Some(Value::Array(right))) if left.len() == right.len() && !whole(path) => {
+        (Some(Shape::List(left)), Some(Shape::List(right))) if left.len() == right.len() && !whole(path) => {
             for (index, (left, right)) in left.iter().zip(right).enumerate() {
                 let _ = write!(path, "[{index}]");
                 walk(path, Some(left), Some(right), whole, differ);

@@ -1,7 +1,7 @@
 //! What a person who ran `exec` is told beyond the step's own lines.
 
 use stepwell_flows::Report;
-use stepwell_runner::{Failure, codes};
+use stepwell_runner::{Failure, Json, codes};
 
 use crate::cli::text::{self, STRONG};
 
@@ -10,7 +10,7 @@ pub fn postscript(report: &Report) -> String {
     match report.first_failure().and_then(|step| step.failure.as_deref()).and_then(flag_for) {
         Some(flag) => format!("  With `exec`, that is {STRONG}{}{STRONG:#}\n", text::safe_line(&flag)),
         None if report.output.is_empty() => String::new(),
-        None => text::safe_json(serde_json::to_string_pretty(&report.output).unwrap_or_default()) + "\n",
+        None => text::safe_json(Json::from(&report.output).pretty()) + "\n",
     }
 }
 

@@ -135,7 +135,9 @@ pub struct Reply {
 impl Reply {
     #[track_caller]
     pub fn json(&self) -> Value {
-        stepwell_runner::parse_json(&self.body).unwrap_or_else(|error| panic!("{error}: {self:?}"))
+        stepwell::Json::parse(&self.body)
+            .map(|json| json.to_value())
+            .unwrap_or_else(|error| panic!("{error}: {self:?}"))
     }
 
     #[track_caller]

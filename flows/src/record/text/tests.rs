@@ -104,7 +104,7 @@ proptest! {
         let steps = [json!({ "echo": text }), json!({ "script": { "path": text, "input": { &text: [text] } } })];
         let mut flow = FlowText::fresh(Some(&text)).unwrap();
         for step in &steps {
-            flow = flow.with_step(&Written::from_json(step)).unwrap();
+            flow = flow.with_step(&Written::from_json(&step.into())).unwrap();
         }
         let read = yaml::Field::root(&yaml::parse(&flow.text()).unwrap()).json().unwrap();
         prop_assert_eq!(read, json!({ "executionPrerequisite": text, "steps": steps }));

@@ -4,7 +4,7 @@
 
 use std::fmt::{self, Display, Write};
 
-use serde_json::Value;
+use stepwell_runner::Json;
 use stepwell_runner::yaml::{Field, Node};
 
 /// Past this, a step's value is set out on several lines.
@@ -24,7 +24,7 @@ impl Written {
         Self::read(&Field::root(node))
     }
 
-    pub fn from_json(value: &Value) -> Self {
+    pub fn from_json(value: &Json) -> Self {
         Self::of(&Node::from_json(value))
     }
 
@@ -125,7 +125,7 @@ impl Display for Scalar<'_> {
             return out.write_str(text);
         }
         // A JSON string is a YAML string, once what YAML cannot hold raw is escaped too.
-        Value::from(text).to_string().chars().try_for_each(|each| match each {
+        Json::from(text).as_json().chars().try_for_each(|each| match each {
             '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
                 write!(out, "\\u{:04x}", u32::from(each))
             }
