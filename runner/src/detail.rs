@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::Json;
 
 const MAX_ECHO: usize = 120;
-const MAX_LONG_ECHO: usize = 400;
+pub(crate) const MAX_LONG_ECHO: usize = 400;
 const MAX_ADMITTED: usize = 32;
 
 /// What was wrong, and where. Text in it is short printable ASCII.

@@ -5,9 +5,17 @@ use std::path::{Component, Path, PathBuf};
 
 /// As many as Linux follows.
 const MAX_LINKS: u32 = 40;
+/// As long as Linux takes.
+const MAX_PATH_BYTES: usize = 4096;
+/// Each name costs a system call that walks all the names before it.
+const MAX_PATH_NAMES: usize = 256;
 
 /// An absolute path with every link resolved, dangling ones too. Its end need not exist.
 pub fn resolve_path(path: &Path) -> io::Result<PathBuf> {
+    if path.as_os_str().len() > MAX_PATH_BYTES || path.components().count() > MAX_PATH_NAMES {
+        let problem = format!("it has over {MAX_PATH_BYTES} bytes or over {MAX_PATH_NAMES} names");
+        return Err(io::Error::new(io::ErrorKind::InvalidFilename, problem));
+    }
     path.canonicalize().or_else(|_| {
         let mut resolved = PathBuf::new();
         walk(&mut resolved, &std::path::absolute(path)?, &mut 0)?;

@@ -11,6 +11,9 @@ use crate::model::Place;
 /// What follows `{{` to stand for those two braces themselves.
 const ESCAPE: &str = "\"{{\"}}";
 
+/// The most references in one piece of text.
+const MAX_REFERENCES: usize = 10_000;
+
 #[derive(Debug)]
 pub(crate) enum Text {
     Fixed(Box<str>),
@@ -45,7 +48,7 @@ impl Text {
     }
 
     fn split(mut text: &str, field: &Field<'_>, admitted: &[Source]) -> Result<Self, Rejection> {
-        let (mut parts, mut fixed) = (Vec::new(), String::new());
+        let (mut parts, mut fixed, mut references) = (Vec::new(), String::new(), 0);
         while let Some(start) = text.find("{{") {
             fixed.push_str(&text[..start]);
             let inside = &text[start + 2..];
@@ -53,6 +56,14 @@ impl Text {
                 fixed.push_str("{{");
                 text = rest;
             } else if let Some(found) = scan(inside).map_err(|rejection| field.place(rejection))? {
+                references += 1;
+                if references > MAX_REFERENCES {
+                    let message = format!("one value holds over {MAX_REFERENCES} references");
+                    let rejection = Rejection::new(codes::REFERENCE_INVALID, message).max(MAX_REFERENCES as u64);
+                    return Err(
+                        field.place(rejection.recovery("Pass the data whole, and let a script join its parts."))
+                    );
+                }
                 let reference = Reference { source: found.source, path: found.path, place: Place::of(field) };
                 if !admitted.contains(&reference.source) {
                     return Err(not_allowed(&reference, admitted));

@@ -5,6 +5,9 @@ use std::str::FromStr;
 
 use crate::{Rejection, codes, echo};
 
+/// A name has at most 253 bytes in the DNS, and more before Punycode, which takes quadratic time.
+const MAX_HOST_BYTES: usize = 1024;
+
 /// `host`, `host:port`, `*.example.com` or `*`. Without a port it matches every port.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HostPattern {
@@ -69,6 +72,9 @@ fn plain_name(host: &str) -> Option<String> {
 
 /// The one spelling of a host: lower case, Punycode, dotted decimal or bracketed IPv6, and no final dot.
 fn canonical(host: &str) -> Option<String> {
+    if host.len() > MAX_HOST_BYTES {
+        return None;
+    }
     let bare_v6 = host.contains(':') && !host.starts_with('[');
     let host = if bare_v6 { Cow::Owned(format!("[{host}]")) } else { Cow::Borrowed(host) };
     Some(url::Host::parse(host.strip_suffix('.').unwrap_or(&host)).ok()?.to_string())

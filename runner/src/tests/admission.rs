@@ -130,3 +130,15 @@ fn an_inner_project_must_lie_inside() {
     let refused = ["escape", "..", "gone"].map(|folder| runner.for_project(folder.as_ref()).unwrap_err().error_code);
     assert_eq!(refused, ["policy_denied", "policy_denied", "project_not_found"]);
 }
+
+#[test]
+fn a_long_path_or_host_is_refused_before_it_is_resolved() {
+    let project = Project::with(&[]);
+    let runner = project.runner(Policy::local());
+    let refusal = |allow: Allow| runner.admit(Ask { allow, ..inline("") }).err().map(|no| no.message);
+    assert_eq!(refusal(Allow::default().read("a/".repeat(200))), None);
+    for path in ["a/".repeat(300), "a".repeat(5000)] {
+        assert!(refusal(Allow::default().write(path)).unwrap().contains("over 4096 bytes or over 256 names"));
+    }
+    assert!(refusal(Allow::default().net("é".repeat(100_000))).unwrap().contains("not a host pattern"));
+}

@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::ops::RangeInclusive;
 
 use super::tree::{Entry, Node, Position, Shape, Typed, typed};
+use crate::detail::MAX_LONG_ECHO;
 use crate::{Json, Rejection, codes, echo};
 
 /// A value and the path that leads to it. The path is a chain of borrows, spelled out only when it is asked for.
@@ -44,12 +45,16 @@ impl<'a> Field<'a> {
         self.node.at
     }
 
-    /// Such as `steps[0].script.timeout`. The root's is empty.
+    /// Such as `steps[0].script.timeout`. The root's is empty, and one too long to show is cut.
     pub fn path(&self) -> String {
         let mut path = self.parent.map(Field::path).unwrap_or_default();
         match self.segment {
             Segment::Root => {}
-            Segment::Key(entry) => path.extend([if path.is_empty() { "" } else { "." }, &entry.key]),
+            _ if path.len() > MAX_LONG_ECHO => {}
+            Segment::Key(entry) => {
+                let key = &entry.key[..entry.key.ceil_char_boundary(MAX_LONG_ECHO + 1)];
+                path.extend([if path.is_empty() { "" } else { "." }, key]);
+            }
             Segment::Index(index) => _ = write!(path, "[{index}]"),
         }
         path
