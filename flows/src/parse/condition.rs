@@ -17,6 +17,15 @@ impl Parser {
         let keys = body.fields(KEYS)?;
         let subject = keys.require("value")?;
         let value = Template::read(&subject, Source::PUBLIC)?;
+        if let Template::Fixed(fixed) = &value
+            && let Some(text) = fixed.as_str().filter(|text| subject.as_string() == Some(text))
+            && text.starts_with("{{")
+            && text.ends_with("}}")
+        {
+            let message = format!("`{}` is not a reference, so the condition would never look at a value", echo(text));
+            let rejection = Rejection::new(codes::REFERENCE_INVALID, message);
+            return Err(subject.place(rejection.recovery("Name its source, as in {{output:order.id}}.")));
+        }
         let mut tests = KEYS[1..].iter().filter_map(|&word| Some((word, keys.written(word)?)));
         let Some((word, operand)) = tests.next() else {
             let message = "a condition needs one of `equals`, `contains`, `matches` and `exists`";

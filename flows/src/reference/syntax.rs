@@ -73,7 +73,9 @@ pub(super) struct Scanned<'a> {
 pub(super) fn scan(text: &str) -> Result<Option<Scanned<'_>>, Rejection> {
     let start = text.trim_start_matches(' ');
     let (word, after) = start.split_at(start.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(start.len()));
-    let Some(body) = after.trim_start_matches(' ').strip_prefix(':') else { return Ok(None) };
+    let Some(body) = after.trim_start_matches(' ').strip_prefix(':') else {
+        return in_another_spelling(start).map_or(Ok(None), Err);
+    };
     let Some(&source) = Source::ALL.iter().find(|source| source.word() == word) else {
         let words: Vec<_> = Source::ALL.iter().map(|source| source.word()).collect();
         return match did_you_mean(word, &words) {
@@ -95,6 +97,28 @@ pub(super) fn scan(text: &str) -> Result<Option<Scanned<'_>>, Rejection> {
             Err(Rejection::new(codes::REFERENCE_INVALID, message).constraint(form))
         }
     }
+}
+
+/// Other tools write `{{ secrets.TOKEN }}`. Left as text, it would turn a `when` off, or be sent in the secret's place.
+fn in_another_spelling(text: &str) -> Option<Rejection> {
+    let named = text.strip_prefix("process.").unwrap_or(text);
+    let (word, after) = named.split_at(named.find(|c: char| !c.is_ascii_alphabetic())?);
+    let singular = word.strip_suffix('s').unwrap_or(word);
+    let source = [Source::Output, Source::Input, Source::Env, Source::Secret]
+        .into_iter()
+        .find(|source| source.word().eq_ignore_ascii_case(singular))?;
+    let path = after.strip_prefix('.').or(after.starts_with('[').then_some(after))?;
+    let (path, rest) = path.split_at(path.find(['{', '}'])?);
+    if !rest.starts_with("}}") {
+        return None;
+    }
+    let written = echo(&text[..text.len() - rest.len()]);
+    let meant = format!("{{{{{}:{}}}}}", source.word(), echo(path.trim_end()));
+    let message = format!("`{{{{{}}}}}` is not a reference; write `{meant}`", written.trim_end());
+    let mut rejection = Rejection::new(codes::REFERENCE_INVALID, message)
+        .recovery(format!("Write {meant}. To keep the text as it is, write its two braces as {{{{\"{{{{\"}}}}."));
+    rejection.detail.suggestion = Some(meant);
+    Some(rejection)
 }
 
 fn read_name(text: &str) -> Option<(Vec<Key>, &str)> {

@@ -233,3 +233,22 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_reference_in_another_spelling_is_refused_with_the_right_one() {
+    let project = Project::with(&[]);
+    let check = |text: &str| project.check(&json!({ "steps": [{ "echo": text }] }).to_string());
+    for (text, meant) in [
+        ("{{output.a}}", "{{output:a}}"),
+        ("Bearer ${{ secrets.TOKEN }}", "{{secret:TOKEN}}"),
+        ("{{ inputs.a[0].b }}", "{{input:a[0].b}}"),
+        ("{{output[\"a b\"]}}", "{{output:[\"a b\"]}}"),
+        ("{{process.env.HOME}}", "{{env:HOME}}"),
+    ] {
+        assert_eq!(check(text).unwrap_err().detail.suggestion.as_deref(), Some(meant));
+    }
+    assert!(check("{{input}} {{user.name}} {{environment.name}} {{\"{{\"}}output.a}}").is_ok());
+    let no_source = project.check("steps: [{ when: { value: '{{order.paid}}', equals: true }, steps: [wait: 1] }]");
+    assert_eq!(no_source.unwrap_err().error_code, "reference_invalid");
+    assert_eq!(check(&"{{input:}}".repeat(10_001)).unwrap_err().detail.max, Some(10_000));
+}
