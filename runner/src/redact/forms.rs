@@ -1,15 +1,16 @@
 //! The forms in which a secret is likely to be printed.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use serde_json::Value;
+
+use super::parts;
+use super::patterns::Needs;
+use crate::json::quote;
 
 /// A shorter encoding would turn up in unrelated text.
 const MIN_ENCODED: usize = 6;
-/// A shorter line or JSON value is more likely punctuation or a common word than a secret.
-const MIN_PART: usize = 8;
 /// How many bytes of a Buffer `console.log` shows.
 const INSPECTED_BYTES: usize = 50;
 
@@ -25,40 +26,58 @@ const URL_ENCODERS: &[(&str, &str)] = &[
     ("-_.!~*'()&+$,%", "%20"),               // a URL's password
 ];
 
-/// Every text that stands for `secret`.
-pub(super) fn of(secret: &str) -> BTreeSet<String> {
-    let mut forms = BTreeSet::new();
-    let mut wholes = BTreeSet::from([secret.trim().to_owned()]);
-    if let Ok(document @ (Value::Object(_) | Value::Array(_))) = serde_json::from_str(secret) {
-        collect_long_values(&document, &mut wholes);
+/// The characters that each JSON writer escapes as `\u0026`, so that its output is safe in HTML.
+const HTML_SAFE_JSON: [&str; 4] = ["&<>", "&<>='", "&<>'\"", "&<>'\"+`"];
+
+/// Every text that stands for `secret`, and how much of each gives it away.
+pub(super) fn of(secret: &str) -> BTreeMap<String, Needs> {
+    let (mut plain, mut encoded) = (Vec::new(), Vec::new());
+    let parts = parts::of(secret);
+    // The line break that ends a secret is left in the log, so only its encodings are matched with it.
+    let untrimmed = (!parts.contains(secret)).then_some(secret);
+    for whole in parts.iter().map(String::as_str).chain(untrimmed).filter(|whole| !whole.trim().is_empty()) {
+        let is_new = |form: &String| form.len() >= MIN_ENCODED && form != whole;
+        plain.extend(escaped(whole).into_iter().filter(is_new));
+        for line in parts::lines(whole).filter(|line| *line != whole) {
+            plain.push(line.to_owned());
+            plain.extend(escaped(line));
+        }
+        let latin1 = whole.chars().map(u8::try_from).collect::<Result<Vec<_>, _>>().ok().filter(|_| !whole.is_ascii());
+        let mut forms: Vec<_> = url_encoded(whole).chain(base64(whole.as_bytes())).chain(hex(whole)).collect();
+        forms.extend(latin1.iter().flat_map(|bytes| base64(bytes)));
+        forms.extend(html_escaped(whole));
+        encoded.extend(forms.into_iter().filter(is_new));
     }
-    // The line break that ends a secret is left in the log, so plain text is matched without it.
-    forms.extend(wholes.iter().cloned());
-    wholes.insert(secret.to_owned());
-    for whole in wholes.iter().filter(|whole| !whole.trim().is_empty()) {
-        let encoded = escaped(whole).into_iter().chain(url_encoded(whole)).chain(base64(whole)).chain(hex(whole));
-        forms.extend(encoded.filter(|form| form.len() >= MIN_ENCODED && form != whole));
-        for line in whole.split(['\n', '\r']).map(str::trim).filter(|line| is_long(line)) {
-            forms.insert(line.to_owned());
-            forms.extend(escaped(line));
+    let encoded = encoded.into_iter().map(|form| (form, Needs::LongStart));
+    let plain = plain.into_iter().chain(parts).filter(|form| !form.is_empty()).map(|form| (form, Needs::EitherEnd));
+    encoded.chain(plain).collect()
+}
+
+/// As HTML and XML writers escape it, and the JSON writers that guard against HTML.
+fn html_escaped(text: &str) -> Vec<String> {
+    let mut forms = Vec::new();
+    if !text.contains(['&', '<', '>', '"', '\'', '=', '+', '`']) {
+        return forms;
+    }
+    let least = text.replace('&', "&amp;").replace('<', "&lt;");
+    for with_angles in [least.replace('>', "&gt;"), least] {
+        for quote in ["\"", "&quot;", "&#34;"] {
+            let with_quotes = with_angles.replace('"', quote);
+            forms.extend(["'", "&#39;", "&#039;", "&#x27;", "&apos;"].map(|single| with_quotes.replace('\'', single)));
         }
     }
-    forms.remove("");
-    forms
-}
-
-fn is_long(part: &str) -> bool {
-    part.len() >= MIN_PART && part.contains(char::is_alphanumeric)
-}
-
-fn collect_long_values(value: &Value, found: &mut BTreeSet<String>) {
-    match value {
-        Value::String(text) => found.extend(Some(text.trim().to_owned()).filter(|text| is_long(text))),
-        Value::Number(number) => found.extend(Some(number.to_string()).filter(|text| is_long(text))),
-        Value::Array(items) => items.iter().for_each(|item| collect_long_values(item, found)),
-        Value::Object(entries) => entries.values().for_each(|item| collect_long_values(item, found)),
-        Value::Null | Value::Bool(_) => {}
+    forms.push(text.replace('&', "&amp;"));
+    let with = |special: &str, escape: fn(u32) -> String, other: fn(&str) -> String| -> String {
+        let one = |each: char| if special.contains(each) { escape(each.into()) } else { other(&each.to_string()) };
+        text.chars().map(one).collect()
+    };
+    forms.push(with("&<>'\"`", |code| format!("&#x{code:X};"), str::to_owned));
+    forms.push(with("&<>'\"", |code| format!("&#{code};"), str::to_owned));
+    for special in HTML_SAFE_JSON {
+        forms.push(with(special, |code| format!("\\u{code:04x}"), json_escaped));
+        forms.push(with(special, |code| format!("\\u{code:04X}"), json_escaped));
     }
+    forms
 }
 
 /// As JSON writers and `util.inspect` put it between quotes.
@@ -81,7 +100,7 @@ fn escaped(text: &str) -> [String; 6] {
 }
 
 fn json_escaped(text: &str) -> String {
-    let quoted = Value::from(text).to_string();
+    let quoted = quote(text);
     quoted[1..quoted.len() - 1].to_owned()
 }
 
@@ -103,9 +122,9 @@ fn url_encoded(text: &str) -> impl Iterator<Item = String> {
 }
 
 /// At each of the three alignments: the characters that the secret alone decides, and those that end an encoding.
-fn base64(text: &str) -> impl Iterator<Item = String> {
+fn base64(text: &[u8]) -> impl Iterator<Item = String> {
     (0..3_usize).flat_map(move |lead| {
-        let encoded = STANDARD.encode([&[0; 2][..lead], text.as_bytes()].concat());
+        let encoded = STANDARD.encode([&[0; 2][..lead], text].concat());
         let (start, end) = ((lead * 4).div_ceil(3), (lead + text.len()) * 4 / 3);
         [&encoded[start..end], encoded[start..].trim_end_matches('='), &encoded[start..]]
             .into_iter()

@@ -1,7 +1,8 @@
-//! Masks secrets. `forms` decides what to match, and `stream` matches it.
+//! Masks secrets. `parts` and `forms` decide what to match, and `patterns` and `stream` match it.
 
 mod document;
 mod forms;
+mod parts;
 mod patterns;
 mod scrubber;
 mod stream;

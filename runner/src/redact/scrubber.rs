@@ -5,19 +5,22 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::patterns::Patterns;
+use super::patterns::{Found, Needs, Patterns};
 use super::{ScrubStream, forms};
 use crate::Secret;
 use crate::secrets::MAX_NAME;
 
 const MASK_START: &str = "{{secret:";
 const MASK_END: &str = "}}";
+/// Bounds the work of compiling a layer again when a secret is added.
+const MAX_MERGED: usize = 64;
 
 /// Masks secrets as `{{secret:NAME}}`. It is cheap to make and to clone; the default masks nothing.
 #[derive(Clone, Default)]
-pub struct Scrubber(Option<Arc<Shared>>);
+pub struct Scrubber(Option<Arc<[Arc<Layer>]>>);
 
-struct Shared {
+/// Secrets that are compiled together, once, and shared by every scrubber that has them.
+struct Layer {
     secrets: Vec<(String, Secret)>,
     patterns: OnceLock<Patterns>,
 }
@@ -26,7 +29,26 @@ impl Scrubber {
     /// Masks each value, in all its forms, by its name.
     pub fn new(secrets: impl IntoIterator<Item = (String, Secret)>) -> Self {
         let secrets: Vec<_> = secrets.into_iter().collect();
-        Self((!secrets.is_empty()).then(|| Arc::new(Shared { secrets, patterns: OnceLock::new() })))
+        Self((!secrets.is_empty()).then(|| [Arc::new(Layer { secrets, patterns: OnceLock::new() })].into()))
+    }
+
+    /// Masks all that either does, without compiling anything again.
+    #[must_use]
+    pub fn and(&self, other: &Self) -> Self {
+        match (&self.0, &other.0) {
+            (Some(own), Some(others)) => Self(Some(own.iter().chain(others.iter()).cloned().collect())),
+            (own, others) => Self(own.as_ref().or(others.as_ref()).cloned()),
+        }
+    }
+
+    /// Masks one more. Small layers are merged as a binary counter carries, so many secrets make few layers.
+    pub(crate) fn with(&self, name: &str, secret: Secret) -> Self {
+        let (mut layers, mut secrets) = (self.layers().to_vec(), vec![(name.to_owned(), secret)]);
+        while let Some(last) = layers.pop_if(|last| last.secrets.len() <= secrets.len() && secrets.len() < MAX_MERGED) {
+            secrets.extend_from_slice(&last.secrets);
+        }
+        layers.push(Arc::new(Layer { secrets, patterns: OnceLock::new() }));
+        Self(Some(layers.into()))
     }
 
     /// Whether it has no secrets, and so changes nothing.
@@ -34,9 +56,9 @@ impl Scrubber {
         self.0.is_none()
     }
 
-    /// The length of the longest form that it masks, which a stream never holds back as much as.
+    /// The length of the longest form that it masks, which a stream never holds back more than.
     pub fn longest(&self) -> usize {
-        self.patterns().map_or(0, |patterns| patterns.longest)
+        self.patterns().map(|patterns| patterns.longest).max().unwrap_or(0)
     }
 
     /// Begins a stream of bytes.
@@ -64,27 +86,44 @@ impl Scrubber {
     }
 
     pub(super) fn occurs_in(&self, text: &str) -> bool {
-        !text.is_empty() && self.patterns().is_some_and(|patterns| patterns.occur_in(text.as_bytes()))
+        !text.is_empty() && self.patterns().any(|patterns| patterns.occur_in(text.as_bytes()))
     }
 
-    pub(super) fn patterns(&self) -> Option<&Patterns> {
-        self.0.as_deref().map(|shared| shared.patterns.get_or_init(|| compile(&shared.secrets)))
+    /// Every occurrence: the earliest first, of those the longest, and of those a whole one.
+    pub(super) fn find(&self, text: &[u8]) -> Vec<Found<'_>> {
+        let mut found = Vec::new();
+        self.patterns().for_each(|patterns| patterns.find(text, &mut found));
+        found.sort_by_key(|hit| (hit.start, std::cmp::Reverse(hit.end), !hit.is_whole));
+        found
+    }
+
+    /// Where the earliest occurrence that later bytes could complete begins, or else the end of `text`.
+    pub(super) fn earliest_partial(&self, text: &[u8]) -> usize {
+        self.patterns().map(|patterns| patterns.earliest_partial(text)).min().unwrap_or(text.len())
+    }
+
+    fn layers(&self) -> &[Arc<Layer>] {
+        self.0.as_deref().unwrap_or_default()
+    }
+
+    fn patterns(&self) -> impl Iterator<Item = &Patterns> {
+        self.layers().iter().map(|layer| layer.patterns.get_or_init(|| compile(&layer.secrets)))
     }
 }
 
 fn compile(secrets: &[(String, Secret)]) -> Patterns {
-    let masks: Vec<_> = secrets.iter().map(|(name, _)| format!("{MASK_START}{name}{MASK_END}")).collect();
+    let masks: Vec<Arc<str>> = secrets.iter().map(|(name, _)| format!("{MASK_START}{name}{MASK_END}").into()).collect();
     let mut patterns = BTreeMap::new();
-    for (index, (_, secret)) in secrets.iter().enumerate() {
-        patterns.extend(forms::of(secret.expose()).into_iter().map(|form| (form.into_bytes(), index)));
+    for ((_, secret), mask) in secrets.iter().zip(&masks) {
+        patterns.extend(forms::of(secret.expose()).into_iter().map(|(form, needs)| (form, (mask.clone(), needs))));
     }
     // A secret's own value outranks the same text as a part of another. A mask stands for itself, so that masking
     // twice is harmless even if a secret is a part of a mask.
-    for (index, (_, secret)) in secrets.iter().enumerate() {
-        patterns.entry(secret.expose().trim().into()).and_modify(|mask| *mask = index);
-        patterns.insert(masks[index].clone().into_bytes(), index);
+    for ((_, secret), mask) in secrets.iter().zip(&masks) {
+        patterns.entry(secret.expose().trim().into()).and_modify(|entry| *entry = (mask.clone(), Needs::EitherEnd));
+        patterns.insert(mask.to_string(), (mask.clone(), Needs::All));
     }
-    Patterns::new(patterns, masks)
+    Patterns::new(patterns)
 }
 
 /// The mask that a cut of `text` at `at` would split, if any.

@@ -1,7 +1,8 @@
 //! The state machine that masks a stream, giving the same bytes however the stream is divided.
 
+use std::sync::Arc;
+
 use super::Scrubber;
-use super::patterns::Patterns;
 
 /// Bounds the matches that are held at once.
 const PIECE: usize = 16 << 10;
@@ -18,7 +19,7 @@ struct Held {
     bytes: Vec<u8>,
     /// How many of `bytes` the last mask already stands for.
     masked: usize,
-    last_mask: usize,
+    last_mask: Option<Arc<str>>,
 }
 
 impl ScrubStream {
@@ -28,13 +29,18 @@ impl ScrubStream {
 
     /// Takes the next bytes, and appends to `out` what is now safe to show.
     pub fn push(&mut self, bytes: &[u8], out: &mut Vec<u8>) {
-        let Some(patterns) = self.scrubber.patterns() else {
+        if self.scrubber.is_empty() {
             return out.extend_from_slice(bytes);
-        };
-        for piece in bytes.chunks(PIECE.max(patterns.longest)) {
-            self.held.bytes.extend_from_slice(piece);
-            self.held.release(patterns, patterns.earliest_partial(&self.held.bytes), out);
         }
+        for piece in bytes.chunks(PIECE.max(self.scrubber.longest())) {
+            self.held.bytes.extend_from_slice(piece);
+            self.held.release(&self.scrubber, self.scrubber.earliest_partial(&self.held.bytes), out);
+        }
+    }
+
+    /// Goes on with a scrubber that masks all that the earlier one did, and more.
+    pub(crate) fn widen(&mut self, scrubber: &Scrubber) {
+        self.scrubber = scrubber.clone();
     }
 
     /// How many of the bytes pushed are still held back.
@@ -44,19 +50,14 @@ impl ScrubStream {
 
     /// Ends the stream, and appends what was held back.
     pub fn finish(&mut self, out: &mut Vec<u8>) {
-        if !self.held.bytes.is_empty()
-            && let Some(patterns) = self.scrubber.patterns()
-        {
-            self.held.release(patterns, self.held.bytes.len(), out);
-        }
+        self.held.release(&self.scrubber, self.held.bytes.len(), out);
     }
 
     /// Passes over bytes that nobody will see, at a cost that does not depend on how many they are.
     pub(crate) fn skip(&mut self, bytes: &[u8]) {
-        let Some(patterns) = self.scrubber.patterns() else { return };
         // What is held afterwards lies within the last `longest` bytes, and a secret that reaches into those
         // begins within `longest` more.
-        let start = bytes.len().saturating_sub(2 * patterns.longest);
+        let start = bytes.len().saturating_sub(2 * self.scrubber.longest());
         if start > 0 {
             self.held = Held::default();
         }
@@ -66,20 +67,20 @@ impl ScrubStream {
 
 impl Held {
     /// Gives up `bytes[..settled]`. Overlapping matches are all masked, those of one secret by one mask.
-    fn release(&mut self, patterns: &Patterns, settled: usize, out: &mut Vec<u8>) {
+    fn release(&mut self, scrubber: &Scrubber, settled: usize, out: &mut Vec<u8>) {
         if settled == 0 {
             return;
         }
         let mut done = self.masked;
-        for found in patterns.find(&self.bytes).into_iter().take_while(|found| found.start < settled) {
+        for found in scrubber.find(&self.bytes).into_iter().take_while(|found| found.start < settled) {
             if found.end <= done {
                 continue;
             }
-            if found.start >= done || found.mask != self.last_mask {
+            if found.start >= done || Some(found.mask) != self.last_mask.as_ref() {
                 out.extend_from_slice(&self.bytes[done.min(found.start)..found.start]);
-                out.extend_from_slice(patterns.masks[found.mask].as_bytes());
+                out.extend_from_slice(found.mask.as_bytes());
             }
-            (done, self.last_mask) = (found.end, found.mask);
+            (done, self.last_mask) = (found.end, Some(found.mask.clone()));
         }
         out.extend_from_slice(&self.bytes[done.min(settled)..settled]);
         self.masked = done.saturating_sub(settled);

@@ -59,6 +59,42 @@ fn the_parts_of_a_secret_are_masked_and_its_punctuation_is_not() {
 }
 
 #[test]
+fn what_a_script_takes_out_of_a_secret_or_escapes_is_masked() {
+    for (secret, shown) in [
+        ("postgres://app:Hq72mzPw9x@db.test:5432/shop", "Hq72mzPw9x"),
+        ("mongodb://app:p%40ss!w@one.test:1,two.test:2/shop", "p@ss!w"),
+        ("https://hooks.test/in?v=2&sig=a%2Bb+c", "a+b c"),
+        ("https://hooks.test/in?id=Kd41LbTn58", "Kd41LbTn58"),
+        ("https://Kd41LbTn58@sentry.test/1", "Kd41LbTn58"),
+        (r#"{"url": "redis://:Hq72mz@cache.test"}"#, "Hq72mz"),
+        (r"BEGIN\nHq72mzPw9x\nEND", "Hq72mzPw9x"),
+        (r"BEGIN\nHq72mzPw9x\nEND", "BEGIN\nHq72mzPw9x\nEND"),
+        ("Vt7&k<Z>r'9\"", "Vt7&amp;k&lt;Z>r'9\""),
+        ("Vt7&k<Z>r'9\"", "Vt7&amp;k&lt;Z&gt;r&#39;9&quot;"),
+        ("Vt7&k<Z>r'9\"", "Vt7&#x26;k&#x3C;Z&#x3E;r&#x27;9&#x22;"),
+        ("Vt7&k<Z>r'9\"", r#"Vt7\u0026k\u003cZ\u003er'9\""#),
+        ("Grüße-Hq72mzPw9x", "R3L832UtSHE3Mm16UHc5eA=="),
+    ] {
+        assert_eq!(scrubber(&[("S", secret)]).text(&format!("[{shown}]")), format!("[{MASK}]"), "{secret}");
+    }
+    let ordinary = "app at db.test:5432 has sslmode require";
+    assert_eq!(scrubber(&[("S", "postgres://app:Hq72mz@db.test:5432/a?sslmode=require")]).text(ordinary), ordinary);
+}
+
+#[test]
+fn a_secret_that_shares_an_end_with_a_longer_one_keeps_its_own_mask() {
+    let scrubber = scrubber(&[("A", "0123456789abcdefgh"), ("B", "0123456789abcdefghij")]);
+    assert_eq!(scrubber.text("0123456789abcdefgh 0123456789abcdefghij"), "{{secret:A}} {{secret:B}}");
+}
+
+#[test]
+fn secrets_that_are_added_one_at_a_time_are_all_masked() {
+    let values: Vec<_> = (0..200).map(|n| format!("token-{n}-x")).collect();
+    let all = values.iter().fold(scrubber(&[("T", SECRET)]), |all, value| all.with("S", Secret::new(&**value)));
+    assert_eq!(all.text(&format!("{} {SECRET}", values.join(" "))), format!("{MASK} ").repeat(200) + "{{secret:T}}");
+}
+
+#[test]
 fn the_longest_secret_wins_and_overlapping_ones_both_go() {
     let scrubber = scrubber(&[("A", "alpha-beta"), ("B", "alpha-beta-gamma"), ("C", "beta-delta")]);
     assert_eq!(scrubber.text("alpha-beta-gamma alpha-beta-"), "{{secret:B}} {{secret:A}}-");
@@ -111,6 +147,32 @@ proptest! {
         prop_assert!(!secrets.iter().any(|secret| whole.contains(secret)), "{}", whole);
         let blanks = |text: &str| text.matches([' ', '\n']).count();
         prop_assert_eq!(blanks(&whole), blanks(&text));
+    }
+
+    #[test]
+    fn sixteen_bytes_of_either_end_are_masked_however_they_arrive(
+        secret in "[a-zé]{24,90}",
+        cut in 1..24_usize,
+        sizes in prop::collection::vec(0..9_usize, 0..60),
+    ) {
+        let scrubber = scrubber(&[("S", &secret)]);
+        let (head, tail) = secret.split_at(secret.floor_char_boundary(cut));
+        for part in [head, tail] {
+            let text = format!("1 {part}... 2");
+            let wanted = if part.len() >= 16 { format!("1 {MASK}... 2") } else { text.clone() };
+            prop_assert_eq!(String::from_utf8(in_chunks(&scrubber, text.as_bytes(), &sizes)).unwrap(), wanted);
+        }
+    }
+
+    #[test]
+    fn a_long_secret_that_repeats_itself_never_shows(
+        secret in "(xy|x|é){17,40}",
+        around in prop::collection::vec("[xyé ]{0,30}", 3),
+        sizes in prop::collection::vec(0..30_usize, 0..20),
+    ) {
+        let shown = in_chunks(&scrubber(&[("S", &secret)]), around.join(&secret).as_bytes(), &sizes);
+        let shown = String::from_utf8_lossy(&shown).replace(MASK, "|");
+        prop_assert!(shown.replace('|', "").len() <= around.concat().len() && !shown.contains(&secret), "{}", shown);
     }
 
     #[test]
