@@ -44,7 +44,7 @@ pub use policy::{Allow, Limits, Policy};
 pub use redact::{ScrubStream, Scrubber};
 pub use run::{Call, Outcome, Output, OutputError, Run};
 pub use runner::{Runner, RunnerBuilder};
-pub use secrets::Secret;
+pub use secrets::{Secret, read_env_file};
 pub use size::ByteSize;
 pub use slots::Load;
 pub use tokio_util::sync::CancellationToken;

@@ -44,28 +44,39 @@ fn bare_name(name: &str) -> &str {
 /// The value that begins with `raw`, and how many of the `later` lines it takes up.
 fn value(raw: &str, later: &[&str]) -> Result<(String, usize), &'static str> {
     let start = raw.trim_start();
-    let Some(quote) = start.chars().next().filter(|first| matches!(first, '"' | '\'')) else {
-        let comment = raw.match_indices('#').find(|(at, _)| raw[..*at].ends_with([' ', '\t']));
-        return Ok((raw[..comment.map_or(raw.len(), |(at, _)| at)].trim().to_owned(), 0));
+    match start.chars().next() {
+        Some(quote @ ('"' | '\'')) => quoted(quote, &start[1..], later).ok_or("opens a quote that is never closed"),
+        // A generated password may begin with a backtick.
+        Some('`') => Ok(quoted('`', &start[1..], later).unwrap_or_else(|| (bare(raw), 0))),
+        _ => Ok((bare(raw), 0)),
+    }
+}
+
+fn bare(raw: &str) -> String {
+    let comment = raw.match_indices('#').find(|(at, _)| raw[..*at].ends_with([' ', '\t']));
+    raw[..comment.map_or(raw.len(), |(at, _)| at)].trim().to_owned()
+}
+
+fn quoted(quote: char, first: &str, later: &[&str]) -> Option<(String, usize)> {
+    // Without this, a forgotten quote would swallow every entry up to the next quoted one.
+    let opens_another = |(name, rest): (&str, &str)| {
+        is_name(bare_name(name)) && rest.trim().len() > 1 && rest.trim_start().starts_with(quote)
     };
-    let mut value = String::new();
-    for (taken, line) in std::iter::once(&start[1..]).chain(later.iter().copied()).enumerate() {
-        let closing = line.match_indices(quote).map(|(at, _)| at).find(|at| {
-            let after = &line[at + 1..];
-            after.trim_start().is_empty() || (after.starts_with([' ', '\t']) && after.trim_start().starts_with('#'))
-        });
-        // Without this, a forgotten quote would swallow every entry up to the next quoted one.
-        let opens_another = |(name, rest): (&str, &str)| {
-            is_name(bare_name(name)) && rest.trim().len() > 1 && rest.trim_start().starts_with(quote)
-        };
+    let (mut value, mut holds_quotes) = (String::new(), false);
+    for (taken, line) in std::iter::once(first).chain(later.iter().copied()).enumerate() {
         if taken > 0 && line.split_once('=').is_some_and(opens_another) {
             break;
         }
-        value.push_str(&line[..closing.unwrap_or(line.len())]);
-        if closing.is_some() {
-            return Ok((value, taken));
+        for (at, _) in line.match_indices(quote) {
+            let (inside, after) = (&line[..at], &line[at + 1..]);
+            // In `"{"color":"#fff"}"` the `#` touches a quote that lies within the value.
+            let may_be_comment = after.starts_with([' ', '\t']) || !(holds_quotes || inside.ends_with('\\'));
+            if after.trim_start().is_empty() || (may_be_comment && after.trim_start().starts_with('#')) {
+                return Some((value + inside, taken));
+            }
+            holds_quotes |= !inside.ends_with('\\');
         }
-        value.push('\n');
+        value.extend([line, "\n"]);
     }
-    Err("opens a quote that is never closed")
+    None
 }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::io::ErrorKind;
+use std::fs::File;
+use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
 use super::secret::is_name;
@@ -10,6 +11,7 @@ use super::{Secret, file};
 use crate::{Rejection, codes};
 
 const PREFIX: &str = "STEPWELL_SECRET_";
+const SECRETS_FILE: &str = ".stepwell/secrets.env";
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// Whose file it is. Another program's is searched for prefixed keys, and its other lines are no business of ours.
@@ -35,17 +37,47 @@ pub(crate) fn discover(
             found.insert(name.to_owned(), Secret::new(value));
         }
     }
-    let own = [(".stepwell/secrets.env", Owner::Stepwell), (".env.local", Owner::Other), (".env", Owner::Other)];
+    if project.join(SECRETS_FILE).is_file() {
+        // A project that cannot be written to is not being committed from.
+        _ = keep_out_of_git(&project.join(".stepwell/.gitignore"));
+    }
+    let own = [(SECRETS_FILE, Owner::Stepwell), (".env.local", Owner::Other), (".env", Owner::Other)];
     let users = config.map(|config| (config.join("secrets.env"), Owner::Stepwell));
     for (path, owner) in own.map(|(name, owner)| (project.join(name), owner)).into_iter().chain(users) {
-        for (name, secret) in read(&path, owner)? {
-            found.entry(name).or_insert(secret);
+        // Within one file the last entry wins.
+        for (key, value) in read(&path, owner)?.into_iter().rev() {
+            found.entry(key.strip_prefix(PREFIX).unwrap_or(&key).to_owned()).or_insert_with(|| Secret::new(value));
         }
     }
     Ok(found)
 }
 
-fn read(path: &Path, owner: Owner) -> Result<BTreeMap<String, Secret>, Rejection> {
+/// The entries of a file of `NAME=value` lines, in order. It is read as a secrets file is, so values are literal.
+pub fn read_env_file(path: &Path) -> Result<Vec<(String, String)>, Rejection> {
+    match path.metadata() {
+        Ok(about) if about.is_file() => read(path, Owner::Stepwell),
+        Ok(_) => Err(Rejection::io("read", path, &io::Error::other("it is not a file"))),
+        Err(error) => Err(Rejection::io("read", path, &error)),
+    }
+}
+
+/// Adds the secrets file to the `.gitignore` beside it. Flows lie in that folder too, and are meant to be committed.
+fn keep_out_of_git(ignore: &Path) -> io::Result<()> {
+    let Ok(about) = ignore.symlink_metadata() else {
+        return File::create_new(ignore)?.write_all(b"/secrets.env\n/.gitignore\n");
+    };
+    if !about.is_file() {
+        return Ok(());
+    }
+    let text = std::fs::read_to_string(ignore)?;
+    if text.lines().any(|line| matches!(line.trim_end(), "secrets.env" | "/secrets.env")) {
+        return Ok(());
+    }
+    let line_break = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+    File::options().append(true).open(ignore)?.write_all(format!("{line_break}/secrets.env\n").as_bytes())
+}
+
+fn read(path: &Path, owner: Owner) -> Result<Vec<(String, String)>, Rejection> {
     let invalid =
         |problem: &str| Rejection::new(codes::SECRETS_FILE_INVALID, format!("{}{problem}", path.display())).file(path);
     // `.env` is often a Python environment's folder, and sometimes a pipe, which would block.
@@ -67,14 +99,14 @@ fn read(path: &Path, owner: Owner) -> Result<BTreeMap<String, Secret>, Rejection
         return Err(not_utf8());
     }
     let ours = |key: &str| owner == Owner::Stepwell || key.starts_with(PREFIX);
-    let mut found = BTreeMap::new();
+    let mut found = Vec::new();
     for entry in file::entries(&text) {
         match entry {
             Ok((key, value)) if ours(key) => {
                 if damaged && value.contains(char::REPLACEMENT_CHARACTER) {
                     return Err(not_utf8());
                 }
-                found.insert(key.strip_prefix(PREFIX).unwrap_or(key).to_owned(), Secret::new(value));
+                found.push((key.to_owned(), value));
             }
             Err(bad) if ours(bad.name.unwrap_or_default()) => {
                 return Err(invalid(&format!(": line {} {}", bad.number, bad.problem)).line(bad.number));

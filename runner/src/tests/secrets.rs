@@ -39,6 +39,12 @@ fn values_are_literal_however_the_file_was_saved() {
         ("K=#abc", "#abc"),
         ("K=\"a # b\\n\" # note", "a # b\\n"),
         ("K='it's'", "it's"),
+        ("K=\"abc\"# say \"hi\"", "abc"),
+        ("K='abc'#note", "abc"),
+        ("K=\"{\"color\":\"#fff\"}\"", "{\"color\":\"#fff\"}"),
+        ("K=`a'b\"c#1`", "a'b\"c#1"),
+        ("K=`one\ntwo`# note", "one\ntwo"),
+        ("K=`unclosed # note", "`unclosed"),
         ("K=\"{\"a\":\"b\"}\"", "{\"a\":\"b\"}"),
         ("K=\"one\r\ntwo==\r\nAB=\"\r\n", "one\ntwo==\nAB="),
         ("# note\rK=v\r", "v"),
@@ -55,6 +61,24 @@ fn a_bad_line_is_named_and_never_quoted() {
         let rejection = from_file(text).unwrap_err();
         assert_eq!((&*rejection.error_code, rejection.detail.line), ("secrets_file_invalid", Some(2)), "{text:?}");
         assert!(!format!("{rejection:?}").contains("hunter2"));
+    }
+}
+
+#[test]
+fn git_ignores_the_secrets_file_once_it_has_been_read() {
+    let (secrets, flow) = ((".stepwell/secrets.env", "A=1"), (".stepwell/flows/a.yaml", ""));
+    let own_rules = (".stepwell/.gitignore", "notes");
+    for (files, added) in [(&[secrets, flow][..], &[flow.0][..]), (&[secrets, own_rules], &[own_rules.0])] {
+        let project = Project::with(files);
+        for _ in 0..2 {
+            project.runner(Policy::local());
+        }
+        let git = |args: &[&str]| std::process::Command::new("git").args(args).current_dir(&project.root).output();
+        git(&["init"]).unwrap();
+        let untracked = git(&["ls-files", "--others", "--exclude-standard"]).unwrap().stdout;
+        assert_eq!(String::from_utf8(untracked).unwrap().lines().collect::<Vec<_>>(), added);
+        let rules = std::fs::read_to_string(project.root.join(own_rules.0)).unwrap();
+        assert_eq!(rules.matches("secrets.env").count(), 1);
     }
 }
 
