@@ -44,7 +44,9 @@ pub use library::{Event, Step, builder};
 #[cfg(feature = "flows")]
 pub use stepwell_flows as flows;
 pub use stepwell_runner::{
-    Access, Allow, Backend, ByteSize, CancellationToken, Code, Detail, Disposition, Failure, Json, Kind, Limits, Load,
-    Object, Outcome, Output, OutputError, Policy, Ran, Readiness, Rejection, Runner, RunnerBuilder, Shape, Status,
-    Stream, codes,
+    Access, Allow, Backend, BroughtSecret, ByteSize, CancellationToken, Code, Detail, Disposition, Failure,
+    FileContent, Json, Kind, Language, Limits, Load, Object, Outcome, Output, OutputError, Policy, Ran, Readiness,
+    Rejection, Runner, RunnerBuilder, Scope, Shape, Status, Stream, Usage, codes,
 };
+#[cfg(feature = "flows")]
+pub use tools::McpTools;

@@ -7,14 +7,13 @@ use std::sync::Arc;
 
 use stepwell_runner::{Admitted, Ask, Backend, CancellationToken, Json, Object, Rejection, Run, Runner};
 
+use crate::Warning;
 use crate::model::{Action, FlowFile, Step};
 use crate::reference::{Scope, Source};
-use crate::{Tools, Warning};
 
 /// A flow that is ready to run, any number of times.
 pub struct Flow {
     pub(crate) runner: Runner,
-    pub(crate) tools: Option<Arc<dyn Tools>>,
     pub(crate) name: String,
     pub(crate) origin: Origin,
     pub(crate) file: Arc<FlowFile>,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use regex::Regex;
 use stepwell_runner::yaml::{Field, Position};
-use stepwell_runner::{Json, Rejection};
+use stepwell_runner::{Json, Language, Rejection, codes};
 
 use crate::StepKind;
 use crate::phases::Phase;
@@ -58,21 +58,30 @@ pub(crate) struct ScriptStep {
     pub code: Code,
     pub backend: Option<Text>,
     pub timeout: Option<Amount>,
+    pub cpu_time: Option<Amount>,
     pub memory: Option<Amount>,
+    pub max_requests: Option<Amount>,
     pub input: Option<Template>,
     pub env: Vec<(String, Text)>,
-    pub allow: Option<Box<Allow>>,
+    /// Each entry, with the key of its list.
+    pub allow: Vec<(&'static str, Text)>,
+}
+
+impl ScriptStep {
+    /// Its limits, with the code that refuses each, in the order of [`set_limits`](crate::check::set_limits).
+    pub fn limits(&self) -> [(Option<&Amount>, &'static stepwell_runner::Code); 4] {
+        [
+            (self.timeout.as_ref(), codes::TIMEOUT_INVALID),
+            (self.cpu_time.as_ref(), codes::INVALID_VALUE),
+            (self.memory.as_ref(), codes::MEMORY_INVALID),
+            (self.max_requests.as_ref(), codes::INVALID_VALUE),
+        ]
+    }
 }
 
 pub(crate) enum Code {
     Path(Text),
-    Inline(Arc<str>),
-}
-
-pub(crate) struct Allow {
-    pub net: Vec<Text>,
-    pub read: Vec<Text>,
-    pub write: Vec<Text>,
+    Inline(Arc<str>, Language),
 }
 
 /// A whole number, or text that resolves to one.
@@ -127,7 +136,7 @@ impl Step {
         match &self.action {
             Action::Script(script) => match &script.code {
                 Code::Path(path) => path.to_string(),
-                Code::Inline(_) => stepwell_runner::Script::INLINE_NAME.to_owned(),
+                Code::Inline(..) => stepwell_runner::Script::INLINE_NAME.to_owned(),
             },
             Action::Echo(text) | Action::Run(text) => text.to_string(),
             Action::Wait(Amount::Fixed(milliseconds)) => format!("{milliseconds} ms"),
@@ -148,7 +157,7 @@ impl Step {
             Action::Script(script) => {
                 script.input.iter().for_each(|input| input.collect_references(&mut found));
                 found.extend(script.env.iter().flat_map(|(_, value)| value.references()));
-                found.extend(script.timeout.iter().chain(&script.memory).flat_map(Amount::references));
+                found.extend(script.limits().into_iter().filter_map(|(amount, _)| amount).flat_map(Amount::references));
             }
             Action::Echo(text) => found.extend(text.references()),
             Action::Wait(amount) => found.extend(amount.references()),
@@ -184,7 +193,8 @@ impl Step {
         let does = match &self.action {
             Action::Script(script) => {
                 let env = Json::map(script.env.iter().map(|(name, value)| (name, value.to_string())));
-                Json::of(&(self.target(), script.input.as_ref().map(Template::written), env))
+                let what = if let Code::Inline(code, _) = &script.code { code.to_string() } else { self.target() };
+                Json::of(&(what, script.input.as_ref().map(Template::written), env))
             }
             Action::Tool(tool) => Json::of(&(self.target(), tool.args.written(), &tool.store_as)),
             Action::Assert(condition) | Action::When(condition, _) => {

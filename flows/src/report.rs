@@ -1,11 +1,12 @@
 //! What a run says of itself. Everything here is already redacted.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use stepwell_runner::{Backend, Failure, Json, Object, Status};
+use stepwell_runner::{Backend, Failure, FileContent, Json, Object, Status, Usage};
 
 use crate::phases::Gate;
 
@@ -29,6 +30,9 @@ pub struct Report {
     pub output: Object,
     /// Nested and cleanup steps are in the same list, in the order in which they were met.
     pub steps: Vec<StepReport>,
+    /// The files that the request asked to `collect`, by their paths.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, FileContent>,
     /// What the flow says must hold before it runs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub execution_prerequisite: Option<String>,
@@ -94,6 +98,9 @@ pub struct StepReport {
     /// The most that a script held above the idle runtime.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub peak_memory_bytes: Option<u64>,
+    /// What a script used.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Box<Usage>>,
 }
 
 /// A step's directive.
@@ -156,6 +163,7 @@ impl Report {
             duration_ms: milliseconds(took),
             output,
             steps,
+            files: BTreeMap::new(),
             execution_prerequisite: None,
             interrupted: false,
             warnings: Vec::new(),
@@ -191,6 +199,7 @@ impl StepReport {
             phase: None,
             backend_named: false,
             peak_memory_bytes: None,
+            usage: None,
         }
     }
 

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::paths::relative_to;
-use crate::{Allow, Backend, ByteSize, NetGrants, Rejection, Runner, Script, codes, echo, resolve_path};
+use crate::policy::check_tool_entry;
+use crate::secrets::Vault;
+use crate::{Allow, Backend, ByteSize, NetGrants, Rejection, Runner, Script, codes, echo, entry_reaches, resolve_path};
 
 /// The endings of a script's file name.
-pub const SCRIPT_EXTENSIONS: [&str; 4] = ["mjs", "js", "ts", "mts"];
+pub const SCRIPT_EXTENSIONS: [&str; 5] = ["mjs", "js", "cjs", "ts", "mts"];
 const MAX_GRANTS: usize = 256;
 
 /// What a script step asks for.
@@ -19,14 +21,24 @@ pub struct Ask {
     pub script: Script,
     pub backend: Backend,
     pub timeout_ms: Option<u64>,
+    pub cpu_time_ms: Option<u64>,
     pub memory_mib: Option<u64>,
+    pub max_requests: Option<u64>,
     pub allow: Allow,
 }
 
 impl Ask {
     /// The sandbox, with the default limits and no grants.
     pub fn new(script: Script) -> Self {
-        Self { script, backend: Backend::default(), timeout_ms: None, memory_mib: None, allow: Allow::default() }
+        Self {
+            script,
+            backend: Backend::default(),
+            timeout_ms: None,
+            cpu_time_ms: None,
+            memory_mib: None,
+            max_requests: None,
+            allow: Allow::default(),
+        }
     }
 }
 
@@ -39,7 +51,10 @@ pub(crate) struct Terms {
     pub(crate) script: Script,
     pub(crate) backend: Backend,
     pub(crate) timeout: Duration,
+    pub(crate) cpu_time: Option<Duration>,
     pub(crate) memory: ByteSize,
+    pub(crate) max_requests: Option<u64>,
+    pub(crate) tool_servers: Arc<[String]>,
     /// Its paths are resolved again for each run, since an earlier step may have moved a link.
     pub(crate) allow: Allow,
     pub(crate) net: NetGrants,
@@ -68,12 +83,20 @@ impl Admitted {
 impl Runner {
     /// Checks a script step against the policy. A rejection's `field` is the step's own key, such as `allow.read[0]`.
     pub fn admit(&self, ask: Ask) -> Result<Admitted, Rejection> {
-        let Ask { script, backend, timeout_ms, memory_mib, allow } = ask;
+        let Ask { script, backend, timeout_ms, cpu_time_ms, memory_mib, max_requests, allow } = ask;
         self.check_backend(backend)?;
         let (timeout, memory) = (self.check_timeout(timeout_ms)?, self.check_memory(memory_mib)?);
-        let net = self.net_grants(&allow)?;
+        let limits = self.policy().limits();
+        let cpu_time = within_cap("cpuTime", cpu_time_ms, 1, "maxCpuTimeMs", limits.max_cpu_time_ms)?;
+        let cpu_time = cpu_time.map(Duration::from_millis);
+        let max_requests = within_cap("maxRequests", max_requests, 0, "maxRequests", limits.max_requests)?;
+        let (net, tool_servers) = (self.net_grants(&allow)?, self.tool_servers(&allow)?);
         self.file_grants(&allow)?;
         let (script, import_roots) = match script {
+            Script::File(path) if self.brings_file(&path) => {
+                check_extension(&path, &path.to_string_lossy())?;
+                (Script::File(path), Vec::new())
+            }
             Script::File(path) => {
                 let path = self.check_script(&path)?;
                 let own_folder = path.parent().filter(|_| self.policy().is_local()).map(Path::to_owned);
@@ -81,7 +104,18 @@ impl Runner {
             }
             inline => (inline, Vec::new()),
         };
-        Ok(Admitted(Arc::new(Terms { script, backend, timeout, memory, allow, net, import_roots })))
+        Ok(Admitted(Arc::new(Terms {
+            script,
+            backend,
+            timeout,
+            cpu_time,
+            memory,
+            max_requests,
+            tool_servers,
+            allow,
+            net,
+            import_roots,
+        })))
     }
 
     /// Whether the policy admits a backend.
@@ -134,16 +168,12 @@ impl Runner {
     pub fn check_script(&self, path: &Path) -> Result<PathBuf, Rejection> {
         let resolved = self.check_root(path).map_err(|rejection| rejection.field("path"))?;
         let given = relative_to(&self.project, path).to_string_lossy();
-        let refuse = |code, problem| Rejection::new(code, format!("`{}` {problem}", echo(&given))).field("path");
         if !resolved.is_file() {
             let problem = if resolved.exists() { "is not a file" } else { "does not exist" };
-            return Err(refuse(codes::SCRIPT_NOT_FOUND, problem).given(&*given));
+            let rejection = Rejection::new(codes::SCRIPT_NOT_FOUND, format!("`{}` {problem}", echo(&given)));
+            return Err(rejection.field("path").given(&*given));
         }
-        if !resolved.extension().is_some_and(|ending| SCRIPT_EXTENSIONS.iter().any(|known| ending == *known)) {
-            let endings = SCRIPT_EXTENSIONS.map(|ending| format!(".{ending}"));
-            return Err(refuse(codes::SCRIPT_TYPE_INVALID, "is not a script").given(&*given).admitted(endings));
-        }
-        Ok(resolved)
+        check_extension(&resolved, &given).map(|()| resolved)
     }
 
     /// Resolves a path that Stepwell is asked to read on a flow's behalf, if it is admitted and not protected.
@@ -163,6 +193,11 @@ impl Runner {
         self.shared.ceiling.tool(name)
     }
 
+    /// Whether the policy admits callbacks to a host, and if so whether it may lie at an address that is not public.
+    pub fn check_callback(&self, host: &str, port: u16) -> Result<bool, Rejection> {
+        self.shared.ceiling.callback(host, port)
+    }
+
     /// The value of `{{env:NAME}}`.
     pub fn host_variable(&self, name: &str) -> Result<String, Rejection> {
         self.shared.ceiling.variable(name)?;
@@ -177,12 +212,28 @@ impl Runner {
 
     /// Whether `{{secret:NAME}}` is admitted and set, for a script on `backend`, or for a tool if that is `None`.
     pub fn check_secret(&self, name: &str, backend: Option<Backend>) -> Result<(), Rejection> {
-        self.shared.ceiling.secret(name)?;
-        if backend != Some(Backend::Sandbox) && self.policy().hosts_of_secret(name).is_some() {
-            let message = format!("the policy binds the secret `{name}` to hosts, so only a sandbox step can use it");
+        self.find_secret(name, backend).map(drop)
+    }
+
+    /// The vault that has the secret, and its name there. What the request brought comes first.
+    pub(crate) fn find_secret<'a>(
+        &'a self,
+        name: &'a str,
+        backend: Option<Backend>,
+    ) -> Result<(&'a Vault, &'a str), Rejection> {
+        let (vault, name, is_bound) = match self.scope.secrets.as_deref().filter(|brought| brought.has(name)) {
+            Some(brought) => (brought, name, brought.is_bound(name)),
+            None => {
+                let name = self.scope.aliases.get(name).map_or(name, String::as_str);
+                self.shared.ceiling.secret(name)?;
+                (&*self.vault, name, self.policy().hosts_of_secret(name).is_some())
+            }
+        };
+        if is_bound && backend != Some(Backend::Sandbox) {
+            let message = format!("the secret `{name}` is bound to hosts, so only a sandbox step can use it");
             return Err(Rejection::new(codes::SECRET_BOUND, message).given(name));
         }
-        self.vault.get(name).map(drop)
+        vault.get(name).map(|_| (vault, name))
     }
 
     pub(crate) fn resolve(&self, path: &Path) -> Result<PathBuf, Rejection> {
@@ -210,6 +261,22 @@ impl Runner {
         Ok(ceiling.net(each_entry("net", &allow.net, |entry| ceiling.host(entry))?))
     }
 
+    /// The servers that `allow.tools` reaches.
+    fn tool_servers(&self, allow: &Allow) -> Result<Arc<[String]>, Rejection> {
+        if allow.tools.is_empty() {
+            return Ok(Arc::default());
+        }
+        each_entry("tools", &allow.tools, |entry| check_tool_entry(entry).and_then(|_| self.check_tool(entry)))?;
+        let tools = self.tools().map_err(|rejection| rejection.field("allow.tools"))?;
+        let mut servers = tools.servers()?;
+        each_entry("tools", &allow.tools, |entry| match entry.split_once('/') {
+            Some((server, _)) if !servers.iter().any(|known| known == server) => tools.check(server),
+            _ => Ok(()),
+        })?;
+        servers.retain(|server| allow.tools.iter().any(|entry| entry_reaches(entry, server)));
+        Ok(servers.into())
+    }
+
     /// The resolved paths to read, and those to write.
     pub(crate) fn file_grants(&self, allow: &Allow) -> Result<(Vec<PathBuf>, Vec<PathBuf>), Rejection> {
         let ceiling = &self.shared.ceiling;
@@ -229,6 +296,37 @@ impl Runner {
         })?;
         Ok((read, write))
     }
+}
+
+fn check_extension(path: &Path, given: &str) -> Result<(), Rejection> {
+    if path.extension().is_some_and(|ending| SCRIPT_EXTENSIONS.iter().any(|known| ending == *known)) {
+        return Ok(());
+    }
+    let rejection = Rejection::new(codes::SCRIPT_TYPE_INVALID, format!("`{}` is not a script", echo(given)));
+    Err(rejection.field("path").given(given).admitted(SCRIPT_EXTENSIONS.map(|ending| format!(".{ending}"))))
+}
+
+/// A limit whose cap, if there is one, is also its default. One over the cap is rejected, never clamped.
+fn within_cap(
+    key: &str,
+    asked: Option<u64>,
+    least: u64,
+    setting: &str,
+    cap: Option<u64>,
+) -> Result<Option<u64>, Rejection> {
+    let rejection = match (asked, cap) {
+        (Some(asked), _) if asked < least => {
+            Rejection::new(codes::INVALID_VALUE, format!("`{key}` must be at least {least}"))
+                .constraint(format!("a whole number, from {least}"))
+        }
+        (Some(asked), Some(cap)) if asked > cap => {
+            Rejection::new(codes::LIMIT_OVER_CAP, format!("`{key}` of {asked} is over the cap of {cap}"))
+                .recovery(format!("Lower `{key}`, or have the operator raise `scripts.{setting}`."))
+                .max(cap)
+        }
+        _ => return Ok(asked.or(cap)),
+    };
+    Err(rejection.field(key).given(asked.unwrap_or_default()))
 }
 
 fn each_entry<T>(

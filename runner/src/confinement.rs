@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use crate::{BoundSecret, NetGrants, Scrubber};
+use crate::{BoundSecret, ByteSize, NetGrants, Scrubber};
 
 /// What one sandbox step may reach. The default reaches nothing. Paths are absolute, with links resolved.
 #[derive(Clone, Default)]
@@ -12,6 +12,8 @@ pub struct Confinement {
     pub read: Vec<PathBuf>,
     /// Folders or single files that it may write. They need not exist yet.
     pub write: Vec<PathBuf>,
+    /// The most that it may write, where that is less than any step may.
+    pub max_written: Option<ByteSize>,
     /// Folders whose code files it may import. Empty for inline code.
     pub import_roots: Vec<PathBuf>,
     pub protected: Protected,
@@ -34,12 +36,15 @@ pub struct Protected {
     pub paths: Arc<[PathBuf]>,
     /// The names of the project and of the folders above it do not count, so a project may lie in `~/.envs/`.
     pub project: Option<Arc<Path>>,
+    /// The same, for the step's private folder.
+    pub scratch: Option<Arc<Path>>,
 }
 
 impl Protected {
     /// Whether a path, with its links resolved, is protected or lies under something that is.
     pub fn covers(&self, path: &Path) -> bool {
-        let below = self.project.as_ref().and_then(|project| path.strip_prefix(project).ok()).unwrap_or(path);
+        let mut bases = self.scratch.iter().chain(&self.project);
+        let below = bases.find_map(|base| path.strip_prefix(base).ok()).unwrap_or(path);
         self.paths.iter().any(|protected| path.starts_with(protected))
             || below
                 .components()

@@ -77,7 +77,16 @@ pub trait Link: Send + Sync + 'static {
     /// Raw bytes that the script wrote.
     fn log(&self, stream: Stream, bytes: &[u8]);
 
-    /// Calls one of [`Job::host_functions`] with JSON text. The error is a message for the script.
+    /// The script passed this to `mask()`. It must come before any log bytes that the script wrote after it.
+    fn mask(&self, value: &str);
+
+    /// What the script had put in `output`, as JSON text, when it failed.
+    fn partial_output(&self, json: &str);
+
+    /// The CPU time that the script, and the work done for it, have taken in all.
+    fn cpu_used(&self, total: Duration);
+
+    /// Calls one of [`Job::host_functions`], or `SERVER/TOOL`, with JSON text. The error is a message for the script.
     async fn call_host(&self, name: &str, argument_json: &str) -> Result<String, String>;
 
     /// The script used a granted access.
@@ -103,8 +112,24 @@ pub enum Stream {
 pub enum Script {
     /// An absolute path with its links resolved.
     File(PathBuf),
-    /// The source of an ES module, which runs as if it were [`Script::INLINE_NAME`] in the project.
-    Inline(Arc<str>),
+    /// Source that runs as if it were [`Script::INLINE_NAME`] in the project.
+    Inline(Arc<str>, Language),
+}
+
+/// What inline code is written in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub enum Language {
+    #[default]
+    #[serde(rename = "js")]
+    JavaScript,
+    #[serde(rename = "ts")]
+    TypeScript,
+}
+words!(Language { JavaScript => "js", TypeScript => "ts" });
+
+impl Language {
+    /// Every language, the default first.
+    pub const ALL: [Self; 2] = [Self::JavaScript, Self::TypeScript];
 }
 
 impl Script {
@@ -123,11 +148,19 @@ pub struct Job {
     pub env: Vec<(String, String)>,
     /// The runner holds the deadline; this is for a backend's own backstops.
     pub timeout: Duration,
+    /// The backend ends the script with [`Ending::CpuExceeded`] once it has used this much.
+    pub cpu_time: Option<Duration>,
     pub memory: ByteSize,
+    /// How many network requests the sandbox may make.
+    pub max_requests: Option<u64>,
+    /// The most bytes in `output`, as JSON.
+    pub max_output_bytes: usize,
     /// What the sandbox may reach. It has no force on Node.
     pub confinement: Confinement,
     /// The names that the script finds on the global `host`.
     pub host_functions: Arc<[String]>,
+    /// The names that the script finds on the global `tools`.
+    pub tool_servers: Arc<[String]>,
 }
 
 /// Something that a sandboxed script reached, or tried to.
@@ -149,6 +182,8 @@ pub enum Access {
 pub enum Verdict {
     /// It finished. This is `output` as JSON text.
     Output(String),
+    /// It finished with an `output` that is over [`Job::max_output_bytes`].
+    OutputTooLarge,
     /// It finished with an unusable `output`, such as `output.user.id` that `is undefined`.
     BadOutput { path: String, problem: String },
     /// Its static imports did not parse, resolve or link.
@@ -185,7 +220,10 @@ pub enum Ending {
     },
     /// It did not catch the error of an API that the backend lacks.
     Unsupported(Thrown),
+    /// It only defined an entry point, or dropped its result. The message has the fix.
+    Idle(Thrown),
     OutOfMemory,
+    CpuExceeded,
     /// A signal or a trap ended it; the text names which.
     Signal(String),
     /// Its channel broke or carried junk.
@@ -194,6 +232,8 @@ pub enum Ending {
     SpawnFailed(String),
     /// The backend is not installed, or is too old.
     Absent(String),
+    /// The host lacks address space or descriptors. The text names which, and the next move.
+    Exhausted(String),
     /// It was stopped as [`Link::stopped`] asked.
     Stopped,
 }

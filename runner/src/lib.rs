@@ -11,7 +11,6 @@ mod detail;
 mod executor;
 mod failure;
 mod folders;
-mod host_functions;
 mod json;
 mod log;
 mod net;
@@ -20,11 +19,13 @@ mod policy;
 mod redact;
 mod run;
 mod runner;
+mod scope;
 mod secrets;
 mod size;
 mod slots;
 #[cfg(test)]
 mod tests;
+mod tools;
 pub mod yaml;
 
 pub use admission::{Admitted, Ask, SCRIPT_EXTENSIONS, check_variable};
@@ -32,7 +33,7 @@ pub use codes::row::{Code, Disposition, Kind, Ran, Status};
 pub use confinement::{Confinement, Protected};
 pub use detail::{Detail, defuse, did_you_mean, echo, steers};
 pub use executor::{
-    Access, Backend, Ending, Executor, Job, Link, Readiness, Script, StaticWarning, Stream, Thrown, Verdict,
+    Access, Backend, Ending, Executor, Job, Language, Link, Readiness, Script, StaticWarning, Stream, Thrown, Verdict,
 };
 pub use failure::{Failure, Rejection};
 pub use folders::{cache_dir, config_dir};
@@ -40,11 +41,13 @@ pub use json::{Json, MAX_OUTPUT_BYTES, MAX_OUTPUT_DEPTH, Object, Shape};
 pub use log::{LogSink, RUN_LOG_BYTES, STEP_LOG_BYTES};
 pub use net::{BoundSecret, HostPattern, NetGrants, is_public_address};
 pub use paths::resolve_path;
-pub use policy::{Allow, Limits, Policy};
+pub use policy::{Allow, Limits, Offer, Policy};
 pub use redact::{ScrubStream, Scrubber};
-pub use run::{Call, Outcome, Output, OutputError, Run};
+pub use run::{Call, Outcome, Output, OutputError, Run, Usage};
 pub use runner::{Runner, RunnerBuilder};
+pub use scope::{BroughtSecret, FileContent, MAX_FILES, MAX_FILES_BYTES, Scope};
 pub use secrets::{Secret, read_env_file};
 pub use size::ByteSize;
 pub use slots::Load;
 pub use tokio_util::sync::CancellationToken;
+pub use tools::{ToolReply, Tools, entry_covers, entry_reaches, split_tool_name};

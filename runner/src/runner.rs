@@ -8,8 +8,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
 
-use crate::host_functions::HostFunctions;
 use crate::policy::Ceiling;
+use crate::scope::{HostFunctions, Scoped};
 use crate::secrets::{self, Vault};
 use crate::slots::Slots;
 use crate::{
@@ -23,14 +23,13 @@ pub struct Runner {
     pub(crate) shared: Arc<Shared>,
     pub(crate) project: Arc<Path>,
     pub(crate) vault: Arc<Vault>,
+    pub(crate) scope: Arc<Scoped>,
 }
 
 pub(crate) struct Shared {
     executors: [Option<Arc<dyn Executor>>; 2],
     pub(crate) ceiling: Ceiling,
     pub(crate) slots: Slots,
-    pub(crate) host_functions: HostFunctions,
-    pub(crate) host_function_names: Arc<[String]>,
     supplied_secrets: BTreeMap<String, Secret>,
 }
 
@@ -85,11 +84,10 @@ impl RunnerBuilder {
             executors: self.executors,
             slots: Slots::new(self.policy.limits()),
             ceiling: Ceiling::new(self.policy, project.clone())?,
-            host_function_names: self.host_functions.names(),
-            host_functions: self.host_functions,
             supplied_secrets: self.secrets,
         };
-        Runner::open(Arc::new(shared), project)
+        let scope = Scoped { host_functions: self.host_functions, ..Scoped::default() };
+        Runner::open(Arc::new(shared), project, Arc::new(scope))
     }
 }
 
@@ -116,14 +114,14 @@ impl Runner {
         }
     }
 
-    fn open(shared: Arc<Shared>, project: Arc<Path>) -> Result<Self, Rejection> {
+    fn open(shared: Arc<Shared>, project: Arc<Path>, scope: Arc<Scoped>) -> Result<Self, Rejection> {
         let policy = &shared.ceiling.policy;
         let mut known = BTreeMap::new();
         if policy.admits_any_secret() {
             known = secrets::discover(std::env::vars_os(), &project, config_dir().as_deref())?;
             known.extend(shared.supplied_secrets.clone());
         }
-        Ok(Self { vault: Arc::new(Vault::new(known, policy)?), project, shared })
+        Ok(Self { vault: Arc::new(Vault::new(known, policy)?), project, shared, scope })
     }
 
     /// A runner whose project is a folder inside this one's, with that folder's secrets files.
@@ -140,7 +138,7 @@ impl Runner {
         if *resolved == *self.project {
             Ok(self.clone())
         } else {
-            Self::open(self.shared.clone(), project_folder(&resolved)?)
+            Self::open(self.shared.clone(), project_folder(&resolved)?, self.scope.clone())
         }
     }
 
@@ -161,7 +159,7 @@ impl Runner {
 
     /// The files that lie outside every grant.
     pub fn protected(&self) -> Protected {
-        Protected { paths: self.shared.ceiling.protected.clone(), project: Some(self.project.clone()) }
+        Protected { paths: self.shared.ceiling.protected.clone(), project: Some(self.project.clone()), scratch: None }
     }
 
     /// How busy a backend is now.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use stepwell_runner::{Backend, Code, Json, Object, Policy, Rejection, Runner, RunnerBuilder, codes, echo};
+use stepwell_runner::{Backend, Code, Json, Language, Object, Policy, Rejection, Runner, RunnerBuilder, codes, echo};
 
 use super::source;
 
@@ -70,6 +70,12 @@ pub struct ScriptFlags {
     /// Milliseconds that the script may take [default: 30000]
     #[arg(long, value_name = "MS", allow_negative_numbers = true, value_parser = amount(codes::TIMEOUT_INVALID, "milliseconds"))]
     pub timeout: Option<u64>,
+    /// Milliseconds of CPU time that the script may use
+    #[arg(long, value_name = "MS", allow_negative_numbers = true, value_parser = amount(codes::FLAG_INVALID, "milliseconds"))]
+    pub cpu_time: Option<u64>,
+    /// How many network requests the sandbox may make
+    #[arg(long, value_name = "N")]
+    pub max_requests: Option<u64>,
     /// MiB that the script may hold [default: 512]
     #[arg(long, value_name = "MIB", allow_negative_numbers = true, value_parser = amount(codes::MEMORY_INVALID, "MiB"))]
     pub memory: Option<u64>,
@@ -82,16 +88,30 @@ pub struct ScriptFlags {
     /// A folder or file that the sandbox may write, relative to the project
     #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
     pub allow_write: Vec<String>,
+    /// Tools that the script may call; an entry may end in *
+    #[arg(long, value_name = "SERVER/TOOL", value_delimiter = ',')]
+    pub allow_tools: Vec<String>,
+    /// What code on stdin is written in [default: js]
+    #[arg(long, value_parser = Language::ALL.map(Language::as_str))]
+    pub language: Option<String>,
 }
 
 impl ScriptFlags {
     /// The keys that were given, as a flow would have them: all of a script step's but `path` and `backend`.
     pub fn keys(&self) -> Result<Object, Rejection> {
-        let grants = [("net", &self.allow_net), ("read", &self.allow_read), ("write", &self.allow_write)];
+        let grants = [
+            ("net", &self.allow_net),
+            ("read", &self.allow_read),
+            ("write", &self.allow_write),
+            ("tools", &self.allow_tools),
+        ];
         let allow = grants.into_iter().filter(|(_, list)| !list.is_empty()).map(|(key, list)| (key, Json::of(list)));
         let unless_empty = |map: Json| (map.as_json() != "{}").then_some(map);
         let keys = [
+            ("language", self.language.as_ref().map(Json::from)),
             ("timeout", self.timeout.map(Json::from)),
+            ("cpuTime", self.cpu_time.map(Json::from)),
+            ("maxRequests", self.max_requests.map(Json::from)),
             ("memory", self.memory.map(Json::from)),
             ("input", self.input.as_deref().map(|text| json_flag("--input", text)).transpose()?),
             ("env", unless_empty(Json::map(self.env.iter().cloned()))),

@@ -82,7 +82,7 @@ pub async fn run(args: Args) -> Result<Exit, Rejection> {
 
 async fn examine(runner: &Runner, backend: Backend) -> Finding {
     let mut readiness = runner.readiness(backend).await;
-    let mut ask = Ask::new(Script::Inline("".into()));
+    let mut ask = Ask::new(Script::Inline("".into(), Default::default()));
     ask.backend = backend;
     let trial = runner.admit(ask).ok();
     if let Some(trial) = trial.as_ref().filter(|_| readiness.ready)

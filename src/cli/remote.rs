@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use stepwell_flows::phases::Resume;
-use stepwell_flows::{Checker, InputIs, Interrupt, Report, Warning};
+use stepwell_flows::{Checker, Interrupt, References, Report, Warning};
 use stepwell_runner::{Json, Object, Rejection, Runner, codes, echo};
 
 use super::args::{FlowArgs, ProjectArgs, ScriptFlags};
@@ -88,8 +88,8 @@ impl RemoteArgs {
     ) -> Result<Remote, Rejection> {
         let runner = project.runner()?;
         let subject = Subject::script(&runner, typed, flags, backend)?;
-        let Subject::Script { path, keys, input_is } = &subject else { unreachable!("it was made from a script") };
-        if *input_is == InputIs::Template && flags.input.as_ref().is_some_and(|input| input.contains("{{")) {
+        let Subject::Script { path, keys, references } = &subject else { unreachable!("it was made from a script") };
+        if *references == References::Everywhere && flags.input.as_ref().is_some_and(|input| input.contains("{{")) {
             let rejection = Rejection::new(codes::FLAG_INVALID, "a worker does not resolve references in `--input`")
                 .field("--input");
             return Err(rejection.recovery("Pass the reference with `--env`, or give plain data as `--input @FILE`."));
@@ -97,7 +97,7 @@ impl RemoteArgs {
         let (mut body, mut files) = (keys.clone(), Vec::new());
         if let Some(written) = keys.get("path") {
             let only_the_file = [("path".to_owned(), written.clone())].into_iter().collect();
-            files = Checker::new(&runner).script(only_the_file, InputIs::Data)?.files().to_vec();
+            files = Checker::new(&runner).script(only_the_file, References::Nowhere)?.files().to_vec();
             let from_project = within(&runner, path)?;
             // A path that passes outside the project leads elsewhere on a worker.
             let mut parts = Path::new(written.as_str().unwrap_or_default()).components();

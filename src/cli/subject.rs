@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use stepwell_flows::phases::Resume;
-use stepwell_flows::{Checker, Flow, InputIs, Replay, Report};
+use stepwell_flows::{Checker, Flow, References, Replay, Report};
 use stepwell_runner::{Backend, Json, Object, Rejection, Runner, Script, codes, echo};
 
 use super::args::ScriptFlags;
@@ -14,7 +14,7 @@ use crate::tools::McpTools;
 /// Something to run.
 pub enum Subject {
     Flow(PathBuf),
-    Script { path: PathBuf, keys: Object, input_is: InputIs },
+    Script { path: PathBuf, keys: Object, references: References },
 }
 
 /// A flow that is ready to run, one run at a time: each starts and ends its own tool servers.
@@ -82,7 +82,11 @@ impl Subject {
         };
         // A file may hold anyone's data, which must not be able to ask for a secret.
         let is_typed = flags.input.as_ref().is_some_and(|input| !input.starts_with('@'));
-        Ok(Self::Script { path, keys, input_is: if is_typed { InputIs::Template } else { InputIs::Data } })
+        Ok(Self::Script {
+            path,
+            keys,
+            references: if is_typed { References::Everywhere } else { References::OutsideInput },
+        })
     }
 
     /// Its file, as a person would type it.
@@ -97,7 +101,7 @@ impl Subject {
         let checker = Checker::new(runner).backend(backend).tools(tools.clone()).admit_phases();
         let flow = match self {
             Self::Flow(path) => checker.file(path)?,
-            Self::Script { keys, input_is, .. } => checker.script(keys.clone(), *input_is)?,
+            Self::Script { keys, references, .. } => checker.script(keys.clone(), *references)?,
         };
         Ok(Checked { label: self.label(), flow, tools })
     }

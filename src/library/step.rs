@@ -8,8 +8,8 @@ use futures::channel::mpsc;
 use futures::{FutureExt, StreamExt, stream};
 use serde::Serialize;
 use stepwell_runner::{
-    Admitted, Allow, Ask, Backend, Call, CancellationToken, Json, Outcome, Rejection, Run, Runner, Script, Stream,
-    check_variable, codes,
+    Admitted, Allow, Ask, Backend, Call, CancellationToken, Json, Language, Outcome, Rejection, Run, Runner, Script,
+    Stream, check_variable, codes,
 };
 
 /// One script, and all that it is given. Clone it to run it again.
@@ -47,18 +47,26 @@ pub enum Event {
 }
 
 impl Step {
-    /// The source of an ES module. It can import built-ins and packages, but no files.
+    /// A script's source. It can import built-ins, packages and the files of its runner's scope.
     pub fn code(source: impl Into<Arc<str>>) -> Self {
-        Self::new(Script::Inline(source.into()))
+        Self::new(Script::Inline(source.into(), Language::default()))
     }
 
-    /// A `.mjs`, `.js`, `.ts` or `.mts` file. A relative path starts from the project.
+    /// A `.mjs`, `.js`, `.cjs`, `.ts` or `.mts` file. A relative path starts from the project.
     pub fn file(path: impl Into<PathBuf>) -> Self {
         Self::new(Script::File(path.into()))
     }
 
     fn new(script: Script) -> Self {
         Self { ask: Ask::new(script), input: Ok(None), env: Vec::new(), cancel: None }
+    }
+
+    /// What its code is written in. A file's language is told by its name.
+    pub fn language(mut self, language: Language) -> Self {
+        if let Script::Inline(_, own) = &mut self.ask.script {
+            *own = language;
+        }
+        self
     }
 
     /// Where it runs. The default is the sandbox.
@@ -69,7 +77,19 @@ impl Step {
 
     /// How long it may run, from its start. The default is 30 seconds.
     pub fn timeout(mut self, timeout: Duration) -> Self {
-        self.ask.timeout_ms = Some(timeout.as_nanos().div_ceil(1_000_000).try_into().unwrap_or(u64::MAX));
+        self.ask.timeout_ms = Some(milliseconds(timeout));
+        self
+    }
+
+    /// How much CPU time it may use. The default is the policy's cap, if it has one.
+    pub fn cpu_time(mut self, time: Duration) -> Self {
+        self.ask.cpu_time_ms = Some(milliseconds(time));
+        self
+    }
+
+    /// How many network requests it may make in the sandbox. The default is the policy's cap, if it has one.
+    pub fn max_requests(mut self, count: u64) -> Self {
+        self.ask.max_requests = Some(count);
         self
     }
 
@@ -145,6 +165,11 @@ impl Step {
     }
 
     fn admit(self, runner: &Runner) -> Result<(Run, Admitted, Call), Rejection> {
+        #[cfg(feature = "flows")]
+        let runner = &match self.ask.allow.tools.is_empty() || runner.tools().is_ok() {
+            true => runner.clone(),
+            false => runner.with_tools(crate::McpTools::new(runner.project())),
+        };
         let admitted = runner.admit(self.ask)?;
         let run = runner.begin(self.cancel.unwrap_or_default());
         let mut call = Call::default();
@@ -166,6 +191,10 @@ impl Step {
         }
         Ok((run, admitted, call))
     }
+}
+
+fn milliseconds(time: Duration) -> u64 {
+    time.as_nanos().div_ceil(1_000_000).try_into().unwrap_or(u64::MAX)
 }
 
 impl std::fmt::Debug for Step {

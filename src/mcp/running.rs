@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use stepwell_flows::phases::Resume;
-use stepwell_flows::{Checker, InputIs, Replay, Report};
+use stepwell_flows::{Checker, References, Replay, Report};
 use stepwell_runner::{Backend, Disposition, Json, Rejection};
 
 use super::call::Call;
@@ -75,7 +75,7 @@ async fn execute(mut call: Call) -> Result<Answer, Rejection> {
 
 async fn run_script(mut call: Call) -> Result<Answer, Rejection> {
     let name = call.optional_text("name")?;
-    let flow = Checker::new(&call.runner).script(call.args, InputIs::Data)?;
+    let flow = Checker::new(&call.runner).script(call.args, References::Nowhere)?;
     let listener = call.progress.listener();
     let mut report = flow.replay(Replay::new().interrupt(call.interrupt).events(&listener)).await.report;
     report.flow = name.unwrap_or(report.flow);

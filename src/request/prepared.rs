@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::json;
-use stepwell_flows::{Checker, Flow, InputIs, Normalized, Replay, Report, StepKind};
+use stepwell_flows::{Checker, Flow, Normalized, References, Replay, Report, StepKind};
 use stepwell_runner::yaml::{Field, Node};
 use stepwell_runner::{Backend, Json, Object, Ran, Rejection, Runner, Status, codes};
 
@@ -44,7 +44,7 @@ impl Prepared {
     }
 
     fn script(runner: &Runner, keys: Object) -> Result<Self, Rejection> {
-        let flow = Checker::new(runner).script(keys, InputIs::Data)?;
+        let flow = Checker::new(runner).script(keys, References::Nowhere)?;
         flow.check_input(Json::empty_map())?;
         Ok(Self { flow, input: Json::empty_map(), tools: None, empty_backend: false })
     }

@@ -11,8 +11,9 @@ const LAST_RESORT_STEPS: usize = 2;
 type Cut = (&'static str, fn(&mut Report));
 
 /// What goes, in this order, until the rest fits.
-const CUTS: [Cut; 4] = [
+const CUTS: [Cut; 5] = [
     ("steps[].output", |report| report.steps.iter_mut().for_each(|step| step.output = None)),
+    ("files", |report| report.files.clear()),
     ("output", |report| {
         // A document that fits by itself is worth more than the list of steps that passed.
         if JsonPayload::of(&report.output).0.len() > MAX_BYTES / 3 * 2 {

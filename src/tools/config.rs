@@ -27,22 +27,30 @@ pub(super) struct Config {
     pub scrubber: Scrubber,
 }
 
-pub(super) fn read(project: &Path, server: &str) -> Result<Config, Rejection> {
-    let path = project.join(FILE);
-    let text = yaml::read_text(&path).map_err(|error| match error.kind() {
-        ErrorKind::NotFound => {
-            let message = format!("the project has no {FILE} to name the server `{}`", echo(server));
-            Rejection::new(codes::TOOL_SERVER_NOT_FOUND, message).given(server)
-        }
-        _ => Rejection::io("read", Path::new(FILE), &error),
-    })?;
-    let file = Json::parse(&text).map(|file| file.to_value()).map_err(|fault| {
+/// The names of the project's servers. A project with no such file has none.
+pub(super) fn servers(project: &Path) -> Result<Vec<String>, Rejection> {
+    Ok(entries(project)?.unwrap_or_default().into_iter().map(|(name, _)| name).collect())
+}
+
+fn entries(project: &Path) -> Result<Option<Map<String, Value>>, Rejection> {
+    let text = match yaml::read_text(&project.join(FILE)) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        read => read.map_err(|error| Rejection::io("read", Path::new(FILE), &error))?,
+    };
+    let file = Json::parse(&text).map_err(|fault| {
         Rejection::new(codes::TOOL_CONFIG_INVALID, format!("{FILE} is not JSON: {}", fault.message))
             .recovery(format!("Fix the JSON in {FILE}."))
     })?;
-    let servers = file.get("mcpServers").and_then(Value::as_object);
-    let Some(entry) = servers.and_then(|servers| servers.get(server)) else {
-        let names: Vec<_> = servers.into_iter().flat_map(Map::keys).collect();
+    Ok(Some(file["mcpServers"].entries().map(|(name, entry)| (name, entry.to_value())).collect()))
+}
+
+pub(super) fn read(project: &Path, server: &str) -> Result<Config, Rejection> {
+    let servers = entries(project)?.ok_or_else(|| {
+        let message = format!("the project has no {FILE} to name the server `{}`", echo(server));
+        Rejection::new(codes::TOOL_SERVER_NOT_FOUND, message).given(server)
+    })?;
+    let Some(entry) = servers.get(server) else {
+        let names: Vec<_> = servers.keys().collect();
         return Err(Rejection::not_among(codes::TOOL_SERVER_NOT_FOUND, "tool server", server, &names));
     };
     let mut reader = Reader { entry, expanded: Vec::new() };

@@ -45,6 +45,10 @@ impl McpTools {
 
 #[async_trait]
 impl Tools for McpTools {
+    fn servers(&self) -> Result<Vec<String>, Rejection> {
+        config::servers(&self.project)
+    }
+
     fn check(&self, server: &str) -> Result<(), Rejection> {
         config::read(&self.project, server).map(drop)
     }

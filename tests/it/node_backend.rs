@@ -49,6 +49,12 @@ impl Link for Recorder {
 
     fn used(&self, _: Access) {}
 
+    fn mask(&self, _: &str) {}
+
+    fn partial_output(&self, _: &str) {}
+
+    fn cpu_used(&self, _: Duration) {}
+
     fn peak_memory(&self, peak: ByteSize) {
         *self.peak.lock().unwrap() = peak;
     }
@@ -60,12 +66,16 @@ impl Link for Recorder {
 
 fn job(project: &Project, code: &str) -> Job {
     Job {
-        script: Script::Inline(code.into()),
+        script: Script::Inline(code.into(), Default::default()),
         project: project.root().into(),
         input_json: "{}".into(),
         env: Vec::new(),
         timeout: Duration::from_secs(600),
+        cpu_time: None,
         memory: ByteSize::from_mib(128),
+        max_requests: None,
+        max_output_bytes: 1 << 20,
+        tool_servers: Arc::default(),
         confinement: Confinement::default(),
         host_functions: ["echo", "refuse", "stop"].map(String::from).into(),
     }

@@ -17,23 +17,24 @@ use crate::{Outline, Tools, Warning, find, parse};
 pub struct Checker {
     pub(super) runner: Runner,
     pub(super) backend: Option<Backend>,
-    pub(super) tools: Option<Arc<dyn Tools>>,
     admits_phases: bool,
 }
 
-/// What `{{...}}` means in the `input` of a script step that was made in code.
+/// Where `{{...}}` is a reference, in a script step that was made in code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum InputIs {
-    /// A reference, as in a flow file. This is for what a person types.
-    Template,
-    /// Itself. This is for a caller's data.
-    Data,
+pub enum References {
+    /// As in a flow file. This is for what a person types.
+    Everywhere,
+    /// The same, with an `input` that is somebody's data.
+    OutsideInput,
+    /// This is for a caller's request.
+    Nowhere,
 }
 
 impl Checker {
     /// A checker for plain flows with no `tool` steps, whose scripts run in the sandbox unless they say otherwise.
     pub fn new(runner: &Runner) -> Self {
-        Self { runner: runner.clone(), backend: None, tools: None, admits_phases: false }
+        Self { runner: runner.clone(), backend: None, admits_phases: false }
     }
 
     /// Sets the backend of the steps that name none. To run a flow on each backend, check it once for each.
@@ -41,9 +42,9 @@ impl Checker {
         Self { backend: default.into(), ..self }
     }
 
-    /// Sets the servers that `tool` steps call.
+    /// Sets the servers that `tool` steps and `allow.tools` reach.
     pub fn tools(self, tools: Arc<dyn Tools>) -> Self {
-        Self { tools: Some(tools), ..self }
+        Self { runner: self.runner.with_tools(tools), ..self }
     }
 
     /// Admits flows with phases, for a caller that runs them with [`Flow::resume`].
@@ -80,11 +81,11 @@ impl Checker {
         self.load(&self.runner.project().join(path), Depth::Files).map(|flow| flow.plan.files)
     }
 
-    /// A flow of one script step, from that step's keys. `code` may stand in place of `path`, and a relative `path`
-    /// starts from the project. A rejection's `field` is the key itself, such as `timeout`.
-    pub fn script(&self, keys: Object, input_is: InputIs) -> Result<Flow, Rejection> {
+    /// A flow of one script step, from that step's keys. A relative `path` starts from the project, and each
+    /// secret of the runner's scope becomes a variable. A rejection's `field` is the key itself, such as `timeout`.
+    pub fn script(&self, keys: Object, references: References) -> Result<Flow, Rejection> {
         let name = stem(keys.get("path").and_then(Json::as_str).unwrap_or("inline").as_ref());
-        let loaded = parse::requested_script(keys, input_is).map(|script| {
+        let loaded = parse::requested_script(keys, references, self.runner.scope_secrets()).map(|script| {
             let step = Step { place: Place { field: "".into(), at: None }, action: Action::Script(Box::new(script)) };
             let file = Arc::new(FlowFile { steps: vec![Arc::new(step)], ..FlowFile::default() });
             Loaded { origin: Origin::default(), tree: None, file }
@@ -107,7 +108,7 @@ impl Checker {
             Ok((Planner::new(self, depth).plan(&loaded)?, loaded))
         });
         let (plan, Loaded { origin, file, .. }) = planned.map_err(|rejection| self.masked(rejection))?;
-        let mut flow = Flow { runner: self.runner.clone(), tools: self.tools.clone(), name, origin, file, plan };
+        let mut flow = Flow { runner: self.runner.clone(), name, origin, file, plan };
         let (run, _) = flow.begin(CancellationToken::new());
         flow.plan.warnings.extend(run.warnings().into_iter().map(Warning::new));
         for warning in &mut flow.plan.warnings {

@@ -6,6 +6,6 @@ mod letter_case;
 mod planner;
 mod script;
 
-pub use checker::{Checker, InputIs};
+pub use checker::{Checker, References};
 pub(crate) use planner::{Depth, under};
-pub(crate) use script::named_backend;
+pub(crate) use script::{Limits, named_backend, set_limits};

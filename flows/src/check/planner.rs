@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use stepwell_runner::{Backend, Code, Rejection, Scrubber, codes, echo};
+use stepwell_runner::{Backend, Code, Rejection, Scrubber, codes, echo, split_tool_name};
 
 use super::Checker;
 use super::files::{Loaded, locate, read_flow};
@@ -13,7 +13,7 @@ use super::script::Scripts;
 use crate::flow::{Plan, Planned, Ready};
 use crate::model::{self, Action, Amount, Step, ToolStep};
 use crate::reference::{Reference, Scope, Source, Text};
-use crate::{find, phases, tools};
+use crate::{find, phases};
 
 /// Counted with `run` steps expanded, since a few short files can stand for any number.
 const MAX_STEPS: usize = 1_000_000;
@@ -211,10 +211,9 @@ impl<'a> Planner<'a> {
     fn tool(&mut self, tool: &ToolStep, step: &Step) -> Result<Box<str>, Rejection> {
         let (name, checker) = (self.host_text(&tool.name)?, self.checker);
         let admit = || {
-            let (server, _) = tools::split_name(&name)?;
+            let (server, _) = split_tool_name(&name)?;
             checker.runner.check_tool(&name)?;
-            let none = || Rejection::new(codes::TOOLS_UNAVAILABLE, "no tool server can be reached from here");
-            checker.tools.as_ref().ok_or_else(none)?.check(server)
+            checker.runner.tools()?.check(server)
         };
         admit().map_err(|rejection| under(step, "tool", rejection))?;
         let timeout = self.known_amount(tool.timeout.as_ref(), codes::TIMEOUT_INVALID)?;

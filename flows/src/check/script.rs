@@ -4,14 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use stepwell_runner::{Allow, Ask, Backend, Rejection, Script, codes};
+use stepwell_runner::{Allow, Ask, Backend, Language, Rejection, Script, codes};
 
 use super::files::{Loaded, locate};
 use super::planner::{Planner, under};
 use crate::Warning;
 use crate::flow::ReadyScript;
 use crate::model::{Code, ScriptStep, Step};
-use crate::reference::Text;
 
 /// What has been learned of the scripts so far.
 #[derive(Default)]
@@ -26,10 +25,17 @@ struct Request {
     /// The address of the flow file's model, which lives as long as the check and is quicker to hash than its path.
     file: usize,
     path: Option<String>,
+    code: Option<(Arc<str>, Language)>,
     backend: Option<String>,
-    timeout: Option<u64>,
-    memory: Option<u64>,
+    limits: Limits,
     allow: Allow,
+}
+
+/// A step's limits, in the order of [`ScriptStep::limits`].
+pub(crate) type Limits = [Option<u64>; 4];
+
+pub(crate) fn set_limits(ask: &mut Ask, limits: Limits) {
+    [ask.timeout_ms, ask.cpu_time_ms, ask.memory_mib, ask.max_requests] = limits;
 }
 
 /// The backend that a step's `backend` names. An empty one names none.
@@ -49,17 +55,23 @@ impl Planner<'_> {
         step: &Step,
         loaded: &Loaded,
     ) -> Result<Arc<ReadyScript>, Rejection> {
-        let mut resolve = |texts: &[Text]| texts.iter().map(|text| self.host_text(text)).collect::<Result<Vec<_>, _>>();
-        let allow = match &script.allow {
-            Some(allow) => Allow::new(resolve(&allow.net)?, resolve(&allow.read)?, resolve(&allow.write)?),
-            None => Allow::default(),
-        };
+        let mut allow = Allow::default();
+        for (key, entry) in &script.allow {
+            let entry = self.host_text(entry)?;
+            if let Some(list) = allow.list_mut(key) {
+                list.push(entry);
+            }
+        }
+        let mut limits = Limits::default();
+        for (limit, (amount, code)) in limits.iter_mut().zip(script.limits()) {
+            *limit = self.known_amount(amount, code)?;
+        }
         let request = Request {
             file: Arc::as_ptr(&loaded.file).addr(),
             path: if let Code::Path(path) = &script.code { Some(self.host_text(path)?) } else { None },
             backend: script.backend.as_ref().map(|name| self.host_text(name)).transpose()?,
-            timeout: self.known_amount(script.timeout.as_ref(), codes::TIMEOUT_INVALID)?,
-            memory: self.known_amount(script.memory.as_ref(), codes::MEMORY_INVALID)?,
+            code: if let Code::Inline(code, language) = &script.code { Some((code.clone(), *language)) } else { None },
+            limits,
             allow,
         };
         let ready = match self.scripts.ready.get(&request) {
@@ -84,7 +96,8 @@ impl Planner<'_> {
         let named = named_backend(request.backend.as_deref().unwrap_or_default()).map_err(|no| no.field("backend"))?;
         let written = PathBuf::from(request.path.as_deref().unwrap_or(Script::INLINE_NAME));
         let mut ask = Ask::new(match &script.code {
-            Code::Inline(code) => Script::Inline(code.clone()),
+            Code::Inline(code, language) => Script::Inline(code.clone(), *language),
+            Code::Path(_) if runner.brings_file(&written) => Script::File(written.clone()),
             Code::Path(_) => {
                 let (folder, candidates) = (loaded.folder(runner.project()), std::slice::from_ref(&written));
                 let found = locate(runner, &mut self.listings, folder, candidates, codes::SCRIPT_NOT_FOUND);
@@ -92,7 +105,8 @@ impl Planner<'_> {
             }
         });
         ask.backend = named.or(self.checker.backend).unwrap_or_default();
-        (ask.timeout_ms, ask.memory_mib, ask.allow) = (request.timeout, request.memory, request.allow.clone());
+        ask.allow = request.allow.clone();
+        set_limits(&mut ask, request.limits);
         Ok(ReadyScript {
             admitted: runner.admit(ask.clone())?,
             ask,
@@ -117,10 +131,18 @@ impl Planner<'_> {
                 ready.target
             )));
         }
-        if backend == Backend::Node && ready.backend_named && !ready.ask.allow.is_empty() {
+        if backend == Backend::Node && ready.backend_named && ready.ask.allow.confines() {
             self.plan.warnings.push(at_step(format!("`allow` has no force on Node: {} is not confined", ready.target)));
         }
+        if backend == Backend::Node && ready.ask.max_requests.is_some() {
+            self.plan
+                .warnings
+                .push(at_step(format!("`maxRequests` has no force on Node, where {} runs", ready.target)));
+        }
         let Script::File(path) = ready.admitted.script() else { return };
+        if checker.runner.brings_file(path) {
+            return;
+        }
         self.list_file(path);
         // A lone script is about to meet any fault itself, so parsing it here would only delay it.
         if loaded.origin.0.is_some() && self.scripts.inspected.insert((path.clone(), backend)) {

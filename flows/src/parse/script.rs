@@ -1,97 +1,146 @@
 //! The keys of a script step.
 
 use stepwell_runner::yaml::{Field, Fields, Node};
-use stepwell_runner::{Object, Rejection, codes};
+use stepwell_runner::{Allow, Language, Object, Rejection, codes, echo};
 
 use super::step::{amount, host_text, recode};
-use crate::InputIs;
-use crate::model::{Allow, Code, ScriptStep};
+use crate::model::{Amount, Code, ScriptStep};
 use crate::reference::{Source, Template, Text};
-
-pub(super) const SCRIPT_KEYS: &[&str] = &["path", "backend", "timeout", "memory", "input", "env", "allow"];
-const REQUEST_KEYS: &[&str] = &["code", "path", "backend", "timeout", "memory", "input", "env", "allow"];
+use crate::{References, keys};
 
 pub(super) fn script(body: &Field<'_>) -> Result<ScriptStep, Rejection> {
     if !body.is_map() && !body.is_null() {
-        return Err(body.must_be("a map with `path`").recovery("Write the step as `script: { path: FILE }`."));
+        let rejection = body.must_be("a map with `path` or `code`");
+        return Err(rejection.recovery("Write the step as `script: { path: FILE }`."));
     }
-    let keys = body.fields(SCRIPT_KEYS)?;
-    options(path(&keys)?, &keys)
+    Reader { is_data: false }.script(body, "path")
 }
 
-/// A script step that was made in code, where `code` may stand in place of `path`.
-pub(crate) fn requested_script(mut request: Object, input_is: InputIs) -> Result<ScriptStep, Rejection> {
-    let data =
-        if input_is == InputIs::Data { request.shift_remove("input").filter(|input| !input.is_null()) } else { None };
+/// A script step that was made in code. Each of `secrets` becomes the variable of that name.
+pub(crate) fn requested_script<'a>(
+    mut request: Object,
+    references: References,
+    secrets: impl Iterator<Item = &'a str>,
+) -> Result<ScriptStep, Rejection> {
+    let data = if references == References::Everywhere { None } else { request.shift_remove("input") };
     let tree = Node::from_json(&request.into());
-    let root = Field::root(&tree);
-    let keys = root.fields(REQUEST_KEYS)?;
-    let code = match (keys.get("code"), keys.get("path")) {
-        (Some(code), None) => Code::Inline(code.as_string().ok_or_else(|| code.must_be("JavaScript as text"))?.into()),
-        (None, Some(_)) => path(&keys)?,
-        (Some(code), Some(_)) => {
-            let rejection = Rejection::new(codes::INVALID_VALUE, "give `code` or `path`, not both");
-            return Err(code.place(rejection.constraint("exactly one of `code` and `path`")));
+    let mut step = Reader { is_data: references == References::Nowhere }.script(&Field::root(&tree), "code")?;
+    step.input = step.input.or(data.filter(|input| !input.is_null()).map(Template::Fixed));
+    for name in secrets {
+        let field = format!("secrets.{name}");
+        if step.env.iter().any(|(variable, _)| variable == name) {
+            let message = format!("`{}` is in both `env` and `secrets`", echo(name));
+            return Err(Rejection::new(codes::ENV_INVALID, message).field(field).recovery("Give it in one of them."));
         }
-        (None, None) => {
-            let rejection = Rejection::new(codes::MISSING_FIELD, "give the script as `code` or `path`");
-            return Err(rejection.field("code").admitted(["code", "path"]));
-        }
-    };
-    let mut step = options(code, &keys)?;
-    step.input = step.input.or(data.map(Template::Fixed));
+        step.env.push((name.to_owned(), Text::secret(name, &field)));
+    }
     Ok(step)
 }
 
-fn path(keys: &Fields<'_>) -> Result<Code, Rejection> {
-    host_text(&keys.require("path")?, "the path of a script").map(Code::Path)
+struct Reader {
+    /// Whether the keys came from a caller, whose text holds no references.
+    is_data: bool,
 }
 
-fn options(code: Code, keys: &Fields<'_>) -> Result<ScriptStep, Rejection> {
-    Ok(ScriptStep {
-        code,
-        backend: keys.written("backend").map(|field| backend(&field)).transpose()?,
-        timeout: keys.get("timeout").map(|field| amount(&field, 1, codes::TIMEOUT_INVALID)).transpose()?,
-        memory: keys.get("memory").map(|field| amount(&field, 1, codes::MEMORY_INVALID)).transpose()?,
-        input: keys.get("input").map(|field| Template::read(&field, Source::ALL)).transpose()?,
-        env: keys.get("env").map(|field| env(&field)).transpose()?.unwrap_or_default(),
-        allow: keys.get("allow").map(|field| allow(&field)).transpose()?,
-    })
-}
-
-fn backend(field: &Field<'_>) -> Result<Text, Rejection> {
-    if field.is_null() {
-        return Ok(Text::Fixed("".into()));
+impl Reader {
+    /// `usual` is the key to ask for if the script is missing.
+    fn script(&self, body: &Field<'_>, usual: &str) -> Result<ScriptStep, Rejection> {
+        let keys = body.fields(&keys::names())?;
+        let limit = |key, least, code| keys.get(key).map(|field| self.amount(&field, least, code)).transpose();
+        Ok(ScriptStep {
+            code: self.code(body, &keys, usual)?,
+            backend: keys.written("backend").map(|field| self.backend(&field)).transpose()?,
+            timeout: limit("timeout", 1, codes::TIMEOUT_INVALID)?,
+            cpu_time: limit("cpuTime", 1, codes::INVALID_VALUE)?,
+            memory: limit("memory", 1, codes::MEMORY_INVALID)?,
+            max_requests: limit("maxRequests", 0, codes::INVALID_VALUE)?,
+            input: keys.get("input").map(|field| Template::read(&field, Source::ALL)).transpose()?,
+            env: keys.get("env").map(|field| self.env(&field)).transpose()?.unwrap_or_default(),
+            allow: keys.get("allow").map(|field| self.allow(&field)).transpose()?.unwrap_or_default(),
+        })
     }
-    field.text().map_err(|rejection| recode(rejection, codes::BACKEND_INVALID).admitted(["sandbox", "node"]))?;
-    let text = Text::read(field, Source::HOST)?;
-    if let Text::Fixed(name) = &text {
-        crate::check::named_backend(name).map_err(|rejection| field.place(rejection))?;
-    }
-    Ok(text)
-}
 
-fn env(field: &Field<'_>) -> Result<Vec<(String, Text)>, Rejection> {
-    let variables = field.entries()?.map(|(name, value)| {
-        Text::refuse_references(name, &value)?;
-        if name.is_empty() || name.contains(['=', '\0']) || value.text()?.contains('\0') {
-            let message = "no process can carry a variable with this name or value";
-            return Err(value.place_key(Rejection::new(codes::ENV_INVALID, message).given(name)));
+    fn code(&self, body: &Field<'_>, keys: &Fields<'_>, usual: &str) -> Result<Code, Rejection> {
+        let language = keys.get("language");
+        match (keys.get("code"), keys.get("path")) {
+            (Some(code), None) => {
+                let source = code.as_string().ok_or_else(|| code.must_be("JavaScript as text"))?;
+                let chosen = language.map(|field| field.one_of(&Language::ALL.map(Language::as_str))).transpose()?;
+                Ok(Code::Inline(source.into(), Language::ALL[chosen.unwrap_or_default()]))
+            }
+            (None, Some(path)) => match language {
+                Some(language) => {
+                    let message = "`language` goes with `code`; a file's language is told by its name";
+                    Err(language
+                        .place_key(Rejection::new(codes::INVALID_VALUE, message).recovery("Remove `language`.")))
+                }
+                None => self.name(&path, "the path of a script").map(Code::Path),
+            },
+            (Some(code), Some(_)) => {
+                let rejection = Rejection::new(codes::INVALID_VALUE, "give `code` or `path`, not both");
+                Err(code.place(rejection.constraint("exactly one of `code` and `path`")))
+            }
+            (None, None) => Err(match keys.written("path").filter(|_| usual == "path") {
+                Some(empty) => empty.must_be("the path of a script"),
+                None => {
+                    let rejection = Rejection::new(codes::MISSING_FIELD, "give the script as `code` or `path`");
+                    body.place(rejection.field(usual).admitted(["code", "path"]).recovery("Add `code` or `path`."))
+                }
+            }),
         }
-        Ok((name.to_owned(), Text::read(&value, Source::ALL)?))
-    });
-    variables.collect()
-}
+    }
 
-fn allow(field: &Field<'_>) -> Result<Box<Allow>, Rejection> {
-    let keys = field.fields(&["net", "read", "write"])?;
-    let entries = |key, wanted| -> Result<Vec<Text>, Rejection> {
-        let Some(list) = keys.get(key) else { return Ok(Vec::new()) };
-        list.list()?.map(|entry| host_text(&entry, wanted)).collect()
-    };
-    Ok(Box::new(Allow {
-        net: entries("net", "a host")?,
-        read: entries("read", "a path")?,
-        write: entries("write", "a path")?,
-    }))
+    fn text(&self, field: &Field<'_>, admitted: &[Source]) -> Result<Text, Rejection> {
+        if self.is_data { Text::data(field) } else { Text::read(field, admitted) }
+    }
+
+    fn name(&self, field: &Field<'_>, wanted: &str) -> Result<Text, Rejection> {
+        let is_given = !field.is_null() && field.text().is_ok_and(|text| !text.is_empty());
+        if self.is_data && is_given { Text::data(field) } else { host_text(field, wanted) }
+    }
+
+    fn amount(&self, field: &Field<'_>, least: u64, code: &'static stepwell_runner::Code) -> Result<Amount, Rejection> {
+        if !self.is_data {
+            return amount(field, least, code);
+        }
+        field.whole(least..=u64::MAX).map(Amount::Fixed).map_err(|rejection| recode(rejection, code))
+    }
+
+    fn backend(&self, field: &Field<'_>) -> Result<Text, Rejection> {
+        if field.is_null() {
+            return Ok(Text::Fixed("".into()));
+        }
+        field.text().map_err(|rejection| recode(rejection, codes::BACKEND_INVALID).admitted(["sandbox", "node"]))?;
+        let text = self.text(field, Source::HOST)?;
+        if let Text::Fixed(name) = &text {
+            crate::check::named_backend(name).map_err(|rejection| field.place(rejection))?;
+        }
+        Ok(text)
+    }
+
+    fn env(&self, field: &Field<'_>) -> Result<Vec<(String, Text)>, Rejection> {
+        let variables = field.entries()?.map(|(name, value)| {
+            if !self.is_data {
+                Text::refuse_references(name, &value)?;
+            }
+            if name.is_empty() || name.contains(['=', '\0']) || value.text()?.contains('\0') {
+                let message = "no process can carry a variable with this name or value";
+                return Err(value.place_key(Rejection::new(codes::ENV_INVALID, message).given(name)));
+            }
+            Ok((name.to_owned(), self.text(&value, Source::ALL)?))
+        });
+        variables.collect()
+    }
+
+    fn allow(&self, field: &Field<'_>) -> Result<Vec<(&'static str, Text)>, Rejection> {
+        let keys = field.fields(&Allow::KEYS.iter().map(|(key, ..)| *key).collect::<Vec<_>>())?;
+        let mut grants = Vec::new();
+        for &(key, wanted, _) in Allow::KEYS {
+            let Some(list) = keys.get(key) else { continue };
+            for entry in list.list()? {
+                grants.push((key, self.name(&entry, wanted)?));
+            }
+        }
+        Ok(grants)
+    }
 }

@@ -7,7 +7,7 @@ use regex::Regex;
 use stepwell_runner::yaml::{Field, Fields};
 use stepwell_runner::{Code, Json, Rejection, codes, did_you_mean, echo};
 
-use super::script::{SCRIPT_KEYS, script};
+use super::script::script;
 use crate::model::{Action, Amount, DecideStep, Place, Step, ToolStep};
 use crate::reference::{Source, Template, Text};
 
@@ -81,7 +81,7 @@ fn misplaced_key(field: &Field<'_>, admitted: &[&str], rejection: Rejection) -> 
         Some(key) if DIRECTIVES.iter().any(|keys| keys[0] == key) => {
             rejection.recovery(format!("A step has one directive: start `{key}` as a step of its own, with `- `."))
         }
-        Some(key) if admitted[0] == "script" && SCRIPT_KEYS.contains(&key) => {
+        Some(key) if admitted[0] == "script" && crate::keys::names().contains(&key) => {
             rejection.recovery(format!("Indent `{key}` further, so that it lies inside `script`."))
         }
         _ => rejection,
@@ -124,7 +124,7 @@ pub(crate) fn name(field: &Field<'_>, wanted: &str) -> Result<String, Rejection>
 fn tool(body: &Field<'_>, keys: &Fields<'_>) -> Result<ToolStep, Rejection> {
     let tool_name = host_text(body, "SERVER/TOOL")?;
     if let Text::Fixed(text) = &tool_name {
-        crate::tools::split_name(text).map_err(|rejection| body.place(rejection))?;
+        stepwell_runner::split_tool_name(text).map_err(|rejection| body.place(rejection))?;
     }
     let args = match keys.get("args") {
         None => Template::Fixed(Json::empty_map()),

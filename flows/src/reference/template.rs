@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use stepwell_runner::yaml::Field;
 use stepwell_runner::{Json, Rejection, codes, echo};
 
-use super::syntax::{Reference, Source, scan};
+use super::syntax::{Key, Reference, Source, scan};
 use crate::model::Place;
 
 /// What follows `{{` to stand for those two braces themselves.
@@ -40,6 +40,30 @@ impl Text {
     /// Reads a scalar as it was typed.
     pub fn read(field: &Field<'_>, admitted: &[Source]) -> Result<Self, Rejection> {
         Self::split(field.text()?, field, admitted)
+    }
+
+    /// Reads a scalar that a caller sent. One that asks for a secret or a variable is refused: it would not get what
+    /// it means to, and it may be a stranger's setting that the caller passed on.
+    pub fn data(field: &Field<'_>) -> Result<Self, Rejection> {
+        let text = field.text()?;
+        for inside in text.split("{{").skip(1) {
+            let inside = inside.trim_start_matches(['{', ' ']);
+            let after = inside.strip_prefix("secret").or_else(|| inside.strip_prefix("env"));
+            if after.is_some_and(|after| after.trim_start_matches(' ').starts_with(':')) {
+                let message = "what a request sends is data, so it cannot hold {{secret:...}} or {{env:...}}";
+                return Err(field.place(Rejection::new(codes::REFERENCE_IN_DATA, message)));
+            }
+        }
+        Ok(Self::Fixed(text.into()))
+    }
+
+    /// `{{secret:NAME}}`, as if it stood at `field`.
+    pub fn secret(name: &str, field: &str) -> Self {
+        let place = Place { field: field.into(), at: None };
+        Self::Parts(
+            [Part::Reference(Reference { source: Source::Secret, path: [Key::Name(name.into())].into(), place })]
+                .into(),
+        )
     }
 
     /// A key or a name, in which a reference would otherwise pass unresolved.

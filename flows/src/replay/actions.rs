@@ -6,18 +6,18 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use stepwell_runner::{
-    Admitted, Call, Failure, Json, MAX_OUTPUT_BYTES, Outcome, Ran, Rejection, Status, Stream, codes,
+    Admitted, Call, Failure, Json, MAX_OUTPUT_BYTES, Outcome, Ran, Rejection, Status, Stream, codes, split_tool_name,
 };
 
 use super::condition::judge;
 use super::replayer::{Replayer, shorten};
-use crate::check::under;
+use crate::check::{Limits, set_limits, under};
 use crate::flow::{Planned, Ready, ReadyScript};
 use crate::model::{Action, Amount, DecideStep, ScriptStep, ToolStep};
 use crate::phases::NewDecision;
 use crate::reference::{Scope, Template, Text};
 use crate::report::milliseconds;
-use crate::{Event, StepReport, ToolReply, tools};
+use crate::{Event, StepReport, ToolReply};
 
 const MAX_ECHO: usize = 64 << 10;
 const MAX_TOOL_REASON: usize = 2 << 10;
@@ -80,6 +80,9 @@ impl<'a> Replayer<'a> {
         report.duration_ms = Some(milliseconds(outcome.duration));
         (report.script_log, report.script_log_truncated) = (Some(outcome.log), Some(outcome.log_truncated));
         report.peak_memory_bytes = outcome.peak_memory.map(|peak| peak.bytes());
+        report.usage = Some(Box::new(outcome.usage));
+        self.scrubber = self.run_of(planned).scrubber();
+        self.files.extend(outcome.files);
         self.accesses.extend(outcome.accesses);
         self.accesses_truncated |= outcome.accesses_truncated;
         if let Some(failure) = outcome.failure {
@@ -135,14 +138,14 @@ impl<'a> Replayer<'a> {
         script: &ScriptStep,
         ready: &ReadyScript,
     ) -> Result<Option<Admitted>, Rejection> {
-        if script.timeout.is_some() == ready.ask.timeout_ms.is_some()
-            && script.memory.is_some() == ready.ask.memory_mib.is_some()
-        {
+        if !script.limits().iter().any(|(amount, _)| matches!(amount, Some(Amount::Text(_)))) {
             return Ok(None);
         }
-        let mut ask = ready.ask.clone();
-        ask.timeout_ms = self.amount(script.timeout.as_ref(), codes::TIMEOUT_INVALID)?;
-        ask.memory_mib = self.amount(script.memory.as_ref(), codes::MEMORY_INVALID)?;
+        let (mut ask, mut limits) = (ready.ask.clone(), Limits::default());
+        for (limit, (amount, code)) in limits.iter_mut().zip(script.limits()) {
+            *limit = self.amount(amount, code)?;
+        }
+        set_limits(&mut ask, limits);
         self.flow.runner.admit(ask).map(Some).map_err(|rejection| under(&planned.step, "script", rejection))
     }
 
@@ -162,13 +165,12 @@ impl<'a> Replayer<'a> {
         name: &str,
         report: &mut StepReport,
     ) -> Result<Effect, Rejection> {
-        let (server, tool_name) = tools::split_name(name)?;
+        let (server, tool_name) = split_tool_name(name)?;
         let args = self.arguments(&tool.args).map_err(|rejection| under(&planned.step, "args", rejection))?;
         let timeout = self.amount(tool.timeout.as_ref(), codes::TIMEOUT_INVALID)?;
         let timeout =
             self.flow.runner.check_timeout(timeout).map_err(|rejection| under(&planned.step, "", rejection))?;
-        let unchecked = || Rejection::new(codes::INTERNAL_ERROR, "a tool step was run without being checked");
-        let (tools, cancel) = (self.flow.tools.as_ref().ok_or_else(unchecked)?, self.run_of(planned).cancel_token());
+        let (tools, cancel) = (self.flow.runner.tools()?, self.run_of(planned).cancel_token());
 
         let Some(connected) = cancel.run_until_cancelled(tools.connect(server)).await else {
             report.fail("the run was interrupted before the call", Failure::new(codes::CANCELLED_BEFORE_START));

@@ -1,12 +1,12 @@
 //! The order in which steps run, and which are skipped. What each does is in `actions`.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::time::Instant;
 
 use futures::future::BoxFuture;
-use stepwell_runner::{Access, Backend, Failure, Json, Object, Rejection, Run, Scrubber, Status, codes};
+use stepwell_runner::{Access, Backend, Failure, FileContent, Json, Object, Rejection, Run, Scrubber, Status, codes};
 
 use super::actions::Effect;
 use super::options::Listener;
@@ -27,6 +27,7 @@ pub(crate) struct Replayer<'a> {
     pub(crate) document: Object,
     listener: Option<Listener<'a>>,
     pub(super) live_log: bool,
+    pub(super) files: BTreeMap<String, FileContent>,
     pub(super) accesses: BTreeSet<Access>,
     pub(super) accesses_truncated: bool,
     /// Saves progress while a phase runs.
@@ -79,6 +80,7 @@ impl<'a> Replayer<'a> {
             document,
             listener,
             live_log: live_log && listener.is_some(),
+            files: BTreeMap::new(),
             accesses: BTreeSet::new(),
             accesses_truncated: false,
             journal: None,
@@ -102,6 +104,7 @@ impl<'a> Replayer<'a> {
         report.execution_prerequisite = self.flow.prerequisite().map(|text| self.scrubber.text(text).into_owned());
         report.interrupted = self.runs[0].cancel_token().is_cancelled();
         report.warnings = self.warnings;
+        report.files = self.files;
         let accesses = self.accesses.into_iter().collect();
         Replayed { report, document: self.document, accesses, accesses_truncated: self.accesses_truncated }
     }

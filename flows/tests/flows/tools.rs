@@ -15,6 +15,10 @@ struct Mirror(Mutex<Vec<Json>>);
 
 #[async_trait]
 impl Tools for Mirror {
+    fn servers(&self) -> Result<Vec<String>, Rejection> {
+        Ok(vec!["m".into()])
+    }
+
     fn check(&self, _server: &str) -> Result<(), Rejection> {
         Ok(())
     }

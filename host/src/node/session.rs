@@ -183,7 +183,7 @@ impl<'a> Session<'a> {
         }
         let (entry, source) = match &job.script {
             Script::File(path) => (path.clone(), None),
-            Script::Inline(source) => (job.project.join(Script::INLINE_NAME), Some(&**source)),
+            Script::Inline(source, _) => (job.project.join(Script::INLINE_NAME), Some(&**source)),
         };
         self.answers.post(&Assignment {
             entry: &entry.to_string_lossy(),

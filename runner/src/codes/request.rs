@@ -21,6 +21,14 @@ codes! {
     /// `memory` is over `scripts.heapLimitMb`.
     MEMORY_OVER_CAP = rejected("memory_over_cap", 400, FixRequest,
         "Lower `memory`, or have the operator raise `scripts.heapLimitMb`.");
+    /// `cpuTime` or `maxRequests` is over its cap in `scripts`.
+    LIMIT_OVER_CAP = rejected("limit_over_cap", 400, FixRequest, "Lower it, or have the operator raise its cap in `scripts`.");
+    /// A value that a caller sent as data holds a reference.
+    REFERENCE_IN_DATA = rejected("reference_in_data", 400, FixRequest,
+        "Ask for a secret with `secrets: { KEY: { name: NAME } }`, and send any other value itself.");
+    /// An entry of `files` or `collect` cannot be used.
+    FILES_INVALID = rejected("files_invalid", 400, FixRequest,
+        "Name each file by a relative path without `..`, and give it as text or as `{ base64 }`.");
     /// An entry of `allow` is not a host pattern or a usable path.
     ALLOW_INVALID = rejected("allow_invalid", 400, FixRequest,
         "Write `net` entries as `host`, `host:port`, `*.example.com` or `*`, and paths relative to the project.");
@@ -29,9 +37,9 @@ codes! {
         "Give the variable a name without `=`, and keep NUL characters out of its name and value.");
     /// The script file does not exist.
     SCRIPT_NOT_FOUND = rejected("script_not_found", 400, FixRequest, "Correct the path, or create the script.");
-    /// The script's name does not end in `.mjs`, `.js`, `.ts` or `.mts`.
+    /// The script's name does not end in `.mjs`, `.js`, `.cjs`, `.ts` or `.mts`.
     SCRIPT_TYPE_INVALID = rejected("script_type_invalid", 400, FixRequest,
-        "Name an ES module: a .mjs, .js, .ts or .mts file.");
+        "Name a .mjs, .js, .cjs, .ts or .mts file.");
     /// The project folder does not exist.
     PROJECT_NOT_FOUND = rejected("project_not_found", 400, FixRequest, "Name a folder that exists as the project.");
     /// A step asks for something that the policy does not admit.
@@ -45,7 +53,7 @@ codes! {
     /// `{{secret:NAME}}` names a secret that no source defines.
     SECRET_NOT_FOUND = rejected("secret_not_found", 400, FixRequest,
         "Set STEPWELL_SECRET_NAME, or add NAME=value to .stepwell/secrets.env.");
-    /// A secret that the policy binds to hosts was asked for outside the sandbox.
+    /// A secret that is bound to hosts was asked for outside the sandbox.
     SECRET_BOUND = rejected("secret_bound", 403, FixRequest,
         "Use the secret in a step with `backend: sandbox`, which gets a stand-in for it.");
     /// A line of a secrets file is not `NAME=value`.

@@ -6,9 +6,15 @@ codes! {
     /// `output` is not a plain object of JSON values, or is too deep.
     OUTPUT_INVALID = script("output_invalid", Output, Yes, FixRequest,
         "Put only JSON values in `output`; convert the value that the reason names.");
-    /// `output` is over 1 MiB as JSON.
+    /// `output` is over `scripts.maxOutputBytes`, which is 1 MiB by default.
     OUTPUT_TOO_LARGE = script("output_too_large", Output, Yes, FixRequest,
-        "Keep `output` within 1 MiB; write bulk data to a file and pass its path.");
+        "Keep `output` within the limit; write bulk data to a file and pass its path.");
+    /// The script only defines an entry point, or inline code drops its result.
+    NO_RESULT = script("no_result", Output, Yes, FixRequest, "Make the change that the reason names.");
+    /// The files that `collect` names are too many or too large, or could not be read.
+    COLLECT_FAILED = script("collect_failed", Output, Yes, FixRequest, "Collect fewer files, or have the script write less.");
+    /// The script passed `mask()` more than a run can mask.
+    MASK_LIMIT = script("mask_limit", Runtime, Yes, FixRequest, "Mask only credentials, and log in once for many steps.");
     /// The script threw, or left a rejection unhandled.
     UNCAUGHT_EXCEPTION = script("uncaught_exception", Runtime, Yes, Inspect,
         "Read the reason, the stack and the log, and check what the script did before running it again.");
@@ -26,6 +32,9 @@ codes! {
     /// The script ran past its `timeout`.
     TIMED_OUT = script("timed_out", Timeout, Yes, Inspect,
         "Look for a loop, or a timer or connection left open; raise `timeout` if the work needs longer.");
+    /// The script used more than its `cpuTime`.
+    CPU_EXCEEDED = script("cpu_exceeded", Timeout, Yes, Inspect,
+        "Look for a loop that does not end; raise `cpuTime` if the work needs more.");
     /// The script held more than its `memory`.
     OUT_OF_MEMORY = script("out_of_memory", Heap, Yes, Inspect, "Hold less at once, or raise `memory`.");
     /// A signal or a trap ended the script.
@@ -48,6 +57,9 @@ codes! {
     /// The backend is not installed on this host, or is too old.
     BACKEND_UNAVAILABLE = script("backend_unavailable", Spawn, No, Unavailable,
         "Install the backend (`stepwell doctor` says what is missing), or use the other one.");
+    /// The process has too little address space, or too few file descriptors, for the step.
+    HOST_EXHAUSTED = script("host_exhausted", Spawn, No, Unavailable,
+        "Raise the limit that the reason names, or lower `scripts.concurrency`.");
     /// A fault in Stepwell, or one that this table does not know.
     INTERNAL_ERROR = script("internal_error", Protocol, Unknown, Inspect,
         "Check what was done before trying again, and report the message as a bug.");

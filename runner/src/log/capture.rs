@@ -33,6 +33,11 @@ impl Capture {
         }
     }
 
+    /// Goes on with a scrubber that masks more.
+    pub(crate) fn widen(&mut self, scrubber: &Scrubber) {
+        self.lanes.iter_mut().for_each(|lane| lane.widen(scrubber));
+    }
+
     pub(crate) fn write(&mut self, stream: Stream, mut bytes: &[u8]) {
         while !bytes.is_empty() && self.text.len() <= STEP_LOG_BYTES {
             let (piece, rest) = bytes.split_at(bytes.len().min(PIECE));

@@ -18,6 +18,10 @@ impl Lane {
         Self { scrub: scrubber.stream(), bytes: Vec::new(), frames: (stream == Stream::Stderr).then(Frames::default) }
     }
 
+    pub(super) fn widen(&mut self, scrubber: &Scrubber) {
+        self.scrub.widen(scrubber);
+    }
+
     pub(super) fn push(&mut self, raw: &[u8], out: &mut String) {
         self.scrub.push(raw, &mut self.bytes);
         self.decode(whole_characters(&self.bytes), out);

@@ -24,6 +24,18 @@ enum Host {
 }
 
 impl HostPattern {
+    /// A host or a domain that a secret can be bound to. Bound to every host, it would be bound to none.
+    pub(crate) fn for_secret(entry: &str) -> Result<Self, Rejection> {
+        let pattern: Self = entry.parse()?;
+        if pattern.host != Host::Any {
+            return Ok(pattern);
+        }
+        let rule = "a host or a domain that a secret can be bound to";
+        Err(Rejection::new(codes::INVALID_VALUE, format!("`{}` is not {rule}", echo(entry)))
+            .constraint(rule)
+            .given(entry))
+    }
+
     /// Whether it matches a URL's host and port.
     pub fn matches(&self, host: &str, port: u16) -> bool {
         canonical(host).is_some_and(|host| self.covers(&Self { host: Host::Exact(host), port: Some(port) }))

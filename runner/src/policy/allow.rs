@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// What a sandbox step may reach. It has no force on Node.
+/// What a step may reach. On Node, only `tools` has force.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -17,12 +17,23 @@ pub struct Allow {
     /// Folders or single files to write, relative to the project.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub write: Vec<String>,
+    /// Tools to call: `SERVER/TOOL`, which may end in `*`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tools: Vec<String>,
 }
 
 impl Allow {
+    /// Each key, what one of its entries is, and its meaning.
+    pub const KEYS: &[(&str, &str, &str)] = &[
+        ("net", "a host", "Hosts: host, host:port, *.example.com or *."),
+        ("read", "a path", "Folders or files to read, relative to the project."),
+        ("write", "a path", "Folders or files to write, relative to the project."),
+        ("tools", "SERVER/TOOL", "Tools to call: SERVER/TOOL, which may end in *."),
+    ];
+
     /// Grants these hosts, paths to read and paths to write.
     pub fn new(net: Vec<String>, read: Vec<String>, write: Vec<String>) -> Self {
-        Self { net, read, write }
+        Self { net, read, write, ..Self::default() }
     }
 
     /// Adds a host.
@@ -46,8 +57,31 @@ impl Allow {
         self
     }
 
+    /// Adds a tool, or with a final `*` several.
+    #[must_use]
+    pub fn tool(mut self, name: impl Into<String>) -> Self {
+        self.tools.push(name.into());
+        self
+    }
+
+    /// The list that one of [`Allow::KEYS`] names.
+    pub fn list_mut(&mut self, key: &str) -> Option<&mut Vec<String>> {
+        match key {
+            "net" => Some(&mut self.net),
+            "read" => Some(&mut self.read),
+            "write" => Some(&mut self.write),
+            "tools" => Some(&mut self.tools),
+            _ => None,
+        }
+    }
+
+    /// Whether it has a grant that only the sandbox is held to.
+    pub fn confines(&self) -> bool {
+        !Self { tools: Vec::new(), ..self.clone() }.is_empty()
+    }
+
     /// Whether it grants nothing.
     pub fn is_empty(&self) -> bool {
-        self.net.is_empty() && self.read.is_empty() && self.write.is_empty()
+        *self == Self::default()
     }
 }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use super::Policy;
 use crate::paths::relative_to;
-use crate::{Backend, HostPattern, NetGrants, Rejection, cache_dir, codes, config_dir, echo, resolve_path};
+use crate::{
+    Backend, HostPattern, NetGrants, Rejection, cache_dir, codes, config_dir, echo, entry_covers, resolve_path,
+};
 
 /// Its paths are resolved once, so a link that is made later cannot raise it.
 pub(crate) struct Ceiling {
@@ -104,7 +106,7 @@ impl Ceiling {
     }
 
     fn listed(&self, list: &[String], name: &str, what: &str, key: &str) -> Result<(), Rejection> {
-        let matches = |entry: &String| entry.strip_suffix('*').map_or(entry == name, |start| name.starts_with(start));
+        let matches = |entry: &String| entry_covers(entry, name);
         if self.policy.local || list.iter().any(matches) { Ok(()) } else { Err(denied(what, name, key).admitted(list)) }
     }
 
@@ -112,7 +114,18 @@ impl Ceiling {
         if self.policy.admits_secret(name) {
             return Ok(());
         }
-        Err(denied("the secret", name, "secrets").admitted(self.policy.secrets.keys()))
+        // The names of other callers' secrets are not for this one to learn.
+        Err(denied("the secret", name, "secrets"))
+    }
+
+    /// Whether a request may name this host for its callbacks, and if so whether it may lie at a private address.
+    pub(crate) fn callback(&self, host: &str, port: u16) -> Result<bool, Rejection> {
+        let matching = || self.policy.callbacks.iter().filter(|admitted| admitted.matches(host, port));
+        if self.policy.local || matching().next().is_some() {
+            return Ok(self.policy.local || matching().any(HostPattern::is_exact));
+        }
+        let admitted = self.policy.callbacks.iter().map(ToString::to_string);
+        Err(denied("callbacks to", &format!("{host}:{port}"), "callbacks").admitted(admitted))
     }
 }
 

@@ -41,12 +41,14 @@ pub(super) fn read_config(path: &Path) -> Result<Limits, Rejection> {
 pub(super) fn parse_policy(text: &str) -> Result<Policy, Rejection> {
     let document = yaml::parse(text)?;
     let root = Field::root(&document);
-    let keys = root.fields(&["backends", "roots", "allow", "env", "secrets", "tools", "proxy", "scripts"])?;
+    let keys =
+        root.fields(&["backends", "roots", "allow", "env", "secrets", "tools", "callbacks", "proxy", "scripts"])?;
     let mut policy = Policy {
         backends: keys.get("backends").map(|field| each(&field, str::parse)).transpose()?,
         roots: keys.written("roots").map(|field| each(&field, path)).transpose()?,
         env: each_or_none(keys.get("env"), variable)?,
         tools: each_or_none(keys.get("tools"), tool)?,
+        callbacks: each_or_none(keys.get("callbacks"), str::parse)?,
         proxy: keys.get("proxy").map(|field| one(&field, proxy)).transpose()?,
         limits: limits(keys.get("scripts"))?,
         ..Policy::strict()
@@ -68,13 +70,13 @@ pub(super) fn parse_policy(text: &str) -> Result<Policy, Rejection> {
 
 /// `hosts:` with nothing after it binds the secret to no host. Read as absent, it would hand out the real value.
 fn bound_hosts(secret: &Field<'_>) -> Result<Option<Vec<HostPattern>>, Rejection> {
-    secret.fields(&["hosts"])?.written("hosts").map(|hosts| each(&hosts, bound_host)).transpose()
+    secret.fields(&["hosts"])?.written("hosts").map(|hosts| each(&hosts, HostPattern::for_secret)).transpose()
 }
 
 fn limits(scripts: Option<Field<'_>>) -> Result<Limits, Rejection> {
     let Some(scripts) = scripts else { return Ok(Limits::default()) };
     let keys = scripts.fields(&SETTINGS.map(|(key, ..)| key))?;
-    let [timeout, heap, concurrency, node_concurrency, queue, queue_timeout, total_memory] =
+    let [timeout, heap, concurrency, node_concurrency, queue, queue_timeout, total_memory, cpu, requests, output] =
         SETTINGS.map(|(key, range, _)| keys.get(key).map(|field| field.whole(range)).transpose());
     Ok(Limits {
         max_timeout_ms: timeout?,
@@ -84,6 +86,9 @@ fn limits(scripts: Option<Field<'_>>) -> Result<Limits, Rejection> {
         queue: queue?,
         queue_timeout_ms: queue_timeout?,
         total_memory_mb: total_memory?,
+        max_cpu_time_ms: cpu?,
+        max_requests: requests?,
+        max_output_bytes: output?,
     })
 }
 
@@ -118,13 +123,9 @@ fn variable(text: &str) -> Result<String, Rejection> {
     text_if(!text.is_empty() && !name.contains(['=', '*', '\0']), text, "a variable's name, which may end in *")
 }
 
-fn tool(text: &str) -> Result<String, Rejection> {
+pub(crate) fn tool(text: &str) -> Result<String, Rejection> {
     let holds = text == "*" || (text.contains('/') && !text.strip_suffix('*').unwrap_or(text).contains('*'));
     text_if(holds, text, "SERVER/TOOL, which may end in *")
-}
-
-fn bound_host(text: &str) -> Result<HostPattern, Rejection> {
-    text_if(text != "*" && !text.starts_with("*:"), text, "a host or a domain that a secret can be bound to")?.parse()
 }
 
 /// A proxy's URL may hold a password, so it is never echoed.

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use crate::{Backend, ByteSize};
+use crate::{Backend, ByteSize, MAX_OUTPUT_BYTES};
 
 const DEFAULT_TIMEOUT_MS: u64 = 30_000;
 const DEFAULT_MAX_TIMEOUT_MS: u64 = 600_000;
@@ -16,9 +16,12 @@ const MOST_MS: u64 = i32::MAX as u64;
 const MOST_MB: u64 = 1 << 24;
 const MOST_SLOTS: u64 = 10_000;
 const MOST_QUEUED: u64 = 1_000_000;
+const MOST_REQUESTS: u64 = u32::MAX as u64;
+const MOST_OUTPUT: u64 = 64 << 20;
+const LEAST_OUTPUT: u64 = 1 << 10;
 
 /// Each key of `scripts`, its range and its meaning, in the order of the fields of [`Limits`].
-pub(super) const SETTINGS: [(&str, RangeInclusive<u64>, &str); 7] = [
+pub(super) const SETTINGS: [(&str, RangeInclusive<u64>, &str); 10] = [
     ("maxTimeoutMs", 1..=MOST_MS, "The longest timeout that a step may ask for."),
     ("heapLimitMb", 1..=MOST_MB, "A step's memory, and the most that it may ask for."),
     ("concurrency", 1..=MOST_SLOTS, "How many steps run at once on each backend."),
@@ -26,6 +29,9 @@ pub(super) const SETTINGS: [(&str, RangeInclusive<u64>, &str); 7] = [
     ("queue", 0..=MOST_QUEUED, "How many steps may wait for each backend."),
     ("queueTimeoutMs", 1..=MOST_MS, "How long a step may wait."),
     ("totalMemoryMb", 1..=MOST_MB, "Steps wait while the memory of those running would add up to more than this."),
+    ("maxCpuTimeMs", 1..=MOST_MS, "A step's cpuTime, and the most that it may ask for."),
+    ("maxRequests", 0..=MOST_REQUESTS, "A sandbox step's maxRequests, and the most that it may ask for."),
+    ("maxOutputBytes", LEAST_OUTPUT..=MOST_OUTPUT, "The most bytes in a script's output, as JSON."),
 ];
 
 /// Caps on time, memory and slots. A setting that is `None` has its default.
@@ -46,6 +52,12 @@ pub struct Limits {
     pub queue_timeout_ms: Option<u64>,
     /// `totalMemoryMb`: steps wait while the `memory` of those running would add up to more than this.
     pub total_memory_mb: Option<u64>,
+    /// `maxCpuTimeMs`: a step's `cpuTime`, and the most that it may ask for.
+    pub max_cpu_time_ms: Option<u64>,
+    /// `maxRequests`: a sandbox step's `maxRequests`, and the most that it may ask for.
+    pub max_requests: Option<u64>,
+    /// `maxOutputBytes`: the most bytes in a script's `output`, as JSON.
+    pub max_output_bytes: Option<u64>,
 }
 
 impl Limits {
@@ -68,6 +80,11 @@ impl Limits {
     /// The cap on the `memory` of all running steps together, if there is one.
     pub fn total_memory(&self) -> Option<ByteSize> {
         self.total_memory_mb.map(|mib| ByteSize::from_mib(mib.clamp(1, MOST_MB)))
+    }
+
+    /// The most bytes in a script's `output`, as JSON.
+    pub fn max_output_bytes(&self) -> usize {
+        self.max_output_bytes.map_or(MAX_OUTPUT_BYTES, |bytes| bytes.clamp(LEAST_OUTPUT, MOST_OUTPUT) as usize)
     }
 
     /// How many steps run at once on a backend.
@@ -100,6 +117,9 @@ impl Limits {
             queue: self.queue.or(other.queue),
             queue_timeout_ms: self.queue_timeout_ms.or(other.queue_timeout_ms),
             total_memory_mb: self.total_memory_mb.or(other.total_memory_mb),
+            max_cpu_time_ms: self.max_cpu_time_ms.or(other.max_cpu_time_ms),
+            max_requests: self.max_requests.or(other.max_requests),
+            max_output_bytes: self.max_output_bytes.or(other.max_output_bytes),
         }
     }
 }

@@ -4,10 +4,13 @@ mod allow;
 mod ceiling;
 mod file;
 mod limits;
+mod offer;
 mod rules;
 mod schema;
 
 pub use allow::Allow;
 pub(crate) use ceiling::Ceiling;
+pub(crate) use file::tool as check_tool_entry;
 pub use limits::Limits;
+pub use offer::Offer;
 pub use rules::Policy;

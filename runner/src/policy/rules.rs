@@ -24,6 +24,8 @@ pub struct Policy {
     /// Each secret, with the hosts that it is bound to, if it is.
     pub(super) secrets: BTreeMap<String, Option<Vec<HostPattern>>>,
     pub(super) tools: Vec<String>,
+    /// The hosts that a request may name for its callbacks.
+    pub(super) callbacks: Vec<HostPattern>,
     pub(super) proxy: Option<Arc<str>>,
     pub(super) limits: Limits,
 }

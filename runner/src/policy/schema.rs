@@ -32,6 +32,7 @@ impl Policy {
             "env": texts("The host variables that {{env:NAME}} may name. An entry may end in *."),
             "secrets": { "type": "object", "additionalProperties": secret },
             "tools": texts("SERVER/TOOL. An entry may end in *."),
+            "callbacks": texts("The hosts that a request may name in `host.url`."),
             "proxy": { "description": "The one proxy that the sandbox uses.", "type": "string", "format": "uri" },
             "scripts": scripts(),
         });

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::calls::Calls;
+use super::masks;
 use super::supervise::{End, START_UP};
 use crate::admission::Terms;
 use crate::detail::echo_long;
@@ -10,8 +12,7 @@ use crate::log::head_of;
 use crate::paths::relative_to;
 use crate::slots::cancelled_before_start;
 use crate::{
-    Access, Code, Ending, Failure, Json, MAX_OUTPUT_BYTES, MAX_OUTPUT_DEPTH, Runner, Script, Scrubber, Thrown, Verdict,
-    codes,
+    Access, Code, Ending, Failure, Json, MAX_OUTPUT_DEPTH, Ran, Runner, Script, Scrubber, Thrown, Verdict, codes,
 };
 
 /// The most bytes in a reason, and in a stack.
@@ -23,6 +24,9 @@ pub(super) struct Classifier<'a> {
     pub(super) runner: &'a Runner,
     pub(super) terms: &'a Terms,
     pub(super) scrubber: &'a Scrubber,
+    pub(super) calls: &'a Calls,
+    /// The script's working folder.
+    pub(super) folder: &'a Path,
     pub(super) started: bool,
 }
 
@@ -40,6 +44,11 @@ impl Classifier<'_> {
             End::NeverStarted => {
                 self.start_fault(codes::SPAWN_FAILED, &format!("it took over {} s", START_UP.as_secs()))
             }
+            End::Unmasked => {
+                let (values, each, all) = (masks::MAX_VALUES, masks::MAX_VALUE_BYTES >> 10, masks::MAX_BYTES >> 20);
+                let reason = format!("a run may mask {values} values, of {each} KiB each and {all} MiB in all");
+                self.plain(codes::MASK_LIMIT, &reason)
+            }
             End::Panicked => self.plain(codes::INTERNAL_ERROR, &format!("the {} backend panicked", self.terms.backend)),
         })
     }
@@ -49,6 +58,12 @@ impl Classifier<'_> {
             Ending::Verdict(verdict) => return self.verdict(verdict),
             Ending::Denied { thrown, grant } => self.denied(&thrown, grant),
             Ending::Unsupported(thrown) => self.thrown(codes::UNSUPPORTED_API, &thrown),
+            Ending::Idle(thrown) => self.thrown(codes::NO_RESULT, &thrown),
+            Ending::CpuExceeded => {
+                let allowed = self.terms.cpu_time.unwrap_or_default().as_millis() as u64;
+                let failure = Failure::new(codes::CPU_EXCEEDED).field("cpuTime").max(allowed);
+                (format!("the script used more than {allowed} ms of CPU time"), failure)
+            }
             Ending::OutOfMemory => {
                 let allowed = self.terms.memory.mib();
                 let failure = Failure::new(codes::OUT_OF_MEMORY).field("memory").max(allowed);
@@ -58,6 +73,10 @@ impl Classifier<'_> {
             Ending::Protocol(fault) => self.plain(codes::PROTOCOL_ERROR, &fault),
             Ending::SpawnFailed(cause) => self.start_fault(codes::SPAWN_FAILED, &cause),
             Ending::Absent(cause) => self.start_fault(codes::BACKEND_UNAVAILABLE, &cause),
+            Ending::Exhausted(cause) => {
+                let (reason, failure) = self.plain(codes::HOST_EXHAUSTED, &cause);
+                (reason, if self.started { failure.ran(Ran::Yes) } else { failure })
+            }
             Ending::Stopped => self.plain(codes::INTERNAL_ERROR, "the backend stopped the script unasked"),
         })
     }
@@ -65,8 +84,9 @@ impl Classifier<'_> {
     fn verdict(&self, verdict: Verdict) -> Result<Json, Failed> {
         Err(match verdict {
             Verdict::Output(text) => {
-                return parse_output(&text, MAX_OUTPUT_BYTES).map_err(|fault| self.bad_output(fault));
+                return parse_output(&text, self.max_output_bytes()).map_err(|fault| self.bad_output(fault));
             }
+            Verdict::OutputTooLarge => self.bad_output(OutputFault::TooLarge),
             // `verdict.js` words an oversized `output` this way, so as not to send it.
             Verdict::BadOutput { path, problem } if path == "output" && problem.contains("1 MiB") => {
                 self.bad_output(OutputFault::TooLarge)
@@ -76,7 +96,10 @@ impl Classifier<'_> {
                 (format!("{path} {problem}"), Failure::new(codes::OUTPUT_INVALID).field(path))
             }
             Verdict::Load(thrown) => self.thrown(codes::LOAD_FAILED, &thrown),
-            Verdict::Threw(thrown) => self.thrown(codes::UNCAUGHT_EXCEPTION, &thrown),
+            Verdict::Threw(thrown) => match self.calls.denied_in(&thrown.message) {
+                Some(tool) => self.needs_grant(&thrown, "tools", tool, self.runner.check_tool(tool).is_ok()),
+                None => self.thrown(codes::UNCAUGHT_EXCEPTION, &thrown),
+            },
             Verdict::NeverSettled => {
                 self.plain(codes::NEVER_SETTLED, "a top-level await can never settle: nothing is left to run")
             }
@@ -88,8 +111,13 @@ impl Classifier<'_> {
         let invalid = Failure::new(codes::OUTPUT_INVALID).field("output");
         match fault {
             OutputFault::TooLarge => {
-                let failure = Failure::new(codes::OUTPUT_TOO_LARGE).field("output").max(MAX_OUTPUT_BYTES as u64);
-                ("output is over 1 MiB as JSON".to_owned(), failure)
+                let max = self.max_output_bytes();
+                let size =
+                    if max.is_multiple_of(1 << 20) { format!("{} MiB", max >> 20) } else { format!("{max} bytes") };
+                (
+                    format!("output is over {size} as JSON"),
+                    Failure::new(codes::OUTPUT_TOO_LARGE).field("output").max(max as u64),
+                )
             }
             OutputFault::TooDeep => {
                 (format!("output is nested more than {MAX_OUTPUT_DEPTH} deep"), invalid.max(MAX_OUTPUT_DEPTH as u64))
@@ -100,6 +128,10 @@ impl Classifier<'_> {
                 self.plain(codes::PROTOCOL_ERROR, "the script's runtime sent output that is not JSON")
             }
         }
+    }
+
+    fn max_output_bytes(&self) -> usize {
+        self.runner.policy().limits().max_output_bytes()
     }
 
     fn plain(&self, code: &'static Code, reason: &str) -> Failed {
@@ -119,7 +151,11 @@ impl Classifier<'_> {
             // The guest chose the path, and a reporter will show a line of that file, so it must be one that the
             // script could have imported.
             let own_code = |path: &PathBuf| self.terms.import_roots.iter().any(|root| path.starts_with(root));
-            let path = self.runner.check_script(&file).ok().filter(|path| own_code(path) && !self.is_hidden(path));
+            let path = self
+                .runner
+                .check_script(&self.folder.join(&file))
+                .ok()
+                .filter(|path| own_code(path) && !self.is_hidden(path));
             failure = failure.file(file).line(line).column(column);
             failure.detail.path = path;
         }
@@ -131,8 +167,8 @@ impl Classifier<'_> {
     }
 
     fn denied(&self, thrown: &Thrown, grant: Option<Access>) -> Failed {
-        let (reason, failure) = self.thrown(codes::PERMISSION_DENIED, thrown);
         let Some(grant) = grant else {
+            let (reason, failure) = self.thrown(codes::PERMISSION_DENIED, thrown);
             return (reason, failure.recovery("No `allow` line grants this; keep the script from reaching for it."));
         };
         let ceiling = &self.runner.shared.ceiling;
@@ -149,7 +185,12 @@ impl Classifier<'_> {
                 ("net", entry, admitted)
             }
         };
-        let line = format!("allow: {{ {key}: [{}] }}", quoted(head_of(&self.scrubber.text(&entry), 300)));
+        self.needs_grant(thrown, key, &entry, admitted)
+    }
+
+    fn needs_grant(&self, thrown: &Thrown, key: &str, entry: &str, admitted: bool) -> Failed {
+        let (reason, failure) = self.thrown(codes::PERMISSION_DENIED, thrown);
+        let line = format!("allow: {{ {key}: [{}] }}", quoted(head_of(&self.scrubber.text(entry), 300)));
         let caveat = if admitted { "" } else { "; the operator must first admit that in the policy" };
         let mut failure = failure.recovery(format!("Add `{line}` to the step{caveat}."));
         failure.detail.allow = Some(echo_long(&line));
@@ -159,8 +200,11 @@ impl Classifier<'_> {
     /// A guest's or a backend's text as it may be shown: masked, then with paths made relative, then cut.
     fn shown(&self, text: &str, cut: bool) -> String {
         let mut text = if cut { self.scrubber.cut_text(text) } else { self.scrubber.text(text).into_owned() };
-        let project = self.runner.project();
-        if project.parent().is_some() && text.contains('/') {
+        let own = Some(self.folder).filter(|folder| *folder != self.runner.project());
+        for project in own.into_iter().chain([self.runner.project()]) {
+            if project.parent().is_none() || !text.contains('/') {
+                continue;
+            }
             let url = url::Url::from_directory_path(project).map(String::from);
             let folder = format!("{}/", project.display());
             for prefix in url.into_iter().chain([format!("file://{folder}"), folder]) {

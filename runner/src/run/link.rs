@@ -2,22 +2,27 @@
 
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::task::AtomicWaker;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
+use super::calls::Calls;
+use crate::json::parse_output;
 use crate::log::Capture;
-use crate::runner::Shared;
-use crate::{Access, ByteSize, Link, Stream};
+use crate::slots::Slot;
+use crate::{Access, ByteSize, Json, Link, Stream};
 
 /// Bounds the memory that the list of accesses takes.
 const MAX_ACCESS_BYTES: usize = 1 << 20;
 
 pub(super) struct StepLink {
-    shared: Arc<Shared>,
+    pub(super) calls: Calls,
+    /// Given back with the last holder of the link, so that work which outlives its step keeps the step's place.
+    _slot: Slot,
     pub(super) started_at: OnceLock<Instant>,
     /// The supervisor, while it waits for the script to start.
     pub(super) on_start: AtomicWaker,
@@ -30,6 +35,10 @@ pub(super) struct StepLink {
 pub(super) struct Gathered {
     pub(super) log: Capture,
     pub(super) peak_memory: Option<ByteSize>,
+    pub(super) cpu_time: Duration,
+    pub(super) partial_output: Option<Json>,
+    /// Whether the script asked for a mask that it did not get. Nothing that it says afterwards may be shown.
+    pub(super) is_unmasked: bool,
     pub(super) accesses: BTreeSet<Access>,
     access_bytes: usize,
 }
@@ -41,14 +50,23 @@ impl Gathered {
 }
 
 impl StepLink {
-    pub(super) fn new(shared: Arc<Shared>, log: Capture) -> Self {
+    pub(super) fn new(calls: Calls, log: Capture, slot: Slot) -> Self {
         Self {
-            shared,
+            calls,
+            _slot: slot,
             started_at: OnceLock::new(),
             on_start: AtomicWaker::new(),
             stop_asked: AtomicBool::new(false),
             on_stop: Notify::new(),
-            gathered: Mutex::new(Some(Gathered { log, peak_memory: None, accesses: BTreeSet::new(), access_bytes: 0 })),
+            gathered: Mutex::new(Some(Gathered {
+                log,
+                peak_memory: None,
+                cpu_time: Duration::ZERO,
+                partial_output: None,
+                is_unmasked: false,
+                accesses: BTreeSet::new(),
+                access_bytes: 0,
+            })),
         }
     }
 
@@ -70,8 +88,32 @@ impl Link for StepLink {
     }
 
     fn log(&self, stream: Stream, bytes: &[u8]) {
-        if let Some(gathered) = &mut *self.gathered() {
+        if let Some(gathered) = self.gathered().as_mut().filter(|gathered| !gathered.is_unmasked) {
             gathered.log.write(stream, bytes);
+        }
+    }
+
+    fn mask(&self, value: &str) {
+        let run = &self.calls.run;
+        let Some(gathered) = &mut *self.gathered() else { return };
+        if run.mask(value) {
+            gathered.log.widen(&run.scrubber());
+        } else {
+            gathered.is_unmasked = true;
+            self.stop();
+        }
+    }
+
+    fn partial_output(&self, json: &str) {
+        let output = parse_output(json, self.calls.run.runner().policy().limits().max_output_bytes()).ok();
+        if let Some(gathered) = &mut *self.gathered() {
+            gathered.partial_output = output;
+        }
+    }
+
+    fn cpu_used(&self, total: Duration) {
+        if let Some(gathered) = &mut *self.gathered() {
+            gathered.cpu_time = gathered.cpu_time.max(total);
         }
     }
 
@@ -79,7 +121,7 @@ impl Link for StepLink {
         tokio::select! {
             biased;
             () = self.stopped() => Err("the step has ended".to_owned()),
-            answer = self.shared.host_functions.call(name, argument_json) => answer,
+            answer = self.calls.call(name, argument_json) => answer,
         }
     }
 

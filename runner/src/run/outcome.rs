@@ -1,12 +1,15 @@
 //! How a script step ended.
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Access, Backend, ByteSize, Failure, Json, Scrubber, Status};
+use crate::{Access, Backend, ByteSize, Failure, FileContent, Json, Scrubber, Status};
 
 /// How a script step ended. All of it is masked, but for [`Output::real`] and `accesses`.
 #[derive(Clone)]
@@ -21,6 +24,12 @@ pub struct Outcome {
     pub log_truncated: bool,
     /// Present if the step passed.
     pub output: Option<Output>,
+    /// What a script that did not pass had put in `output` by then, if that could be told.
+    pub partial_output: Option<Output>,
+    /// The files that its scope asked to collect, whatever the verdict.
+    pub files: BTreeMap<String, FileContent>,
+    /// What it used, for metering.
+    pub usage: Usage,
     /// The cause in words, if the step did not pass.
     pub reason: Option<String>,
     /// Present if the step did not pass.
@@ -33,6 +42,21 @@ pub struct Outcome {
     pub accesses_truncated: bool,
 }
 
+/// What a script step used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Usage {
+    /// The CPU time of the script, and of the work that was done for it.
+    pub cpu_ms: f64,
+    /// How many network requests it made.
+    pub requests: u64,
+    /// The bytes that it received over the network.
+    pub bytes_in: u64,
+    /// The bytes that it sent over the network.
+    pub bytes_out: u64,
+}
+
 impl Outcome {
     /// A step that got no further than this failure.
     pub(crate) fn unstarted(backend: Backend, reason: String, failure: Failure) -> Self {
@@ -43,6 +67,9 @@ impl Outcome {
             log: String::new(),
             log_truncated: false,
             output: None,
+            partial_output: None,
+            files: BTreeMap::new(),
+            usage: Usage::default(),
             reason: Some(reason),
             failure: Some(failure),
             peak_memory: None,

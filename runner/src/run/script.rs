@@ -1,22 +1,28 @@
 //! The one function that runs a script.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
 use tracing::{Instrument, field};
 
+use super::calls::Calls;
 use super::classify::Classifier;
+use super::folder::Folder;
 use super::link::StepLink;
-use super::supervise::supervise;
-use super::{Outcome, Output, Run};
+use super::supervise::{End, supervise};
+use super::{Outcome, Output, Run, Usage};
 use crate::admission::Terms;
 use crate::log::Capture;
 use crate::paths::relative_to;
-use crate::secrets::Given;
 use crate::{
-    Admitted, Backend, Confinement, Failure, Job, Json, LogSink, Rejection, Script, Status, check_variable, codes,
+    Admitted, Backend, ByteSize, Confinement, Failure, Job, Json, LogSink, Rejection, Script, Status, check_variable,
+    codes,
 };
 
+/// What a step may write if its private folder is all that it can write to. That folder may lie in memory.
+const MAX_WRITTEN_TO_SCRATCH: ByteSize = ByteSize::from_mib(64);
 /// Linux bounds a process's whole environment, and the backends must agree.
 const MAX_ENV_BYTES: usize = 1 << 20;
 
@@ -39,12 +45,12 @@ impl Call {
 impl Run {
     /// Runs a script that this run's runner has admitted. Dropping the future stops the script.
     pub async fn script(&self, admitted: &Admitted, call: Call) -> Outcome {
-        let terms = &*admitted.0;
-        let span = tracing::info_span!("step", backend = terms.backend.as_str(), script = field::Empty);
+        let (terms, tenant) = (&admitted.0, self.runner().scope.tenant.as_deref());
+        let span = tracing::info_span!("step", backend = terms.backend.as_str(), script = field::Empty, tenant);
         if !span.is_disabled() {
             let name = match &terms.script {
                 Script::File(path) => relative_to(self.runner().project(), path).to_string_lossy(),
-                Script::Inline(_) => Script::INLINE_NAME.into(),
+                Script::Inline(..) => Script::INLINE_NAME.into(),
             };
             span.record("script", &*self.redact(&name));
         }
@@ -62,27 +68,40 @@ impl Run {
     }
 
     /// The error is the reason and the failure of a step that reached no backend.
-    async fn attempt(&self, terms: &Terms, mut call: Call) -> Result<Outcome, (String, Failure)> {
+    async fn attempt(&self, terms: &Arc<Terms>, mut call: Call) -> Result<Outcome, (String, Failure)> {
         let (runner, backend, budget) = (self.runner(), terms.backend, &self.state.budget);
         self.check_env(&call.env).map_err(Rejection::into_failure)?;
         let executor = runner.executor(backend).ok_or_else(|| {
             (format!("this runner has no {backend} backend"), Failure::new(codes::BACKEND_UNAVAILABLE))
         })?;
-        let slot = runner.shared.slots.acquire(backend, terms.memory, &self.cancel).await?;
+        let slot = runner.shared.slots.acquire(backend, terms.memory, &runner.scope.tenant, &self.cancel).await?;
 
         let began = Instant::now();
-        let given = self.given().clone();
-        let capture = Capture::new(&given.scrubber, call.on_log.take(), budget);
-        let job = self.job(terms, call, &given).map_err(Rejection::into_failure)?;
-        let link = Arc::new(StepLink::new(runner.shared.clone(), capture));
+        let capture = Capture::new(&self.scrubber(), call.on_log.take(), budget);
+        let mut job = self.job(terms, call).await.map_err(Rejection::into_failure)?;
+        let mut folder = None;
+        if let Some(files) = &runner.scope.files {
+            let made = Box::pin(Folder::make(files, &runner.project)).await.map_err(Rejection::into_failure)?;
+            move_into(&mut job, folder.insert(made));
+        }
+        let working_folder = job.project.clone();
+        let link = Arc::new(StepLink::new(Calls::new(self.clone(), terms.clone()), capture, slot));
         let end = supervise(&**executor, job, &link, &self.cancel).await;
         let duration = began.elapsed();
-        drop(slot);
 
-        let (scrubber, started) = (&given.scrubber, link.started_at.get().is_some());
-        let verdict = Classifier { runner, terms, scrubber, started }.classify(end);
         let gathered = link.gathered().take().expect("only this function takes it");
+        let (scrubber, started) = (&self.scrubber(), link.started_at.get().is_some());
+        let classifier = Classifier { runner, terms, scrubber, calls: &link.calls, folder: &working_folder, started };
+        let mut verdict = classifier.classify(if gathered.is_unmasked { End::Unmasked } else { end });
+        let mut files = BTreeMap::new();
+        if let Some(folder) = folder.filter(|_| !gathered.is_unmasked) {
+            match Box::pin(folder.close(scrubber.clone())).await {
+                Ok(found) => files = found,
+                Err(fault) => verdict = verdict.and(Err(fault.into_failure())),
+            }
+        }
         let accesses_truncated = gathered.accesses_truncated();
+        let partial_output = gathered.partial_output.filter(|_| verdict.is_err() && !gathered.is_unmasked);
         let (log, log_truncated) = gathered.log.finish(scrubber, budget, verdict.is_err());
         let (status, output, reason, failure) = match verdict {
             Ok(output) => (Status::Pass, Some(Output::new(output, scrubber)), None, None),
@@ -95,6 +114,9 @@ impl Run {
             log,
             log_truncated,
             output,
+            partial_output: partial_output.map(|output| Output::new(output, scrubber)),
+            files,
+            usage: Usage { cpu_ms: gathered.cpu_time.as_micros() as f64 / 1000.0, ..Usage::default() },
             reason,
             failure,
             peak_memory: gathered.peak_memory,
@@ -116,28 +138,57 @@ impl Run {
             .max(MAX_ENV_BYTES as u64))
     }
 
-    fn job(&self, terms: &Terms, call: Call, given: &Given) -> Result<Job, Rejection> {
+    async fn job(&self, terms: &Arc<Terms>, call: Call) -> Result<Job, Rejection> {
         let runner = self.runner();
-        let (read, write) = runner.file_grants(&terms.allow)?;
+        let (read, write) = self.file_grants(terms).await?;
         Ok(Job {
             script: terms.script.clone(),
             project: runner.project.clone(),
             input_json: call.input.as_ref().map_or("{}", Json::as_json).to_owned(),
             env: call.env,
             timeout: terms.timeout,
+            cpu_time: terms.cpu_time,
             memory: terms.memory,
+            max_requests: terms.max_requests,
+            max_output_bytes: runner.policy().limits().max_output_bytes(),
             confinement: Confinement {
                 read,
                 write,
+                max_written: None,
                 import_roots: terms.import_roots.clone(),
                 protected: runner.protected(),
                 net: terms.net.clone(),
                 proxy: runner.shared.ceiling.proxy(),
                 sees_machine: runner.shared.ceiling.policy.backends().contains(&Backend::Node),
-                bound_secrets: given.bound.clone(),
-                reply_scrubber: given.reply_scrubber.clone(),
+                bound_secrets: self.bound_secrets(),
+                reply_scrubber: self.bound_scrubber(),
             },
-            host_functions: runner.shared.host_function_names.clone(),
+            host_functions: runner.scope.host_functions.names(),
+            tool_servers: terms.tool_servers.clone(),
         })
     }
+
+    /// Resolving them may wait for the disk.
+    async fn file_grants(&self, terms: &Arc<Terms>) -> Result<(Vec<PathBuf>, Vec<PathBuf>), Rejection> {
+        if terms.allow.read.is_empty() && terms.allow.write.is_empty() {
+            return Ok(Default::default());
+        }
+        let (runner, terms) = (self.runner().clone(), terms.clone());
+        let resolved = tokio::task::spawn_blocking(move || runner.file_grants(&terms.allow)).await;
+        resolved.unwrap_or_else(|_| Err(Rejection::new(codes::INTERNAL_ERROR, "resolving the step's grants failed")))
+    }
+}
+
+/// Makes the private folder the job's working folder, which it may read, write and import from.
+fn move_into(job: &mut Job, folder: &Folder) {
+    let (path, confinement) = (folder.path(), &mut job.confinement);
+    if let Script::File(script) = &mut job.script {
+        // Only a script that the request brought is still relative.
+        *script = path.join(&*script).components().collect();
+    }
+    job.project = path.clone();
+    confinement.max_written = confinement.write.is_empty().then_some(MAX_WRITTEN_TO_SCRATCH);
+    confinement.protected.scratch = Some(path.clone());
+    confinement.write.push(path.to_path_buf());
+    confinement.import_roots.push(path.to_path_buf());
 }

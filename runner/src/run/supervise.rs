@@ -26,6 +26,8 @@ pub(super) enum End {
     NeverStarted,
     Cancelled,
     Panicked,
+    /// It asked for more masks than a run may have.
+    Unmasked,
 }
 
 /// Tells the backend's other tasks to stop, even if the caller drops the step's future.

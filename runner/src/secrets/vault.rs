@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Secret;
-use crate::{BoundSecret, Policy, Rejection, Scrubber, codes, did_you_mean, echo};
+use crate::{BoundSecret, BroughtSecret, Policy, Rejection, Scrubber, codes, did_you_mean, echo};
 
 /// A secret shorter than this turns up in ordinary text.
 const SHORT: usize = 6;
@@ -12,7 +12,9 @@ const MAX_REMEMBERED_SETS: usize = 64;
 
 pub(crate) struct Vault {
     entries: BTreeMap<String, Entry>,
-    /// What a run starts with: every secret under `local`, and otherwise none.
+    /// Whether the caller may know all of them, as under `local`.
+    is_callers_own: bool,
+    /// What a run starts with: every secret if they are the caller's own, and otherwise none.
     first: Arc<Given>,
     /// Runs of one flow are given the same secrets, so they can share one compiled scrubber.
     sets: Mutex<HashMap<Vec<String>, Arc<Given>>>,
@@ -36,25 +38,47 @@ pub(crate) struct Given {
 
 impl Vault {
     pub(crate) fn new(known: BTreeMap<String, Secret>, policy: &Policy) -> Result<Self, Rejection> {
+        let admitted = known.into_iter().filter(|(name, _)| policy.admits_secret(name)).map(|(name, value)| {
+            let hosts = policy.hosts_of_secret(&name).map(Vec::from);
+            (name, BroughtSecret { value, hosts })
+        });
+        Self::of(admitted, policy.is_local())
+    }
+
+    /// The secrets of one request.
+    pub(crate) fn brought(secrets: BTreeMap<String, BroughtSecret>) -> Result<Self, Rejection> {
+        Self::of(secrets, true)
+    }
+
+    fn of(secrets: impl IntoIterator<Item = (String, BroughtSecret)>, is_callers_own: bool) -> Result<Self, Rejection> {
         let mut entries = BTreeMap::new();
-        for (name, value) in known.into_iter().filter(|(name, _)| policy.admits_secret(name)) {
-            let bound = match policy.hosts_of_secret(&name) {
-                Some(hosts) => Some(BoundSecret {
-                    name: name.clone(),
-                    stand_in: stand_in()?,
-                    value: value.clone(),
-                    hosts: hosts.into(),
-                }),
+        for (name, BroughtSecret { value, hosts }) in secrets {
+            let bound = match hosts {
+                Some(hosts) => {
+                    Some(BoundSecret { name: name.clone(), stand_in: stand_in()?, value: value.clone(), hosts })
+                }
                 None => None,
             };
             let handed = bound.as_ref().map_or(value, |bound| Secret::new(bound.stand_in.as_str()));
             entries.insert(name, Entry { handed, bound });
         }
-        let mut vault = Self { entries, first: Arc::default(), sets: Mutex::default() };
-        if policy.is_local() {
+        let mut vault = Self { entries, is_callers_own, first: Arc::default(), sets: Mutex::default() };
+        if is_callers_own {
             vault.first = Arc::new(vault.assemble(vault.entries.keys().cloned().collect()));
         }
         Ok(vault)
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.entries.keys().map(String::as_str)
+    }
+
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.entries.contains_key(name)
+    }
+
+    pub(crate) fn is_bound(&self, name: &str) -> bool {
+        self.entries.get(name).is_some_and(|entry| entry.bound.is_some())
     }
 
     pub(crate) fn first(&self) -> Arc<Given> {
@@ -64,7 +88,7 @@ impl Vault {
     /// What a step receives for a secret that the policy admits.
     pub(crate) fn get(&self, name: &str) -> Result<&Secret, Rejection> {
         self.entries.get(name).map(|entry| &entry.handed).ok_or_else(|| {
-            let (shown, near) = (echo(name), did_you_mean(name, self.entries.keys()));
+            let (shown, near) = (echo(name), did_you_mean(name, self.names().filter(|_| self.is_callers_own)));
             let hint = near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
             Rejection::new(codes::SECRET_NOT_FOUND, format!("the secret `{shown}` is not set{hint}"))
                 .recovery(format!("Set STEPWELL_SECRET_{shown}, or add {shown}=value to .stepwell/secrets.env."))

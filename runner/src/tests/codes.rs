@@ -28,9 +28,9 @@ fn retry_means_that_nothing_ran() {
 }
 
 #[test]
-fn only_an_absent_backend_is_unavailable() {
+fn only_what_the_host_lacks_is_unavailable() {
     let unavailable = codes::all().filter(|code| code.disposition == Disposition::Unavailable);
-    assert_eq!(unavailable.map(|code| code.name).collect::<Vec<_>>(), ["backend_unavailable"]);
+    assert_eq!(unavailable.map(|code| code.name).collect::<Vec<_>>(), ["backend_unavailable", "host_exhausted"]);
 }
 
 #[test]

@@ -76,7 +76,7 @@ pub(super) fn output(json: &str) -> Ending {
 }
 
 pub(super) fn inline(code: &str) -> Ask {
-    Ask::new(Script::Inline(code.into()))
+    Ask::new(Script::Inline(code.into(), Language::default()))
 }
 
 pub(super) async fn run(run: Run, ask: Ask) -> Outcome {

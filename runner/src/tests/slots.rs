@@ -19,7 +19,7 @@ impl Held {
         let (project, started) = (Project::with(&[]), Arc::new(Mutex::new(String::new())));
         let notes = started.clone();
         let behave = move |job: Arc<Job>, link: Arc<dyn Link>| {
-            let Script::Inline(name) = &job.script else { unreachable!() };
+            let Script::Inline(name, _) = &job.script else { unreachable!() };
             notes.lock().unwrap().push_str(name);
             link.started();
             async move {
@@ -32,8 +32,22 @@ impl Held {
     }
 
     async fn start(&self, ask: Ask) -> Started {
+        Self::start_in(&self.runner, ask).await
+    }
+
+    /// Starts a step for each letter, of the tenant that the letter names.
+    async fn start_for(&self, tenants: &str) -> Vec<Started> {
+        let mut started = Vec::new();
+        for name in tenants.chars().map(String::from) {
+            let runner = self.runner.scoped(Scope::new().tenant(&name)).unwrap();
+            started.push(Self::start_in(&runner, inline(&name)).await);
+        }
+        started
+    }
+
+    async fn start_in(runner: &Runner, ask: Ask) -> Started {
         let token = CancellationToken::new();
-        let task = tokio::spawn(run(self.runner.begin(token.clone()), ask));
+        let task = tokio::spawn(run(runner.begin(token.clone()), ask));
         tokio::task::yield_now().await;
         Started(token, task)
     }
@@ -99,4 +113,28 @@ async fn a_wait_for_a_slot_is_bounded() {
     let held = Held::new("concurrency: 1, queueTimeoutMs: 5");
     let _a = held.start(inline("a")).await;
     assert_eq!(code_of(&run(begin(&held.runner), inline("b")).await), "queue_timeout");
+}
+
+#[tokio::test]
+async fn a_flood_loses_its_places_in_the_queue_and_its_turn_to_a_quiet_tenant() {
+    let held = Held::new("concurrency: 1, queue: 3");
+    let mut flood = held.start_for("fffff").await;
+    let quiet = held.start_for("q").await.remove(0);
+    for refused in flood.drain(3..) {
+        assert_eq!(code_of(&refused.1.await.unwrap()), "queue_full");
+    }
+    flood.remove(0).cancel().await;
+    assert_eq!(held.started().await, "fq");
+    quiet.cancel().await;
+    assert_eq!(held.started().await, "fqf");
+    assert_eq!(held.runner.load(Backend::Sandbox), Load { running: 1, queued: 1, slots: 1 });
+}
+
+#[tokio::test]
+async fn a_flood_leaves_room_for_a_quiet_tenant_to_start_at_once() {
+    for limits in ["concurrency: 8", "totalMemoryMb: 80, heapLimitMb: 10"] {
+        let held = Held::new(limits);
+        let _steps = held.start_for("ffffffffffq").await;
+        assert_eq!(held.started().await, "fffffffq", "{limits}");
+    }
 }

@@ -21,10 +21,12 @@ fn scalars_follow_the_core_schema_as_json_and_stay_as_typed_as_text() {
 
 #[test]
 fn a_number_that_json_would_change_is_refused() {
-    for number in [".inf", ".nan", "1e999", "123456789012345678901234567890"] {
+    for number in [".inf", ".nan", "1e999", "0x123456789012345678901234567890"] {
         let rejection = read(&format!("a: [{number}]")).unwrap_err();
         assert_eq!(rejection.detail.field.as_deref(), Some("a[0]"), "{number}");
     }
+    let long = parse("[-00123456789012345678901234567890]").unwrap();
+    assert_eq!(Field::root(&long).json().unwrap().as_json(), "[-123456789012345678901234567890]");
 }
 
 #[test]

@@ -50,7 +50,7 @@ impl Step {
     pub(crate) fn script_path(&self) -> Cow<'_, Path> {
         match &self.job.script {
             Script::File(path) => path.into(),
-            Script::Inline(_) => self.job.project.join(Script::INLINE_NAME).into(),
+            Script::Inline(..) => self.job.project.join(Script::INLINE_NAME).into(),
         }
     }
 

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use serde::Serialize;
+use stepwell_runner::ByteSize;
 
 use crate::sandbox::calls::{Fault, Held, OpResult, Step, Way, Wire};
 
@@ -22,9 +23,10 @@ fn spend(total: &AtomicU64, more: u64, limit: u64) -> bool {
 
 /// Counts bytes that are about to be written. A hole counts too, since not every file system stores one for free.
 pub(super) fn spend_bytes(step: &Step, bytes: u64) -> OpResult<()> {
-    spend(&step.state::<Spent>().bytes, bytes, MAX_MIB_WRITTEN << 20)
+    let mib = step.job.confinement.max_written.map_or(MAX_MIB_WRITTEN, ByteSize::mib);
+    spend(&step.state::<Spent>().bytes, bytes, mib << 20)
         .then_some(())
-        .ok_or_else(|| Fault::error("EDQUOT", format!("EDQUOT: a sandbox step may write {MAX_MIB_WRITTEN} MiB in all")))
+        .ok_or_else(|| Fault::error("EDQUOT", format!("EDQUOT: this step may write {mib} MiB in all")))
 }
 
 /// Counts a file, folder or link that is about to be made.

@@ -36,7 +36,7 @@ impl Wire for Code {
 /// The step's own script. Inline code seldom comes twice, so the step compiles that itself.
 pub(super) async fn entry(step: Arc<Step>, _: NoArgs) -> OpResult<Code> {
     match &step.job.script {
-        Script::Inline(source) => Ok(Code::Text(source.to_string())),
+        Script::Inline(source, _) => Ok(Code::Text(source.to_string())),
         Script::File(path) => Ok(Code::Compiled(compile(&step, path, read_ambient(path)?, Format::Module).await?)),
     }
 }
@@ -62,7 +62,7 @@ pub(super) async fn load(step: Arc<Step>, (path, format, as_text): (String, Form
 pub(super) async fn source(step: Arc<Step>, (path,): (String,)) -> OpResult<Option<String>> {
     let path = reach::plain(&path)?;
     match &step.job.script {
-        Script::Inline(source) if path == step.script_path() => Ok(Some(source.to_string())),
+        Script::Inline(source, _) if path == step.script_path() => Ok(Some(source.to_string())),
         _ if path == step.script_path() || reach::is_importable(&step, path) => {
             to_javascript(&step, path, read_ambient(path)?).await.map(Some)
         }

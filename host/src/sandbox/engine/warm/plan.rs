@@ -42,7 +42,7 @@ impl Plan {
 fn key(step: &Step) -> blake3::Hash {
     match &step.job.script {
         Script::File(path) => blake3::hash(path.as_os_str().as_encoded_bytes()),
-        Script::Inline(source) => blake3::hash(source.as_bytes()),
+        Script::Inline(source, _) => blake3::hash(source.as_bytes()),
     }
 }
 

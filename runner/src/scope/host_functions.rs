@@ -9,9 +9,9 @@ use futures::future::BoxFuture;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Json, MAX_OUTPUT_BYTES, echo};
+use crate::{Json, echo};
 
-type Function = Arc<dyn Fn(Json) -> BoxFuture<'static, Result<String, String>> + Send + Sync>;
+type Function = Arc<dyn Fn(Json) -> BoxFuture<'static, Result<Json, String>> + Send + Sync>;
 
 #[derive(Clone, Default)]
 pub(crate) struct HostFunctions(BTreeMap<String, Function>);
@@ -30,7 +30,9 @@ impl HostFunctions {
             let call = call.map_err(|error| format!("{label} cannot take this argument: {error}"));
             async move {
                 let result = call?.await.map_err(|error| error.to_string())?;
-                serde_json::to_string(&result).map_err(|error| format!("the result is not JSON: {error}"))
+                let text =
+                    serde_json::to_string(&result).map_err(|error| format!("the result is not JSON: {error}"))?;
+                Json::parse(&text).map_err(|error| format!("the result is {error}"))
             }
             .boxed()
         };
@@ -41,19 +43,14 @@ impl HostFunctions {
         self.0.keys().cloned().collect()
     }
 
-    /// Both the name and the argument come from the guest. The error is a message for the script.
-    pub(crate) async fn call(&self, name: &str, argument_json: &str) -> Result<String, String> {
+    pub(crate) fn extend(&mut self, more: Self) {
+        self.0.extend(more.0);
+    }
+
+    /// The error is a message for the script.
+    pub(crate) async fn call(&self, name: &str, argument: Json) -> Result<Json, String> {
         let function = self.0.get(name).ok_or_else(|| format!("host.{} is not a function", echo(name)))?;
-        if argument_json.len() > MAX_OUTPUT_BYTES {
-            return Err(format!("the argument of host.{name} is over 1 MiB as JSON"));
-        }
-        let argument = Json::parse(argument_json).map_err(|error| format!("the argument of host.{name} is {error}"))?;
         let answer = AssertUnwindSafe(async { function(argument).await }).catch_unwind().await;
-        match answer.unwrap_or_else(|_| Err(format!("host.{name} panicked"))) {
-            Ok(result) if result.len() > MAX_OUTPUT_BYTES => {
-                Err(format!("the result of host.{name} is over 1 MiB as JSON"))
-            }
-            answer => answer,
-        }
+        answer.unwrap_or_else(|_| Err(format!("host.{name} panicked")))
     }
 }
