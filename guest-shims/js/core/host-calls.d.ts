@@ -47,6 +47,7 @@ export interface HostCalls {
   /** Acts, Blocking. */ "fs.removeTree": { args: [Uint8Array]; result: null };
   /** Acts, Blocking. */ "fs.rename": { args: [Uint8Array, Uint8Array]; result: null };
   /** Acts, Blocking. */ "fs.rmdir": { args: [Uint8Array]; result: null };
+  /** Acts, Quick. */ "fs.setWorkingFolder": { args: [Uint8Array]; result: null };
   /** Reads, Blocking. */ "fs.stat": { args: [Uint8Array, boolean, boolean]; result: string };
   /** Acts, Blocking. */ "fs.symlink": { args: [Uint8Array, Uint8Array]; result: null };
   /** Acts, Blocking. */ "fs.unlink": { args: [Uint8Array]; result: null };
@@ -79,9 +80,11 @@ export interface HostCalls {
   /** Acts, Future. */ "net.send": { args: [number]; result: { status: number; reason: string; minor: number; headers: Array<[string, string]>; body: { chunks: Array<Uint8Array<ArrayBuffer>>; trailers: Array<[string, string]> | null } } };
   /** Acts, Future. */ "net.watch": { args: [number]; result: null };
   /** Acts, Future. */ "net.write": { args: [number, Uint8Array | null | undefined]; result: boolean };
+  /** Acts, Quick. */ "process.cpuTime": { args: []; result: number };
   /** Reads, Quick. */ "process.env": { args: []; result: Array<[string, string]> };
   /** Reads, Quick. */ "process.facts": { args: []; result: { script: string; cwd: string; uid: number; gid: number } };
   /** Reads, Quick. */ "process.machine": { args: []; result: { homedir: string | null; hostname: string; machine: string; release: string; version: string } | null };
+  /** Reads, Quick. */ "process.memoryLimit": { args: []; result: number };
   /** Acts, Quick. */ "process.setZone": { args: [string | null | undefined]; result: null };
   /** Reads, Quick. */ "process.umask": { args: []; result: number };
   /** Reads, Quick. */ "process.utcOffset": { args: [number, boolean]; result: number };
@@ -99,10 +102,11 @@ export interface HostCalls {
   /** Pure, Linear. */ "url.parse": { args: [string, string | null | undefined]; result: Array<string> | null };
   /** Pure, Linear. */ "url.set": { args: [string, "protocol" | "username" | "password" | "host" | "hostname" | "port" | "pathname" | "search" | "hash", string]; result: Array<string> | null };
   /** Acts, Linear. */ "zlib.advance": { args: [number, Uint8Array, number, number]; result: { output: Uint8Array<ArrayBuffer>; read: number; ended: boolean } };
-  /** Acts, Blocking. */ "zlib.advanceBrotli": { args: [number, Uint8Array, number, number]; result: { output: Uint8Array<ArrayBuffer>; read: number; ended: boolean } };
+  /** Acts, Blocking. */ "zlib.advanceSlow": { args: [number, Uint8Array, number, number]; result: { output: Uint8Array<ArrayBuffer>; read: number; ended: boolean } };
   /** Acts, Quick. */ "zlib.close": { args: [number]; result: null };
   /** Pure, Linear. */ "zlib.crc32": { args: [Uint8Array, number]; result: number };
   /** Acts, Linear. */ "zlib.open": { args: [{ format: "raw" | "zlib" | "gzip" | "either"; compress: boolean; level: number; windowBits: number; memLevel: number; strategy: number; dictionary?: Uint8Array | null | undefined }]; result: number };
   /** Acts, Quick. */ "zlib.openBrotli": { args: [boolean, Array<[number, number]>]; result: number };
+  /** Acts, Blocking. */ "zlib.openZstd": { args: [{ compress: boolean; parameters: Array<[number, number]>; dictionary?: Uint8Array | null | undefined; pledgedSize?: number | null | undefined }]; result: number };
   /** Acts, Quick. */ "zlib.setLevel": { args: [number, number]; result: null };
 }

@@ -34,6 +34,9 @@ pub(super) fn register(ops: &mut Ops) {
     ops.quick("process.machine", Reads, |step, _: NoArgs| Ok(step.job.confinement.sees_machine.then(machine)));
     ops.quick("process.env", Reads, |step, _: NoArgs| Ok(step.job.env.clone()));
     ops.quick("process.umask", Reads, |_, _: NoArgs| umask().ok_or_else(|| Fault::unsupported("process.umask")));
+    ops.quick("process.memoryLimit", Reads, |step, _: NoArgs| Ok(step.meter.limit as f64));
+    // It differs each time, so nothing that has read it may be kept for a warm start.
+    ops.quick("process.cpuTime", Acts, |step, _: NoArgs| Ok(step.cpu.used().as_micros() as f64));
     ops.quick("process.utcOffset", Reads, utc_offset);
     ops.quick("process.zoneName", Reads, |step, (time,): (f64,)| {
         Ok(zone_long_name(&time_zone(step), instant(time).as_millisecond()))

@@ -15,6 +15,7 @@ mod place;
 mod quota;
 mod reach;
 mod tree;
+mod working_folder;
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -55,6 +56,8 @@ pub(super) fn register(ops: &mut Ops) {
     ops.blocking("fs.removeTree", Acts, moves::remove_tree);
     ops.blocking("fs.rename", Acts, moves::rename);
     ops.blocking("fs.symlink", Acts, moves::symlink);
+
+    ops.quick("fs.setWorkingFolder", Acts, working_folder::set);
 }
 
 /// Reads a whole file as `fs.readFileSync` would. It blocks, and the caller counts the bytes that it keeps.

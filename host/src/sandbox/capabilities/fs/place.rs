@@ -12,10 +12,11 @@ use rustix::io::Errno;
 
 use super::failure::{Failure, FsResult};
 use super::reach::{Need, Reach, join_lexically};
+use super::working_folder::seen_from_project;
 use crate::sandbox::calls::Step;
 
 /// Linux's own bounds.
-const MAX_PATH_BYTES: usize = 4095;
+pub(super) const MAX_PATH_BYTES: usize = 4095;
 const MAX_LINKS: usize = 40;
 
 /// What to do when a path's last name is a link.
@@ -48,6 +49,7 @@ impl Place {
             1..=MAX_PATH_BYTES => {}
             _ => return Err(Errno::NAMETOOLONG.into()),
         }
+        let given = &*seen_from_project(step, given);
         let mut walk = Walk {
             reach: Reach::new(step, given),
             need,

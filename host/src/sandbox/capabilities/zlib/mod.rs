@@ -1,8 +1,9 @@
-//! Compression: zlib's three formats and Brotli, one bounded piece a call.
+//! Compression: zlib's three formats, Brotli and zstd, one bounded piece a call.
 
 mod brotli;
 mod coder;
 mod deflate;
+mod zstd;
 
 pub(super) use self::brotli::brotli_decoder;
 pub(super) use self::coder::{Coder, Progress};
@@ -14,7 +15,8 @@ pub(super) fn register(ops: &mut Ops) {
     ops.linear("zlib.open", Acts, deflate::open);
     ops.quick("zlib.openBrotli", Acts, brotli::open);
     ops.linear("zlib.advance", Acts, coder::advance_deflate);
-    ops.blocking("zlib.advanceBrotli", Acts, coder::advance);
+    ops.blocking("zlib.advanceSlow", Acts, coder::advance);
+    ops.blocking("zlib.openZstd", Acts, zstd::open);
     ops.quick("zlib.setLevel", Acts, coder::set_level);
     ops.quick("zlib.close", Acts, coder::close);
     ops.linear("zlib.crc32", Pure, deflate::crc32);
