@@ -8,6 +8,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { ports } from "./ports/plugin.mjs";
 
 const js = fileURLToPath(new URL("js", import.meta.url));
 const [out, packages = join(js, "..")] = process.argv.slice(2);
@@ -66,7 +67,7 @@ await Promise.all([
     banner: { js: '"use strict"; { let loading = true;' },
     footer: { js: "loading = false; }" },
     keepNames: true,
-    plugins: [shims],
+    plugins: [ports(js), shims],
   }),
   build({
     ...common,
@@ -90,5 +91,6 @@ writeFileSync(join(out, "shims.js"), bundled.replace(NAMER, CHEAP_NAMER));
 const BARELY_THERE = ["dns", "dns/promises", "net", "tls"];
 /** @type {(name: string) => boolean} */
 const isAbsent = (name) => !builtins.includes(name) || BARELY_THERE.includes(name);
-const known = Object.keys(JSON.parse(readFileSync(join(js, "core/node-exports.json"), "utf8")));
+const { globalThis: _, ...modules } = JSON.parse(readFileSync(join(js, "core/node-exports.json"), "utf8")).modules;
+const known = Object.keys(modules).map((name) => name.replace("node:", ""));
 writeFileSync(join(out, "absent.txt"), known.filter(isAbsent).join("\n"));

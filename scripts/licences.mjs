@@ -5,6 +5,7 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
+import { locatePorts } from "../guest-shims/ports/source.mjs";
 
 /** @typedef {{ name: string, licence: string, folder: string, header?: string }} Part */
 
@@ -42,6 +43,16 @@ function npmPackages() {
     }));
 }
 
+/** @returns {Part[]} the code of Node that the shims bundle, whose notice stands at the head of its sources */
+const ports = () => [
+  { name: "Node.js, as ported in deno_node", licence: "MIT", folder: locatePorts(), header: "polyfills/stream.ts" },
+  {
+    name: "minimatch, brace-expansion and balanced-match, in deno_node",
+    licence: "ISC AND MIT",
+    folder: locatePorts(),
+  },
+];
+
 /** @returns {Part[]} the C library that zig linked into the engine */
 function cLibrary() {
   const cache = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "stepwell-build");
@@ -53,17 +64,21 @@ function cLibrary() {
   ];
 }
 
+/** @param {string} source @returns {string} its second block comment, or its first run of line comments */
+const noticeIn = (source) =>
+  (source.startsWith("//") ? source.split(/\n(?!\/\/|\n)/)[0] : source.split("*/")[1]).trim();
+
 /**
  * Each text once, with the parts that ship it.
  * @type {Map<string, string[]>}
  */
 const texts = new Map();
-for (const { name, licence, folder, header } of [...crates(), ...npmPackages(), ...cLibrary()]) {
+for (const { name, licence, folder, header } of [...crates(), ...npmPackages(), ...ports(), ...cLibrary()]) {
   const files = readdirSync(folder, { withFileTypes: true }).filter(
     (entry) => entry.isFile() && /^(licen[cs]e|copying|copyright|notice|unlicense)/i.test(entry.name),
   );
   const found = files.map((file) => readFileSync(join(folder, file.name), "utf8").trim());
-  if (header) found.push(readFileSync(join(folder, header), "utf8").split("*/")[1].trim());
+  if (header) found.push(noticeIn(readFileSync(join(folder, header), "utf8")));
   for (const text of found.length > 0 ? found : ["These ship no licence text, and name their terms as above."]) {
     texts.set(text, [...(texts.get(text) ?? []), `${name} (${licence})`]);
   }

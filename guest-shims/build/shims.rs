@@ -10,7 +10,7 @@ use crate::tools::{Cache, digest, run};
 const ADVICE: &str = "Building the shims needs Node 20 or later, with npm; running the sandbox needs neither.";
 
 pub fn build(cache: &Cache, out: &Path) -> Result<()> {
-    for input in ["js", "bundle.mjs", "package-lock.json"] {
+    for input in ["js", "ports", "bundle.mjs", "package-lock.json"] {
         println!("cargo::rerun-if-changed={input}");
     }
     let manifests = ["package.json", "package-lock.json"].map(PathBuf::from);

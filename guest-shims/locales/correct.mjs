@@ -1,8 +1,8 @@
 // Writes js/intl/corrections.json: where ICU4X's data differs from the answers of the Node that runs this.
 // Usage: node locales/correct.mjs PATH_TO_STEPWELL
 //
-// Run it after a change of ICU4X, of the reference Node, of list.mjs or of js/intl/{tables,skeleton}.js. The sandbox
-// takes its corrections from the bundle, so rebuild afterwards, and check the result with sweep.mjs.
+// scripts/follow-node runs it. Do so after a change of ICU4X, of list.mjs or of js/intl/{tables,skeleton}.js too, and
+// check the result with sweep.mjs.
 
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -116,5 +116,8 @@ const lines = Object.entries(corrections).map(([locale, topics]) => {
   );
   return `"${locale}": {${inner.join(",")}}`;
 });
-writeFileSync(here("../js/intl/corrections.json"), `{\n${lines.join(",\n")}\n}\n`);
+writeFileSync(
+  here("../js/intl/corrections.json"),
+  `{"node": "${process.versions.node}", "locales": {\n${lines.join(",\n")}\n}}\n`,
+);
 rmSync(scratch, { recursive: true });

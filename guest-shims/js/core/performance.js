@@ -2,7 +2,6 @@
 
 import { invalidArgType, missingArgs } from "../internal/errors.js";
 import { native } from "./native.js";
-import { unsupportedFunction, unsupportedObject } from "./unsupported.js";
 
 const { now } = native;
 
@@ -157,9 +156,5 @@ export class Performance {
     return { timeOrigin: this.timeOrigin };
   }
 }
-
-const ABSENT = ["timerify", "eventLoopUtilization", "markResourceTiming", "clearResourceTimings", "addEventListener"];
-for (const name of ABSENT) Reflect.set(Performance.prototype, name, unsupportedFunction(`performance.${name}`));
-Reflect.set(Performance.prototype, "nodeTiming", unsupportedObject("performance.nodeTiming"));
 
 export const performance = new Performance();

@@ -1,13 +1,12 @@
 // The `process` object. js/globals/process.js adds what needs other shims: events and the standard streams.
 
-import { invalidArgType, validateArray, validateInteger } from "../internal/errors.js";
+import { invalidArgType, validateArray, validateInteger, validateNumber, validateObject } from "../internal/errors.js";
 import { call } from "./host.js";
 import { native } from "./native.js";
+import { node as NODE_VERSION } from "./node-exports.json";
 import { nextTick } from "./ticks.js";
 import { unsupported } from "./unsupported.js";
-
-/** The release of Node whose behaviour the shims follow. */
-const NODE_VERSION = "20.20.0";
+import { cpuTime, freeMemory, totalMemory } from "./usage.js";
 
 const [platform, arch] = call("platform");
 
@@ -34,6 +33,12 @@ export function defineLazily(name, compute) {
 /** @type {{ script: string, cwd: string, uid: number, gid: number } | undefined} */
 let known;
 const facts = () => (known ??= call("process.facts"));
+
+/** @param {string} folder absolute */
+export function setWorkingFolder(folder) {
+  call("fs.setWorkingFolder", native.encodeUtf8(folder));
+  facts().cwd = folder;
+}
 
 /** @returns {Record<string, string>} variables that hold only text, and whose TZ sets the time zone */
 function createEnv() {
@@ -69,6 +74,28 @@ function memoryUsage() {
 }
 memoryUsage.rss = () => memoryUsage().rss;
 
+/** @param {{ user: number, system: number }} [since] */
+function cpuUsage(since) {
+  if (since) {
+    validateObject(since, "prevValue");
+    validateNumber(since.user, "prevValue.user");
+    validateNumber(since.system, "prevValue.system");
+  }
+  return { user: cpuTime() - (since?.user ?? 0), system: 0 - (since?.system ?? 0) };
+}
+
+/** What the sandbox does not count is 0, as in Node on a system that does not count it. */
+function resourceUsage() {
+  const uncounted =
+    "sharedMemorySize unsharedDataSize unsharedStackSize minorPageFault majorPageFault swappedOut fsRead fsWrite " +
+    "ipcSent ipcReceived signalsCount voluntaryContextSwitches involuntaryContextSwitches";
+  const zeros = Object.fromEntries(uncounted.split(" ").map((name) => [name, 0]));
+  return { userCPUTime: cpuTime(), systemCPUTime: 0, maxRSS: memoryUsage().rss / 1024, ...zeros };
+}
+
+/** @param {"ref" | "unref"} verb @returns {(handle: any) => void} */
+const applying = (verb) => (handle) => void (handle?.[Symbol.for(`nodejs.${verb}`)] ?? handle?.[verb])?.call(handle);
+
 /**
  * @param {any} warning
  * @param {any} [type] a name, or options
@@ -99,8 +126,30 @@ Object.assign(process, {
   title: "node",
   version: `v${NODE_VERSION}`,
   versions: { node: NODE_VERSION },
-  release: { name: "node", lts: "Iron" },
-  features: { inspector: false, debug: false, tls: true, require_module: true },
+  release: { name: "node", lts: "Krypton" },
+  features: {
+    inspector: false,
+    debug: false,
+    uv: false,
+    ipv6: true,
+    tls_alpn: true,
+    tls_sni: true,
+    tls_ocsp: false,
+    tls: true,
+    openssl_is_boringssl: false,
+    cached_builtins: true,
+    require_module: true,
+    quic: false,
+    typescript: "transform",
+  },
+  // The sandbox takes none of Node's flags, and was built with none of its options.
+  allowedNodeEnvironmentFlags: Object.freeze(new Set()),
+  config: Object.freeze({ target_defaults: {}, variables: {} }),
+  moduleLoadList: [],
+  domain: null,
+  debugPort: 9229,
+  sourceMapsEnabled: false,
+  hasUncaughtExceptionCaptureCallback: () => false,
   platform,
   arch,
   pid: 1,
@@ -114,6 +163,7 @@ Object.assign(process, {
   geteuid: () => facts().uid,
   getgid: () => facts().gid,
   getegid: () => facts().gid,
+  getgroups: () => [facts().gid],
   /** @param {unknown} [mask] */
   umask(mask) {
     if (mask !== undefined) throw unsupported("Changing process.umask");
@@ -122,6 +172,13 @@ Object.assign(process, {
   uptime: () => native.now() / 1000,
   hrtime,
   memoryUsage,
+  availableMemory: freeMemory,
+  constrainedMemory: totalMemory,
+  cpuUsage,
+  threadCpuUsage: cpuUsage,
+  resourceUsage,
+  ref: applying("ref"),
+  unref: applying("unref"),
   nextTick,
   emitWarning,
   /** @param {number | string} [code] */

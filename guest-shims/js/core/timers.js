@@ -11,12 +11,9 @@ const LONGEST_DELAY = 2 ** 31 - 1;
 /**
  * A timer or an immediate, apart from the object that the script holds.
  * @typedef {object} Entry
- * @property {object} owner
- * @property {Function} callback
- * @property {unknown[]} args
+ * @property {any} owner
  * @property {unknown} context
  * @property {boolean} refed
- * @property {boolean} cleared
  * @property {number} due
  * @property {number} order Breaks ties in `due`.
  * @property {number} index Its place in the heap or the queue, or -1 when it is not waiting.
@@ -85,10 +82,22 @@ function schedule(entry, due) {
   if (entry.refed) refedTimers++;
 }
 
-/** @type {(owner: object, callback: Function, args: unknown[]) => Entry} */
-function newEntry(owner, callback, args) {
-  validateFunction(callback, "callback");
-  return { owner, callback, args, context: getContext(), refed: true, cleared: false, due: 0, order: 0, index: -1 };
+/** @type {(owner: object) => Entry} */
+const newEntry = (owner) => ({ owner, context: getContext(), refed: true, due: 0, order: 0, index: -1 });
+
+/** The warnings that are given only once. */
+const warned = new Set();
+
+/** @param {any} given @returns {number} milliseconds */
+function toDelay(given) {
+  const delay = given === undefined ? 1 : given * 1;
+  if (delay >= 0 && delay <= LONGEST_DELAY) return Math.max(delay, 1);
+  let [name, problem] = ["TimeoutNaNWarning", "is not a number"];
+  if (delay < 0) [name, problem] = ["TimeoutNegativeWarning", "is a negative number"];
+  else if (delay > 0) [name, problem] = ["TimeoutOverflowWarning", "does not fit into a 32-bit signed integer"];
+  if (delay > 0 || !warned.has(name)) process.emitWarning(`${delay} ${problem}.\nTimeout duration was set to 1.`, name);
+  warned.add(name);
+  return 1;
 }
 
 /**
@@ -113,23 +122,26 @@ export class Timeout {
    * @param {boolean} repeats
    */
   constructor(callback, delay, args, repeats) {
-    this.#entry = newEntry(this, callback, args);
-    let after = delay * 1;
-    if (after > LONGEST_DELAY) {
-      const message = `${after} does not fit into a 32-bit signed integer.\nTimeout duration was set to 1.`;
-      process.emitWarning(message, "TimeoutOverflowWarning");
-    }
-    if (!(after >= 1 && after <= LONGEST_DELAY)) after = 1;
+    validateFunction(callback, "callback");
+    this.#entry = newEntry(this);
+    const after = toDelay(delay);
+    // Packages read and change Node's fields.
     this._idleTimeout = after;
+    this._idleStart = 0;
+    /** @type {Function | null} */
+    this._onTimeout = callback;
+    this._timerArgs = args.length > 0 ? args : undefined;
     this._repeat = repeats ? after : null;
     this._destroyed = false;
     this.refresh();
   }
 
   refresh() {
-    if (this.#entry.cleared) return this;
+    if (this._idleTimeout < 0 || !this._onTimeout) return this;
+    const start = now();
     this._destroyed = false;
-    schedule(this.#entry, now() + Math.trunc(this._idleTimeout));
+    this._idleStart = Math.trunc(start);
+    schedule(this.#entry, start + Math.trunc(this._idleTimeout));
     return this;
   }
 
@@ -149,7 +161,9 @@ export class Timeout {
 
   close() {
     unschedule(this.#entry);
-    this.#entry.cleared = this._destroyed = true;
+    if (!this._destroyed) this._idleTimeout = -1;
+    this._onTimeout = null;
+    this._destroyed = true;
     if (this.#number) numbered.delete(`${this.#number}`);
     return this;
   }
@@ -173,14 +187,19 @@ export class Immediate {
    * @param {unknown[]} args
    */
   constructor(callback, args) {
-    this.#entry = newEntry(this, callback, args);
+    validateFunction(callback, "callback");
+    /** @type {Function | null} */
+    this._onImmediate = callback;
+    this._argv = args.length > 0 ? args : undefined;
+    this._destroyed = false;
+    this.#entry = newEntry(this);
     this.#entry.index = immediates.length;
     immediates[immediates.length] = this.#entry;
     refedImmediates++;
   }
 
   ref() {
-    refedImmediates += setRefed(this.#entry, true);
+    if (!this._destroyed) refedImmediates += setRefed(this.#entry, true);
     return this;
   }
 
@@ -196,6 +215,8 @@ export class Immediate {
   [Symbol.dispose]() {
     this.unref();
     this.#entry.index = -1;
+    this._onImmediate = null;
+    this._destroyed = true;
   }
 }
 
@@ -225,6 +246,9 @@ export function clearImmediate(immediate) {
 /** @returns {boolean} whether a timer or an immediate keeps the event loop alive */
 export const hasRefedTimers = () => refedTimers + refedImmediates > 0;
 
+/** @returns {string[]} the kind of each one that keeps the event loop alive */
+export const activeTimers = () => [...Array(refedTimers).fill("Timeout"), ...Array(refedImmediates).fill("Immediate")];
+
 /** @returns {number} how long the event loop may sleep, in milliseconds, or -1 for no limit */
 export function idleTime() {
   if (refedImmediates > 0) return 0;
@@ -239,9 +263,11 @@ export function runTimers() {
     const timer = /** @type {Timeout} */ (entry.owner);
     unschedule(entry);
     const began = now();
-    invoke(entry.callback, timer, entry.args, entry.context);
-    if (timer._repeat && !entry.cleared) schedule(entry, began + Math.trunc(timer._repeat));
-    else if (entry.index < 0) timer._destroyed = true;
+    if (timer._onTimeout) invoke(timer._onTimeout, timer, timer._timerArgs ?? [], entry.context);
+    if (timer._repeat && timer._onTimeout && timer._idleTimeout !== -1) {
+      timer._idleTimeout = timer._repeat;
+      schedule(entry, began + Math.trunc(timer._repeat));
+    } else if (entry.index < 0) timer._destroyed = true;
     drain();
   }
 }
@@ -255,7 +281,10 @@ export function runImmediates() {
     if (entry.index < 0) continue;
     refedImmediates += setRefed(entry, false);
     entry.index = -1;
-    invoke(entry.callback, entry.owner, entry.args, entry.context);
+    const { owner } = entry;
+    owner._destroyed = true;
+    if (owner._onImmediate) invoke(owner._onImmediate, owner, owner._argv ?? [], entry.context);
+    owner._onImmediate = null;
     drain();
   }
 }

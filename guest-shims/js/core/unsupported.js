@@ -52,3 +52,26 @@ export function unsupportedObject(what) {
     },
   );
 }
+
+/** @type {(value: any) => boolean} */
+export const isStub = (value) => Object(value) === value && STUB in value;
+
+/**
+ * Gives an object those members of its namesake in Node that it lacks, each of which throws.
+ * @param {string} path such as "Intl.Locale.prototype"
+ * @param {object} holder
+ * @param {string[]} names A method's ends with `()`.
+ */
+export function addMissingMembers(path, holder, names) {
+  for (const name of names) {
+    const key = name.replace("()", "");
+    if (key in holder) continue;
+    const thrower = unsupportedFunction(`${path}.${key}`);
+    /** A shim may keep on each instance what Node reads through the prototype. @this {object} @param {unknown} value */
+    function set(value) {
+      Object.defineProperty(this, key, { value, enumerable: true, writable: true, configurable: true });
+    }
+    const property = key === name ? { get: thrower, set } : { value: thrower, writable: true };
+    Reflect.defineProperty(holder, key, { ...property, configurable: true });
+  }
+}

@@ -1,12 +1,12 @@
 // Agreeing on a secret: ECDH and `diffieHellman`.
 
-import { call } from "../core/host.js";
-import { coded, invalidArgValue, validateObject, validateString } from "../internal/errors.js";
+import { call, start } from "../core/host.js";
+import { coded, invalidArgValue, validateFunction, validateObject, validateString } from "../internal/errors.js";
 import { joinBytes } from "../web/idl.js";
 import { keyObjects } from "./brands.js";
 import { copyOf, encoded, toBuffer, toBytes } from "./bytes.js";
 import { coordinatesOf, curveNamed } from "./curves.js";
-import { nativeError, providerError, wrongKeyObjectType } from "./errors.js";
+import { nativeError, providerError, settle, wrongKeyObjectType } from "./errors.js";
 import { keyTypeOf } from "./keys.js";
 
 /** The first byte of a point in each form; the last two add one if y is odd. */
@@ -14,9 +14,10 @@ const UNCOMPRESSED = 4;
 const COMPRESSED = 2;
 const HYBRID = 6;
 
-/** @param {any} options */
-export function diffieHellman(options) {
+/** @param {any} options @param {Function} [callback] */
+export function diffieHellman(options, callback) {
   validateObject(options, "options");
+  if (callback !== undefined) validateFunction(callback, "callback");
   const [own, other] = ["privateKey", "publicKey"].map((name) => {
     const material = keyObjects.get(options[name]);
     if (!material) throw invalidArgValue(`options.${name}`, options[name]);
@@ -35,7 +36,11 @@ export function diffieHellman(options) {
   if (own.kind !== other.kind) {
     throw providerError("ERR_OSSL_MISMATCHING_DOMAIN_PARAMETERS", "1C8000CB", "mismatching domain parameters");
   }
-  return toBuffer(call("crypto.agree", own, other.point));
+  if (!callback) return toBuffer(call("crypto.agree", own, other.point));
+  return settle(
+    start("crypto.agree", own, other.point).then((secret) => [toBuffer(secret)]),
+    callback,
+  );
 }
 
 /** @param {Uint8Array} point uncompressed @param {unknown} [format] */

@@ -1,7 +1,7 @@
 // The ciphers, by the names that Node knows them by.
 
 import { unsupported } from "../core/unsupported.js";
-import { invalidArgType, validateObject } from "../internal/errors.js";
+import { invalidArgType, validateInt32, validateObject } from "../internal/errors.js";
 
 /**
  * @typedef {object} CipherKind
@@ -48,9 +48,11 @@ export function getCipherInfo(nameOrNid, options = {}) {
   }
   validateObject(options, "options");
   const cipher = typeof nameOrNid === "string" ? findCipher(nameOrNid) : CIPHERS.find(({ nid }) => nid === nameOrNid);
-  if (!cipher && typeof nameOrNid === "number") throw unsupported(`The cipher numbered ${nameOrNid}`);
+  if (!cipher && typeof nameOrNid === "number" && nameOrNid > 0) throw unsupported(`The cipher numbered ${nameOrNid}`);
   if (!cipher) return undefined;
   const { keyLength = cipher.keyLength, ivLength = cipher.ivLength } = options;
+  validateInt32(keyLength, "options.keyLength");
+  validateInt32(ivLength, "options.ivLength");
   if (keyLength !== cipher.keyLength || !takesIv(cipher, ivLength)) return undefined;
   const blockSize = { ecb: 16, cbc: 16, wrap: 8, ctr: 1, gcm: 1, chacha: 0 }[cipher.mode];
   return {

@@ -2,6 +2,7 @@
 
 import { call } from "../core/host.js";
 import { unsupported } from "../core/unsupported.js";
+import { warnOfDeprecation } from "../internal/deprecation.js";
 import { normalizeEncoding } from "../internal/encodings.js";
 import { coded, invalidArgValue, unknownEncoding, validateString } from "../internal/errors.js";
 import stringDecoder from "../node/string_decoder.js";
@@ -174,6 +175,13 @@ export class Decipheriv extends CipherBase {
     if (!authentication || authentication.tag) throw wrongState("setAuthTag");
     const { mode, tagLength = bytes.length } = authentication;
     if (bytes.length !== tagLength || !takesTag(mode, tagLength)) throw badTag(bytes.length);
+    if (authentication.tagLength === undefined && tagLength !== FULL_TAG) {
+      warnOfDeprecation(
+        "DEP0182",
+        "Using AES-GCM authentication tags of less than 128 bits without specifying the authTagLength option when " +
+          "initializing decryption is deprecated.",
+      );
+    }
     Object.assign(authentication, { tagLength, tag: copyOf(bytes) });
     return this;
   }

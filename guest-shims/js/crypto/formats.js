@@ -7,6 +7,7 @@ import { Buffer } from "../node/buffer.js";
 import { EMPTY, toBuffer } from "./bytes.js";
 import { CURVES, coordinatesOf, curveInJwk, isCurve } from "./curves.js";
 import { nativeError, opensslError } from "./errors.js";
+import { decryptTraditionally } from "./legacy-pem.js";
 
 /** @typedef {import("./brands.js").Parts} Parts */
 
@@ -41,12 +42,14 @@ export function readPem(bytes, wantsPrivate, passphrase) {
   if (blocks.some((block) => block[1] === "DSA PRIVATE KEY") && !label) throw unsupported("A DSA key");
   if (!label || body === undefined)
     throw opensslError("ERR_OSSL_UNSUPPORTED", "1E08010C", "DECODER routines", "unsupported");
-  if (body.includes("Proc-Type:")) throw unsupported("A private key that is encrypted by other means than PKCS #8");
-  if (label.startsWith("ENCRYPTED") && !passphrase) {
+  const isTraditional = body.includes("Proc-Type:");
+  if ((isTraditional || label.startsWith("ENCRYPTED")) && !passphrase) {
     const code = "ERR_OSSL_CRYPTO_INTERRUPTED_OR_CANCELLED";
     throw opensslError(code, "07880109", "common libcrypto routines", "interrupted or cancelled");
   }
   const format = Reflect.get({ ...PUBLIC_LABELS, ...PRIVATE_LABELS }, label);
+  if (isTraditional && passphrase)
+    return call("crypto.decodeKey", format, decryptTraditionally(body, passphrase), undefined);
   return call("crypto.decodeKey", format, Buffer.from(body.replace(/\s/g, ""), "base64"), passphrase);
 }
 
@@ -86,7 +89,8 @@ export function readJwk(jwk, wantsPrivate) {
     validateString(jwk[name], `key.${name}`);
     return Buffer.from(jwk[name], "base64");
   };
-  validateOneOf(jwk.kty, "key.kty", ["RSA", "EC", "OKP"]);
+  validateOneOf(jwk.kty, "key.kty", ["RSA", "EC", "OKP", "AKP"]);
+  if (jwk.kty === "AKP") throw unsupported("A post-quantum key");
   /** @type {Record<string, any>} */
   let parts;
   if (jwk.kty === "RSA") {

@@ -1,6 +1,13 @@
 // Hash, Hmac and the one-call `hash`.
 
-import { coded, invalidArgType, invalidArgValue, validateString, validateUint32 } from "../internal/errors.js";
+import {
+  coded,
+  invalidArgType,
+  invalidArgValue,
+  validateObject,
+  validateString,
+  validateUint32,
+} from "../internal/errors.js";
 import { Buffer } from "../node/buffer.js";
 import { EMPTY, copyOf, encoded, toBuffer, toData } from "./bytes.js";
 import { Digest, digestNamed, digestOf, digestSize, findDigest } from "./digest.js";
@@ -60,7 +67,7 @@ export class Hash extends LazyTransform {
   digest(encoding) {
     if (this.#finished) throw finalized();
     this.#finished = true;
-    return encoded(this.#finish(), encoding);
+    return encoded(this.#finish(), encoding && `${encoding}`);
   }
 
   /** @param {unknown} chunk @param {string} encoding @param {() => void} callback */
@@ -115,17 +122,23 @@ export class Hmac extends LazyTransform {
   }
 }
 
-/** @param {unknown} algorithm @param {unknown} input @param {unknown} [outputEncoding] */
-export function hash(algorithm, input, outputEncoding = "hex") {
+/** @param {unknown} algorithm @param {unknown} input @param {any} [options] or an encoding */
+export function hash(algorithm, input, options = {}) {
   validateString(algorithm, "algorithm");
   if (typeof input !== "string" && !ArrayBuffer.isView(input)) {
     throw invalidArgType("input", ["Buffer", "TypedArray", "DataView", "string"], input);
   }
+  if (typeof options !== "string") validateObject(options, "options");
+  const { outputEncoding = "hex", outputLength } = typeof options === "string" ? { outputEncoding: options } : options;
   validateString(outputEncoding, "outputEncoding");
   if (!Buffer.isEncoding(outputEncoding) && outputEncoding.toLowerCase() !== "buffer") {
     throw invalidArgValue("outputEncoding", outputEncoding);
   }
   const name = findDigest(algorithm);
   if (!name) throw new Error(`Digest method ${algorithm} is not supported`);
+  if (outputLength !== undefined) validateUint32(outputLength, "outputLength");
+  if ((outputLength ?? digestSize(name)) !== digestSize(name)) {
+    throw new Error(`Output length ${outputLength} is invalid for ${algorithm}, which does not support XOF`);
+  }
   return encoded(digestOf(name, toData(input)), outputEncoding);
 }

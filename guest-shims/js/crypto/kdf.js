@@ -46,7 +46,10 @@ export function pbkdf2(password, salt, iterations, keylen, digest, callback) {
 /** @param {any} options @param {string} short @param {string} long @param {number} fallback */
 function scryptOption(options, short, long, fallback) {
   const given = [short, long].filter((name) => options[name] !== undefined);
-  if (given.length > 1) throw coded(Error, "ERR_CRYPTO_SCRYPT_INVALID_PARAMETER", "Invalid scrypt parameter");
+  if (given.length > 1) {
+    const message = `Option "${short}" cannot be used in combination with option "${long}"`;
+    throw coded(TypeError, "ERR_INCOMPATIBLE_OPTION_PAIR", message);
+  }
   if (given.length === 0) return fallback;
   validateUint32(options[given[0]], given[0]);
   return options[given[0]] || fallback;

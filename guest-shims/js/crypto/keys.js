@@ -17,6 +17,7 @@ import { findCipher } from "./cipher-names.js";
 import { isCurve } from "./curves.js";
 import { nativeError, opensslError, wrongKeyObjectType } from "./errors.js";
 import { publicParts, readJwk, readPem, writeJwk, writePem } from "./formats.js";
+import { encryptTraditionally } from "./legacy-pem.js";
 
 /** @typedef {import("./brands.js").Material} Material */
 /** @typedef {import("./brands.js").Parts} Parts */
@@ -138,12 +139,19 @@ export function exporterFor(side, kind, options, name = "options") {
   if (type === "sec1" && !isCurve(kind)) throw incompatible(type, "can only be used for EC keys");
   const protection = isPrivate ? protectionOf(format, type, cipher, passphrase, name) : undefined;
   return (parts) => {
+    if (protection && type !== "pkcs8") {
+      const { headers, data } = encryptTraditionally(call("crypto.encodeKey", type, parts, undefined), ...protection);
+      return writePem(data, type, true, false).replace("\n", `\n${headers}`);
+    }
     const der = call("crypto.encodeKey", type, isPrivate ? parts : publicParts(parts), protection);
     return format === "der" ? toBuffer(der) : writePem(der, type, isPrivate, protection !== undefined);
   };
 }
 
-/** @param {string} format @param {string} type @param {unknown} cipher @param {unknown} passphrase @param {string} name */
+/**
+ * @param {string} format @param {string} type @param {unknown} cipher @param {unknown} passphrase @param {string} name
+ * @returns {[keyLength: number, passphrase: Uint8Array] | undefined}
+ */
 function protectionOf(format, type, cipher, passphrase, name) {
   if ((cipher ?? passphrase) === undefined) return undefined;
   if (typeof cipher !== "string") throw invalidArgValue(`${name}.cipher`, cipher);
@@ -151,8 +159,7 @@ function protectionOf(format, type, cipher, passphrase, name) {
   if (!isBytesOrText(passphrase)) throw invalidArgValue(`${name}.passphrase`, passphrase);
   const found = findCipher(cipher);
   if (!found) throw nativeError(Error, "ERR_CRYPTO_UNKNOWN_CIPHER", "Unknown cipher");
-  if (type !== "pkcs8" || found.mode !== "cbc")
-    throw unsupported("Encrypting a key other than as PKCS #8 with AES-CBC");
+  if (found.mode !== "cbc") throw unsupported("Encrypting a key other than with AES-CBC");
   return [found.keyLength, toBytes(passphrase, "passphrase")];
 }
 
@@ -170,11 +177,12 @@ function readDer(der, type, wantsPrivate, passphrase) {
   const admitted = ["pkcs1", "pkcs8", "sec1", ...(wantsPrivate ? [] : ["spki"])];
   if (typeof type !== "string" || !admitted.includes(type)) throw invalidArgValue("options.type", type);
   const wrongTag = () => opensslError("ERR_OSSL_ASN1_WRONG_TAG", "068000A8", "asn1 encoding routines", "wrong tag");
+  const unreadable = () => (type === "spki" ? new Error("Failed to read asymmetric key") : wrongTag());
   let parts;
   try {
     parts = call("crypto.decodeKey", type, der, passphrase);
   } catch (error) {
-    throw error.code === "ERR_OSSL_UNSUPPORTED" ? wrongTag() : error;
+    throw error.code === "ERR_OSSL_UNSUPPORTED" ? unreadable() : error;
   }
   if (wantsPrivate && parts.d.length === 0) throw wrongTag();
   return parts;

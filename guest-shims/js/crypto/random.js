@@ -83,13 +83,22 @@ export function randomInt(first, second, third) {
   return callback === undefined ? value : process.nextTick(callback, undefined, value);
 }
 
-/** @param {any} [options] */
-export function randomUUID(options) {
+/** @param {Buffer} bytes @param {number} version @param {any} options */
+function toUuid(bytes, version, options) {
   if (options !== undefined) validateObject(options, "options");
   validateBoolean(options?.disableEntropyCache ?? false, "options.disableEntropyCache");
-  const bytes = call("crypto.random", 16);
-  bytes[6] = (bytes[6] & 0x0f) | 0x40;
+  bytes[6] = (bytes[6] & 0x0f) | (version << 4);
   bytes[8] = (bytes[8] & 0x3f) | 0x80;
-  const hex = toBuffer(bytes).toString("hex");
+  const hex = bytes.toString("hex");
   return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-${hex.slice(12, 16)}-${hex.slice(16, 20)}-${hex.slice(20)}`;
+}
+
+/** @param {unknown} [options] */
+export const randomUUID = (options) => toUuid(toBuffer(call("crypto.random", 16)), 4, options);
+
+/** @param {unknown} [options] */
+export function randomUUIDv7(options) {
+  const bytes = toBuffer(call("crypto.random", 16));
+  bytes.writeUIntBE(Date.now(), 0, 6);
+  return toUuid(bytes, 7, options);
 }

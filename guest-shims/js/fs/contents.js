@@ -53,6 +53,15 @@ export function* readFile(file, options) {
   return decode(small ?? (yield* using(file, flag, undefined, (fd) => readRest(fd, signal))), encoding);
 }
 
+/** @param {number} fd @param {Uint8Array} bytes @param {AbortSignal} [signal] @returns {Work<void>} */
+function* writeWhole(fd, bytes, signal) {
+  let at = 0;
+  do {
+    yield* checkAborted(signal);
+    at += yield* writeFrom(fd, bytes.subarray(at, at + CHUNK));
+  } while (at < bytes.length);
+}
+
 /** @param {any} data */
 const isSequence = (data) =>
   typeof data === "object" && !ArrayBuffer.isView(data) && (data?.[Symbol.asyncIterator] ?? data?.[Symbol.iterator]);
@@ -66,6 +75,7 @@ function* writeSequence(fd, sequence, { encoding, signal }) {
     yield* sequence;
   })();
   try {
+    yield* checkAborted(signal);
     for (let next = yield chunks.next(); !next.done; next = yield chunks.next()) {
       yield* checkAborted(signal);
       const { value } = next;
@@ -89,12 +99,12 @@ export function writer(defaultFlag, takesSequences) {
     validateBoolean(flush, "options.flush");
     const bytes = takesSequences && isSequence(data) ? null : toBytes(data, options.encoding, "data");
     yield* checkAborted(options.signal);
-    if (bytes && bytes.length <= CHUNK && typeof file !== "number" && !flush) {
+    if (bytes && bytes.length <= CHUNK && typeof file !== "number" && !flush && !options.signal) {
       yield ["fs.writeFile", toPath(file), bytes, flags, toMode(options.mode, 0o666)];
       return;
     }
     yield* using(file, flags, options.mode, function* (fd) {
-      yield* bytes ? writeFrom(fd, bytes) : writeSequence(fd, data, options);
+      yield* bytes ? writeWhole(fd, bytes, options.signal) : writeSequence(fd, data, options);
       if (flush) yield* fsync(fd);
     });
   };
@@ -103,13 +113,15 @@ export function writer(defaultFlag, takesSequences) {
 /** @param {unknown} file @param {unknown} [length] @returns {Work<void>} */
 export function* truncate(file, length = 0) {
   validateInteger(length, "len");
-  yield* using(file, "r+", undefined, (fd) => ftruncate(fd, length));
+  yield* using(toPath(file), "r+", undefined, (fd) => ftruncate(fd, length));
 }
 
 /** @param {unknown} from @param {unknown} to @param {unknown} [mode] @returns {Work<void>} */
 export function* copyFile(from, to, mode) {
   const paths = [toPath(from, "src"), toPath(to, "dest")];
   const bits = toThreeBits(mode);
-  if (bits & constants.COPYFILE_FICLONE_FORCE) throw unsupported("COPYFILE_FICLONE_FORCE");
+  if (bits & constants.COPYFILE_FICLONE_FORCE) {
+    throw Object.assign(unsupported("COPYFILE_FICLONE_FORCE"), { syscall: "copyfile" });
+  }
   yield ["fs.copyFile", ...paths, (bits & constants.COPYFILE_EXCL) !== 0];
 }

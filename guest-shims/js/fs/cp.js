@@ -152,7 +152,8 @@ function* copyLink(from, to, present, options) {
   const target = options.verbatimSymlinks ? text : pathModule.resolve(pathModule.dirname(from), text);
   if (present?.isSymbolicLink()) {
     const former = pathModule.resolve(pathModule.dirname(to), yield* readlink(to));
-    if (isWithin(former, target)) throw intoItself(target, former, to);
+    const leadsToFolder = (yield* unless(["ENOENT"], stat(from)))?.isDirectory();
+    if (leadsToFolder && isWithin(former, target)) throw intoItself(target, former, to);
     if (isWithin(target, former) && (yield* stat(to)).isDirectory()) {
       throw refusal("ERR_FS_CP_SYMLINK_TO_SUBDIRECTORY", "EINVAL", `cannot overwrite ${former} with ${target}`, to);
     }

@@ -1,7 +1,14 @@
 // Operations on file descriptors.
 
 import { native } from "../core/native.js";
-import { invalidArgType, invalidArgValue, outOfRange, validateBuffer, validateInteger } from "../internal/errors.js";
+import {
+  invalidArgType,
+  invalidArgValue,
+  outOfRange,
+  validateBuffer,
+  validateInteger,
+  validateObject,
+} from "../internal/errors.js";
 import { Buffer } from "../node/buffer.js";
 import { bytesOf, toBytes, toFd, toFlags, toMode, toPath, toUnixTimestamp } from "./arguments.js";
 import { IS_ASYNC } from "./drive.js";
@@ -65,12 +72,15 @@ export function* writeFrom(fd, bytes, position) {
   return count;
 }
 
-/** @param {any} position @returns {number | null} */
-function toReadPosition(position) {
+/** @param {any} position @param {number} length @returns {number | null} */
+function toReadPosition(position, length) {
   if (position === null || position === undefined) return null;
   if (typeof position === "number") validateInteger(position, "position", -1);
   else if (typeof position !== "bigint") throw invalidArgType("position", ["integer", "bigint"], position);
-  return position < 0 ? null : Number(position);
+  const last = 2n ** 63n - 1n - BigInt(length);
+  if (position < -1 || position > last) throw outOfRange("position", `>= -1 && <= ${last}`, position);
+  // No file is that long.
+  return position < 0 ? null : Math.min(Number(position), Number.MAX_SAFE_INTEGER - length);
 }
 
 /**
@@ -83,17 +93,21 @@ export function* read(fd, ...args) {
   let [buffer, offset, length, position] = args;
   if (args.length <= 1 && !ArrayBuffer.isView(buffer) && typeof (buffer ?? {}) === "object") {
     ({ buffer = Buffer.alloc(16384), offset, length, position } = buffer ?? {});
+  } else if (args.length === 2 && offset !== undefined && offset !== null) {
+    validateObject(offset, "options");
+    ({ offset, length, position } = offset);
   } else if (typeof offset === "object" && offset !== null) ({ offset, length, position } = offset);
   validateBuffer(buffer);
   offset ??= 0;
   validateInteger(offset, "offset", 0);
   length = (length ?? buffer.byteLength - offset) | 0;
+  const start = toReadPosition(position, length);
   if (length === 0) return { bytesRead: 0, buffer };
   if (buffer.byteLength === 0) throw invalidArgValue("buffer", buffer, "is empty and cannot be written");
   if (length < 0) throw outOfRange("length", ">= 0", length);
   if (offset + length > buffer.byteLength) throw outOfRange("length", `<= ${buffer.byteLength - offset}`, length);
   const bytes = bytesOf(buffer).subarray(offset, offset + length);
-  return { bytesRead: yield* readInto(descriptor, bytes, toReadPosition(position)), buffer };
+  return { bytesRead: yield* readInto(descriptor, bytes, start), buffer };
 }
 
 /**
@@ -170,7 +184,8 @@ export function* fdatasync(fd) {
 
 /** @param {unknown} fd @param {unknown} mode @returns {Work<void>} */
 export function* fchmod(fd, mode) {
-  yield ["fs.fchmod", toFd(fd, "fchmod"), toMode(mode)];
+  const bits = toMode(mode);
+  yield ["fs.fchmod", toFd(fd, "fchmod"), bits];
 }
 
 /** @param {unknown} fd @param {unknown} atime @param {unknown} mtime @returns {Work<void>} */

@@ -64,10 +64,12 @@ export async function runAsync(work, begun) {
  * @param {(result: any) => unknown[]} [spread] the callback's arguments after the error
  */
 export function runWithCallback(work, callback, spread = (result) => (result === undefined ? [] : [result])) {
+  // The other arguments are checked first. Nothing is done before the first step has been taken.
+  const begun = work.next();
   validateFunction(callback, "cb");
-  runAsync(work, work.next()).then(
-    (result) => process.nextTick(callback, null, ...spread(result)),
-    (error) => process.nextTick(callback, error),
+  runAsync(work, begun).then(
+    (result) => process.nextTick(() => callback(null, ...spread(result))),
+    (error) => process.nextTick(() => callback(error)),
   );
 }
 
@@ -93,7 +95,7 @@ export function promiseForm(name, operation) {
 export function callbackForm(name, operation, spread) {
   return named(name, (/** @type {unknown[]} */ ...args) => {
     const at = args.findLastIndex((each) => typeof each === "function");
-    runWithCallback(operation(...args.slice(0, at)), args.at(at), spread);
+    runWithCallback(operation(...(at < 0 ? args : args.slice(0, at))), args[at], spread);
   });
 }
 

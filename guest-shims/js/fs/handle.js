@@ -1,11 +1,10 @@
 // FileHandle.
 
-import { coded } from "../internal/errors.js";
+import { coded, validateBoolean, validateObject } from "../internal/errors.js";
 import EventEmitter from "../node/events.js";
 import readline from "../node/readline.js";
 import { readFile, writer } from "./contents.js";
 import * as descriptors from "./descriptors.js";
-import { CHUNK } from "./descriptors.js";
 import { runAsync } from "./drive.js";
 import { fchown } from "./owners.js";
 import { ReadStream, WriteStream } from "./streams.js";
@@ -132,21 +131,26 @@ export class FileHandle extends EventEmitter {
     return this.#run("writeFile", writeFile, args);
   }
 
-  /** @param {{ type?: string }} [options] */
-  readableWebStream(options) {
+  /** @param {{ autoClose?: boolean }} [options] */
+  readableWebStream(options = {}) {
     if (this.#fd === -1) throw coded(Error, "ERR_INVALID_STATE", "Invalid state: The FileHandle is closed");
     if (this.#isStreamed) throw coded(Error, "ERR_INVALID_STATE", "Invalid state: The FileHandle is locked");
     this.#isStreamed = true;
-    const ofBytes = options?.type === "bytes";
+    validateObject(options, "options");
+    const { autoClose = false } = options;
+    validateBoolean(autoClose, "options.autoClose");
+    const cancel = async () => (autoClose ? this.close() : undefined);
     /** @param {any} controller */
     const pull = async (controller) => {
-      const { bytesRead, buffer } = await this.read(new Uint8Array(CHUNK / 16));
-      const piece = buffer.slice(0, bytesRead);
-      if (bytesRead > 0) return controller.enqueue(ofBytes ? piece : piece.buffer);
-      controller.close();
-      controller.byobRequest?.respond(0);
+      const { byobRequest } = controller;
+      const bytesRead = this.#fd === -1 ? 0 : (await this.read(byobRequest.view)).bytesRead;
+      if (bytesRead === 0) {
+        controller.close();
+        await cancel();
+      }
+      byobRequest.respond(bytesRead);
     };
-    return new ReadableStream(/** @type {any} */ ({ type: ofBytes ? "bytes" : undefined, pull }), { highWaterMark: 0 });
+    return new ReadableStream({ type: "bytes", autoAllocateChunkSize: 16384, pull, cancel });
   }
 
   /** @param {object} [options] @returns {any} */

@@ -1,6 +1,13 @@
 // readdir and opendir.
 
-import { coded, validateBoolean, validateUint32 } from "../internal/errors.js";
+import {
+  coded,
+  invalidThis,
+  missingArgs,
+  validateBoolean,
+  validateFunction,
+  validateUint32,
+} from "../internal/errors.js";
 import pathModule from "../node/path.js";
 import { decode, pathText, toOptions, toPath } from "./arguments.js";
 import { constants } from "./constants.js";
@@ -32,8 +39,8 @@ function* list(top, { encoding, recursive, withFileTypes }, { sorted, lastFirst 
       results.push(withFileTypes ? new Dirent(name, type, folder) : prefix ? prefix + name : name);
       if (!recursive) continue;
       const inner = pathModule.join(pathText(folder), name);
-      // Node goes through links only when it lists bare names.
-      const mayLead = type === constants.UV_DIRENT_LINK && !withFileTypes;
+      // Only `readdir` in its callback and blocking forms goes through links when it lists entries.
+      const mayLead = type === constants.UV_DIRENT_LINK && (!withFileTypes || (sorted && !lastFirst));
       if (type === constants.UV_DIRENT_DIR || (mayLead && (yield* unless(BROKEN_LINK, stat(inner)))?.isDirectory())) {
         unread.push({ folder: inner, prefix: `${prefix}${name}/` });
       }
@@ -70,14 +77,18 @@ export class Dir {
   #path;
   /** @type {Iterator<Dirent> | null} */
   #entries;
+  /** How many reads are under way. */
+  #reads = 0;
 
   /** @param {unknown} path @param {Dirent[]} entries */
   constructor(path, entries) {
+    if (entries === undefined) throw missingArgs("handle");
     this.#path = path;
     this.#entries = entries.values();
   }
 
   get path() {
+    if (!(#path in this)) throw invalidThis("Dir");
     return this.#path;
   }
 
@@ -85,7 +96,9 @@ export class Dir {
   *#read() {
     if (!this.#entries) throw closed();
     const entry = this.#entries.next().value ?? null;
+    this.#reads++;
     yield IS_ASYNC;
+    this.#reads--;
     return entry;
   }
 
@@ -97,21 +110,31 @@ export class Dir {
     if (!wasOpen) throw closed();
   }
 
+  #checkIdle() {
+    if (this.#reads === 0) return;
+    const message = "Cannot do synchronous work on directory handle with concurrent asynchronous operations";
+    throw coded(Error, "ERR_DIR_CONCURRENT_OPERATION", message);
+  }
+
   /** @param {unknown} [callback] */
   read(callback) {
+    if (callback !== undefined) validateFunction(callback, "callback");
     return callback === undefined ? runAsync(this.#read()) : runWithCallback(this.#read(), callback);
   }
 
   readSync() {
+    this.#checkIdle();
     return runSync(this.#read());
   }
 
   /** @param {unknown} [callback] */
   close(callback) {
+    if (callback !== undefined) validateFunction(callback, "callback");
     return callback === undefined ? runAsync(this.#close()) : runWithCallback(this.#close(), callback);
   }
 
   closeSync() {
+    this.#checkIdle();
     runSync(this.#close());
   }
 
@@ -121,6 +144,14 @@ export class Dir {
     } finally {
       await this.close();
     }
+  }
+
+  [Symbol.dispose]() {
+    this.#entries = null;
+  }
+
+  async [Symbol.asyncDispose]() {
+    this.#entries = null;
   }
 
   [Symbol.asyncIterator]() {

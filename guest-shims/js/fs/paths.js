@@ -1,6 +1,7 @@
 // Operations on names: metadata, folders, links and removal.
 
-import { coded, validateBoolean, validateInt32, validateObject, validateUint32 } from "../internal/errors.js";
+import { warnOfDeprecation } from "../internal/deprecation.js";
+import { validateBoolean, validateInt32, validateObject, validateOneOf, validateUint32 } from "../internal/errors.js";
 import pathModule from "../node/path.js";
 import { decode, pathText, toMode, toOptions, toPath, toThreeBits, toUnixTimestamp } from "./arguments.js";
 import { IS_ASYNC, unless } from "./drive.js";
@@ -17,7 +18,8 @@ function* statOf(path, options, follows) {
   try {
     return toStats(yield ["fs.stat", toPath(path), follows, false], options);
   } catch (error) {
-    if (error.code !== "ENOENT" || options?.throwIfNoEntry !== false || (yield IS_ASYNC)) throw error;
+    const isAbsent = error.code === "ENOENT" || error.code === "ENOTDIR";
+    if (!isAbsent || options?.throwIfNoEntry !== false || (!follows && (yield IS_ASYNC))) throw error;
   }
 }
 
@@ -43,6 +45,9 @@ export function* exists(path) {
     return true;
   } catch (error) {
     if (error.code === "ERR_ACCESS_DENIED") throw error;
+    if (error.code === "ERR_INVALID_ARG_TYPE" && !(yield IS_ASYNC)) {
+      warnOfDeprecation("DEP0187", "Passing invalid argument types to fs.existsSync is deprecated");
+    }
     return false;
   }
 }
@@ -76,6 +81,16 @@ export function* mkdir(path, options) {
 export function* mkdtemp(prefix, options) {
   const { encoding } = toOptions(options);
   return decode(yield ["fs.mkdtemp", toPath(prefix, "prefix")], encoding || "utf8");
+}
+
+/**
+ * A new folder, and the work that removes it.
+ * @param {unknown} prefix @param {unknown} [options] @returns {Work<{ path: any, removal: () => Work<void> }>}
+ */
+export function* mkdtempDisposable(prefix, options) {
+  const path = yield* mkdtemp(prefix, options);
+  const absolute = pathModule.resolve(pathText(path));
+  return { path, removal: () => rm(absolute, { recursive: true, force: true }) };
 }
 
 /** @param {unknown} path @param {unknown} [options] @returns {Work} */
@@ -117,10 +132,7 @@ export function* link(from, to) {
 
 /** @param {unknown} target @param {unknown} path @param {unknown} [type] @returns {Work<void>} */
 export function* symlink(target, path, type) {
-  if (typeof type === "string" && !["dir", "file", "junction"].includes(type)) {
-    const message = `Symlink type must be one of "dir", "file", or "junction". Received "${type}"`;
-    throw coded(Error, "ERR_FS_INVALID_SYMLINK_TYPE", message);
-  }
+  validateOneOf(type, "type", ["dir", "file", "junction", null, undefined]);
   yield ["fs.symlink", toPath(target, "target"), toPath(path)];
 }
 
@@ -157,9 +169,16 @@ function* removeTree(path) {
   yield ["fs.removeTree", path];
 }
 
-/** @param {unknown} path @param {unknown} [options] @returns {Work<void>} */
+/** @param {unknown} path @param {any} [options] @returns {Work<void>} */
 export function* rmdir(path, options) {
   const target = toPath(path);
+  if (options?.recursive) {
+    const advice = "Use fs.rm(path, { recursive: true }) instead";
+    warnOfDeprecation(
+      "DEP0147",
+      `In future versions of Node.js, fs.rmdir(path, { recursive: true }) will be removed. ${advice}`,
+    );
+  }
   if (toRemoveOptions(options).recursive && (yield* lstat(target)).isDirectory()) yield* removeTree(target);
   else yield ["fs.rmdir", target];
 }

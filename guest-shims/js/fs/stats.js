@@ -22,7 +22,6 @@ const TYPE = Symbol("type");
 export function Stats(...values) {
   for (const [at, field] of FIELDS.entries()) this[field] = values[at];
   for (const [at, time] of TIMES.entries()) this[`${time}Ms`] = values[FIELDS.length + at];
-  for (const time of TIMES) this[time] = new Date(Math.round(this[`${time}Ms`]));
 }
 
 /** @this {any} @param {bigint[]} values the fields, then the times in nanoseconds */
@@ -30,7 +29,6 @@ function BigIntStats(...values) {
   for (const [at, field] of FIELDS.entries()) this[field] = values[at];
   for (const [at, time] of TIMES.entries()) this[`${time}Ms`] = values[FIELDS.length + at] / 1_000_000n;
   for (const [at, time] of TIMES.entries()) this[`${time}Ns`] = values[FIELDS.length + at];
-  for (const time of TIMES) this[time] = new Date(Number(this[`${time}Ms`]));
 }
 
 export class Dirent {
@@ -38,10 +36,12 @@ export class Dirent {
   constructor(name, type, path) {
     this.name = name;
     this.parentPath = path;
-    this.path = path;
     Reflect.set(this, TYPE, type);
   }
 }
+
+/** @param {import("node:fs").Stats} stats @returns {number} its `UV_DIRENT_` constant */
+export const direntType = (stats) => KINDS.findIndex(([, format]) => (stats.mode & S_IFMT) === format) + 1;
 
 const statsMethods = {};
 for (const [at, [name, format]] of KINDS.entries()) {
@@ -57,6 +57,20 @@ for (const [at, [name, format]] of KINDS.entries()) {
   };
   Reflect.set(statsMethods, name, methods.stats);
   Object.defineProperty(Dirent.prototype, name, { value: methods.dirent, writable: true, configurable: true });
+}
+for (const time of TIMES) {
+  /** @this {any} @param {unknown} value */
+  function set(value) {
+    Object.defineProperty(this, time, { value, writable: true });
+  }
+  /** The date is made when it is first read. @this {any} */
+  function get() {
+    set.call(this, new Date(Math.round(Number(this[`${time}Ms`]))));
+    return this[time];
+  }
+  for (const { prototype } of [Stats, BigIntStats]) {
+    Object.defineProperty(prototype, time, { get, set, enumerable: true, configurable: true });
+  }
 }
 Object.setPrototypeOf(Stats.prototype, statsMethods);
 Object.setPrototypeOf(BigIntStats.prototype, statsMethods);

@@ -1,6 +1,15 @@
 // ReadStream and WriteStream. They are plain functions, since packages extend them with `.call` and `.apply`.
 
-import { invalidArgType, outOfRange, validateBoolean, validateFunction, validateInteger } from "../internal/errors.js";
+import {
+  coded,
+  invalidArgType,
+  invalidThis,
+  outOfRange,
+  validateBoolean,
+  validateFunction,
+  validateInteger,
+} from "../internal/errors.js";
+import { deprecate } from "../internal/util/functions.js";
 import { Buffer } from "../node/buffer.js";
 import Stream from "../node/stream.js";
 import { toFd, toOptions, toPath } from "./arguments.js";
@@ -45,6 +54,8 @@ function attach(stream, path, options, flags) {
     validateFunction(fs.open, "options.fs.open");
   } else if (typeof fd === "number") stream.fd = toFd(fd);
   else if (typeof fd.readableWebStream === "function") {
+    if (options.fs)
+      throw coded(Error, "ERR_METHOD_NOT_IMPLEMENTED", "The FileHandle with fs method is not implemented");
     stream.fd = toFd(fd.fd);
     fs = viaHandle(fd);
     fd.on("close", () => stream.close());
@@ -52,6 +63,7 @@ function attach(stream, path, options, flags) {
   Object.defineProperty(stream, IO, { value: { fs, busy: false, onIdle: undefined } });
   if (options.start !== undefined) validateInteger(options.start, "start", 0);
   options.autoDestroy = options.autoClose ?? true;
+  if (options.autoDestroy) validateFunction(fs.close, "options.fs.close");
 }
 
 /**
@@ -93,7 +105,7 @@ const shared = {
     });
   },
 
-  open() {},
+  open: deprecate(() => {}, "ReadStream.prototype.open() is deprecated", "DEP0135"),
 
   /** @this {any} @param {unknown} error @param {Done} done */
   _destroy(error, done) {
@@ -104,9 +116,11 @@ const shared = {
     }
     // The standard streams belong to the step.
     if (fd === null || (fd <= 2 && io.fs === defaults.fs)) return done(error);
-    this.fd = null;
     /** @param {unknown} [earlier] */
-    const close = (earlier) => io.fs.close(fd, (/** @type {unknown} */ late) => done(late || earlier || error));
+    const close = (earlier) => {
+      io.fs.close(fd, (/** @type {unknown} */ late) => done(late || earlier || error));
+      this.fd = null;
+    };
     if (this.flush === true) io.fs.fsync(fd, close);
     else close();
   },
@@ -127,9 +141,11 @@ function inherit(Derived, Base, state, methods) {
     },
     autoClose: {
       get() {
+        if (!this[IO]) throw invalidThis(Derived.name);
         return this[state].autoDestroy;
       },
       set(value) {
+        if (!this[IO]) throw invalidThis(Derived.name);
         this[state].autoDestroy = value;
       },
     },
@@ -144,6 +160,7 @@ export function ReadStream(path, given) {
   const options = toOptions(given);
   options.highWaterMark ??= 64 * 1024;
   attach(this, path, options, "r");
+  validateFunction(this[IO].fs.read, "options.fs.read");
   const { start, end = Number.POSITIVE_INFINITY } = options;
   if (end !== Number.POSITIVE_INFINITY) validateInteger(end, "end", 0);
   if (start > end) throw outOfRange("start", `<= "end" (here: ${end})`, start);
@@ -181,21 +198,27 @@ export function WriteStream(path, given) {
   options.decodeStrings = true;
   attach(this, path, options, "w");
   const flush = options.flush ?? false;
+  const { write, writev, fsync } = this[IO].fs;
+  if (write || !writev) validateFunction(write, "options.fs.write");
+  if (writev) validateFunction(writev, "options.fs.writev");
   validateBoolean(flush, "options.flush");
+  if (flush) validateFunction(fsync, "options.fs.fsync");
   Object.assign(this, { flush, start: options.start, pos: options.start, bytesWritten: 0 });
   Writable.call(this, options);
   if (options.encoding) this.setDefaultEncoding(options.encoding);
 }
 
-/** @param {any} stream @param {Uint8Array} bytes @param {Done} done */
-function writeAll(stream, bytes, done) {
-  const hasWrite = typeof stream[IO].fs.write === "function";
-  const args = hasWrite ? [bytes, 0, bytes.length, stream.pos] : [[bytes], stream.pos];
-  perform(stream, hasWrite ? "write" : "writev", args, (error, count) => {
+/** @param {any} stream @param {Uint8Array[]} chunks @param {Done} done */
+function writeAll(stream, chunks, done) {
+  const { write, writev } = stream[IO].fs;
+  const bytes = chunks.length === 1 ? chunks[0] : Buffer.concat(chunks);
+  const isVector = !write || (writev && chunks.length > 1);
+  const args = isVector ? [chunks, stream.pos] : [bytes, 0, bytes.length, stream.pos];
+  perform(stream, isVector ? "writev" : "write", args, (error, count) => {
     if (error) return done(error);
     if (stream.pos !== undefined) stream.pos += count;
     stream.bytesWritten += count;
-    if (count < bytes.length && !stream.destroyed) writeAll(stream, bytes.subarray(count), done);
+    if (count < bytes.length && !stream.destroyed) writeAll(stream, [bytes.subarray(count)], done);
     else done();
   });
 }
@@ -203,12 +226,16 @@ function writeAll(stream, bytes, done) {
 inherit(WriteStream, Writable, "_writableState", {
   /** @param {Uint8Array} bytes @param {string} _encoding @param {Done} done */
   _write(bytes, _encoding, done) {
-    writeAll(this, bytes, done);
+    writeAll(this, [bytes], done);
   },
 
   /** @param {{ chunk: Uint8Array }[]} chunks @param {Done} done */
   _writev(chunks, done) {
-    writeAll(this, Buffer.concat(chunks.map(({ chunk }) => chunk)), done);
+    writeAll(
+      this,
+      chunks.map(({ chunk }) => chunk),
+      done,
+    );
   },
 
   /** @this {any} @param {() => void} [done] */

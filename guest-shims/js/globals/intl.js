@@ -1,5 +1,4 @@
 import { defineGlobals } from "../core/define.js";
-import { unsupportedFunction } from "../core/unsupported.js";
 import { Collator } from "../intl/collator.js";
 import { DateTimeFormat } from "../intl/date-time-format.js";
 import { Locale } from "../intl/locale.js";
@@ -15,7 +14,6 @@ const PHRASER = { methods: ["format", "formatToParts"] };
 const namespace = Object.defineProperty({}, Symbol.toStringTag, { value: "Intl", configurable: true });
 defineMembers(namespace, {
   getCanonicalLocales,
-  supportedValuesOf: unsupportedFunction("Intl.supportedValuesOf"),
   DateTimeFormat: defineService("DateTimeFormat", DateTimeFormat, FORMATTER),
   NumberFormat: defineService("NumberFormat", NumberFormat, FORMATTER),
   Collator: defineService("Collator", Collator, { methods: [], bound: "compare" }),
@@ -23,7 +21,6 @@ defineMembers(namespace, {
   RelativeTimeFormat: defineService("RelativeTimeFormat", RelativeTimeFormat, PHRASER),
   ListFormat: defineService("ListFormat", ListFormat, PHRASER),
   Locale,
-  DisplayNames: unsupportedFunction("Intl.DisplayNames"),
   Segmenter: defineService("Segmenter", Segmenter, { methods: ["segment"] }),
 });
 

@@ -178,6 +178,12 @@ export function validateArray(value, name) {
   if (!Array.isArray(value)) throw invalidArgType(name, "Array", value);
 }
 
+/** @param {unknown} value @param {string} name */
+export function validateStringArray(value, name) {
+  validateArray(value, name);
+  for (const [index, item] of value.entries()) validateString(item, `${name}[${index}]`);
+}
+
 /** @param {unknown} value @param {string} [name] */
 export function validateBuffer(value, name = "buffer") {
   if (!ArrayBuffer.isView(value)) throw invalidArgType(name, ["Buffer", "TypedArray", "DataView"], value);

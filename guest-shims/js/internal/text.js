@@ -69,7 +69,6 @@ export class TextDecoder {
   /** @type {Uint8Array} The start of a UTF-8 character that the next chunk may finish. */
   #tail = NOTHING;
   #started = false;
-  #hasStreamed = false;
   /** @type {number | null} The host's decoder, while a stream is open. */
   #handle = null;
 
@@ -94,9 +93,6 @@ export class TextDecoder {
     }
     const bytes = input instanceof Uint8Array ? input : bytesOf(input);
     const more = options !== null && Boolean(settingsOf(options).stream);
-    this.#hasStreamed ||= more;
-    // Node 20 reads windows-1252 as Latin-1 until a decoder has been used on a stream.
-    if (this.#encoding === "windows-1252" && !this.#hasStreamed) return native.decodeLatin1(bytes);
     const text = this.#encoding === "utf-8" ? this.#decodeUtf8(bytes, more) : this.#decodeOnHost(bytes, more);
     if (text !== null) return text;
     throw coded(

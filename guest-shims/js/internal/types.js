@@ -22,6 +22,7 @@ export const isBooleanObject = is("Boolean");
 export const isBoxedPrimitive = is("Number", "String", "Boolean", "BigInt", "Symbol");
 export const isDataView = is("DataView");
 export const isDate = is("Date");
+export const isFloat16Array = is("Float16Array");
 export const isFloat32Array = is("Float32Array");
 export const isFloat64Array = is("Float64Array");
 export const isGeneratorFunction = is("GeneratorFunction", "AsyncGeneratorFunction");

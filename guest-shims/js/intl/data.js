@@ -2,7 +2,7 @@
 
 import { call } from "../core/host.js";
 import { unsupported } from "../core/unsupported.js";
-import corrections from "./corrections.json";
+import { locales as corrections } from "./corrections.json";
 import { completed, correctionsFor } from "./tables.js";
 
 /** @typedef {import("./tables.js").Table} Table */

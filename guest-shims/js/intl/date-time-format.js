@@ -70,8 +70,7 @@ function readFields(options, kind, defaults) {
   options.oneOf("formatMatcher", ["best fit", "basic"]);
   const [dateStyle, timeStyle] = [options.oneOf("dateStyle", STYLES), options.oneOf("timeStyle", STYLES)];
   if (dateStyle || timeStyle) {
-    const field = Object.keys(skeleton)[0] ?? (fraction && "fractionalSecondDigits");
-    if (field) throw new TypeError(`Can't set option ${field} when ${dateStyle ? "dateStyle" : "timeStyle"} is used`);
+    if (Object.keys(skeleton).length > 0 || fraction) throw new TypeError("Invalid option : option");
     if (kind === "date" && timeStyle) throw new TypeError("Invalid option : timeStyle");
     if (kind === "time" && dateStyle) throw new TypeError("Invalid option : dateStyle");
   } else {
@@ -121,9 +120,7 @@ export class DateTimeFormat {
 
     const [hour12, cycle] = [options.boolean("hour12"), options.oneOf("hourCycle", CYCLES)];
     const inTag = CYCLES.includes(keywords.hc) ? keywords.hc : undefined;
-    // As in Node 20, `hour12` keeps the locale's habit of counting from 0 or from 1.
-    const [twelve, twentyFour] = table.hourCycle === "h12" ? ["h12", "h24"] : ["h11", "h23"];
-    this.#cycle = hour12 === undefined ? (cycle ?? inTag ?? table.hourCycle) : hour12 ? twelve : twentyFour;
+    this.#cycle = hour12 === undefined ? (cycle ?? inTag ?? table.hourCycle) : hour12 ? "h12" : "h23";
     this.#zone = resolveZone(options.string("timeZone"));
     const fields = readFields(options, kind, defaults);
 
@@ -229,7 +226,7 @@ export class DateTimeFormat {
     return parts;
   }
 
-  /** Node 20 keeps the narrow no-break space in the parts, and not in the text. @param {unknown} date */
+  /** Node keeps the narrow no-break space in the parts, and not in the text. @param {unknown} date */
   format(date) {
     return textOf(this.formatToParts(date)).replaceAll("\u202f", " ");
   }

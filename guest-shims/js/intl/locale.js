@@ -1,7 +1,6 @@
 // Intl.Locale.
 
 import { call } from "../core/host.js";
-import { unsupported } from "../core/unsupported.js";
 import {
   Options,
   baseNameOf,
@@ -99,9 +98,4 @@ function defineGetter(name, read) {
 
 for (const [index, name] of Object.keys(SHAPES).entries()) defineGetter(name, (tag) => subtagsOf(tag)[index]);
 for (const [name, key] of Object.entries(KEYS)) defineGetter(name, (tag) => keywordsOf(tag)[key]);
-for (const name of ["calendars", "collations", "hourCycles", "numberingSystems", "textInfo", "timeZones", "weekInfo"]) {
-  defineGetter(name, () => {
-    throw unsupported(`Intl.Locale.prototype.${name}`);
-  });
-}
 Object.defineProperty(Locale.prototype, Symbol.toStringTag, { value: "Intl.Locale", configurable: true });

@@ -78,8 +78,9 @@ export class NumberFormat {
     this.#notation = options.choice("notation", ["standard", "scientific", "engineering", "compact"]);
     const compact = this.#notation === "compact";
     if (compact && style === "percent") throw unsupported("A percentage in compact notation");
-    const fraction = currency ? Number(factsOf("und", "fractions")[currency] ?? this.#measure.fraction) : 0;
-    this.#rounding = new Rounding(options, fraction, currency || style === "percent" ? fraction : 3, compact);
+    const hasMinorUnit = currency && this.#notation === "standard";
+    const fraction = hasMinorUnit ? Number(factsOf("und", "fractions")[currency] ?? this.#measure.fraction) : 0;
+    this.#rounding = new Rounding(options, fraction, hasMinorUnit || style === "percent" ? fraction : 3, compact);
     this.#compactDisplay = options.choice("compactDisplay", ["short", "long"]);
     this.#useGrouping = readGrouping(options, compact ? "min2" : "auto");
     this.#signDisplay = options.choice("signDisplay", ["auto", "never", "always", "exceptZero", "negative"]);
@@ -90,7 +91,6 @@ export class NumberFormat {
   }
 
   resolvedOptions() {
-    const { roundingMode, roundingIncrement, trailingZeroDisplay, roundingPriority } = this.#rounding;
     return withoutUndefined({
       locale: this.#locale,
       numberingSystem: this.#symbols.system,
@@ -100,10 +100,7 @@ export class NumberFormat {
       notation: this.#notation,
       compactDisplay: this.#notation === "compact" ? this.#compactDisplay : undefined,
       signDisplay: this.#signDisplay,
-      roundingMode,
-      roundingIncrement,
-      trailingZeroDisplay,
-      roundingPriority: trailingZeroDisplay === "auto" ? roundingPriority : "auto",
+      ...this.#rounding.modeOptions(),
     });
   }
 

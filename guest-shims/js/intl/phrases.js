@@ -35,10 +35,8 @@ export class PluralRules {
       locale: factsOf(this.#base, "resolved").PluralRules ?? this.#base.split("-")[0],
       type: this.#type,
       ...this.#rounding.digitOptions(),
-      pluralCategories: call("intl.pluralCategories", this.#base, this.#type === "ordinal")
-        .slice(0, -1)
-        .sort()
-        .concat("other"),
+      pluralCategories: call("intl.pluralCategories", this.#base, this.#type === "ordinal"),
+      ...this.#rounding.modeOptions(),
     });
   }
 

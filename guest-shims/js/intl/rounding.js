@@ -2,7 +2,7 @@
 
 import { call } from "../core/host.js";
 
-const MAX_FRACTION = 20;
+const MAX_FRACTION = 100;
 const MAX_SIGNIFICANT = 21;
 const INCREMENTS = [1, 2, 5, 10, 20, 25, 50, 100, 200, 250, 500, 1000, 2000, 2500, 5000];
 const MODES = ["halfExpand", "ceil", "floor", "expand", "trunc", "halfCeil", "halfFloor", "halfTrunc", "halfEven"];
@@ -94,6 +94,13 @@ export class Rounding {
     this.roundingPriority = "morePrecision";
   }
 
+  /** The options that end `resolvedOptions`. */
+  modeOptions() {
+    const { roundingIncrement, roundingMode, trailingZeroDisplay } = this;
+    const roundingPriority = trailingZeroDisplay === "auto" ? this.roundingPriority : "auto";
+    return { roundingIncrement, roundingMode, roundingPriority, trailingZeroDisplay };
+  }
+
   digitOptions() {
     const {
       minimumIntegerDigits,
@@ -104,10 +111,10 @@ export class Rounding {
     } = this;
     return {
       minimumIntegerDigits,
-      minimumSignificantDigits,
-      maximumSignificantDigits,
       minimumFractionDigits,
       maximumFractionDigits,
+      minimumSignificantDigits,
+      maximumSignificantDigits,
     };
   }
 

@@ -1,9 +1,9 @@
 // The engine carries one value across promise reactions, ticks and timers: here, a map from storage to store that is
-// replaced and never changed.
+// replaced, and changed only by `disable`.
 
 import { native } from "../core/native.js";
 import { unsupported } from "../core/unsupported.js";
-import { validateFunction, validateString } from "../internal/errors.js";
+import { validateFunction, validateObject, validateString } from "../internal/errors.js";
 
 const stores = () => /** @type {Map<AsyncLocalStorage, unknown> | undefined} */ (native.getContext());
 
@@ -81,7 +81,19 @@ class AsyncResource {
 }
 
 class AsyncLocalStorage {
-  enabled = false;
+  #defaultValue;
+  #name;
+
+  /** @param {{ defaultValue?: unknown, name?: string }} [options] */
+  constructor(options = {}) {
+    validateObject(options, "options");
+    this.#defaultValue = options.defaultValue;
+    this.#name = options.name === undefined ? "" : `${options.name}`;
+  }
+
+  get name() {
+    return this.#name;
+  }
 
   /** @param {Function} callback */
   static bind(callback) {
@@ -96,12 +108,12 @@ class AsyncLocalStorage {
   }
 
   getStore() {
-    return this.enabled ? stores()?.get(this) : undefined;
+    const current = stores();
+    return current?.has(this) ? current.get(this) : this.#defaultValue;
   }
 
   /** @param {unknown} store */
   enterWith(store) {
-    this.enabled = true;
     native.setContext(new Map(stores()).set(this, store));
   }
 
@@ -112,6 +124,7 @@ class AsyncLocalStorage {
    */
   run(store, callback, ...args) {
     const before = this.getStore();
+    if (Object.is(before, store)) return Reflect.apply(callback, null, args);
     this.enterWith(store);
     try {
       return Reflect.apply(callback, null, args);
@@ -129,7 +142,7 @@ class AsyncLocalStorage {
   }
 
   disable() {
-    this.enabled = false;
+    stores()?.delete(this);
   }
 }
 

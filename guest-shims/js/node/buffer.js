@@ -4,8 +4,9 @@ import { native } from "../core/native.js";
 import { atob, btoa } from "../internal/buffer/base64.js";
 import { Buffer } from "../internal/buffer/buffer.js";
 import { MAX_LENGTH, settings, validateBytes } from "../internal/buffer/methods.js";
+import { warnOfDeprecation } from "../internal/deprecation.js";
 import { bytesOf, findCodec, isUtf8 } from "../internal/encodings.js";
-import { invalidArgType, validateNumber } from "../internal/errors.js";
+import { coded, invalidArgType, validateNumber } from "../internal/errors.js";
 import { isAnyArrayBuffer, isTypedArray } from "../internal/types.js";
 import { Blob, File } from "../web/blob.js";
 
@@ -16,8 +17,11 @@ const UNENCODABLE = { ascii: /\P{ASCII}/gu, latin1: /[\u0100-\u{10ffff}]/gu, utf
 
 /** @param {any} input */
 function inputBytes(input) {
-  if (isTypedArray(input) || isAnyArrayBuffer(input)) return bytesOf(input);
-  throw invalidArgType("input", ["ArrayBuffer", "Buffer", "TypedArray"], input);
+  if (!isTypedArray(input) && !isAnyArrayBuffer(input)) {
+    throw invalidArgType("input", ["ArrayBuffer", "Buffer", "TypedArray"], input);
+  }
+  if (input.detached) throw coded(Error, "ERR_INVALID_STATE", "Cannot validate on a detached buffer");
+  return bytesOf(input);
 }
 
 /** @param {Uint8Array} source @param {string} fromEncoding @param {string} toEncoding */
@@ -35,6 +39,7 @@ function transcode(source, fromEncoding, toEncoding) {
 
 /** @param {number} size */
 function SlowBuffer(size) {
+  warnOfDeprecation("DEP0030", "SlowBuffer() is deprecated. Please use Buffer.allocUnsafeSlow()");
   return Buffer.allocUnsafeSlow(size);
 }
 Object.setPrototypeOf(SlowBuffer.prototype, Uint8Array.prototype);

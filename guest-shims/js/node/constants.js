@@ -1,6 +1,3 @@
-// `node:constants`: those of `os`, `fs` and `crypto` in one table.
+// `node:constants`. Its values are those of the reference Node, which the loader fills in.
 
-import port from "unenv/node/constants";
-
-// Those that describe a TLS library are only placeholders in the port.
-export default Object.fromEntries(Object.entries(port).filter(([name]) => !/^(?:TLS1|OPENSSL_V|default)/.test(name)));
+export default {};

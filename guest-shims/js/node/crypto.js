@@ -12,9 +12,10 @@ import * as generation from "../crypto/generate.js";
 import { Hash, Hmac, hash } from "../crypto/hash.js";
 import * as derivation from "../crypto/kdf.js";
 import { KeyObject, createPrivateKey, createPublicKey, createSecretKey } from "../crypto/keys.js";
-import { randomBytes, randomFill, randomFillSync, randomInt, randomUUID } from "../crypto/random.js";
+import { randomBytes, randomFill, randomFillSync, randomInt, randomUUID, randomUUIDv7 } from "../crypto/random.js";
 import * as rsa from "../crypto/rsa.js";
 import { Sign, Verify, sign, verify } from "../crypto/sign.js";
+import { toCryptoKey } from "../crypto/web/from-key-object.js";
 import { getRandomValues, subtle, webcrypto } from "../crypto/web/crypto.js";
 
 /** @param {unknown} first @param {unknown} second */
@@ -38,6 +39,13 @@ function timingSafeEqual(first, second) {
   return sameBytes(a, b);
 }
 
+/** As in Node, a class can be called without `new`. @param {Function} Class */
+function callable(Class) {
+  const wrapped = new Proxy(Class, { apply: (target, _self, args) => Reflect.construct(target, args) });
+  Object.defineProperty(Class.prototype, "constructor", { value: wrapped });
+  return wrapped;
+}
+
 const classes = { Hash, Hmac, Cipheriv, Decipheriv, Sign, Verify, ECDH };
 const factories = Object.entries(classes).map(([name, Class]) => {
   const create = (/** @type {unknown[]} */ ...args) => Reflect.construct(Class, args);
@@ -45,7 +53,7 @@ const factories = Object.entries(classes).map(([name, Class]) => {
 });
 
 const crypto = {
-  ...classes,
+  ...Object.fromEntries(Object.entries(classes).map(([name, Class]) => [name, callable(Class)])),
   ...Object.fromEntries(factories),
   ...generation,
   ...derivation,
@@ -68,12 +76,15 @@ const crypto = {
   randomFillSync,
   randomInt,
   randomUUID,
+  randomUUIDv7,
   sign,
   subtle,
   timingSafeEqual,
   verify,
   webcrypto,
 };
+
+Object.defineProperty(KeyObject.prototype, "toCryptoKey", { value: toCryptoKey, writable: true, configurable: true });
 
 for (const alias of ["pseudoRandomBytes", "prng", "rng"]) {
   Object.defineProperty(crypto, alias, { value: randomBytes, writable: true, configurable: true });

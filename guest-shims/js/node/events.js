@@ -3,10 +3,7 @@
 import { invalidArgType, validateNumber, validateString } from "../internal/errors.js";
 import { captureRejectionSymbol, EventEmitter, errorMonitor } from "../internal/events/emitter.js";
 import { addAbortListener, on, once } from "../internal/events/waiting.js";
-import { isEventTarget, listenersOf } from "../web/events.js";
-
-/** @type {WeakMap<object, number>} */
-const targetLimits = new WeakMap();
+import { isEventTarget, listenerLimitOf, listenersOf, setListenerLimit } from "../web/events.js";
 
 /** @param {string} name @param {unknown} value */
 const notASource = (name, value) => invalidArgType(name, ["EventEmitter", "EventTarget"], value);
@@ -21,7 +18,7 @@ function getEventListeners(source, name) {
 /** @param {any} source */
 function getMaxListeners(source) {
   if (typeof source?.getMaxListeners === "function") return source._maxListeners ?? EventEmitter.defaultMaxListeners;
-  if (isEventTarget(source)) return targetLimits.get(source) ?? EventEmitter.defaultMaxListeners;
+  if (isEventTarget(source)) return listenerLimitOf(source);
   throw notASource("emitter", source);
 }
 
@@ -30,15 +27,18 @@ function setMaxListeners(limit = EventEmitter.defaultMaxListeners, ...sources) {
   validateNumber(limit, "setMaxListeners", 0);
   if (sources.length === 0) EventEmitter.defaultMaxListeners = limit;
   for (const source of sources) {
-    if (isEventTarget(source)) targetLimits.set(source, limit);
+    if (isEventTarget(source)) setListenerLimit(source, limit);
     else if (typeof source.setMaxListeners === "function") source.setMaxListeners(limit);
     else throw notASource("eventTargets", source);
   }
 }
 
-/** @param {any} emitter @param {string} name */
-const listenerCount = (emitter, name) =>
-  (emitter.listenerCount ?? EventEmitter.prototype.listenerCount).call(emitter, name);
+/** @param {any} source @param {string} name */
+function listenerCount(source, name) {
+  if (typeof source.listenerCount === "function") return source.listenerCount(name);
+  if (isEventTarget(source)) return listenersOf(source, name).length;
+  throw notASource("emitter", source);
+}
 
 class EventEmitterAsyncResource extends EventEmitter {
   #resource;

@@ -1,17 +1,18 @@
 // node:fs
 
-import { unsupportedFunction } from "../core/unsupported.js";
 import { toPath, toUnixTimestamp } from "../fs/arguments.js";
 import { constants } from "../fs/constants.js";
 import { readFile, writer } from "../fs/contents.js";
 import * as descriptors from "../fs/descriptors.js";
 import { callbackForm, named, runAsync, runSync, runWithCallback, syncForm } from "../fs/drive.js";
+import { glob, globSync } from "../fs/glob.js";
 import { Dir, lister } from "../fs/listing.js";
 import { onPaths } from "../fs/operations.js";
 import { fchown } from "../fs/owners.js";
-import { exists, realpath, realpathNative } from "../fs/paths.js";
+import { exists, mkdtempDisposable, realpath, realpathNative } from "../fs/paths.js";
 import { Dirent, Stats } from "../fs/stats.js";
 import { defaults, ReadStream, WriteStream } from "../fs/streams.js";
+import { unwatchFile, watch, watchFile } from "../fs/watch.js";
 import { validateFunction } from "../internal/errors.js";
 import promises from "./fs/promises.js";
 
@@ -21,7 +22,8 @@ const { F_OK, R_OK, W_OK, X_OK } = constants;
 
 /** @type {Record<string, any>} */
 const fs = {
-  ...{ constants, promises, F_OK, R_OK, W_OK, X_OK, Dir, Dirent, Stats, ReadStream, WriteStream },
+  ...{ constants, promises, Dir, Dirent, Stats, ReadStream, WriteStream },
+  ...{ glob, globSync, unwatchFile, watch, watchFile },
   FileReadStream: ReadStream,
   FileWriteStream: WriteStream,
   _toUnixTimestamp: toUnixTimestamp,
@@ -47,6 +49,13 @@ const fs = {
 
   /** @param {unknown} path @param {unknown} [options] */
   createWriteStream: (path, options) => new fs.WriteStream(path, options),
+
+  /** @param {unknown} prefix @param {unknown} [options] */
+  mkdtempDisposableSync(prefix, options) {
+    const { path, removal } = runSync(mkdtempDisposable(prefix, options));
+    const remove = () => runSync(removal());
+    return { path, remove, [Symbol.dispose]: remove };
+  },
 
   /** @param {unknown} path @param {{ type?: string }} [options] */
   async openAsBlob(path, options) {
@@ -83,8 +92,7 @@ for (const [name, operation] of Object.entries(counting)) {
   fs[`${name}Sync`] = named(`${name}Sync`, count);
 }
 
-for (const name of ["statfs", "statfsSync", "watch", "watchFile", "unwatchFile"])
-  fs[name] = unsupportedFunction(`fs.${name}`);
+for (const [name, value] of Object.entries({ F_OK, R_OK, W_OK, X_OK })) Object.defineProperty(fs, name, { value });
 // Node has these on macOS alone, and packages test for them.
 Object.assign(fs, { lchmod: undefined, lchmodSync: undefined });
 

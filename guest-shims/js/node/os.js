@@ -1,10 +1,13 @@
-// `node:os`. The sandbox has one processor. What only the host's load or accounts could answer is left out, and so throws.
+// `node:os`. It describes the sandbox: one processor, the step's memory, and no network interface or other load.
 
-import { dlopen, errno, priority, signals, UV_UDP_REUSEADDR } from "unenv/node/internal/os/constants";
 import { call } from "../core/host.js";
+import { modules } from "../core/node-exports.json";
+import { freeMemory, totalMemory } from "../core/usage.js";
 
 /** @param {object} table */
 const bare = (table) => Object.assign(Object.create(null), table);
+
+const { UV_UDP_REUSEADDR, dlopen, errno, priority, signals } = modules.os.values.constants;
 
 export const constants = bare({
   UV_UDP_REUSEADDR,
@@ -26,18 +29,36 @@ const STAND_INS = {
 /** @type {(name: keyof typeof STAND_INS) => string} */
 const fact = (name) => call("process.machine")?.[name] ?? STAND_INS[name];
 
+const homedir = () => process.env.HOME ?? fact("homedir");
+
+/** @param {{ encoding?: string }} [options] */
+function userInfo(options) {
+  /** @param {string} text */
+  const encoded = (text) => (options?.encoding === "buffer" ? Buffer.from(text) : text);
+  const [uid, gid] = [process.getuid?.(), process.getgid?.()];
+  const username = encoded(process.env.USER ?? process.env.LOGNAME ?? "sandbox");
+  return { __proto__: null, uid, gid, username, homedir: encoded(homedir()), shell: null };
+}
+
 export default {
   arch: () => process.arch,
   availableParallelism: () => 1,
   cpus: () => [{ model: "unknown", speed: 0, times: { user: 0, nice: 0, sys: 0, idle: 0, irq: 0 } }],
   endianness: () => "LE",
-  homedir: () => process.env.HOME ?? fact("homedir"),
+  freemem: freeMemory,
+  getPriority: () => 0,
+  homedir,
   hostname: () => fact("hostname"),
+  loadavg: () => [0, 0, 0],
   machine: () => fact("machine"),
+  networkInterfaces: () => ({}),
   platform: () => process.platform,
   release: () => fact("release"),
   tmpdir: () => (process.env.TMPDIR || process.env.TMP || process.env.TEMP || "/tmp").replace(/(?<=.)\/$/, ""),
+  totalmem: totalMemory,
   type: () => (process.platform === "darwin" ? "Darwin" : "Linux"),
+  uptime: () => process.uptime(),
+  userInfo,
   version: () => fact("version"),
   constants,
   EOL: "\n",

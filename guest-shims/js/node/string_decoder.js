@@ -7,20 +7,21 @@ import { invalidArgType, invalidThis, unknownEncoding } from "../internal/errors
 const kHeld = Symbol("held");
 const NOTHING = Buffer.alloc(0);
 
-/** @type {Record<string, (bytes: Uint8Array) => number>} How many bytes at the end must wait for more. */
+/** @type {Record<string, (bytes: Uint8Array, held: number) => number>} How many bytes at the end must wait for more. */
 const UNFINISHED = {
   utf8: unfinishedUtf8,
-  utf16le(bytes) {
+  utf16le(bytes, held) {
     const odd = bytes.length % 2;
     const endsInHighSurrogate = (bytes[bytes.length - odd - 1] & 0xfc) === 0xd8;
-    return odd + (endsInHighSurrogate ? 2 : 0);
+    // Node keeps a surrogate before an odd byte only if it was keeping it already.
+    return odd + (endsInHighSurrogate && (odd === 0 || (bytes.length === 3 && held > 0)) ? 2 : 0);
   },
   base64: (bytes) => bytes.length % 3,
   base64url: (bytes) => bytes.length % 3,
 };
 
 /** @this {any} @param {string} [encoding] */
-function StringDecoder(encoding) {
+export function StringDecoder(encoding) {
   this.encoding = normalizeEncoding(encoding);
   if (this.encoding === undefined) throw unknownEncoding(encoding);
   this[kHeld] = NOTHING;
@@ -34,7 +35,7 @@ const methods = {
     if (!ArrayBuffer.isView(chunk)) throw invalidArgType("buf", ["Buffer", "TypedArray", "DataView"], chunk);
     if (!this[kHeld]) throw invalidThis("StringDecoder");
     const bytes = this[kHeld].length > 0 ? Buffer.concat([this[kHeld], bytesOf(chunk)]) : bytesOf(chunk);
-    const held = UNFINISHED[this.encoding]?.(bytes) ?? 0;
+    const held = UNFINISHED[this.encoding]?.(bytes, this[kHeld].length) ?? 0;
     this[kHeld] = held > 0 ? Buffer.from(bytes.subarray(-held)) : NOTHING;
     return codecFor(this.encoding).decode(held > 0 ? bytes.subarray(0, -held) : bytes);
   },

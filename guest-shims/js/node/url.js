@@ -1,8 +1,9 @@
 // `node:url`.
 
 import { validateObject } from "../internal/errors.js";
-import { fileURLToPath, pathToFileURL } from "../internal/url/file.js";
+import { fileURLToPath, fileURLToPathBuffer, pathToFileURL } from "../internal/url/file.js";
 import { format, parse, resolve, resolveObject, Url } from "../internal/url/legacy.js";
+import { URLPattern } from "../internal/url/pattern.js";
 import { URLSearchParams as Params } from "../internal/url/search-params.js";
 import { domainToAscii, domainToUnicode, isUrl, URL } from "../internal/url/url.js";
 
@@ -23,7 +24,7 @@ function urlToHttpOptions(url) {
   );
 }
 
-export { fileURLToPath, isUrl, pathToFileURL, URL, URLSearchParams, urlToHttpOptions };
+export { fileURLToPath, isUrl, pathToFileURL, URL, URLPattern, URLSearchParams, urlToHttpOptions };
 export default {
   Url,
   parse,
@@ -31,10 +32,12 @@ export default {
   resolveObject,
   format,
   URL,
+  URLPattern,
   URLSearchParams,
   domainToASCII: domainToAscii,
   domainToUnicode,
   pathToFileURL,
   fileURLToPath,
+  fileURLToPathBuffer,
   urlToHttpOptions,
 };

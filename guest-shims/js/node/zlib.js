@@ -18,6 +18,8 @@ const ENGINES = [
   ["Unzip", "either", false],
   ["BrotliCompress", "brotli", true],
   ["BrotliDecompress", "brotli", false],
+  ["ZstdCompress", "zstd", true],
+  ["ZstdDecompress", "zstd", false],
 ];
 
 /** @param {any} data @returns {Uint8Array} */
@@ -60,9 +62,11 @@ const zlib = {
     validateUint32(value, "value");
     return call("zlib.crc32", toBytes(data), value);
   },
-  constants,
-  codes,
 };
+Object.defineProperties(zlib, {
+  constants: { value: constants, enumerable: true },
+  codes: { value: codes, enumerable: true },
+});
 
 for (const [name, format, compress] of ENGINES) {
   /** Works with and without `new`, as in Node. @this {any} @param {unknown} options @returns {ZlibBase} */

@@ -1,8 +1,8 @@
 // AbortController and AbortSignal.
 
-import { illegalConstructor, invalidArgType, validateArray, validateUint32 } from "../internal/errors.js";
+import { illegalConstructor, invalidArgType, validateUint32 } from "../internal/errors.js";
 import { DOMException } from "./dom-exception.js";
-import { defineHandler, Event, EventTarget, trusted } from "./events.js";
+import { defineHandler, Event, EventTarget, setListenerLimit, trusted } from "./events.js";
 import { defineInterface, internal, pick, showAs } from "./idl.js";
 
 // Taken now, so that a script's fake timers do not reach `AbortSignal.timeout`.
@@ -22,13 +22,14 @@ export class AbortSignal extends EventTarget {
    * @type {Set<AbortSignal> | undefined}
    */
   #followers;
-  /** @type {AbortSignal[]} */
-  #leaders = [];
+  /** @type {AbortSignal[] | undefined} Of a signal that `any` made, the first causes. */
+  #leaders;
 
   /** @param {symbol} [key] */
   constructor(key = undefined) {
     if (key !== internal) throw illegalConstructor();
     super();
+    setListenerLimit(this, 0);
   }
 
   get aborted() {
@@ -60,17 +61,20 @@ export class AbortSignal extends EventTarget {
     return signal;
   }
 
-  /** @param {AbortSignal[]} signals */
-  static any(signals) {
-    validateArray(signals, "signals");
+  /** @param {Iterable<AbortSignal>} given */
+  static any(given) {
+    if (Object(given) !== given || typeof given[Symbol.iterator] !== "function") {
+      throw Object.assign(new TypeError("signals can not be converted to sequence."), { code: "ERR_INVALID_ARG_TYPE" });
+    }
+    const signals = [...given];
     for (const [index, signal] of signals.entries()) {
       if (!(signal instanceof AbortSignal)) throw invalidArgType(`signals[${index}]`, "AbortSignal", signal);
     }
     const aborted = signals.find((signal) => signal.#aborted);
     if (aborted) return AbortSignal.abort(aborted.#reason);
     const follower = new AbortSignal(internal);
-    follower.#leaders = [...signals];
-    for (const signal of signals) {
+    follower.#leaders = signals.flatMap((signal) => signal.#leaders ?? [signal]);
+    for (const signal of follower.#leaders) {
       signal.#followers ??= new Set();
       signal.#followers.add(follower);
     }
@@ -80,11 +84,14 @@ export class AbortSignal extends EventTarget {
   static {
     abortSignal = (signal, reason) => {
       if (signal.#aborted) return;
-      signal.#aborted = true;
-      signal.#reason = reason;
-      for (const leader of signal.#leaders.splice(0)) leader.#followers?.delete(signal);
-      signal.dispatchEvent(trusted(new Event("abort")));
-      for (const follower of signal.#followers ?? []) abortSignal(follower, reason);
+      // All are aborted before any listener runs.
+      const all = [signal, ...(signal.#followers ?? [])];
+      for (const each of all) {
+        each.#aborted = true;
+        each.#reason = reason;
+        for (const leader of each.#leaders?.splice(0) ?? []) leader.#followers?.delete(each);
+      }
+      for (const each of all) each.dispatchEvent(trusted(new Event("abort")));
     };
   }
 }

@@ -42,7 +42,7 @@ export class Blob {
    */
   constructor(sources = [], options = undefined) {
     if (typeof sources === "string" || typeof sources?.[Symbol.iterator] !== "function") {
-      throw invalidArgType("sources", "a sequence", sources);
+      throw Object.assign(new TypeError("Value can not be converted to sequence."), { code: "ERR_INVALID_ARG_TYPE" });
     }
     if (options != null && Object(options) !== options) throw invalidArgType("options", "a dictionary", options);
     const { type = "", endings = "transparent" } = options ?? {};

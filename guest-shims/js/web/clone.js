@@ -2,8 +2,8 @@
 
 import { native } from "../core/native.js";
 import { unsupported } from "../core/unsupported.js";
-import { coded, invalidArgType } from "../internal/errors.js";
-import { Blob, isBlob } from "./blob.js";
+import { missingArgs } from "../internal/errors.js";
+import { Blob, File, isBlob } from "./blob.js";
 import { DOMException } from "./dom-exception.js";
 import { ReadableStream, TransformStream, WritableStream } from "./streams.js";
 
@@ -12,6 +12,14 @@ export const cloneSelf = Symbol("cloneSelf");
 
 /** A method by which a built-in object moves into a new one. Such an object can be transferred, and not copied. */
 export const transferSelf = Symbol("transferSelf");
+
+/** @type {WeakSet<object>} */
+const marked = new WeakSet();
+
+/** @param {any} value */
+export function markAsUncloneable(value) {
+  if (Object(value) === value) marked.add(value);
+}
 
 /** @type {Record<string, any>} */
 const ERRORS = { __proto__: null, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError };
@@ -83,6 +91,22 @@ function shellOf(value, kind, copy) {
   }
 }
 
+const unsupportedType = () => new DOMException("Cannot clone object of unsupported type.", "DataCloneError");
+
+/** The interfaces that Node refuses. It copies the rest as plain objects. */
+const UNCLONEABLE = ["URL", "URLSearchParams", "Headers", "Request", "Response", "FormData"];
+
+/** @param {any} value @returns {object | undefined} a copy, if the object is of a web interface that has one */
+function copyOfInterface(value) {
+  if (value instanceof File) return new File([value], value.name, value);
+  if (isBlob(value)) return new Blob([value], { type: value.type });
+  if (value instanceof DOMException) {
+    return Object.assign(new DOMException(value.message, value.name), { stack: Reflect.get(value, "stack") });
+  }
+  if (UNCLONEABLE.includes(value[Symbol.toStringTag])) throw unsupportedType();
+  return value[cloneSelf]?.();
+}
+
 /**
  * @param {any} value
  * @param {Map<unknown, unknown>} copies
@@ -95,13 +119,14 @@ function clone(value, copies) {
 
   const copy = (/** @type {unknown} */ member) => clone(member, copies);
   const kind = native.classOf(value);
+  if (kind === "Object" && marked.has(value)) throw unsupportedType();
   if (kind === "Proxy" && value === process.env) return { ...value };
   if (kind === "Object" && Object.getPrototypeOf(value) !== Object.prototype) {
     if (transferSelf in value || isStream(value)) {
       const problem = "Object that needs transfer was found in message but not listed in transferList";
-      throw coded(TypeError, "ERR_MISSING_TRANSFERABLE_IN_TRANSFER_LIST", problem);
+      throw new DOMException(problem, "DataCloneError");
     }
-    const own = isBlob(value) ? new Blob([value], { type: value.type }) : value[cloneSelf]?.();
+    const own = copyOfInterface(value);
     if (own) return copies.set(value, own).get(value);
   }
 
@@ -133,7 +158,7 @@ export function cloneWithTransfer(value, transfer) {
     if (isStream(item)) throw unsupported("Transferring a stream");
     const isBuffer = native.classOf(item) === "ArrayBuffer";
     if (!isBuffer && !item?.[transferSelf]) {
-      throw coded(TypeError, "ERR_INVALID_TRANSFER_OBJECT", "Found invalid object in transferList");
+      throw new DOMException("Found invalid value in transferList.", "DataCloneError");
     }
     if (transfer.indexOf(item) < index) {
       const what = isBuffer ? "ArrayBuffer" : item.constructor.name;
@@ -150,8 +175,11 @@ export function cloneWithTransfer(value, transfer) {
 
 /** @param {[value: unknown, options?: { transfer?: Iterable<unknown> }]} args */
 export function structuredClone(...args) {
-  if (args.length < 1) throw coded(TypeError, "ERR_MISSING_ARGS", "The value argument must be specified");
+  if (args.length < 1) throw missingArgs("The value argument must be specified");
   const [value, options] = args;
-  if (options != null && typeof options !== "object") throw invalidArgType("options", "Object", options);
+  if (options != null && typeof options !== "object") {
+    const message = "Failed to execute 'structuredClone': Options cannot be converted to a dictionary";
+    throw Object.assign(new TypeError(message), { code: "ERR_INVALID_ARG_TYPE" });
+  }
   return cloneWithTransfer(value, [...(options?.transfer ?? [])])[0];
 }

@@ -1,8 +1,9 @@
 // The web's transform streams for text and for compression.
 
 import { native } from "../core/native.js";
-import { invalidArgType, invalidArgValue } from "../internal/errors.js";
+import { coded, invalidArgType } from "../internal/errors.js";
 import { TextDecoder } from "../internal/text.js";
+import { isSharedArrayBuffer } from "../internal/types.js";
 import { Coder } from "../zlib/coder.js";
 import { defineInterface, pick, showAs, viewOf } from "./idl.js";
 import { TransformStream } from "./streams.js";
@@ -70,25 +71,46 @@ export class TextDecoderStream {
   }
 }
 
-/** @type {Record<string, "gzip" | "zlib" | "raw">} */
-const FORMATS = { gzip: "gzip", deflate: "zlib", "deflate-raw": "raw" };
+/** @type {Record<string, "gzip" | "zlib" | "raw" | "brotli">} */
+const FORMATS = { gzip: "gzip", deflate: "zlib", "deflate-raw": "raw", brotli: "brotli" };
+
+/** @param {unknown} chunk */
+function bytesOf(chunk) {
+  if (chunk === null) throw coded(TypeError, "ERR_STREAM_NULL_VALUES", "May not write null values to stream");
+  const bytes = typeof chunk === "string" ? native.encodeUtf8(chunk) : viewOf(chunk);
+  if (bytes && !isSharedArrayBuffer(bytes.buffer)) return bytes;
+  throw invalidArgType("chunk", [bytes ? "ArrayBuffer" : "string", "Buffer", "TypedArray", "DataView"], chunk);
+}
 
 /**
- * @param {string} format
+ * @param {unknown} given
  * @param {boolean} compress
  */
-function zlibPair(format, compress) {
-  if (!Object.hasOwn(FORMATS, format)) throw invalidArgValue("format", format);
+function zlibPair(given, compress) {
+  const format = `${given}`;
+  if (!Object.hasOwn(FORMATS, format)) {
+    const message =
+      `Failed to construct '${compress ? "Compression" : "Decompression"}Stream': 1st argument ` +
+      `value '${format}' is not a valid enum value of type CompressionFormat.`;
+    throw Object.assign(new TypeError(message), { code: "ERR_INVALID_ARG_VALUE" });
+  }
   const coder = new Coder({ format: FORMATS[format], compress });
+  /** @param {Uint8Array} bytes @param {number} flush @param {{ enqueue(piece: Uint8Array): void }} controller */
+  function feed(bytes, flush, controller) {
+    try {
+      for (const piece of coder.runSync(bytes, flush)) controller.enqueue(piece);
+    } catch (cause) {
+      throw "errno" in cause ? Object.assign(new TypeError(undefined, { cause }), { code: cause.code }) : cause;
+    }
+    if (!coder.hasExcess) return;
+    const message = "Trailing junk found after the end of the compressed stream";
+    throw coded(TypeError, "ERR_TRAILING_JUNK_AFTER_STREAM_END", message);
+  }
   /** @type {Transformer} */
   const transformer = {
-    transform(chunk, controller) {
-      const bytes = typeof chunk === "string" ? native.encodeUtf8(chunk) : ArrayBuffer.isView(chunk) && viewOf(chunk);
-      if (!bytes) throw invalidArgType("chunk", ["string", "Buffer", "TypedArray", "DataView"], chunk);
-      for (const piece of coder.runSync(bytes, 0)) controller.enqueue(piece);
-    },
+    transform: (chunk, controller) => feed(bytesOf(chunk), 0, controller),
     flush(controller) {
-      for (const piece of coder.runSync(new Uint8Array(), coder.finish)) controller.enqueue(piece);
+      feed(new Uint8Array(), coder.finish, controller);
       coder.close();
     },
   };

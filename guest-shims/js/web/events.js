@@ -1,13 +1,20 @@
 // Event, CustomEvent and EventTarget. As on Node, there is no tree for an event to travel through.
 
 import { coded, invalidArgType, missingArgs, validateAbortSignal, validateObject } from "../internal/errors.js";
-import { defineInterface, pick, showAs } from "./idl.js";
+import { EventEmitter } from "../internal/events/emitter.js";
+import { inspect } from "../internal/inspect/inspect.js";
+import { checkReceivers, defineInterface, pick, showAs } from "./idl.js";
 
 /** @typedef {{ bubbles?: boolean, cancelable?: boolean, composed?: boolean }} EventInit */
-/** @typedef {{ callback: any, capture: boolean, once: boolean, passive: boolean, removed: boolean }} Listener */
+/** @typedef {{ callback: any, capture: boolean, once: boolean, passive: boolean, resists: boolean, removed: boolean }} Listener */
 
 /** A method that a target may have, to be told when its listeners of a type change. */
 export const listenersChanged = Symbol("listenersChanged");
+
+/** Options of `addEventListener`. A listener with the first is called even after `stopImmediatePropagation`. */
+export const kResistStopPropagation = Symbol("kResistStopPropagation");
+export const kWeakHandler = Symbol("kWeak");
+export const ONCE_WITHOUT_FAIL = { once: true, [kResistStopPropagation]: true };
 
 /** @type {(event: Event, target: EventTarget, listeners: Listener[], spend: (listener: Listener) => void) => void} */
 let deliver;
@@ -85,6 +92,9 @@ export class Event {
   get returnValue() {
     return !this.defaultPrevented;
   }
+  set returnValue(value) {
+    if (!value) this.preventDefault();
+  }
   get bubbles() {
     return this.#bubbles;
   }
@@ -108,6 +118,7 @@ export class Event {
   }
 
   static {
+    checkReceivers(Event.prototype, "Event", (value) => #type in value);
     trusted = (event) => {
       event.#trusted = true;
       return event;
@@ -119,8 +130,7 @@ export class Event {
       event.#target = target;
       event.#dispatching = true;
       for (const listener of listeners) {
-        if (event.#stopped) break;
-        if (listener.removed) continue;
+        if (listener.removed || (event.#stopped && !listener.resists)) continue;
         if (listener.once) spend(listener);
         event.#passive = listener.passive;
         invoke(listener.callback, target, event);
@@ -168,6 +178,12 @@ export let isEventTarget;
 /** @type {(target: EventTarget, type: string) => Function[]} */
 export let listenersOf;
 
+/** @type {(target: EventTarget) => number} */
+export let listenerLimitOf;
+
+/** @type {(target: EventTarget, limit: number) => void} */
+export let setListenerLimit;
+
 /**
  * @param {unknown} callback
  * @returns {boolean} whether there is one
@@ -184,6 +200,8 @@ export class EventTarget {
    * @type {Map<string, Listener[]>}
    */
   #listeners = new Map();
+  #limit = EventEmitter.defaultMaxListeners;
+  #hasWarned = false;
 
   /** @param {[type: string, callback: any, options?: any]} args */
   addEventListener(...args) {
@@ -192,15 +210,19 @@ export class EventTarget {
     const options = typeof given === "boolean" ? { capture: given } : (given ?? {});
     if (typeof options !== "function") validateObject(options, "options");
     const { signal } = options;
+    const [once, passive] = [Boolean(options.once), Boolean(options.passive)];
     validateAbortSignal(signal, "options.signal");
     if (!checkListener(callback) || signal?.aborted) return;
 
     const type = `${name}`;
     const capture = Boolean(options.capture);
     if (this.#find(type, callback, capture)) return;
-    const listener = { callback, capture, once: !!options.once, passive: !!options.passive, removed: false };
-    this.#replace(type, [...(this.#listeners.get(type) ?? []), listener]);
-    signal?.addEventListener("abort", () => this.#remove(type, listener), { once: true });
+    const resists = Boolean(options[kResistStopPropagation]);
+    const listener = { callback, capture, once, passive, resists, removed: false };
+    const listeners = [...(this.#listeners.get(type) ?? []), listener];
+    this.#replace(type, listeners);
+    this.#warnOfLeak(type, listeners.length);
+    signal?.addEventListener("abort", () => this.#remove(type, listener), ONCE_WITHOUT_FAIL);
   }
 
   /** @param {[type: string, callback: any, options?: any]} args */
@@ -217,6 +239,17 @@ export class EventTarget {
     const { type } = event;
     deliver(event, this, this.#listeners.get(type) ?? [], (listener) => this.#remove(type, listener));
     return !event.defaultPrevented;
+  }
+
+  /** @param {string} type @param {number} count */
+  #warnOfLeak(type, count) {
+    if (this.#limit === 0 || count <= this.#limit || this.#hasWarned) return;
+    this.#hasWarned = true;
+    const warning = new Error(
+      `Possible EventTarget memory leak detected. ${count} ${type} listeners added to ${inspect(this, { depth: -1 })}. ` +
+        `MaxListeners is ${this.#limit}. Use events.setMaxListeners() to increase limit`,
+    );
+    process.emitWarning(Object.assign(warning, { name: "MaxListenersExceededWarning", target: this, type, count }));
   }
 
   /** @param {string} type @param {unknown} callback @param {boolean} capture */
@@ -238,7 +271,13 @@ export class EventTarget {
   }
 
   static {
+    checkReceivers(EventTarget.prototype, "EventTarget", (value) => #listeners in value);
     isEventTarget = (value) => typeof value === "object" && value !== null && #listeners in value;
+    listenerLimitOf = (target) => target.#limit;
+    setListenerLimit = (target, limit) => {
+      target.#limit = limit;
+      target.#hasWarned = false;
+    };
     listenersOf = (target, type) => target.#listeners.get(type)?.map((listener) => listener.callback) ?? [];
   }
 }

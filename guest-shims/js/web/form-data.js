@@ -1,5 +1,6 @@
 // FormData.
 
+import { inspect } from "../internal/inspect/inspect.js";
 import { File, isBlob } from "./blob.js";
 import { defineInterface, definePairIteration, requireArguments, showAs, toUsvString } from "./idl.js";
 
@@ -36,7 +37,8 @@ function toEntry(method, args) {
   const [name, value, filename] = args;
   if (!isBlobLike(value)) {
     if (args.length < 3) return [toUsvString(name), toUsvString(value)];
-    throw new TypeError(`Failed to execute '${method}' on 'FormData': parameter 2 is not of type 'Blob'`);
+    const shown = typeof value === "string" ? `"${value}"` : inspect(value);
+    throw new TypeError(`FormData.${method}: Expected value ("${shown}") to be an instance of Blob.`);
   }
   const isFile = value[Symbol.toStringTag] === "File";
   if (isFile && filename === undefined) return [toUsvString(name), value];

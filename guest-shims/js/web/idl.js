@@ -1,5 +1,7 @@
 // What every web interface has in common: the shape of its prototype, its argument conversions and how it is shown.
 
+import { invalidThis } from "../internal/errors.js";
+
 export const inspectCustom = Symbol.for("nodejs.util.inspect.custom");
 
 /** Lets the shims construct what scripts may not. */
@@ -20,6 +22,29 @@ export function defineInterface(Class, hidden = []) {
 }
 
 /**
+ * Has each member of a prototype refuse a `this` of another kind, as Node's do.
+ * @param {object} prototype
+ * @param {string} type
+ * @param {(value: object) => boolean} isInstance
+ */
+export function checkReceivers(prototype, type, isInstance) {
+  for (const [name, property] of Object.entries(Object.getOwnPropertyDescriptors(prototype))) {
+    for (const role of /** @type {const} */ (["value", "get", "set"])) {
+      const member = property[role];
+      if (typeof member !== "function" || name === "constructor") continue;
+      property[role] = {
+        /** @param {unknown[]} args */
+        [member.name](...args) {
+          if (Object(this) !== this || !isInstance(this)) throw invalidThis(type);
+          return Reflect.apply(member, this, args);
+        },
+      }[member.name];
+    }
+    Object.defineProperty(prototype, name, property);
+  }
+}
+
+/**
  * Has `util.inspect` show an instance as its class's name and some of its fields.
  * @param {Function} Class
  * @param {(self: any) => object} fields
@@ -27,6 +52,7 @@ export function defineInterface(Class, hidden = []) {
 export function showAs(Class, fields) {
   /** @this {object} @param {number} depth @param {any} options @param {Function} inspect */
   function value(depth, options, inspect) {
+    if (!(this instanceof Class)) throw invalidThis(Class.name);
     if (depth < 0) return `[${this.constructor.name}]`;
     const inner = { ...options, depth: options.depth === null ? null : options.depth - 1 };
     return `${this.constructor.name} ${inspect(fields(this), inner)}`;
@@ -120,6 +146,9 @@ export function definePairIteration(Class, pairsOf) {
       const items = left.map((item) => inspect(item, inner));
       const listed = inspect(left, inner).includes("\n") ? `\n  ${items.join(",\n  ")}` : ` ${items.join(", ")}`;
       return `${Class.name} Iterator {${listed} }`;
+    }
+    static {
+      checkReceivers(PairIterator.prototype, `${Class.name}Iterator`, (value) => #index in value);
     }
   }
   Object.setPrototypeOf(PairIterator.prototype, Object.getPrototypeOf(Object.getPrototypeOf([].values())));

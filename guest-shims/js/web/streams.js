@@ -53,6 +53,12 @@ refuse(
   "Controller is already closed",
   (controller) => controller._closeRequested || stateOf(controller._controlledReadableStream) !== "readable",
 );
+
+const { from } = ReadableStream;
+ReadableStream.from = (/** @type {any} */ source) => {
+  if (source?.[Symbol.asyncIterator] ?? source?.[Symbol.iterator]) return from(source);
+  throw coded(TypeError, "ERR_ARG_NOT_ITERABLE", `${source} must be iterable`);
+};
 Object.defineProperty(ReadableStream.prototype, Symbol.asyncIterator, { value: ReadableStream.prototype.values });
 
 /**

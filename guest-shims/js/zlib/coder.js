@@ -11,14 +11,15 @@ const ZLIB_DEFAULTS = { level: -1, windowBits: 15, memLevel: 8, strategy: 0 };
 
 /**
  * @typedef {object} Settings
- * @property {"raw" | "zlib" | "gzip" | "either" | "brotli"} format "either" reads zlib and gzip.
+ * @property {"raw" | "zlib" | "gzip" | "either" | "brotli" | "zstd"} format "either" reads zlib and gzip.
  * @property {boolean} compress
  * @property {number} [level]
  * @property {number} [windowBits]
  * @property {number} [memLevel]
  * @property {number} [strategy]
  * @property {Uint8Array} [dictionary]
- * @property {[number, number][]} [parameters] Brotli's.
+ * @property {[number, number][]} [parameters] Brotli's or zstd's.
+ * @property {number} [pledgedSize] How much input zstd is to expect.
  */
 
 /** @typedef {{ output: Uint8Array<ArrayBuffer>, read: number, ended: boolean }} Piece */
@@ -44,18 +45,26 @@ export class Coder {
 
   /** @param {Settings} settings */
   constructor(settings) {
-    const brotli = settings.format === "brotli";
-    this.#settings = brotli ? settings : { ...ZLIB_DEFAULTS, ...settings };
-    this.#operation = brotli ? "zlib.advanceBrotli" : "zlib.advance";
-    this.finish = brotli ? 2 : 4;
+    const isDeflate = settings.format !== "brotli" && settings.format !== "zstd";
+    this.#settings = isDeflate ? { ...ZLIB_DEFAULTS, ...settings } : settings;
+    this.#operation = isDeflate ? "zlib.advance" : "zlib.advanceSlow";
+    this.finish = isDeflate ? 4 : 2;
   }
 
-  /** Happens on first use, so that a stream that is never written to holds nothing on the host. */
-  #open() {
+  /**
+   * Happens on first use, so that a stream that is never written to holds nothing on the host.
+   * @param {Job} [job]
+   */
+  #open(job) {
     if (this.#id === undefined) {
-      const { format, compress, parameters = [] } = this.#settings;
-      const id =
-        format === "brotli" ? call("zlib.openBrotli", compress, parameters) : call("zlib.open", this.#settings);
+      const { format, compress, parameters = [], dictionary } = this.#settings;
+      let id;
+      if (format === "zstd") {
+        // The host sees the input in pieces, and a frame that is made in one go states its size.
+        const pledgedSize = job?.flush === this.finish ? job.input.length : this.#settings.pledgedSize;
+        id = call("zlib.openZstd", { compress, parameters, dictionary, pledgedSize });
+      } else if (format === "brotli") id = call("zlib.openBrotli", compress, parameters);
+      else id = call("zlib.open", this.#settings);
       abandoned.register(this, id, this.#registration);
       this.#id = id;
     }
@@ -63,9 +72,10 @@ export class Coder {
   }
 
   /** @param {Job} job */
-  #nextCall({ input, flush }) {
+  #nextCall(job) {
+    const { input, flush } = job;
     const last = input.length <= INPUT_PIECE;
-    return [this.#open(), last ? input : input.subarray(0, INPUT_PIECE), last ? flush : 0, this.#room];
+    return [this.#open(job), last ? input : input.subarray(0, INPUT_PIECE), last ? flush : 0, this.#room];
   }
 
   /** @param {Job} job @param {Piece} piece */
@@ -78,7 +88,8 @@ export class Coder {
       job.done = this.hasExcess = read === 0 && output.length === 0;
     } else {
       job.done = true;
-      if (job.flush === this.finish && !ended) {
+      const isEmptyZstd = this.#settings.format === "zstd" && this.read === 0;
+      if (job.flush === this.finish && !ended && !isEmptyZstd) {
         throw Object.assign(new Error("unexpected end of file"), { errno: -5, code: "Z_BUF_ERROR" });
       }
     }
@@ -104,7 +115,7 @@ export class Coder {
    */
   async *run(input, flush) {
     for (const job = { input, flush, done: false }; !job.done; ) {
-      const id = this.#open();
+      const id = this.#open(job);
       const piece = await start(this.#operation, ...this.#nextCall(job));
       if (id !== this.#id) return;
       const output = this.#accept(job, piece);

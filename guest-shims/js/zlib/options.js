@@ -1,11 +1,13 @@
 // The options of node:zlib, checked as Node checks them.
 
+import { unsupported } from "../core/unsupported.js";
 import { coded, invalidArgType, outOfRange } from "../internal/errors.js";
 import { isAnyArrayBuffer } from "../internal/types.js";
 
 /** @typedef {import("./coder.js").Settings} Settings */
 
 const LAST_BROTLI_PARAMETER = 8;
+const LAST_ZSTD_PARAMETER = { compressing: 402, decompressing: 100 };
 
 /**
  * @param {unknown} value undefined and NaN mean the fallback
@@ -32,20 +34,38 @@ function dictionaryOf(dictionary) {
   throw invalidArgType("options.dictionary", ["Buffer", "TypedArray", "DataView", "ArrayBuffer"], dictionary);
 }
 
-/** @param {object} params @returns {[number, number][]} */
-function brotliParameters(params) {
+/** @param {object} params @param {"Brotli" | "zstd"} library @param {number} last @returns {[number, number][]} */
+function parametersOf(params, library, last) {
   const seen = new Set();
   return Object.entries(params).map(([key, value]) => {
     const number = Number(key);
-    if (!(number >= 0 && number <= LAST_BROTLI_PARAMETER) || seen.has(number)) {
-      throw coded(RangeError, "ERR_BROTLI_INVALID_PARAM", `${key} is not a valid Brotli parameter`);
+    if (!(number >= 0 && number <= last) || seen.has(number)) {
+      throw coded(
+        RangeError,
+        `ERR_${library.toUpperCase()}_INVALID_PARAM`,
+        `${key} is not a valid ${library} parameter`,
+      );
     }
     seen.add(number);
     if (typeof value !== "number" && typeof value !== "boolean") {
       throw invalidArgType("options.params[key]", "number", value);
     }
-    return [number | 0, Number(value) >>> 0];
+    return [number | 0, library === "zstd" ? Number(value) | 0 : Number(value) >>> 0];
   });
+}
+
+/** @param {boolean} compress @param {any} options @returns {Settings} */
+function zstdSettings(compress, { params, dictionary, pledgedSrcSize }) {
+  if (pledgedSrcSize < 0) {
+    throw Object.assign(new TypeError("pledgedSrcSize may not be negative"), { code: "ERR_INVALID_ARG_VALUE" });
+  }
+  return {
+    format: "zstd",
+    compress,
+    parameters: parametersOf(params ?? {}, "zstd", LAST_ZSTD_PARAMETER[compress ? "compressing" : "decompressing"]),
+    dictionary: ArrayBuffer.isView(dictionary) ? dictionaryOf(dictionary) : undefined,
+    pledgedSize: typeof pledgedSrcSize === "number" ? Math.trunc(pledgedSrcSize) : undefined,
+  };
 }
 
 /**
@@ -55,7 +75,11 @@ function brotliParameters(params) {
  * @returns {Settings}
  */
 export function settingsOf(format, compress, options) {
-  if (format === "brotli") return { format, compress, parameters: brotliParameters(options.params ?? {}) };
+  if (format === "zstd") return zstdSettings(compress, options);
+  if (format === "brotli") {
+    if (dictionaryOf(options.dictionary)) throw unsupported("A Brotli dictionary");
+    return { format, compress, parameters: parametersOf(options.params ?? {}, "Brotli", LAST_BROTLI_PARAMETER) };
+  }
   const fromHeader = !compress && format !== "raw" && (options.windowBits ?? 0) === 0;
   const least = compress && format === "gzip" ? 9 : 8;
   const windowBits = fromHeader ? 0 : numberOption(options.windowBits, "options.windowBits", least, 15, 15);

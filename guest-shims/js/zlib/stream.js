@@ -11,9 +11,14 @@ import { numberOption, settingsOf } from "./options.js";
 const { Transform, finished } = /** @type {typeof import("node:stream")} */ (/** @type {unknown} */ (streamModule));
 const { Z_NO_FLUSH, Z_BLOCK, Z_PARTIAL_FLUSH, Z_SYNC_FLUSH, Z_FULL_FLUSH, Z_FINISH } = constants;
 
-const MAX_BUFFER_LENGTH = 2 ** 32;
+const MAX_BUFFER_LENGTH = Number.MAX_SAFE_INTEGER;
 /** From the mode that flushes least to the one that flushes most. */
 const FLUSH_ORDER = [Z_NO_FLUSH, Z_BLOCK, Z_PARTIAL_FLUSH, Z_SYNC_FLUSH, Z_FULL_FLUSH, Z_FINISH];
+/** @type {Record<string, { last: number, full: number } | undefined>} Of the formats that have their own. */
+const FLUSH_MODES = {
+  brotli: { last: constants.BROTLI_OPERATION_EMIT_METADATA, full: constants.BROTLI_OPERATION_FLUSH },
+  zstd: { last: constants.ZSTD_e_end, full: constants.ZSTD_e_flush },
+};
 /** A flush waits its turn among the writes as an empty chunk, known by its identity. Indexed by mode. */
 const flushChunks = FLUSH_ORDER.map(() => Buffer.alloc(0));
 
@@ -59,7 +64,7 @@ export class ZlibBase extends Adopter {
       writableObjectMode: false,
     });
     const coder = new Coder(settings);
-    const lastMode = format === "brotli" ? constants.BROTLI_OPERATION_EMIT_METADATA : Z_BLOCK;
+    const { last: lastMode, full: fullMode } = FLUSH_MODES[format] ?? { last: Z_BLOCK, full: Z_FULL_FLUSH };
     this.#settings = settings;
     // Packages such as tar and pngjs rely on Node's names for these fields.
     /** @type {Coder | null} */
@@ -69,10 +74,12 @@ export class ZlibBase extends Adopter {
     this._chunkSize = numberOption(options.chunkSize, "options.chunkSize", 64, Infinity, constants.Z_DEFAULT_CHUNK);
     this._defaultFlushFlag = numberOption(options.flush, "options.flush", 0, lastMode, Z_NO_FLUSH);
     this._finishFlushFlag = numberOption(options.finishFlush, "options.finishFlush", 0, lastMode, coder.finish);
-    this._defaultFullFlushFlag = format === "brotli" ? constants.BROTLI_OPERATION_FLUSH : Z_FULL_FLUSH;
+    this._defaultFullFlushFlag = fullMode;
     const limit = options.maxOutputLength;
     this._maxOutputLength = numberOption(limit, "options.maxOutputLength", 1, MAX_BUFFER_LENGTH, MAX_BUFFER_LENGTH);
     this._info = options.info;
+    this._level = settings.level;
+    this._strategy = settings.strategy;
     this.bytesWritten = 0;
   }
 
@@ -83,10 +90,6 @@ export class ZlibBase extends Adopter {
 
   get _closed() {
     return !this._handle;
-  }
-
-  get bytesRead() {
-    return this.bytesWritten;
   }
 
   #coder() {
@@ -127,7 +130,8 @@ export class ZlibBase extends Adopter {
     this.flush(Z_SYNC_FLUSH, () => {
       if (!this._handle) return;
       this._handle.setLevel(newLevel);
-      Object.assign(settings, { level: newLevel, strategy: newStrategy });
+      this._level = settings.level = newLevel;
+      this._strategy = settings.strategy = newStrategy;
       callback?.();
     });
   }

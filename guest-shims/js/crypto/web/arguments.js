@@ -39,14 +39,18 @@ function toEnum(value, label, type, admitted) {
 }
 
 /** @param {unknown} value @param {string} label */
-export const toFormat = (value, label) => toEnum(value, label, "KeyFormat", ["raw", "pkcs8", "spki", "jwk"]);
+export function toFormat(value, label) {
+  if (/^raw-(?:secret|public|seed|private)$/.test(`${value}`)) throw unsupported(`The key format ${value}`);
+  return toEnum(value, label, "KeyFormat", ["raw", "pkcs8", "spki", "jwk"]);
+}
 
 /** @param {any} value @param {string} label @returns {string[]} */
 export function toUsages(value, label) {
   if (typeof value !== "object" || !value?.[Symbol.iterator]) {
     throw nativeError(TypeError, "ERR_INVALID_ARG_TYPE", `${label} can not be converted to sequence.`);
   }
-  return [...new Set(Array.from(value, (usage) => toEnum(usage, label, "KeyUsage", KEY_USAGES)))];
+  const given = Array.from(value, (usage) => toEnum(usage, label, "KeyUsage", KEY_USAGES));
+  return KEY_USAGES.filter((usage) => given.includes(usage));
 }
 
 /** @param {number} max @returns {Converter} */
@@ -65,6 +69,9 @@ const octet = upTo(255);
 /** @param {string[]} names @param {Record<string, Converter>} members */
 const each = (names, members) => Object.fromEntries(names.map((name) => [name, members]));
 
+const ONLY_IN_NODE =
+  /^(?:(?:ED|X)448|ML-(?:DSA|KEM)-\d+|AES-OCB|CHACHA20-POLY1305|ARGON2I?D?|(?:CSHAKE|KMAC|TURBOSHAKE|KT)\d+)$/;
+
 const RSA = ["RSASSA-PKCS1-v1_5", "RSA-PSS", "RSA-OAEP"];
 const AES = ["AES-CTR", "AES-CBC", "AES-GCM", "AES-KW"];
 const HMAC = { HMAC: { hash, "length?": long } };
@@ -78,7 +85,7 @@ const CIPHERS = {
 
 /** For each operation, its algorithms and their members. A name that ends in "?" is optional. */
 const OPERATIONS = {
-  digest: each(["SHA-1", "SHA-256", "SHA-384", "SHA-512"], {}),
+  digest: each(["SHA-1", "SHA-256", "SHA-384", "SHA-512", "SHA3-256", "SHA3-384", "SHA3-512"], {}),
   sign: { "RSASSA-PKCS1-v1_5": {}, "RSA-PSS": { saltLength: long }, ECDSA: { hash }, Ed25519: {}, HMAC: {} },
   encrypt: CIPHERS,
   wrap: { ...CIPHERS, "AES-KW": {} },
@@ -113,7 +120,7 @@ export function normalize(given, operation) {
   /** @type {Record<string, Record<string, Converter>>} */
   const algorithms = OPERATIONS[operation];
   const name = Object.keys(algorithms).find((known) => known.toUpperCase() === wanted);
-  if (!name && /^(ED|X)448$/.test(wanted)) throw unsupported(`The algorithm ${source.name}`);
+  if (!name && ONLY_IN_NODE.test(wanted)) throw unsupported(`The algorithm ${source.name}`);
   if (!name) throw new DOMException("Unrecognized algorithm name", "NotSupportedError");
   /** @type {Record<string, any> & { name: string }} */
   const algorithm = { name };
@@ -128,4 +135,4 @@ export function normalize(given, operation) {
 }
 
 /** The host's name for a hash. @param {{ name: string }} hash */
-export const digestName = (hash) => hash.name.replace("SHA-", "sha");
+export const digestName = (hash) => hash.name.replace("SHA-", "sha").toLowerCase();

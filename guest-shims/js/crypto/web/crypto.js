@@ -7,11 +7,11 @@ import { DOMException } from "../../web/dom-exception.js";
 import { defineInterface, internal } from "../../web/idl.js";
 import { fillRandom, randomUUID } from "../random.js";
 import { CryptoKey } from "./key.js";
-import { SubtleCrypto } from "./subtle.js";
+import { subtle } from "./subtle.js";
 
 const MAX_RANDOM_BYTES = 65536;
 
-export const subtle = new SubtleCrypto(internal);
+export { subtle };
 
 /** @param {any} array */
 export function getRandomValues(array) {
@@ -32,6 +32,7 @@ export class Crypto {
   }
 
   get subtle() {
+    if (this !== webcrypto) throw invalidThis("Crypto");
     return subtle;
   }
 

@@ -1,7 +1,7 @@
 // CryptoKey, and the usages that a key of each algorithm may have.
 
 import { illegalConstructor, invalidThis } from "../../internal/errors.js";
-import { cloneSelf } from "../../web/clone.js";
+import { cloneSelf, structuredClone } from "../../web/clone.js";
 import { DOMException } from "../../web/dom-exception.js";
 import { defineInterface, internal, pick, showAs } from "../../web/idl.js";
 import { cryptoKeys } from "../brands.js";
@@ -13,6 +13,17 @@ function inside(key) {
   const state = cryptoKeys.get(key);
   if (!state) throw invalidThis("CryptoKey");
   return state;
+}
+
+/** @type {WeakMap<object, Pick<WebKey, "algorithm" | "usages">>} */
+const copies = new WeakMap();
+
+/** What a script reads is a copy, so that changing it does not change the key. @param {object} key */
+function shown(key) {
+  const { algorithm, usages } = inside(key);
+  const copy = copies.get(key) ?? structuredClone({ algorithm, usages });
+  copies.set(key, copy);
+  return copy;
 }
 
 export class CryptoKey {
@@ -31,11 +42,11 @@ export class CryptoKey {
   }
 
   get algorithm() {
-    return inside(this).algorithm;
+    return shown(this).algorithm;
   }
 
   get usages() {
-    return inside(this).usages;
+    return shown(this).usages;
   }
 
   [cloneSelf]() {
@@ -43,7 +54,7 @@ export class CryptoKey {
   }
 }
 defineInterface(CryptoKey);
-showAs(CryptoKey, (key) => pick(key, ["type", "extractable", "algorithm", "usages"]));
+showAs(CryptoKey, (key) => ({ type: key.type, ...pick(inside(key), ["extractable", "algorithm", "usages"]) }));
 
 const SIGNING = { private: ["sign"], public: ["verify"] };
 const AGREEING = { private: ["deriveKey", "deriveBits"], public: [] };
@@ -71,6 +82,10 @@ export const USAGES = {
 /** @param {string} name @param {string[]} usages @param {string[]} admitted */
 export function checkUsages(name, usages, admitted) {
   if (usages.some((usage) => !admitted.includes(usage))) {
-    throw new DOMException(`Unsupported key usage for ${/^[AEH]/.test(name) ? "an" : "a"} ${name} key`, "SyntaxError");
+    const family = name.replace(/^(AES|RSA).*/, "$1");
+    throw new DOMException(
+      `Unsupported key usage for ${/^[AEH]/.test(name) ? "an" : "a"} ${family} key`,
+      "SyntaxError",
+    );
   }
 }

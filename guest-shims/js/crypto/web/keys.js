@@ -31,11 +31,10 @@ function kindOf({ name, namedCurve }) {
 }
 
 /** What a key's `algorithm` shows. @param {Algorithm} algorithm @param {Material} material */
-function describe({ name, hash, namedCurve, generated }, material) {
+function describe({ name, hash, namedCurve }, material) {
   if (material.type === "secret") {
     const length = material.bytes.length * 8;
-    // The order of the members shows in JSON, and in Node it depends on where the key came from.
-    if (name === "HMAC") return generated ? { name, length, hash } : { name, hash, length };
+    if (name === "HMAC") return { name, length, hash };
     return name.startsWith("AES") ? { name, length } : { name };
   }
   const { kind, n, e } = material.parts;
@@ -46,7 +45,7 @@ function describe({ name, hash, namedCurve, generated }, material) {
 /** @param {Algorithm} algorithm @param {Material} material @param {boolean} extractable @param {string[]} usages */
 function mint(algorithm, material, extractable, usages) {
   if (material.type !== "public" && usages.length === 0) {
-    throw new DOMException(`Usages cannot be empty when creating a ${material.type} key.`, "SyntaxError");
+    throw new DOMException(`Usages cannot be empty when importing a ${material.type} key.`, "SyntaxError");
   }
   return new CryptoKey(internal, { material, algorithm: describe(algorithm, material), extractable, usages });
 }
@@ -55,6 +54,9 @@ function mint(algorithm, material, extractable, usages) {
 export function secretBits({ name, hash, length }) {
   if (name === "HMAC") {
     if (length === 0) throw new DOMException("Invalid key length", "OperationError");
+    if (length === undefined && hash.name.startsWith("SHA3")) {
+      throw new DOMException(`Explicit algorithm length member is required for ${hash.name}`, "NotSupportedError");
+    }
     return length ?? (hash.name === "SHA-384" || hash.name === "SHA-512" ? 1024 : 512);
   }
   if (!name.startsWith("AES")) return null;
@@ -67,9 +69,12 @@ export function secretBits({ name, hash, length }) {
 export async function generate(algorithm, extractable, usages) {
   const admitted = USAGES[algorithm.name];
   checkUsages(algorithm.name, usages, Object.values(admitted).flat());
+  if (!usages.some((usage) => (admitted.secret ?? admitted.private)?.includes(usage))) {
+    throw new DOMException("Usages cannot be empty when creating a key.", "SyntaxError");
+  }
   if (admitted.secret) {
     const bytes = fillRandom(new Uint8Array((secretBits(algorithm) ?? 0) >>> 3));
-    return mint({ ...algorithm, generated: true }, { type: "secret", bytes }, extractable, usages);
+    return mint(algorithm, { type: "secret", bytes }, extractable, usages);
   }
   /** @type {number} */
   const exponent =
@@ -85,6 +90,7 @@ export async function generate(algorithm, extractable, usages) {
 
 /** The `alg` of a key's JWK, if it has one. @param {any} algorithm as a key shows it */
 function jwkAlgorithm({ name, hash, length }) {
+  if (hash?.name.startsWith("SHA3")) return undefined;
   const bits = hash?.name.slice("SHA-".length);
   if (name.startsWith("AES")) return `A${length}${name.slice("AES-".length)}`;
   if (name === "RSA-OAEP") return bits === "1" ? name : `${name}-${bits}`;
@@ -173,12 +179,24 @@ export function importKey(format, data, algorithm, extractable, usages) {
   return mint(algorithm, material, extractable, usages);
 }
 
+/** @param {WebKey} key @param {string[]} usages */
+export function publicKeyOf({ material, algorithm }, usages) {
+  if (material.type !== "private") {
+    throw new DOMException(
+      "key must be a private key",
+      material.type === "secret" ? "NotSupportedError" : "InvalidAccessError",
+    );
+  }
+  checkUsages(algorithm.name, usages, USAGES[algorithm.name].public ?? []);
+  return mint(algorithm, { type: "public", parts: publicParts(material.parts) }, true, usages);
+}
+
 /** @param {string} format @param {WebKey} key @returns {any} a JWK, else bytes */
 export function exportKey(format, { material, algorithm, extractable, usages }) {
   if (!extractable) throw new DOMException("key is not extractable", "InvalidAccessException");
   if (format === "jwk") {
     const alg = jwkAlgorithm(algorithm);
-    return { key_ops: [...usages], ext: true, ...writeJwk(material), ...(alg && { alg }) };
+    return { key_ops: [...usages], ext: true, ...(alg && { alg }), ...writeJwk(material) };
   }
   if (material.type === "secret") {
     if (format === "raw") return material.bytes;
@@ -187,5 +205,8 @@ export function exportKey(format, { material, algorithm, extractable, usages }) 
   } else if (format === "raw" && material.type === "public" && material.parts.kind !== "rsa") {
     return material.parts.point;
   }
-  throw new DOMException(`Unable to export a ${format} ${algorithm.name} ${material.type} key`, "InvalidAccessError");
+  throw new DOMException(
+    `Unable to export ${algorithm.name} ${material.type} key using ${format} format`,
+    "NotSupportedError",
+  );
 }

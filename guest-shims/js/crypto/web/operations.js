@@ -120,7 +120,7 @@ async function agree({ public: other }, key, bits) {
   /** @param {string} message */
   const refuse = (message) => new DOMException(message, "InvalidAccessError");
   if (other.material.type !== "public") throw refuse("algorithm.public must be a public key");
-  if (other.algorithm.name !== key.algorithm.name) throw refuse("The public and private keys must be of the same type");
+  if (other.algorithm.name !== key.algorithm.name) throw refuse("key algorithm mismatch");
   if (other.material.parts.kind !== key.material.parts.kind) throw refuse("Named curve mismatch");
   /** @type {Uint8Array} */
   const secret = await start("crypto.agree", key.material.parts, other.material.parts.point);

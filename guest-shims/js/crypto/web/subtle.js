@@ -8,7 +8,7 @@ import { copyOf, toBuffer } from "../bytes.js";
 import { digestOf } from "../digest.js";
 import { nativeError } from "../errors.js";
 import { digestName, normalize, toFormat, toKey, toSource, toUsages } from "./arguments.js";
-import { exportKey, generate, importKey, secretBits } from "./keys.js";
+import { exportKey, generate, importKey, publicKeyOf, secretBits } from "./keys.js";
 import { crypt, derive, failAs, sign, verify } from "./operations.js";
 
 const ORDINALS = ["1st", "2nd", "3rd", "4th", "5th", "6th", "7th"];
@@ -25,11 +25,11 @@ function toJwk(value, label) {
 
 /** @param {import("../brands.js").WebKey} key @param {{ name: string }} algorithm @param {string} usage */
 function permit(key, algorithm, usage) {
-  if (key.algorithm.name === algorithm.name && key.usages.includes(usage)) return;
-  const signing = usage === "sign" || usage === "verify";
-  const message = signing
-    ? `Unable to use this key to ${usage}`
-    : "The requested operation is not valid for the provided key";
+  if (key.algorithm.name !== algorithm.name) throw new DOMException("Key algorithm mismatch", "InvalidAccessError");
+  if (key.usages.includes(usage)) return;
+  const message = usage.startsWith("derive")
+    ? `baseKey does not have ${usage} usage`
+    : `Unable to use this key to ${usage}`;
   throw new DOMException(message, "InvalidAccessError");
 }
 
@@ -46,7 +46,7 @@ export class SubtleCrypto {
    * @returns {any[]}
    */
   static #take(self, method, args, converters) {
-    if (!(self instanceof SubtleCrypto)) throw invalidThis("SubtleCrypto");
+    if (self !== subtle) throw invalidThis("SubtleCrypto");
     const where = `Failed to execute '${method}' on 'SubtleCrypto'`;
     if (args.length < converters.length) {
       const message = `${where}: ${converters.length} arguments required, but only ${args.length} present.`;
@@ -137,6 +137,12 @@ export class SubtleCrypto {
   }
 
   /** @param {unknown[]} args */
+  async getPublicKey(...args) {
+    const [key, usages] = SubtleCrypto.#take(this, "getPublicKey", args, [toKey, toUsages]);
+    return publicKeyOf(key, usages);
+  }
+
+  /** @param {unknown[]} args */
   async wrapKey(...args) {
     const [format, key, wrapper, given] = SubtleCrypto.#take(this, "wrapKey", args, [toFormat, toKey, toKey, null]);
     const algorithm = normalize(given, "wrap");
@@ -172,3 +178,6 @@ export class SubtleCrypto {
   }
 }
 defineInterface(SubtleCrypto);
+
+/** @type {SubtleCrypto} */
+export const subtle = new SubtleCrypto(internal);

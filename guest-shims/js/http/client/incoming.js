@@ -40,6 +40,8 @@ export function merged(raw, joinAll = false) {
 export class IncomingMessage extends Readable {
   /** @type {{ pull(): void, abandon(error: Error | null): void } | undefined} */
   [feeder];
+  /** @type {AbortSignal | undefined} */
+  #signal;
   /** @type {number | null} */
   httpVersionMajor = null;
   /** @type {number | null} */
@@ -95,6 +97,17 @@ export class IncomingMessage extends Readable {
     if (!this.#consuming) /** @type {any} */ (this)._readableState.readingMore = false;
     this.#consuming = true;
     this[feeder]?.pull();
+  }
+
+  /** Aborted when the message closes. */
+  get signal() {
+    if (!this.#signal) {
+      const control = new AbortController();
+      this.#signal = control.signal;
+      if (this.destroyed) control.abort();
+      else this.once("close", () => control.abort());
+    }
+    return this.#signal;
   }
 
   /** @param {Error | null} error @param {(error: Error | null) => void} done */

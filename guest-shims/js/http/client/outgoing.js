@@ -49,6 +49,10 @@ export class OutgoingMessage extends Stream {
   [backlog] = [];
   writable = true;
   destroyed = false;
+  closed = false;
+  /** @type {Error | null} */
+  errored = null;
+  writableCorked = 0;
   finished = false;
   writableFinished = false;
   writableLength = 0;

@@ -130,6 +130,7 @@ export class ClientRequest extends OutgoingMessage {
     if (this.destroyed) return this;
     this.destroyed = true;
     this.#error = error;
+    this.errored = error ?? null;
     this.res?.removeAllListeners("data").resume();
     this.socket?.destroy(error);
     return this;
@@ -189,6 +190,7 @@ export class ClientRequest extends OutgoingMessage {
       if (error) this.emit("error", error);
     } finally {
       if (res && !res.complete) res.destroy(reset("aborted"));
+      this.closed = true;
       this.emit("close");
     }
   }

@@ -1,6 +1,7 @@
 // Request.
 
 import { unsupported } from "../../core/unsupported.js";
+import { inspect } from "../../internal/inspect/inspect.js";
 import { URL } from "../../node/url.js";
 import { AbortController } from "../../web/abort.js";
 import { defineInterface, pick, requireArguments, showAs, toByteString, toUsvString } from "../../web/idl.js";
@@ -96,9 +97,7 @@ function applyOptions(state, init) {
     if (init[name] === undefined) continue;
     const value = `${init[name]}`;
     if (!admitted.includes(value)) {
-      throw new TypeError(
-        `Request constructor: ${value} is not an accepted type. Expected one of ${admitted.join(", ")}.`,
-      );
+      throw new TypeError(`undefined: ${value} is not an accepted type. Expected one of ${admitted.join(", ")}.`);
     }
     Reflect.set(state, name, value);
   }
@@ -115,7 +114,7 @@ function applyOptions(state, init) {
   if (integrity != null) state.integrity = `${integrity}`;
   if (keepalive !== undefined) state.keepalive = Boolean(keepalive);
   if (signal != null && (typeof signal.aborted !== "boolean" || typeof signal.addEventListener !== "function")) {
-    throw new TypeError("Failed to construct 'Request': member signal is not of type AbortSignal.");
+    throw new TypeError(`RequestInit: Expected signal ("${inspect(signal)}") to be an instance of AbortSignal.`);
   }
   if (signal !== undefined) state.signal = signal;
   if (headers !== undefined) state.headers = toHeaderList(headers);

@@ -11,7 +11,7 @@ import { numberMethods, outOfBounds } from "./numbers.js";
 function over(memory, offset, length) {
   const start = +offset || 0;
   if (start > memory.byteLength) throw outOfBounds("offset");
-  if (length === undefined) return new FastBuffer(memory, start, memory.byteLength - start);
+  if (length === undefined) return new FastBuffer(memory, start);
   if (+length > memory.byteLength - start) throw outOfBounds("length");
   return new FastBuffer(memory, start, Math.max(+length || 0, 0));
 }

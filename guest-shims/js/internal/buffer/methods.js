@@ -11,7 +11,7 @@ import { outOfBounds } from "./numbers.js";
 
 /** @import { Codec } from "../encodings.js" */
 
-export const MAX_LENGTH = 2 ** 32;
+export const MAX_LENGTH = Number.MAX_SAFE_INTEGER;
 export const settings = { inspectMaxBytes: 50 };
 
 const { fill: fillWithByte, indexOf: indexOfByte, lastIndexOf: lastIndexOfByte } = Uint8Array.prototype;
@@ -75,6 +75,7 @@ function find(bytes, value, offset, encoding, forward) {
   if (from < 0 && !forward) return -1;
   from = clamp(from, bytes.length);
   if (codec !== utf16le) return findOnce(bytes, needle, from, forward);
+  if (needle.length < 2) return -1;
   let at = findOnce(bytes, needle, from & ~1, forward);
   while (at % 2 === 1) at = findOnce(bytes, needle, at + (forward ? 1 : -1), forward);
   return at;
@@ -255,9 +256,11 @@ for (const [name, codec] of Object.entries(codecs)) {
     return codec.decode(view(this, start, end));
   };
   /** @this {Uint8Array} @param {string} text */
-  methods[`${name}Write`] = function (text, offset = 0, length = Infinity) {
+  methods[`${name}Write`] = function (text, offset = 0, length = this.length - offset) {
     if (typeof text !== "string") throw notText();
     if (offset < 0 || offset > this.length) throw outOfBounds("offset");
+    const isChecked = ["ascii", "latin1", "utf8"].includes(name);
+    if (isChecked && (length < 0 || length > this.length - offset)) throw outOfBounds("length");
     return writeText(this, codec, text, offset, Math.min(length, this.length - offset));
   };
 }

@@ -107,10 +107,20 @@ function captureRejection(emitter, result, name, args) {
     }
   };
   try {
-    if (typeof result?.then === "function")
-      result.then(undefined, (/** @type {unknown} */ error) => process.nextTick(report, error));
+    const then = result?.then;
+    if (typeof then === "function")
+      then.call(result, undefined, (/** @type {unknown} */ error) => process.nextTick(report, error));
   } catch (error) {
     emitter.emit("error", error);
+  }
+}
+
+/** @param {unknown} value */
+function describe(value) {
+  try {
+    return inspect(value);
+  } catch {
+    return String(value);
   }
 }
 
@@ -146,7 +156,7 @@ const methods = {
       if (name !== "error") return false;
       const [context] = args;
       if (context instanceof Error) throw context;
-      throw coded(Error, "ERR_UNHANDLED_ERROR", `Unhandled error. (${inspect(context)})`, { context });
+      throw coded(Error, "ERR_UNHANDLED_ERROR", `Unhandled error. (${describe(context)})`, { context });
     }
     if (typeof entry === "function") {
       const result = entry.apply(this, args);

@@ -8,6 +8,7 @@ import {
   validateInteger,
   validateObject,
 } from "../errors.js";
+import { kResistStopPropagation, ONCE_WITHOUT_FAIL } from "../../web/events.js";
 
 const AsyncIteratorPrototype = Object.getPrototypeOf(Object.getPrototypeOf(async function* () {}).prototype);
 
@@ -22,7 +23,7 @@ class Subscriptions {
       source.on(name, listener);
       this.#removals.push(() => source.removeListener(name, listener));
     } else if (typeof source.addEventListener === "function") {
-      source.addEventListener(name, listener);
+      source.addEventListener(name, listener, { [kResistStopPropagation]: true });
       this.#removals.push(() => source.removeEventListener(name, listener));
     } else throw invalidArgType("emitter", "EventEmitter", source);
   }
@@ -153,6 +154,6 @@ export function addAbortListener(signal, listener) {
   validateAbortSignal(signal, "signal");
   validateFunction(listener, "listener");
   if (signal.aborted) queueMicrotask(() => listener());
-  else signal.addEventListener("abort", listener, { once: true });
+  else signal.addEventListener("abort", listener, ONCE_WITHOUT_FAIL);
   return { __proto__: null, [Symbol.dispose]: () => signal.removeEventListener("abort", listener) };
 }

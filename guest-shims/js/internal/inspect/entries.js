@@ -3,6 +3,7 @@
 import { native } from "../../core/native.js";
 import { unsupported } from "../../core/unsupported.js";
 import { isIndex } from "../own-keys.js";
+import { isTypedArray } from "../types.js";
 import { show } from "./inspect.js";
 import { layOut } from "./layout.js";
 import { escapeText, more, quote, showPrimitive } from "./primitives.js";
@@ -33,17 +34,29 @@ function showAccessor(context, { get, set }, receiver, level) {
     shown = showIndented(context, value, level);
     if (typeof value === "object" && value !== null) return `${stylize(`[${kind}]`, "special")} ${shown}`;
   } catch (error) {
-    shown = `<Inspection threw (${error.message})>`;
+    shown = `<Inspection threw (${showIndented(context, error, level)})>`;
   }
   return `${stylize(`[${kind}:`, "special")} ${shown}${stylize("]", "special")}`;
 }
 
 /** @param {Context} context @param {string | symbol} key @param {boolean | undefined} enumerable */
 function showKey({ stylize }, key, enumerable) {
-  if (typeof key === "symbol") return `[${stylize(escapeText(key.toString()), "symbol")}]`;
-  if (key === "__proto__") return "['__proto__']";
-  if (!enumerable) return `[${escapeText(key)}]`;
-  return IDENTIFIER.test(key) ? stylize(key, "name") : stylize(quote(key), "string");
+  let name;
+  if (typeof key === "symbol") name = stylize(escapeText(key.toString()), "symbol");
+  else if (key === "__proto__") name = "['__proto__']";
+  else name = IDENTIFIER.test(key) ? stylize(key, "name") : stylize(quote(key), "string");
+  return enumerable ? name : `[${name}]`;
+}
+
+/**
+ * What an array buffer or a view holds apart from its properties, such as `byteLength`.
+ * @param {Context} context @param {any} value @param {string} key @param {number} level
+ */
+export function showSlot(context, value, key, level) {
+  context.viewed = isTypedArray(value) ? value.buffer : undefined;
+  const shown = showIndented(context, value[key], level);
+  context.viewed = undefined;
+  return `${context.stylize(`[${key}]`, "string")}: ${shown}`;
 }
 
 /**
@@ -103,18 +116,11 @@ export function arrayEntries(context, array, level) {
 export const lengthOf = (typedArray) => Reflect.get(Uint8Array.prototype, "length", typedArray);
 
 /** @type {Entries} */
-export function typedArrayEntries(context, array, level) {
+export function typedArrayEntries(context, array) {
   const entries = [];
   const length = lengthOf(array);
   for (let i = 0; i < length && i < context.maxArrayLength; i++) entries.push(showPrimitive(context, array[i]));
-  withRest(context, entries, length);
-  if (!context.showHidden) return entries;
-  context.viewed = array.buffer;
-  for (const key of ["BYTES_PER_ELEMENT", "length", "byteLength", "byteOffset", "buffer"]) {
-    entries.push(`[${key}]: ${showIndented(context, array[key], level)}`);
-  }
-  context.viewed = undefined;
-  return entries;
+  return withRest(context, entries, length);
 }
 
 /** @param {Uint8Array} bytes @param {number} limit */

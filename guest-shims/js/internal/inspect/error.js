@@ -1,13 +1,37 @@
 // How an error is shown: its stack, adjusted to name its class and to drop what its cause repeats.
 
 import { isNativeError } from "../types.js";
+import { showIndented } from "./entries.js";
 
 /** @import { Context } from "./inspect.js" */
 
 const FEWEST_SHARED_FRAMES = 4;
 
-/** @param {any} error */
-const stackOf = (error) => (error.stack ? String(error.stack) : Error.prototype.toString.call(error));
+/** A getter that throws must not stop a value from being shown. @param {any} object @param {PropertyKey} key */
+export function readSafely(object, key) {
+  try {
+    return object[key];
+  } catch {
+    return undefined;
+  }
+}
+
+/** @param {Context} context @param {any} error */
+function stackOf(context, error) {
+  const stack = readSafely(error, "stack");
+  if (stack && typeof stack === "string") return stack;
+  let heading;
+  try {
+    heading = Error.prototype.toString.call(error);
+  } catch {
+    return Object.prototype.toString.call(error);
+  }
+  if (!stack) return heading;
+  context.path.push(error);
+  const shown = showIndented(context, stack, 0, 4);
+  context.path.pop();
+  return `${heading}\n    ${shown}`;
+}
 
 /** @param {unknown} value */
 export const isError = (value) => isNativeError(value) || value instanceof Error;
@@ -28,7 +52,7 @@ function withClassName(stack, name, className, label) {
 
 /** @param {Context} context @param {string[]} frames @param {unknown} cause */
 function dropFramesOfCause(context, frames, cause) {
-  const stack = isError(cause) ? stackOf(cause) : "";
+  const stack = isError(cause) ? stackOf(context, cause) : "";
   const start = stack.indexOf("\n    at");
   if (start < 0) return;
   const theirs = stack.slice(start + 1).split("\n");
@@ -51,20 +75,23 @@ function dropFramesOfCause(context, frames, cause) {
  * @param {(string | symbol)[]} keys is changed to the properties worth showing after the stack
  */
 export function showError(context, error, className, label, keys) {
-  let stack = stackOf(error);
-  for (const key of context.showHidden ? [] : ["name", "message", "stack"]) {
-    if (keys.includes(key) && stack.includes(error[key])) keys.splice(keys.indexOf(key), 1);
+  let stack = stackOf(context, error);
+  const [name, message] = [readSafely(error, "name"), readSafely(error, "message")];
+  for (const [key, value] of context.showHidden ? [] : Object.entries({ name, message, stack })) {
+    if (keys.includes(key) && (typeof value !== "string" || stack.includes(value))) keys.splice(keys.indexOf(key), 1);
   }
-  if ("cause" in error && !keys.includes("cause")) keys.push("cause");
-  if (Array.isArray(error.errors) && !keys.includes("errors")) keys.push("errors");
+  if (Object.hasOwn(error, "cause") && !keys.includes("cause")) keys.push("cause");
+  const hasErrors = Object.hasOwn(error, "errors") && Array.isArray(readSafely(error, "errors"));
+  if (hasErrors && !keys.includes("errors")) keys.push("errors");
 
-  stack = withClassName(stack, String(error.name ?? className ?? "Error"), className, label);
-  const messageAt = error.message ? stack.indexOf(error.message) : -1;
-  const framesAt = stack.indexOf("\n    at", messageAt > 0 ? messageAt + error.message.length : 0);
+  if (typeof (name ?? "") === "string") stack = withClassName(stack, name ?? "Error", className, label);
+  else stack = stack.replace(String(name), () => `${String(name)} [${label}]`);
+  const messageAt = message ? stack.indexOf(message) : -1;
+  const framesAt = stack.indexOf("\n    at", messageAt > 0 ? messageAt + message.length : 0);
   if (framesAt < 0) stack = `[${stack}]`;
   else {
     const frames = stack.slice(framesAt + 1).split("\n");
-    dropFramesOfCause(context, frames, error.cause);
+    dropFramesOfCause(context, frames, readSafely(error, "cause"));
     stack = `${stack.slice(0, framesAt)}\n${frames.join("\n")}`;
   }
   return context.indentation === 0 ? stack : stack.replaceAll("\n", `\n${" ".repeat(context.indentation)}`);

@@ -13,8 +13,9 @@ import { showNumber } from "./primitives.js";
 function hasOwnConversion(object) {
   const parts = native.proxyParts(object);
   const target = parts ? parts[0] : object;
+  const conversions = ["toString", Symbol.toPrimitive].filter((key) => typeof target?.[key] === "function");
   for (let holder = target; holder; holder = Object.getPrototypeOf(holder)) {
-    if (!Object.hasOwn(holder, "toString") && !Object.hasOwn(holder, Symbol.toPrimitive)) continue;
+    if (!conversions.some((key) => Object.hasOwn(holder, key))) continue;
     return holder === target || !BUILT_IN.test(Object.getOwnPropertyDescriptor(holder, "constructor")?.value?.name);
   }
   return false;

@@ -1,9 +1,9 @@
-// `util.inspect`, with Node 20's output.
+// `util.inspect`, with Node's output.
 
 import { native } from "../../core/native.js";
 import { invalidArgType } from "../errors.js";
 import { ownKeys } from "../own-keys.js";
-import { showIndented, showProperty } from "./entries.js";
+import { showIndented, showProperty, showSlot } from "./entries.js";
 import { layOut } from "./layout.js";
 import { showPrimitive } from "./primitives.js";
 import { labelOf, namingOf, shapeOf } from "./shapes.js";
@@ -21,6 +21,7 @@ import { colors, styles } from "./styles.js";
  * @property {number} lastLevel the level of the object that was opened last
  * @property {object[]} path the objects that are open
  * @property {object[]} cycles the objects that turned out to contain themselves
+ * @property {number[]} spent how much text has been made at each indentation
  * @property {object} [given] the caller's options, which custom inspectors get back
  * @property {object} [viewed] a buffer whose bytes have just been shown through a view
  */
@@ -41,6 +42,9 @@ export const defaults = Object.seal({
   getters: /** @type {boolean | string} */ (false),
   numericSeparator: false,
 });
+
+/** Past this much text at one indentation, Node opens no more objects. */
+const TEXT_BUDGET = 2 ** 27;
 
 const OPTIONS = Object.keys(defaults);
 
@@ -65,7 +69,16 @@ function colored(text, style) {
  */
 export function inspect(value, options, ...legacy) {
   /** @type {Context & Record<string, any>} */
-  const context = { ...defaults, stylize: plain, limit: 0, indentation: 0, lastLevel: 0, path: [], cycles: [] };
+  const context = {
+    ...defaults,
+    stylize: plain,
+    limit: 0,
+    indentation: 0,
+    lastLevel: 0,
+    path: [],
+    cycles: [],
+    spent: [],
+  };
   if (legacy[0] !== undefined) context.depth = legacy[0];
   if (legacy[1] !== undefined) context.colors = legacy[1];
   if (typeof options === "boolean") context.showHidden = options;
@@ -106,6 +119,9 @@ function showProxy(context, parts, level) {
   return layOut(context, shown, { base: "", open: "Proxy [", close: "]" }, level + 1);
 }
 
+/** @param {object} value */
+const isPrototype = (value) => Object.getOwnPropertyDescriptor(value, "constructor")?.value?.prototype === value;
+
 /** @param {Context} context @param {any} original @param {number} level @returns {string} */
 export function show(context, original, level) {
   if (original === null || (typeof original !== "object" && typeof original !== "function")) {
@@ -120,7 +136,7 @@ export function show(context, original, level) {
   }
 
   const custom = context.customInspect && value[inspectSymbol];
-  if (typeof custom === "function" && custom !== inspect && value.constructor?.prototype !== value) {
+  if (typeof custom === "function" && custom !== inspect && !isPrototype(value)) {
     const result = custom.call(
       original,
       context.depth === null ? null : context.limit - level,
@@ -167,7 +183,8 @@ function showObject(context, value, level) {
   path.push(value);
   const inherited = context.showHidden && level <= context.limit ? inheritedEntries(context, value, level) : [];
   path.pop();
-  if (keys.length === 0 && !shape.entries && inherited.length === 0) return shape.bare ?? shape.open + shape.close;
+  if (keys.length === 0 && !shape.entries && !shape.slots && inherited.length === 0)
+    return shape.bare ?? shape.open + shape.close;
 
   if (level > context.limit) {
     const kind = native.classOf(value);
@@ -179,6 +196,7 @@ function showObject(context, value, level) {
   path.push(value);
   context.lastLevel = level;
   const entries = shape.entries?.(context, value, level + 1) ?? [];
+  for (const key of shape.slots ?? []) entries.push(showSlot(context, value, key, level + 1));
   const elements = shape.isList ? entries.length : 0;
   for (let i = 0; i < keys.length; i++) entries.push(showProperty(context, value, keys[i], level + 1, shape.isList));
   entries.push(...inherited);
@@ -193,5 +211,8 @@ function showObject(context, value, level) {
     if (context.compact === true) shape.open = `${reference} ${shape.open}`;
     else shape.base = shape.base ? `${reference} ${shape.base}` : reference;
   }
-  return layOut(context, entries, shape, level, value);
+  const text = layOut(context, entries, shape, level, value);
+  context.spent[context.indentation] = (context.spent[context.indentation] ?? 0) + text.length;
+  if (context.spent[context.indentation] > TEXT_BUDGET) context.limit = -1;
+  return text;
 }

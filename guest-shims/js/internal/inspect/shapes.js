@@ -4,7 +4,7 @@ import { native } from "../../core/native.js";
 import { isEnumerable, namedKeys, ownKeys } from "../own-keys.js";
 import { isAsyncFunction, isGeneratorFunction, isTypedArray } from "../types.js";
 import * as entries from "./entries.js";
-import { isError, showError } from "./error.js";
+import { isError, readSafely, showError } from "./error.js";
 import { inspect, plain } from "./inspect.js";
 import { showPrimitive } from "./primitives.js";
 
@@ -18,6 +18,7 @@ import { showPrimitive } from "./primitives.js";
  * @property {string} close
  * @property {(string | symbol)[]} [keys]
  * @property {import("./entries.js").Entries} [entries]
+ * @property {string[]} [slots] shown in brackets, before the keys
  * @property {string} [bare] the whole text, if there turn out to be no entries and no keys
  * @property {boolean} [isList]
  */
@@ -56,16 +57,24 @@ function classNameOf(context, value, level) {
 /** @param {Context} context @param {any} value @param {number} level @returns {Naming} */
 export function namingOf(context, value, level) {
   const className = classNameOf(context, value, level);
-  const tag = value[Symbol.toStringTag];
+  const tag = readSafely(value, Symbol.toStringTag);
   if (typeof tag !== "string") return { className, tag: "" };
   const listed = (context.showHidden ? Object.hasOwn : isEnumerable)(value, Symbol.toStringTag);
   return { className, tag: listed ? "" : tag };
 }
 
+/** Whether `word` is in the name, and ends where the name does or a capital follows. @param {string} name @param {string} word */
+function hasWord(name, word) {
+  const at = name.indexOf(word);
+  const next = name.charAt(at + word.length);
+  return at >= 0 && (next === "" || next !== next.toLowerCase());
+}
+
 /** @param {Naming} naming @param {string} fallback the name to use when there is no prototype @param {string} [size] */
 export function labelOf({ className, tag }, fallback, size = "") {
   const name = className === null ? `[${fallback}${size}: null prototype]` : className + size;
-  return tag === "" || tag === (className ?? fallback) ? name : `${name} [${tag}]`;
+  const isImplied = className === null ? tag === fallback : hasWord(className, tag);
+  return tag === "" || isImplied ? name : `${name} [${tag}]`;
 }
 
 /** @param {Function} value @param {Naming} naming */
@@ -78,7 +87,8 @@ function showFunction(value, { className, tag }) {
     return `[class ${name}${kind}${tagged}${parent ? ` extends ${parent}` : ""}]`;
   }
   const kind = `${isAsyncFunction(value) ? "Async" : ""}${isGeneratorFunction(value) ? "Generator" : ""}Function`;
-  const name = value.name === "" ? " (anonymous)" : `: ${value.name}`;
+  const name =
+    value.name === "" ? " (anonymous)" : `: ${typeof value.name === "string" ? value.name : inspect(value.name)}`;
   if (className === null) return `[${kind} (null prototype)${name}]${tagged}`;
   return `[${kind}${name}]${className === kind ? "" : ` ${className}`}${tagged}`;
 }
@@ -135,8 +145,9 @@ function iterableShape(context, value, kind, naming) {
   }
   if (isTypedArray(value)) {
     const length = entries.lengthOf(value);
-    const contents = length > 0 || showHidden ? entries.typedArrayEntries : undefined;
-    return list(labelOf(naming, kind, `(${length})`), namedKeys(value, showHidden), contents);
+    const contents = length > 0 ? entries.typedArrayEntries : undefined;
+    const slots = showHidden ? ["BYTES_PER_ELEMENT", "length", "byteLength", "byteOffset", "buffer"] : undefined;
+    return { ...list(labelOf(naming, kind, `(${length})`), namedKeys(value, showHidden), contents), slots };
   }
   if (kind === "Map" || kind === "Set") {
     const size = Reflect.get(kind === "Map" ? Map.prototype : Set.prototype, "size", value);
@@ -182,10 +193,12 @@ export function shapeOf(context, value, naming) {
       return atom(context, prefix + (date.toJSON() ?? "Invalid Date"), keys, "date");
     }
     case "ArrayBuffer":
-    case "SharedArrayBuffer":
-      return braced(label, ["byteLength", ...keys], context.viewed === value ? undefined : entries.arrayBufferEntries);
+    case "SharedArrayBuffer": {
+      const contents = context.viewed === value ? undefined : entries.arrayBufferEntries;
+      return { ...braced(label, keys, contents), slots: ["byteLength"] };
+    }
     case "DataView":
-      return braced(label, ["byteLength", "byteOffset", "buffer", ...keys]);
+      return { ...braced(label, keys), slots: ["byteLength", "byteOffset", "buffer"] };
     case "Promise":
       return braced(label, keys, entries.promiseEntries);
     case "WeakMap":

@@ -1,7 +1,7 @@
 // Web streams over Node streams: `Readable.toWeb` and its kin.
 
 import { ReadableStream, WritableStream } from "../../web/streams.js";
-import { AbortError, invalidArgType } from "../errors.js";
+import { AbortError, invalidArgType, validateObject, validateOneOf } from "../errors.js";
 
 /** @typedef {typeof import("node:stream").finished} Finished */
 
@@ -9,18 +9,25 @@ import { AbortError, invalidArgType } from "../errors.js";
 const asAbort = (error) =>
   error.code === "ERR_STREAM_PREMATURE_CLOSE" ? new AbortError(undefined, { cause: error }) : error;
 
-/** @param {any} source @param {Finished} finished @param {{ strategy?: object }} [options] */
+/** @param {any} source @param {Finished} finished @param {{ strategy?: object, type?: "bytes" }} options */
 export function readableToWeb(source, finished, options) {
   if (typeof source?._readableState !== "object") throw invalidArgType("streamReadable", "stream.Readable", source);
+  validateObject(options, "options");
+  const { type, strategy } = options;
+  validateOneOf(type, "options.type", ["bytes", undefined]);
   const inBytes = !source.readableObjectMode;
   let open = true;
   return new ReadableStream(
     {
+      type: /** @type {undefined} */ (type),
       start(controller) {
         source.pause();
         finished(source, { writable: false }, (error) => {
           if (open && error) controller.error(asAbort(error));
-          else if (open) controller.close();
+          else if (open) {
+            controller.close();
+            Reflect.get(controller, "byobRequest")?.respond(0);
+          }
           open = false;
         });
         source.on("data", (/** @type {unknown} */ chunk) => {
@@ -35,7 +42,7 @@ export function readableToWeb(source, finished, options) {
         source.destroy(reason ?? new AbortError());
       },
     },
-    options?.strategy ?? { highWaterMark: source.readableHighWaterMark },
+    strategy ?? { highWaterMark: source.readableHighWaterMark },
   );
 }
 

@@ -1,10 +1,11 @@
 // `URLSearchParams`.
 
 import querystring from "../../node/querystring.js";
-import { defineInterface, definePairIteration, toUsvString } from "../../web/idl.js";
-import { coded, missingArgs, validateFunction } from "../errors.js";
+import { checkReceivers, defineInterface, definePairIteration, toUsvString } from "../../web/idl.js";
+import { coded, invalidThis, missingArgs, validateFunction } from "../errors.js";
 import { inspect, inspectSymbol } from "../inspect/inspect.js";
 import { withoutColors } from "../inspect/styles.js";
+import { ownKeys } from "../own-keys.js";
 
 /** @typedef {[string, string]} Pair */
 
@@ -44,7 +45,7 @@ function pairsFrom(init) {
   if (typeof iterate === "function") return Array.from(init, toPair);
   if (iterate !== undefined && iterate !== null)
     throw coded(TypeError, "ERR_ARG_NOT_ITERABLE", "Query pairs must be iterable");
-  return [...new Map(Object.entries(init).map(toPair))];
+  return [...new Map(ownKeys(init).map((key) => toPair([key, init[key]])))];
 }
 
 /** @param {unknown[]} args a name, and perhaps a value @returns {(pair: Pair) => boolean} */
@@ -133,6 +134,7 @@ export class URLSearchParams {
 
   /** @param {number} depth @param {any} options */
   [inspectSymbol](depth, options) {
+    if (!(this instanceof URLSearchParams)) throw invalidThis("URLSearchParams");
     if (depth < 0) return options.stylize("[Object]", "special");
     const entries = this.#pairs.map((pair) => pair.map((text) => inspect(text, options)).join(" => "));
     const { name } = this.constructor;
@@ -155,6 +157,8 @@ export class URLSearchParams {
       for (let i = 0; i < this.#pairs.length; i++) callback.call(thisArg, this.#pairs[i][1], this.#pairs[i][0], this);
     }
     Object.assign(URLSearchParams.prototype, { forEach });
+    checkReceivers(URLSearchParams.prototype, "URLSearchParams", (value) => #pairs in value);
+    Reflect.set(URLSearchParams.prototype, Symbol.iterator, Reflect.get(URLSearchParams.prototype, "entries"));
     defineInterface(URLSearchParams);
   }
 }

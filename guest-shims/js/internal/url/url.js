@@ -1,7 +1,6 @@
 // `URL`. The host parses; this holds the parts.
 
 import { call } from "../../core/host.js";
-import { unsupportedFunction } from "../../core/unsupported.js";
 import { defineInterface, pick } from "../../web/idl.js";
 import { missingArgs } from "../errors.js";
 import { inspect, inspectSymbol } from "../inspect/inspect.js";
@@ -113,22 +112,24 @@ class WebUrl {
     return WebUrl.canParse(...texts) ? new WebUrl(...texts) : null;
   }
 
-  static createObjectURL = unsupportedFunction("URL.createObjectURL");
-  static revokeObjectURL = unsupportedFunction("URL.revokeObjectURL");
-
   static {
     for (const [index, part] of PARTS.entries()) {
-      /** @type {PropertyDescriptor & ThisType<WebUrl>} */
-      const accessor = {
-        configurable: true,
-        get() {
+      /** @type {ThisType<WebUrl>} */
+      const named = {
+        get [part]() {
           return this.#current()[index];
         },
-        set(value) {
+        /** @param {unknown} value */
+        set [part](value) {
           this.#set(part, `${value}`);
         },
       };
-      Object.defineProperty(WebUrl.prototype, part, part === "origin" ? { ...accessor, set: undefined } : accessor);
+      const { get, set } = Object.getOwnPropertyDescriptor(named, part) ?? {};
+      Object.defineProperty(WebUrl.prototype, part, {
+        get,
+        set: part === "origin" ? undefined : set,
+        configurable: true,
+      });
     }
   }
 }

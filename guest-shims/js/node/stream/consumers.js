@@ -22,6 +22,11 @@ async function buffer(stream) {
 }
 
 /** @param {Source} stream */
+async function bytes(stream) {
+  return new Uint8Array(await arrayBuffer(stream));
+}
+
+/** @param {Source} stream */
 async function text(stream) {
   const decoder = new TextDecoder();
   let whole = "";
@@ -35,4 +40,4 @@ async function json(stream) {
   return JSON.parse(await text(stream));
 }
 
-export default { arrayBuffer, blob, buffer, text, json };
+export default { arrayBuffer, blob, buffer, bytes, text, json };

@@ -1,5 +1,14 @@
 import { Immediate, Timeout } from "../../core/timers.js";
-import { AbortError, validateAbortSignal, validateBoolean, validateObject } from "../../internal/errors.js";
+import {
+  AbortError,
+  illegalConstructor,
+  invalidThis,
+  validateAbortSignal,
+  validateBoolean,
+  validateNumber,
+  validateObject,
+} from "../../internal/errors.js";
+import { ONCE_WITHOUT_FAIL } from "../../web/events.js";
 
 /** @typedef {{ signal?: AbortSignal, ref?: boolean }} Options */
 
@@ -29,8 +38,14 @@ function begin(options, create, onAbort) {
     stop();
     onAbort(abortError(/** @type {AbortSignal} */ (signal)));
   };
-  signal?.addEventListener("abort", abort);
+  signal?.addEventListener("abort", abort, ONCE_WITHOUT_FAIL);
   return stop;
+}
+
+/** @param {() => void} fire @param {unknown} delay @param {boolean} repeats */
+function newTimeout(fire, delay, repeats) {
+  if (delay !== undefined) validateNumber(delay, "delay");
+  return new Timeout(fire, delay, [], repeats);
 }
 
 /** @type {(create: (fire: () => void) => Timeout | Immediate, value: unknown, options: Options) => Promise<any>} */
@@ -44,7 +59,7 @@ const once = (create, value, options) =>
   });
 
 /** @type {(delay?: number, value?: unknown, options?: Options) => Promise<any>} */
-const setTimeout = (delay, value, options = {}) => once((fire) => new Timeout(fire, delay, [], false), value, options);
+const setTimeout = (delay, value, options = {}) => once((fire) => newTimeout(fire, delay, false), value, options);
 
 /** @type {(value?: unknown, options?: Options) => Promise<any>} */
 const setImmediate = (value, options = {}) => once((fire) => new Immediate(fire, []), value, options);
@@ -68,7 +83,7 @@ async function* setInterval(delay, value, options = {}) {
     failure = error;
     next.resolve(undefined);
   };
-  const stop = begin(options, () => new Timeout(fire, delay, [], true), abort);
+  const stop = begin(options, () => newTimeout(fire, delay, true), abort);
   try {
     while (!failure) {
       await next.promise;
@@ -81,10 +96,24 @@ async function* setInterval(delay, value, options = {}) {
   }
 }
 
-const scheduler = {
-  /** @type {(delay: number, options?: Options) => Promise<void>} */
-  wait: (delay, options) => setTimeout(delay, undefined, options),
-  yield: () => setImmediate(),
-};
+class Scheduler {
+  constructor() {
+    throw illegalConstructor();
+  }
+
+  yield() {
+    if (this !== scheduler) throw invalidThis("Scheduler");
+    return setImmediate();
+  }
+
+  /** @param {number} delay @param {Options} [options] */
+  wait(delay, options) {
+    if (this !== scheduler) throw invalidThis("Scheduler");
+    return setTimeout(delay, undefined, options);
+  }
+}
+
+/** @type {Scheduler} */
+const scheduler = Object.create(Scheduler.prototype);
 
 export default { setTimeout, setImmediate, setInterval, scheduler };

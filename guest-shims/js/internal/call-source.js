@@ -1,7 +1,7 @@
 // Finds the text of a failed `assert(...)` call, which its message quotes.
 
-import { call } from "../../core/host.js";
-import { fileURLToPath } from "../url/file.js";
+import { call } from "../core/host.js";
+import { fileURLToPath } from "./url/file.js";
 
 const FRAME = /((?:file:\/\/)?\/.*):(\d+):(\d+)\)?$/m;
 const CALLEE = /(?<![\w$.])(?:[\w$]+\.)*(?:[\w$]*assert[\w$]*|ok|strict)(?:\.[\w$]+|\["ok"\])*\s*\(/gi;
@@ -25,12 +25,10 @@ function endOfCall(text, from) {
 }
 
 /**
- * @param {Function} callee the assertion that is running
- * @returns {string | undefined} its caller's call, with later lines unindented to the first
+ * @param {{ stack?: string }} holder whose first frame is the call
+ * @returns {string | undefined} the first line of that call
  */
-export function quoteCall(callee) {
-  const holder = { stack: "" };
-  Error.captureStackTrace(holder, callee);
+export function getErrorSourceExpression(holder) {
   const [, file, line, column] = FRAME.exec(String(holder.stack).split("\n")[1]) ?? [];
   /** @type {string | null} */
   const source = file ? call("module.source", file.startsWith("file:") ? fileURLToPath(file) : file) : null;
@@ -42,6 +40,5 @@ export function quoteCall(callee) {
   const at = position - offset;
   const start = [...text.matchAll(CALLEE)].findLast(({ index }) => index <= at && endOfCall(text, index) > at)?.index;
   if (start === undefined) return undefined;
-  const indent = start - text.lastIndexOf("\n", start) - 1;
-  return text.slice(start, endOfCall(text, start)).replace(new RegExp(`\n[ \t]{0,${indent}}`, "g"), "\n");
+  return text.slice(start, endOfCall(text, start)).split(/\r?\n/)[0];
 }
