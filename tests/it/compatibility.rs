@@ -5,38 +5,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::support::{Project, repository};
-
-/// The release whose exports the sandbox follows. A later one has more, which the page does not speak of.
-const REFERENCE_NODE: u32 = 20;
+use crate::support::{Finished, Project, REFERENCE_NODE, may_compare_with_node, repository};
 
 /// The name under which the globals are listed, as if they were a module.
 const GLOBALS: &str = "globalThis";
 
-const LIST_EXPORTS: &str = r#"
-import { builtinModules, createRequire } from "node:module";
-const require = createRequire(import.meta.url);
-const isPublic = (name) => !name.startsWith("_");
-output.major = parseInt(process.versions.node);
-output.exports = { globalThis: Object.getOwnPropertyNames(globalThis) };
-for (const name of builtinModules.filter(isPublic)) output.exports[name] = Object.keys(require(name)).filter(isPublic);
-"#;
+const NODE_EXPORTS: &str = "guest-shims/js/core/node-exports.json";
 
 const SORT_EXPORTS: &str = r#"
 const isStub = (value) => Object(value) === value && Symbol.for("stepwell.unsupported") in value;
-for (const [name, keys] of Object.entries(input)) {
-  const module = name === "globalThis" ? globalThis : process.getBuiltinModule(name) ?? {};
-  const unknown = keys.filter((key) => !(key in module));
+for (const [name, { functions, objects, values }] of Object.entries(input)) {
+  const module = name === "globalThis" ? globalThis : process.getBuiltinModule(name);
+  const keys = [...functions, ...objects, ...Object.keys(values)];
   const stubs = keys.filter((key) => isStub(module[key]));
-  output[name] = { unknown, stubs, works: keys.some((key) => typeof module[key] === "function" && !stubs.includes(key)) };
+  const works = functions.some((key) => !stubs.includes(key));
+  output[name] = { unknown: keys.filter((key) => !(key in module)), stubs, works };
 }
 "#;
-
-#[derive(Deserialize)]
-struct RealNode {
-    major: u32,
-    exports: BTreeMap<String, Vec<String>>,
-}
 
 /// How the sandbox answers for the exports that real Node gives one module.
 #[derive(Deserialize)]
@@ -75,28 +60,48 @@ fn claims() -> BTreeMap<String, Claim> {
     claims
 }
 
-fn run<T: for<'de> Deserialize<'de>>(backend: &str, script: &str, input: Value) -> T {
-    let flow = json!({ "steps": [{ "script": { "path": "s.mjs", "backend": backend, "input": input } }] });
-    let project = Project::with(&[("s.mjs", script), ("flow.yaml", &flow.to_string())]);
-    let report = project.stepwell(&["run", "flow.yaml", "--json"]).exits(0).json();
-    T::deserialize(&report["output"]).unwrap()
+fn generated(path: &str) -> Value {
+    serde_json::from_slice(&std::fs::read(repository(path)).unwrap()).unwrap()
+}
+
+#[test]
+fn what_is_generated_comes_from_the_reference_node() {
+    for path in [NODE_EXPORTS, "guest-shims/js/intl/corrections.json"] {
+        assert_eq!(generated(path)["node"], REFERENCE_NODE, "{path} is out of date: run scripts/follow-node");
+    }
+    if may_compare_with_node() {
+        let mut generator = Project::new().program("node");
+        generator.current_dir(repository("guest-shims")).arg("node-exports.mjs");
+        let names = |exports: &Value| {
+            let modules = exports["modules"].as_object().unwrap().values();
+            // The values differ between builds of one release.
+            json!([
+                modules.map(|found| [&found["functions"], &found["objects"]]).collect::<Vec<_>>(),
+                exports["members"]
+            ])
+        };
+        let live = Finished::from_command(&mut generator).exits(0).json();
+        assert!(names(&live) == names(&generated(NODE_EXPORTS)), "{NODE_EXPORTS} differs: run scripts/follow-node");
+    }
 }
 
 #[test]
 fn the_page_matches_the_exports_of_real_node() {
-    let node: RealNode = run("node", LIST_EXPORTS, json!({}));
-    let sandbox: BTreeMap<String, Found> = run("sandbox", SORT_EXPORTS, json!(node.exports));
-    let is_reference = node.major == REFERENCE_NODE;
+    let flow = json!({ "steps": [{ "script": { "path": "s.mjs", "input": generated(NODE_EXPORTS)["modules"] } }] });
+    let project = Project::with(&[("s.mjs", SORT_EXPORTS), ("flow.yaml", &flow.to_string())]);
+    let report = project.stepwell(&["run", "flow.yaml", "--json"]).exits(0).json();
+    let sandbox = BTreeMap::<String, Found>::deserialize(&report["output"]).unwrap();
     let claims = claims();
     assert!(claims.contains_key(GLOBALS) && sandbox.contains_key("fs"));
 
     let mut wrong = Vec::new();
-    for name in claims.keys().filter(|name| is_reference && !sandbox.contains_key(*name)) {
+    for name in claims.keys().filter(|name| !sandbox.contains_key(*name)) {
         wrong.push(format!("{name} is listed, but Node has no such module"));
     }
     for (name, found) in &sandbox {
+        assert!(found.unknown.is_empty(), "these of {name} are undefined, and should throw: {:?}", found.unknown);
         let Some(claim) = claims.get(name) else {
-            wrong.extend(is_reference.then(|| format!("{name} is not listed")));
+            wrong.push(format!("{name} is not listed"));
             continue;
         };
         let status = match (found.works, claim.missing.is_empty() && !claim.has_limits) {
@@ -107,11 +112,8 @@ fn the_page_matches_the_exports_of_real_node() {
         if claim.status != status {
             wrong.push(format!("{name} is listed as {}, and is {status}", claim.status));
         }
-        let unknown = found.unknown.iter().filter(|key| is_reference || claim.missing.contains(*key));
-        let lacking: BTreeSet<_> = found.stubs.iter().chain(unknown).collect();
-        let listed = claim.missing.iter().filter(|key| is_reference || node.exports[name].contains(key)).collect();
-        if status != "absent" && lacking != listed {
-            let disputed: Vec<_> = lacking.symmetric_difference(&listed).collect();
+        if status != "absent" && found.stubs != claim.missing {
+            let disputed: Vec<_> = found.stubs.symmetric_difference(&claim.missing).collect();
             wrong.push(format!("{name} is wrong about whether these are missing: {disputed:?}"));
         }
     }

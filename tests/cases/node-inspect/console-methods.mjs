@@ -1,0 +1,10 @@
+console.group("outer");
+console.log("two\nlines");
+console.table(new Map([["k", { a: 1 }]]));
+console.groupEnd();
+console.table([{ a: "漢", b: { c: 1, d: 2, e: 3 } }, 5]);
+console.table({ row: { a: 1, b: 2 } }, ["b", "z"]);
+console.dir({ a: { b: 1 } }, { depth: 0 });
+console.count("x");
+console.countReset("x");
+console.count("x");
