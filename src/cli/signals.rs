@@ -1,13 +1,22 @@
 //! Ctrl-C and SIGTERM, which mean the same.
 
+use std::time::{Duration, Instant};
+
 use stepwell_flows::Interrupt;
 use stepwell_runner::{Rejection, codes};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use super::exit::Exit;
 
+/// Signals this close together are one. A terminal signals the whole process group, and a wrapper such as `npm run` or
+/// `timeout` then passes on its own copy.
+const SAME_SIGNAL: Duration = Duration::from_millis(500);
+
 /// From when it is made, these signals no longer end the process.
-pub struct Signals([Signal; 2]);
+pub struct Signals {
+    streams: [Signal; 2],
+    last_counted: Option<Instant>,
+}
 
 impl Signals {
     pub fn listen() -> Result<Self, Rejection> {
@@ -15,14 +24,20 @@ impl Signals {
             signal(kind)
                 .map_err(|error| Rejection::new(codes::INTERNAL_ERROR, format!("cannot catch signals: {error}")))
         };
-        Ok(Self([listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?]))
+        Ok(Self { streams: [listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?], last_counted: None })
     }
 
     pub async fn next(&mut self) {
-        let [interrupt, terminate] = &mut self.0;
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
+        let [interrupt, terminate] = &mut self.streams;
+        loop {
+            tokio::select! {
+                _ = interrupt.recv() => {}
+                _ = terminate.recv() => {}
+            }
+            if self.last_counted.is_none_or(|last| last.elapsed() >= SAME_SIGNAL) {
+                self.last_counted = Some(Instant::now());
+                return;
+            }
         }
     }
 }

@@ -42,8 +42,23 @@ fn the_second_cancels_cleanup() {
     let project = Project::with(&[("spin.mjs", SPIN), ("flow.yaml", &flow)]);
     let running = project.start(&["run", "flow.yaml", "--json"]);
     signal_at(&project, &running, "begun", Signal::INT);
-    signal_at(&project, &running, "tidying", Signal::INT);
+    wait_until("cleanup has begun", || project.path("tidying").exists());
+    std::thread::sleep(std::time::Duration::from_millis(600));
+    running.signal(Signal::INT);
     assert_eq!(statuses(&running.finish().exits(130).json()), ["error", "error", "skip"]);
+}
+
+#[test]
+fn a_signal_that_a_wrapper_repeats_does_not_cancel_cleanup() {
+    let project = Project::with(&[("flow.yaml", "steps: [{ wait: 600000 }]\ncleanup: [{ wait: 700 }]")]);
+    let running = project.start(&["run", "flow.yaml", "--json-stream"]);
+    running.wait_for("600000 ms");
+    // Two of one kind could be merged by the kernel.
+    running.signal(Signal::INT);
+    running.signal(Signal::TERM);
+    let lines = running.finish().exits(130).stdout;
+    let report: Value = serde_json::from_str(lines.lines().last().unwrap()).unwrap();
+    assert_eq!(statuses(&report), ["error", "pass"]);
 }
 
 #[test]
