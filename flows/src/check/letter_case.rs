@@ -27,7 +27,12 @@ impl Listings {
                 actual.push(component);
                 continue;
             };
-            match self.names(base.join(&actual)) {
+            let folder = base.join(&actual);
+            if is_surely_exact(&folder, name) {
+                actual.push(name);
+                continue;
+            }
+            match self.names(folder) {
                 Some(names) if !names.contains(name) => {
                     let wanted = folded(name);
                     match names.iter().filter(|known| folded(known) == wanted).min() {
@@ -64,6 +69,31 @@ impl Listings {
     }
 }
 
+/// Whether `name` exists, and the same name in another case does not. That spares listing the folder, which would
+/// cost each of its flows as much as there are flows.
+fn is_surely_exact(folder: &Path, name: &OsStr) -> bool {
+    let Some(text) = name.to_str() else { return false };
+    let exists = |name: &str| folder.join(name).symlink_metadata().is_ok();
+    let other_case = [text.to_uppercase(), text.to_lowercase()].into_iter().find(|other| other != text);
+    exists(text) && !other_case.is_some_and(|other| exists(&other))
+}
+
 fn folded(name: &OsStr) -> String {
     name.to_string_lossy().to_lowercase()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_name_that_is_in_doubt_lists_its_folder() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("step.mjs"), "").unwrap();
+        let ignores_case = folder.path().join("STEP.MJS").exists();
+        let mut listings = Listings::default();
+        assert_eq!(listings.spelling(folder.path(), "step.mjs".as_ref()), Spelling::Exact);
+        assert_eq!(listings.0.len(), usize::from(ignores_case));
+        assert_eq!(listings.spelling(folder.path(), "Step.mjs".as_ref()), Spelling::Otherwise("step.mjs".into()));
+    }
 }
