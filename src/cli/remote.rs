@@ -114,13 +114,8 @@ impl RemoteArgs {
         let dispatcher = Dispatcher::new(connect(self.temporal.as_deref().unwrap_or_default()).await?, queue);
         let message =
             format!("no worker is polling the task queue `{}`; the run waits for a `stepwell worker`", echo(queue));
-        let watcher = dispatcher.clone();
-        tokio::spawn(async move {
-            tokio::time::sleep(std::time::Duration::from_secs(3)).await;
-            if watcher.has_no_workers().await {
-                print::err(&diagnostic::warning(&Warning::new(message)));
-            }
-        });
+        let warning = diagnostic::warning(&Warning::new(message));
+        tokio::spawn(dispatcher.clone().watch_workers(move || print::err(&warning)));
         Ok(dispatcher)
     }
 }

@@ -1,7 +1,7 @@
 //! The two activities. They decide what may be repeated, so they are safe under any caller's retry policy.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 use stepwell_flows::{Interrupt, Replay, Report};
@@ -12,12 +12,9 @@ use temporalio_sdk::activities::{ActivityContext, ActivityError};
 
 use super::digest::digest;
 use super::fit::fit;
-use super::lost;
 use super::payload::JsonPayload;
+use super::{heartbeat, lost};
 use crate::request::{Prepared, RequestKind, ran_nothing};
-
-/// Cancellation arrives in the reply to a heartbeat, so this is also how long that takes.
-pub const HEARTBEAT: Duration = Duration::from_millis(500);
 
 pub struct Activities {
     pub runner: Runner,
@@ -123,9 +120,14 @@ impl Activities {
 
     /// Heartbeats go on through a cancelled run's cleanup.
     async fn keep_in_touch(&self, context: &ActivityContext, interrupt: &Interrupt) -> std::convert::Infallible {
+        let (began, timeout) = (Instant::now(), context.info().heartbeat_timeout);
+        let mut due = began + heartbeat::pause(began.elapsed(), timeout);
         loop {
             tokio::select! {
-                () = tokio::time::sleep(HEARTBEAT) => drop(context.record_heartbeat(Progress::default()).await),
+                () = tokio::time::sleep_until(due.into()) => {
+                    _ = context.record_heartbeat(Progress::default()).await;
+                    due = Instant::now() + heartbeat::pause(began.elapsed(), timeout);
+                }
                 () = context.cancelled(), if !interrupt.is_raised() => interrupt.raise(),
                 () = self.abort.cancelled(), if !interrupt.is_raised() => interrupt.raise(),
             }

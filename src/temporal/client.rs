@@ -1,6 +1,7 @@
 //! Sends a request to the workers, and waits for its report.
 
 use std::hash::{BuildHasher, RandomState};
+use std::time::SystemTime;
 
 use stepwell_flows::{Interrupt, Report};
 use stepwell_runner::{Json, Rejection, codes};
@@ -10,31 +11,51 @@ use temporalio_client::tonic::{Code, IntoRequest};
 use temporalio_client::{
     Client, NamespacedClient, WorkflowCancelOptions, WorkflowGetResultOptions, WorkflowStartOptions,
 };
+use temporalio_common::protos::temporal::api::common::v1::WorkflowExecution;
 use temporalio_common::protos::temporal::api::taskqueue::v1::TaskQueue;
-use temporalio_common::protos::temporal::api::workflowservice::v1::DescribeTaskQueueRequest;
+use temporalio_common::protos::temporal::api::workflowservice::v1::{
+    DescribeTaskQueueRequest, DescribeWorkflowExecutionRequest,
+};
+use tokio::sync::watch;
 
 use super::lost;
 use super::payload::JsonPayload;
 use super::workflows::{Execute, RunFlow};
 use crate::request::RequestKind;
 
+/// The workflow's start, and the scheduling of its first task.
+const EVENTS_AT_START: i64 = 2;
+
 #[derive(Clone)]
 pub struct Dispatcher {
     client: Client,
     task_queue: String,
+    /// The id of the workflow that was started last.
+    last_sent: watch::Sender<String>,
 }
 
 impl Dispatcher {
     pub fn new(client: Client, task_queue: &str) -> Self {
-        Self { client, task_queue: task_queue.to_owned() }
+        Self { client, task_queue: task_queue.to_owned(), last_sent: watch::Sender::default() }
     }
 
-    /// Whether the server knows of no worker on the task queue.
-    pub async fn has_no_workers(&self) -> bool {
+    /// When each worker that the server lists last polled for workflow tasks, which a full worker still does.
+    pub(super) async fn last_polls(&self) -> Option<Vec<SystemTime>> {
         let task_queue = Some(TaskQueue { name: self.task_queue.clone(), ..TaskQueue::default() });
         let request = DescribeTaskQueueRequest { namespace: self.client.namespace(), task_queue, ..Default::default() };
         let described = WorkflowService::describe_task_queue(&mut self.client.clone(), request.into_request()).await;
-        described.is_ok_and(|described| described.get_ref().pollers.is_empty())
+        let pollers = described.ok()?.into_inner().pollers;
+        Some(pollers.into_iter().filter_map(|poller| poller.last_access_time?.try_into().ok()).collect())
+    }
+
+    /// Whether no worker has so much as looked at the workflow that was started last.
+    pub(super) async fn last_sent_is_untouched(&self) -> bool {
+        let execution = Some(WorkflowExecution { workflow_id: self.last_sent.borrow().clone(), ..Default::default() });
+        let request = DescribeWorkflowExecutionRequest { namespace: self.client.namespace(), execution };
+        let described =
+            WorkflowService::describe_workflow_execution(&mut self.client.clone(), request.into_request()).await;
+        let info = described.ok().and_then(|described| described.into_inner().workflow_execution_info);
+        info.is_some_and(|info| info.history_length <= EVENTS_AT_START)
     }
 
     /// A rejection means that nothing ran.
@@ -61,6 +82,8 @@ impl Dispatcher {
             }
             Err(error) => return Ok(unknown(error.to_string())),
         }
+
+        self.last_sent.send_replace(id.clone());
 
         // Both workflows give the same kind of result.
         let workflow = self.client.get_workflow_handle::<RunFlow>(&id);

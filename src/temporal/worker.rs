@@ -1,17 +1,21 @@
 //! Takes runs from a task queue.
 
+use std::time::Duration;
+
 use stepwell_runner::{Rejection, Runner, codes};
 use temporalio_client::Client;
 use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
 use temporalio_sdk::{Runtime, WorkerOptions};
 
-use super::activities::{Activities, HEARTBEAT};
+use super::activities::Activities;
 use super::connection::root_cause;
 use super::workflows::{Execute, RunFlow};
 use crate::http::Shutdown;
 
 /// A workflow task takes well under a millisecond.
 const WORKFLOW_TASKS: usize = 16;
+/// A run paces its own heartbeats, so the SDK need not hold any back for long.
+const HEARTBEAT_THROTTLE: Duration = Duration::from_millis(500);
 
 pub struct Worker {
     inner: temporalio_sdk::Worker,
@@ -35,8 +39,8 @@ impl Worker {
             .nexus_task_slot_supplier(FixedSizeSlotSupplier::new(1));
         let options = WorkerOptions::new(task_queue)
             .tuner(tuner.build())
-            .max_heartbeat_throttle_interval(HEARTBEAT)
-            .default_heartbeat_throttle_interval(HEARTBEAT)
+            .max_heartbeat_throttle_interval(HEARTBEAT_THROTTLE)
+            .default_heartbeat_throttle_interval(HEARTBEAT_THROTTLE)
             // Replaying one activity costs nothing, and a cached workflow would wait for a worker that is lost.
             .max_cached_workflows(0)
             .register_activities(Activities { runner, abort: shutdown.abort.clone() })

@@ -120,6 +120,19 @@ fn a_lost_workers_idempotent_run_goes_to_another() {
 }
 
 #[test]
+fn a_run_says_that_it_has_no_worker_although_a_killed_one_is_still_listed() {
+    let mut cluster = cluster_with(1, &format!("steps: {}", step("a", false)));
+    assert_eq!(cluster.send(&["run", "flow.yaml"]).finish().exits(0).stderr, "");
+    cluster.workers.clear();
+    let caller = cluster.send(&["run", "flow.yaml"]);
+    crate::support::wait_until("the caller warns", || caller.stderr().contains("no worker is polling"));
+    let listed = cluster.temporal(&["task-queue", "describe", "--task-queue", "stepwell", "--output", "json"]).json();
+    assert!(listed["pollers"][0].is_object(), "{listed}");
+    cluster.add_worker(&[]);
+    caller.finish().exits(0);
+}
+
+#[test]
 fn ctrl_c_stops_the_script_and_runs_cleanup() {
     let mut cluster = cluster_with(2, &format!("steps: {}\ncleanup: {}", step("main", true), step("cleanup", false)));
     let caller = cluster.send(&["run", "flow.yaml", "--json"]);

@@ -94,6 +94,12 @@ impl Running {
         shown
     }
 
+    /// What it has written to stderr so far.
+    #[cfg(feature = "temporal")]
+    pub fn stderr(&self) -> String {
+        self.stderr.text()
+    }
+
     pub fn signal(&self, signal: Signal) {
         kill_process(Pid::from_child(&self.child), signal).unwrap();
     }
