@@ -30,6 +30,7 @@ pub enum Event<'a> {
     #[non_exhaustive]
     StepStarted {
         index: usize,
+        id: &'a str,
         kind: StepKind,
         target: &'a str,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -40,6 +41,7 @@ pub enum Event<'a> {
     #[non_exhaustive]
     Log {
         index: usize,
+        id: &'a str,
         /// `stdout` or `stderr`.
         stream: &'static str,
         text: &'a str,

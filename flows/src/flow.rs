@@ -1,14 +1,14 @@
-//! A flow that has passed every check, with its nested steps laid out in one list.
+//! A flow that has passed every check.
 
-use std::collections::{BTreeMap, HashMap};
-use std::ops::Range;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use stepwell_runner::{Admitted, Ask, Backend, CancellationToken, Json, Object, Rejection, Run, Runner};
 
 use crate::Warning;
-use crate::model::{Action, FlowFile, Step};
+use crate::model::FlowFile;
+use crate::plan::{Plan, Task};
 use crate::reference::{Scope, Source};
 
 /// A flow that is ready to run, any number of times.
@@ -18,46 +18,6 @@ pub struct Flow {
     pub(crate) origin: Origin,
     pub(crate) file: Arc<FlowFile>,
     pub(crate) plan: Plan,
-}
-
-/// Everything that checking a flow found out.
-#[derive(Default)]
-pub(crate) struct Plan {
-    /// Each `run` or `when` is followed by the steps within it. The flow's own cleanup comes last.
-    pub steps: Vec<Planned>,
-    pub cleanup_start: usize,
-    pub phases: Vec<Range<usize>>,
-    /// The host variables that it refers to, if they are set.
-    pub env: HashMap<String, Json>,
-    /// Each secret that it refers to, with one of the backends that gets it.
-    pub secrets: BTreeMap<String, Option<Backend>>,
-    pub files: Vec<PathBuf>,
-    pub warnings: Vec<Warning>,
-    /// How many script steps each backend has.
-    pub scripts: [usize; 2],
-}
-
-pub(crate) struct Planned {
-    pub step: Arc<Step>,
-    pub origin: Origin,
-    pub ready: Ready,
-    /// The index after its last nested step.
-    pub end: usize,
-    pub depth: u32,
-    pub cleanup: bool,
-    /// Whether a `when` may skip it.
-    pub guarded: bool,
-}
-
-/// What was looked up for a step.
-pub(crate) enum Ready {
-    Nothing,
-    Script(Arc<ReadyScript>),
-    Run {
-        cleanup_start: usize,
-    },
-    /// `SERVER/TOOL`.
-    Tool(Box<str>),
 }
 
 /// Shared by all the steps that ask for the same.
@@ -116,12 +76,12 @@ impl Flow {
 
     /// Whether some script step names no backend, and so runs on the default one.
     pub fn follows_default_backend(&self) -> bool {
-        self.plan.steps.iter().any(|planned| matches!(&planned.ready, Ready::Script(script) if !script.backend_named))
+        self.plan.nodes().any(|node| matches!(&node.task, Task::Script(_, script) if !script.backend_named))
     }
 
     /// How many steps it has, nested and cleanup steps included.
     pub fn step_count(&self) -> usize {
-        self.plan.steps.len()
+        self.plan.step_count
     }
 
     /// Its own file, its nested flows and its scripts: each once, as first met, with links resolved.
@@ -137,39 +97,28 @@ impl Flow {
 
     /// Refuses an input that lacks a value which some step is sure to need.
     pub fn check_input(&self, input: impl Into<Json>) -> Result<(), Rejection> {
-        self.check_references(0..self.plan.cleanup_start, &input.into(), None)
+        self.check_references(&input.into(), None)
     }
 
-    /// Refuses to run the top-level step `number`, counted from 0, if a reference of it is sure to be missing.
-    pub fn check_step(&self, number: usize, input: &Json, document: &Object) -> Result<(), Rejection> {
-        self.check_references(self.top_level_step(number), input, Some(document))
-    }
-
-    /// The step and those within it. It is empty if there is no such step.
-    pub(crate) fn top_level_step(&self, number: usize) -> Range<usize> {
-        let mut found =
-            self.plan.steps[..self.plan.cleanup_start].iter().enumerate().filter(|(_, step)| step.depth == 0);
-        found.nth(number).map_or(0..0, |(index, step)| index..step.end)
-    }
-
-    fn check_references(&self, steps: Range<usize>, input: &Json, document: Option<&Object>) -> Result<(), Rejection> {
+    /// Refuses a reference that is sure to be missing. `document` is the one that the run starts from, if that is known.
+    pub(crate) fn check_references(&self, input: &Json, document: Option<&Object>) -> Result<(), Rejection> {
         let empty = Object::new();
         let scope = Scope::new(document.unwrap_or(&empty), input, &self.plan.env);
         let mut document_is_known = document.is_some();
-        for planned in &self.plan.steps[steps] {
-            let certain = if planned.guarded || planned.cleanup { Vec::new() } else { planned.step.references() };
-            for reference in certain {
-                let known =
-                    reference.source == Source::Input || (reference.source == Source::Output && document_is_known);
-                if known
-                    && planned.step.probe().is_none()
-                    && let Err(missing) = scope.look_up(reference)
-                {
+        for node in self.plan.nodes().filter(|node| !node.cleanup) {
+            let is_certain = !node.guarded && node.step.probe().is_none();
+            for reference in if is_certain { node.step.references() } else { Vec::new() } {
+                let is_known = match reference.source {
+                    Source::Input => true,
+                    Source::Output => document_is_known,
+                    _ => false,
+                };
+                if is_known && let Err(missing) = scope.look_up(reference) {
                     let scrubber = self.begin(CancellationToken::new()).0.scrubber();
-                    return Err(planned.origin.mark(missing.explain(&scrubber), self.runner.project()));
+                    return Err(node.origin.mark(missing.explain(&scrubber), self.runner.project()));
                 }
             }
-            document_is_known &= !matches!(planned.step.action, Action::Script(_) | Action::Tool(_));
+            document_is_known &= !node.has_effects();
         }
         Ok(())
     }

@@ -11,6 +11,7 @@ mod keys;
 mod model;
 mod parse;
 pub mod phases;
+mod plan;
 pub mod record;
 mod reference;
 mod replay;

@@ -44,14 +44,14 @@ pub(crate) struct Step {
 }
 
 pub(crate) enum Action {
-    Script(Box<ScriptStep>),
-    Echo(Text),
-    Wait(Amount),
-    Assert(Box<Condition>),
-    When(Box<Condition>, Vec<Arc<Step>>),
-    Run(Text),
-    Tool(Box<ToolStep>),
-    Decide(Box<DecideStep>),
+    Script(Arc<ScriptStep>),
+    Echo(Arc<Text>),
+    Wait(Arc<Amount>),
+    Assert(Arc<Condition>),
+    When(Arc<Condition>, Vec<Arc<Step>>),
+    Run(Arc<Text>),
+    Tool(Arc<ToolStep>),
+    Decide(Arc<DecideStep>),
 }
 
 pub(crate) struct ScriptStep {
@@ -139,8 +139,7 @@ impl Step {
                 Code::Inline(..) => stepwell_runner::Script::INLINE_NAME.to_owned(),
             },
             Action::Echo(text) | Action::Run(text) => text.to_string(),
-            Action::Wait(Amount::Fixed(milliseconds)) => format!("{milliseconds} ms"),
-            Action::Wait(Amount::Text(text)) => format!("{text} ms"),
+            Action::Wait(amount) => format!("{amount} ms"),
             Action::Assert(condition) | Action::When(condition, _) => condition.to_string(),
             Action::Tool(tool) => tool.name.to_string(),
             Action::Decide(decide) => match &decide.subject {
@@ -211,6 +210,15 @@ impl Amount {
     pub fn references(&self) -> impl Iterator<Item = &Reference> {
         let text = if let Self::Text(text) = self { Some(text) } else { None };
         text.into_iter().flat_map(Text::references)
+    }
+}
+
+impl std::fmt::Display for Amount {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Fixed(number) => number.fmt(formatter),
+            Self::Text(text) => text.fmt(formatter),
+        }
     }
 }
 

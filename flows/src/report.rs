@@ -56,6 +56,9 @@ pub struct Report {
 pub struct StepReport {
     /// Its place in the flow with nested steps laid out in line, from 0. It is the same in every run.
     pub index: usize,
+    /// Its path through the flow, such as `2.0` for the first step within the third. No two steps of a run share one.
+    #[serde(default)]
+    pub id: String,
     pub kind: StepKind,
     /// The script, flow or tool; the condition; or, for `echo`, the text with its references resolved.
     pub target: String,
@@ -183,6 +186,7 @@ impl StepReport {
     pub fn new(index: usize, kind: StepKind, target: impl Into<String>) -> Self {
         Self {
             index,
+            id: index.to_string(),
             kind,
             target: target.into(),
             backend: None,

@@ -86,7 +86,7 @@ impl Checker {
     pub fn script(&self, keys: Object, references: References) -> Result<Flow, Rejection> {
         let name = stem(keys.get("path").and_then(Json::as_str).unwrap_or("inline").as_ref());
         let loaded = parse::requested_script(keys, references, self.runner.scope_secrets()).map(|script| {
-            let step = Step { place: Place { field: "".into(), at: None }, action: Action::Script(Box::new(script)) };
+            let step = Step { place: Place { field: "".into(), at: None }, action: Action::Script(script.into()) };
             let file = Arc::new(FlowFile { steps: vec![Arc::new(step)], ..FlowFile::default() });
             Loaded { origin: Origin::default(), tree: None, file }
         });

@@ -1,4 +1,4 @@
-//! Walks a flow and those that it runs, checking each step and laying all of them out in one list.
+//! Walks a flow and those that it runs, checking each step and building the plan's tree.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -10,8 +10,8 @@ use super::Checker;
 use super::files::{Loaded, locate, read_flow};
 use super::letter_case::Listings;
 use super::script::Scripts;
-use crate::flow::{Plan, Planned, Ready};
-use crate::model::{self, Action, Amount, Step, ToolStep};
+use crate::model::{self, Action, Amount, DecideStep, Step, ToolStep};
+use crate::plan::{Body, Node, Plan, Task};
 use crate::reference::{Reference, Scope, Source, Text};
 use crate::{find, phases};
 
@@ -77,105 +77,128 @@ impl<'a> Planner<'a> {
             phases::check_paths(runner, &root.file.phases).map_err(|no| root.mark(no, runner.project()))?;
         }
         self.decisions = phases::DecisionTypes::of(&root.file.phases);
-        self.plan.cleanup_start = self.flow(root, Within::default())?;
+        self.plan.body = self.flow(root, Within::default())?;
         Ok(self.plan)
     }
 
-    /// Returns the index at which the flow's cleanup starts.
-    fn flow(&mut self, loaded: &Loaded, within: Within) -> Result<usize, Rejection> {
+    fn flow(&mut self, loaded: &Loaded, within: Within) -> Result<Body, Rejection> {
         self.walking.extend(loaded.origin.0.clone());
-        self.steps(&loaded.file.steps, loaded, within)?;
+        let steps = self.steps(&loaded.file.steps, "", loaded, within)?;
         for (index, phase) in loaded.file.phases.iter().enumerate() {
-            let start = self.plan.steps.len();
-            self.steps(&phase.steps, loaded, Within { phase: Some(index), ..within })?;
-            self.plan.phases.push(start..self.plan.steps.len());
+            let in_phase = Within { phase: Some(index), ..within };
+            let steps = self.steps(&phase.steps, &format!("{}.", phase.id), loaded, in_phase)?;
+            self.plan.phases.push(steps);
         }
-        let cleanup_start = self.plan.steps.len();
-        self.steps(&loaded.file.cleanup, loaded, Within { cleanup: true, phase: None, ..within })?;
+        let in_cleanup = Within { cleanup: true, phase: None, ..within };
+        let cleanup = self.steps(&loaded.file.cleanup, "cleanup.", loaded, in_cleanup)?;
         self.walking.pop();
-        Ok(cleanup_start)
+        Ok(Body { steps, cleanup })
     }
 
-    fn steps(&mut self, steps: &[Arc<Step>], loaded: &Loaded, within: Within) -> Result<(), Rejection> {
-        steps.iter().try_for_each(|step| {
-            self.step(step, loaded, within).map_err(|rejection| loaded.mark(rejection, self.checker.runner.project()))
-        })
+    /// `list` begins each step's segment.
+    fn steps(
+        &mut self,
+        steps: &[Arc<Step>],
+        list: &str,
+        loaded: &Loaded,
+        within: Within,
+    ) -> Result<Vec<Node>, Rejection> {
+        let mut nodes = Vec::with_capacity(steps.len());
+        for (position, step) in steps.iter().enumerate() {
+            let index = self.plan.step_count;
+            let task = self.step(step, loaded, within).map_err(|no| loaded.mark(no, self.checker.runner.project()))?;
+            let Within { depth, cleanup, guarded, .. } = within;
+            nodes.push(Node {
+                step: step.clone(),
+                origin: loaded.origin.clone(),
+                task,
+                segment: format!("{list}{position}").into(),
+                index,
+                end: self.plan.step_count,
+                depth,
+                cleanup,
+                guarded,
+            });
+        }
+        Ok(nodes)
     }
 
-    fn step(&mut self, step: &Arc<Step>, loaded: &Loaded, within: Within) -> Result<(), Rejection> {
-        let index = self.plan.steps.len();
-        if index == MAX_STEPS || within.depth > MAX_NESTING {
-            let (max, what) =
-                if index == MAX_STEPS { (MAX_STEPS as u64, "steps") } else { (MAX_NESTING.into(), "levels") };
+    fn step(&mut self, step: &Step, loaded: &Loaded, within: Within) -> Result<Task, Rejection> {
+        let is_full = self.plan.step_count == MAX_STEPS;
+        if is_full || within.depth > MAX_NESTING {
+            let (max, what) = if is_full { (MAX_STEPS as u64, "steps") } else { (MAX_NESTING.into(), "levels") };
             let message = format!("with its `run` and `when` steps laid out, the flow has more than {max} {what}");
             return Err(step.place.mark(Rejection::new(codes::FLOW_TOO_LARGE, message).max(max)));
         }
-        let Within { depth, cleanup, guarded, .. } = within;
-        if self.depth == Depth::Files {
-            self.list_script(step, loaded).map_err(|rejection| under(step, "script.path", rejection))?;
-        }
-        let ready = if self.depth == Depth::Everything { self.admit(step, loaded)? } else { Ready::Nothing };
-        let origin = loaded.origin.clone();
-        self.plan.steps.push(Planned { step: step.clone(), origin, ready, end: index + 1, depth, cleanup, guarded });
-
-        let inner = Within { depth: depth + 1, ..within };
-        match &step.action {
-            Action::When(_, steps) => {
-                let outer = self.probed.len();
-                let variable = step.probe().filter(|probe| probe.source == Source::Env);
-                self.probed.extend(variable.map(|probe| probe.name().to_owned()));
-                self.steps(steps, loaded, Within { guarded: true, ..inner })?;
-                self.probed.truncate(outer);
-            }
-            Action::Run(path) => {
-                let nested = self.nested(path, loaded).map_err(|rejection| under(step, "run", rejection))?;
-                self.plan.steps[index].ready = Ready::Run { cleanup_start: self.flow(&nested, inner)? };
-            }
-            Action::Decide(decide) => {
-                let Some(phase) = within.phase else {
-                    let rejection = Rejection::new(codes::PHASES_NOT_SUPPORTED, "a `decide` step belongs in a phase");
-                    return Err(step
-                        .place
-                        .mark(rejection.recovery("Move it into a phase's `steps`, outside any cleanup.")));
-                };
-                self.decisions.admit(&decide.kind, phase).map_err(|rejection| under(step, "decide", rejection))?;
-            }
-            _ => {}
-        }
-        self.plan.steps[index].end = self.plan.steps.len();
-        Ok(())
-    }
-
-    fn list_script(&mut self, step: &Step, loaded: &Loaded) -> Result<(), Rejection> {
-        if let Action::Script(script) = &step.action
-            && let model::Code::Path(path) = &script.code
-        {
-            let (runner, written) = (&self.checker.runner, [self.host_text(path)?.into()]);
-            let found =
-                locate(runner, &mut self.listings, loaded.folder(runner.project()), &written, codes::SCRIPT_NOT_FOUND)?;
-            self.list_file(&runner.check_root(&found)?);
-        }
-        Ok(())
-    }
-
-    /// Checks what a step asks of the host and the policy.
-    fn admit(&mut self, step: &Step, loaded: &Loaded) -> Result<Ready, Rejection> {
-        let references = step.references();
+        self.plan.step_count += 1;
+        let references = if self.depth == Depth::Everything { step.references() } else { Vec::new() };
         for reference in references.iter().filter(|reference| reference.source == Source::Env) {
             let optional = step.probe().is_some() || self.probed.iter().any(|name| name == reference.name());
             self.variable(reference, optional)?;
         }
-        let ready = match &step.action {
-            Action::Script(script) => Ready::Script(self.script(script, step, loaded)?),
-            Action::Tool(tool) => Ready::Tool(self.tool(tool, step)?),
-            Action::Wait(amount) => self.known_amount(Some(amount), codes::INVALID_VALUE).map(|_| Ready::Nothing)?,
-            _ => Ready::Nothing,
+        let task = self.task(step, loaded, within)?;
+        let backend = match &task {
+            Task::Script(_, script) => Some(script.admitted.backend()),
+            _ => None,
         };
-        let backend = if let Ready::Script(script) = &ready { Some(script.admitted.backend()) } else { None };
         for reference in references.iter().filter(|reference| reference.source == Source::Secret) {
             self.secret(reference, backend)?;
         }
-        Ok(ready)
+        Ok(task)
+    }
+
+    fn task(&mut self, step: &Step, loaded: &Loaded, within: Within) -> Result<Task, Rejection> {
+        let admits = self.depth == Depth::Everything;
+        let inner = Within { depth: within.depth + 1, ..within };
+        Ok(match &step.action {
+            Action::Script(script) if admits => Task::Script(script.clone(), self.script(script, step, loaded)?),
+            Action::Script(script) => {
+                if let (model::Code::Path(path), Depth::Files) = (&script.code, self.depth) {
+                    self.list_script(path, loaded).map_err(|rejection| under(step, "script.path", rejection))?;
+                }
+                Task::Unadmitted
+            }
+            Action::Tool(tool) if admits => Task::Tool(tool.clone(), self.tool(tool, step)?),
+            Action::Tool(_) => Task::Unadmitted,
+            Action::Echo(text) => Task::Echo(text.clone()),
+            Action::Wait(amount) => {
+                self.known_amount(Some(amount), codes::INVALID_VALUE)?;
+                Task::Wait(amount.clone())
+            }
+            Action::Assert(condition) => Task::Assert(condition.clone()),
+            Action::Decide(decide) => {
+                self.check_decision(decide, step, within)?;
+                Task::Decide(decide.clone())
+            }
+            Action::When(condition, steps) => {
+                let outer = self.probed.len();
+                let variable = step.probe().filter(|probe| probe.source == Source::Env);
+                self.probed.extend(variable.map(|probe| probe.name().to_owned()));
+                let steps = self.steps(steps, "", loaded, Within { guarded: true, ..inner })?;
+                self.probed.truncate(outer);
+                Task::When(condition.clone(), steps)
+            }
+            Action::Run(path) => {
+                let nested = self.nested(path, loaded).map_err(|rejection| under(step, "run", rejection))?;
+                Task::Run(self.flow(&nested, inner)?)
+            }
+        })
+    }
+
+    fn check_decision(&self, decide: &DecideStep, step: &Step, within: Within) -> Result<(), Rejection> {
+        let Some(phase) = within.phase else {
+            let rejection = Rejection::new(codes::PHASES_NOT_SUPPORTED, "a `decide` step belongs in a phase");
+            return Err(step.place.mark(rejection.recovery("Move it into a phase's `steps`, outside any cleanup.")));
+        };
+        self.decisions.admit(&decide.kind, phase).map_err(|rejection| under(step, "decide", rejection))
+    }
+
+    fn list_script(&mut self, path: &Text, loaded: &Loaded) -> Result<(), Rejection> {
+        let (runner, written) = (&self.checker.runner, [self.host_text(path)?.into()]);
+        let folder = loaded.folder(runner.project());
+        let found = locate(runner, &mut self.listings, folder, &written, codes::SCRIPT_NOT_FOUND)?;
+        self.list_file(&runner.check_root(&found)?);
+        Ok(())
     }
 
     fn nested(&mut self, path: &Text, parent: &Loaded) -> Result<Loaded, Rejection> {

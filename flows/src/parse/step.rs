@@ -40,14 +40,14 @@ impl Parser {
         let keys = field.fields(admitted).map_err(|rejection| misplaced_key(field, admitted, rejection))?;
         let body = keys.require(admitted[0])?;
         let action = match admitted[0] {
-            "script" => Action::Script(Box::new(script(&body)?)),
-            "echo" => Action::Echo(Text::read(&body, Source::PUBLIC)?),
-            "wait" => Action::Wait(amount(&body, 0, codes::INVALID_VALUE)?),
-            "assert" => Action::Assert(Box::new(self.condition(&body)?)),
-            "when" => Action::When(Box::new(self.condition(&body)?), self.steps(&keys.require("steps")?)?),
-            "run" => Action::Run(host_text(&body, "the path of a flow")?),
-            "tool" => Action::Tool(Box::new(tool(&body, &keys)?)),
-            _ => Action::Decide(Box::new(decide(&body)?)),
+            "script" => Action::Script(script(&body)?.into()),
+            "echo" => Action::Echo(Text::read(&body, Source::PUBLIC)?.into()),
+            "wait" => Action::Wait(amount(&body, 0, codes::INVALID_VALUE)?.into()),
+            "assert" => Action::Assert(self.condition(&body)?.into()),
+            "when" => Action::When(self.condition(&body)?.into(), self.steps(&keys.require("steps")?)?),
+            "run" => Action::Run(host_text(&body, "the path of a flow")?.into()),
+            "tool" => Action::Tool(tool(&body, &keys)?.into()),
+            _ => Action::Decide(decide(&body)?.into()),
         };
         Ok(Step { place: Place::of(field), action })
     }

@@ -245,7 +245,7 @@ impl PhasedFlow {
             PhaseProgress { id: phase.id.clone(), name: phase.name.clone(), state }
         });
         let phase = run.phases().get(standing.phase).map(|phase| phase.id.clone());
-        let is_done = phase.is_none() && (saved.cleaned || self.flow.file.cleanup.is_empty());
+        let is_done = phase.is_none() && (saved.cleaned || self.flow.plan.body.cleanup.is_empty());
         PhaseStatus {
             ok: true,
             flow: self.flow.name().to_owned(),

@@ -2,14 +2,16 @@
 
 use stepwell_runner::{Failure, Json, Rejection, Scrubber, codes};
 
+use super::Gate;
 use super::gate::{Checklist, Judge};
+use super::journal::Journal;
 use super::run::SavedRun;
 use super::standing::Standing;
 use super::store::Saved;
-use super::{Gate, Journal};
-use crate::replay::Replayer;
+use crate::plan::walk;
+use crate::replay::{AFTER_FAILURE, Frame, Replayer};
 use crate::state::State;
-use crate::{Event, Flow, Replay, Replayed, StepKind, StepReport, Warning};
+use crate::{Event, Flow, Replay, Replayed, Warning};
 
 /// Which saved run to take up, and how. The default resumes the run `default`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -54,17 +56,16 @@ impl Flow {
         let mut state = run.open()?;
         let (standing, cleaned) = run.prepare(&mut state, &mut replay, resume)?;
 
-        let mut replayer = Replayer::start(self, replay);
+        let (mut replayer, mut frame) = Replayer::new(self, replay);
+        replayer.announce();
+        frame.scope = Some(String::new());
         let was_complete = standing.phase == run.phases().len();
-        let stop = run.go(&mut state, &mut replayer, standing).await.unwrap_or_else(|fault| {
+        let stop = run.go(&mut state, &mut replayer, &mut frame, standing).await.unwrap_or_else(|fault| {
             // Steps may have run by now, so this is no longer a rejection.
-            let (reason, failure) = fault.into_failure();
-            let mut report = StepReport::new(self.step_count(), StepKind::Run, self.name());
-            report.fail(reason, failure);
-            replayer.record(report);
+            replayer.fail_whole(self.step_count(), fault, &mut frame);
             Stop::StepFailed
         });
-        replayer.journal = None;
+        (replayer.checkpoint, replayer.phase) = (None, None);
         match stop {
             Stop::Complete if was_complete && cleaned => {
                 let restart = run.command("run", &["--restart"]);
@@ -73,16 +74,16 @@ impl Flow {
                 )));
             }
             Stop::Complete => {
-                if replayer.clean_up().await
+                if replayer.block(&self.plan.body.cleanup, true, &mut frame).await
                     && let Err(fault) = run.transact(&mut state, |rows| rows.set_cleaned(true))
                 {
                     replayer.warn(Warning::new(format!("the next run will repeat the cleanup: {fault}")));
                 }
             }
-            Stop::StepFailed => _ = replayer.clean_up().await,
+            Stop::StepFailed => _ = replayer.block(&self.plan.body.cleanup, true, &mut frame).await,
             Stop::AtGate(_) | Stop::NeedsInspection => {}
         }
-        let mut replayed = replayer.finish();
+        let mut replayed = replayer.finish(frame);
         if let Stop::AtGate(gate) = stop {
             (replayed.report.ok, replayed.report.gate) = (false, Some(gate));
         }
@@ -141,32 +142,33 @@ impl<'a> SavedRun<'a> {
         &'a self,
         state: &mut State,
         replayer: &mut Replayer<'a>,
+        frame: &mut Frame,
         mut standing: Standing,
     ) -> Result<Stop, Rejection> {
         while let Some(phase) = self.phases().get(standing.phase) {
-            let steps = self.flow.plan.phases[standing.phase].clone();
-            replayer.emit(Event::PhaseStarted { id: &phase.id, name: &replayer.scrubber.text(&phase.name) });
-            replayer.journal = Some(Journal::open(self, standing)?);
-            if standing.in_mid_step {
-                let index = steps.start + standing.finished;
+            let steps = &self.flow.plan.phases[standing.phase];
+            replayer.emit(Event::PhaseStarted { id: &phase.id, name: &replayer.scrubber().text(&phase.name) });
+            replayer.checkpoint = Some(Box::new(Journal::open(self, standing, (*frame.document).clone())?));
+            replayer.phase = Some(&phase.id);
+            if let Some(node) = walk(steps).nth(standing.finished).filter(|_| standing.in_mid_step) {
                 let retry = self.command("run", &["--retry-step"]);
                 let failure = Failure::new(codes::STEP_INTERRUPTED)
                     .recovery(format!("Check what the step did, then repeat it with `{retry}`."));
-                let mut report = replayer.describe(index);
+                let mut report = replayer.describe(node, frame);
                 report.fail(
                     "an earlier process ended in this step, so there is no telling how much of it was done",
                     failure,
                 );
-                replayer.record(report);
-                replayer.skip(index + 1..steps.end, "an earlier step did not pass");
+                replayer.record(report, frame);
+                replayer.skip(steps.iter().filter(|later| later.index > node.index), AFTER_FAILURE, frame);
                 return Ok(Stop::NeedsInspection);
             }
-            if !replayer.block(steps, false).await {
+            if !replayer.block(steps, false, frame).await {
                 return Ok(Stop::StepFailed);
             }
-            let (_, Checklist { unmet, .. }) = self.pass_gate(state, &replayer.scrubber)?;
+            let (_, Checklist { unmet, .. }) = self.pass_gate(state, &replayer.scrubber())?;
             if !unmet.is_empty() {
-                let (run, name) = (self.id.to_owned(), replayer.scrubber.text(&phase.name).into_owned());
+                let (run, name) = (self.id.to_owned(), replayer.scrubber().text(&phase.name).into_owned());
                 return Ok(Stop::AtGate(Gate {
                     run,
                     phase: phase.id.clone(),

@@ -10,6 +10,7 @@ use super::model::{APPROVED, AdvanceRule, Phase, Predicate, SKIPPED};
 use super::run::SavedRun;
 use super::standing::Standing;
 use super::{Decision, validate};
+use crate::plan::span;
 
 /// A closed gate.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -75,7 +76,7 @@ impl Judge<'_> {
     pub fn checklist(&self, standing: Standing) -> Checklist {
         let mut list = Checklist::default();
         let Some(phase) = self.run.phases().get(standing.phase) else { return list };
-        let step_count = self.run.flow.plan.phases[standing.phase].len();
+        let step_count = span(&self.run.flow.plan.phases[standing.phase]).len();
         if step_count > 0 {
             list.add(self.steps(standing, step_count));
         }

@@ -22,7 +22,6 @@ pub(crate) use decisions::DecisionTypes;
 pub use decisions::{Decision, NewDecision};
 pub use drive::Resume;
 pub use gate::{Gate, Requirement};
-pub(crate) use journal::Journal;
 pub use meta::{Meta, PhaseMeta};
 pub use model::AdvanceRule;
 pub(crate) use model::{Phase, read};

@@ -5,7 +5,7 @@ use stepwell_runner::{Json, Rejection, codes, echo};
 use super::run::SavedRun;
 use super::store::SavedPhase;
 use crate::StepKind;
-use crate::flow::Flow;
+use crate::plan::{Node, walk};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Standing {
@@ -17,12 +17,11 @@ pub(super) struct Standing {
     pub in_mid_step: bool,
 }
 
-/// Identifies the step at `index` by what it does and where it lies.
-pub(super) fn digest(flow: &Flow, index: usize) -> String {
-    let planned = &flow.plan.steps[index];
+/// Identifies a step by what it does and where it lies.
+pub(super) fn digest(node: &Node) -> String {
     // A step that is added to a `when` that did not hold must not be taken for one that is due.
-    let extent = if planned.step.kind() == StepKind::When { planned.end - index } else { 0 };
-    let identity = Json::of(&(planned.step.identity(), planned.depth, planned.cleanup, extent));
+    let extent = if node.step.kind() == StepKind::When { node.end - node.index } else { 0 };
+    let identity = Json::of(&(node.step.identity(), node.depth, node.cleanup, extent));
     blake3::hash(identity.as_json().as_bytes()).to_hex()[..32].to_owned()
 }
 
@@ -56,14 +55,11 @@ impl SavedRun<'_> {
     }
 
     fn compare_steps(&self, index: usize, past: &SavedPhase) -> Result<(), Rejection> {
-        let (mut steps, id) = (self.flow.plan.phases[index].clone(), echo(&past.id));
-        let at_step = |step: usize, rejection| {
-            let planned = &self.flow.plan.steps[step];
-            planned.origin.mark(planned.step.place.mark(rejection), self.project())
-        };
+        let (mut steps, id) = (walk(&self.flow.plan.phases[index]), echo(&past.id));
+        let at_step = |node: &Node, rejection| node.origin.mark(node.step.place.mark(rejection), self.project());
         for (number, saved) in past.finished.iter().chain(&past.running).enumerate() {
             let step = steps.next();
-            if step.is_some_and(|step| digest(self.flow, step) == *saved) {
+            if step.is_some_and(|step| digest(step) == *saved) {
                 continue;
             }
             let change = if step.is_some() { "changed" } else { "removed" };

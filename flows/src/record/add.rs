@@ -29,7 +29,7 @@ impl Recorder {
             learn::set_ceiling(&mut step)?;
         }
         let flow = self.check(&mut session, &mut step)?;
-        flow.check_step(0, &input, &before).map_err(|rejection| self.unplaced(rejection))?;
+        flow.check_references(&input, Some(&before)).map_err(|rejection| self.unplaced(rejection))?;
 
         let replay =
             Replay::new().input(input).document(before.clone()).interrupt(self.interrupt.clone()).events(events);

@@ -2,19 +2,22 @@
 //!
 //! An `Err` is a step that could not be made ready, so that nothing ran. Any other end is written into its report.
 
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 use std::time::{Duration, Instant};
 
 use stepwell_runner::{
-    Admitted, Call, Failure, Json, MAX_OUTPUT_BYTES, Outcome, Ran, Rejection, Status, Stream, codes, split_tool_name,
+    Admitted, Call, Code, Failure, Json, MAX_OUTPUT_BYTES, Outcome, Ran, Rejection, Status, Stream, codes,
+    split_tool_name,
 };
 
 use super::condition::judge;
-use super::replayer::{Replayer, shorten};
+use super::order::Effect;
+use super::replayer::shorten;
+use super::{Decided, Frame, Replayer};
 use crate::check::{Limits, set_limits, under};
-use crate::flow::{Planned, Ready, ReadyScript};
-use crate::model::{Action, Amount, DecideStep, ScriptStep, ToolStep};
-use crate::phases::NewDecision;
+use crate::flow::ReadyScript;
+use crate::model::{Amount, DecideStep, ScriptStep, ToolStep};
+use crate::plan::{Node, Task};
 use crate::reference::{Scope, Template, Text};
 use crate::report::milliseconds;
 use crate::{Event, StepReport, ToolReply};
@@ -22,40 +25,39 @@ use crate::{Event, StepReport, ToolReply};
 const MAX_ECHO: usize = 64 << 10;
 const MAX_TOOL_REASON: usize = 2 << 10;
 
-/// What a passing step changed, for a run that saves its progress.
-pub(super) enum Effect {
-    None,
-    Document,
-    Decision(Box<NewDecision>),
-}
-
-impl<'a> Replayer<'a> {
-    pub(super) async fn perform(&mut self, planned: &'a Planned, report: &mut StepReport) -> Result<Effect, Rejection> {
-        if let (Action::Script(script), Ready::Script(ready)) = (&planned.step.action, &planned.ready) {
-            return self.script(planned, script, ready, report).await;
-        }
+impl Replayer<'_> {
+    pub(super) async fn perform(
+        &self,
+        node: &Node,
+        report: &mut StepReport,
+        frame: &Frame,
+    ) -> Result<Effect, Rejection> {
         let began = Instant::now();
-        let mut effect = Effect::None;
-        match (&planned.step.action, &planned.ready) {
-            (Action::Echo(text), _) => report.target = shorten(self.masked_text(text)?, MAX_ECHO),
-            (Action::Wait(amount), _) => self.wait(planned, amount, report).await?,
-            (Action::Assert(condition), _) => {
-                if let Some(mismatch) = judge(condition, &self.scope(), &self.scrubber)? {
-                    report.fail(mismatch.reason(), self.placed(planned, mismatch.failure()));
+        let mut effect = Effect::default();
+        match &node.task {
+            Task::Script(script, ready) => return self.script(node, script, ready, report, frame).await,
+            // Boxed, so that its large future does not weigh on every other step.
+            Task::Tool(tool, name) => effect = Box::pin(self.tool(node, tool, name, report, frame)).await?,
+            Task::Echo(text) => report.target = shorten(self.masked_text(text, frame)?, MAX_ECHO),
+            Task::Wait(amount) => {
+                let pause = self.amount(Some(amount), codes::INVALID_VALUE, frame)?.unwrap_or_default();
+                if !self.pause(node, Duration::from_millis(pause)).await {
+                    report.fail("the wait was cancelled", Failure::new(codes::CANCELLED));
                 }
             }
-            (Action::When(condition, _), _) => {
-                if let Some(mismatch) = judge(condition, &self.scope(), &self.scrubber)? {
+            Task::Assert(condition) => {
+                if let Some(mismatch) = judge(condition, &self.scope(frame), &self.scrubber())? {
+                    report.fail(mismatch.reason(), self.placed(node, mismatch.failure()));
+                }
+            }
+            Task::When(condition, _) => {
+                if let Some(mismatch) = judge(condition, &self.scope(frame), &self.scrubber())? {
                     (report.status, report.reason) = (Status::Skip, Some(mismatch.reason().into()));
                 }
             }
-            // Boxed, so that its large future does not weigh on every other step.
-            (Action::Tool(tool), Ready::Tool(name)) => {
-                effect = Box::pin(self.tool(planned, tool, name, report)).await?
-            }
-            (Action::Decide(decide), _) => effect = Effect::Decision(Box::new(self.decision(decide)?)),
-            (Action::Run(_), _) => return Ok(effect),
-            (Action::Script(_) | Action::Tool(_), _) => {
+            Task::Decide(decide) => effect.decisions.push(self.decision(decide, frame)?),
+            Task::Run(_) => return Ok(effect),
+            Task::Unadmitted => {
                 return Err(Rejection::new(codes::INTERNAL_ERROR, "a step was run without being checked"));
             }
         }
@@ -64,49 +66,48 @@ impl<'a> Replayer<'a> {
     }
 
     async fn script(
-        &mut self,
-        planned: &Planned,
+        &self,
+        node: &Node,
         script: &ScriptStep,
         ready: &ReadyScript,
         report: &mut StepReport,
+        frame: &Frame,
     ) -> Result<Effect, Rejection> {
-        let call = self.call(script)?;
-        let readmitted = self.readmit(planned, script, ready)?;
+        let call = self.call(script, frame)?;
+        let readmitted = self.readmit(node, script, ready, frame)?;
         let admitted = readmitted.as_ref().unwrap_or(&ready.admitted);
         let outcome = match self.live_log {
-            true => Box::pin(self.script_with_live_log(planned, admitted, call, report.index)).await,
-            false => self.run_of(planned).script(admitted, call).await,
+            true => Box::pin(self.script_with_live_log(node, admitted, call, &report.id)).await,
+            false => self.run_of(node).script(admitted, call).await,
         };
         report.duration_ms = Some(milliseconds(outcome.duration));
         (report.script_log, report.script_log_truncated) = (Some(outcome.log), Some(outcome.log_truncated));
         report.peak_memory_bytes = outcome.peak_memory.map(|peak| peak.bytes());
         report.usage = Some(Box::new(outcome.usage));
-        self.scrubber = self.run_of(planned).scrubber();
-        self.files.extend(outcome.files);
-        self.accesses.extend(outcome.accesses);
-        self.accesses_truncated |= outcome.accesses_truncated;
+        let mut used = self.used.lock().unwrap_or_else(PoisonError::into_inner);
+        used.files.extend(outcome.files);
+        used.accesses.extend(outcome.accesses);
+        used.is_truncated |= outcome.accesses_truncated;
         if let Some(failure) = outcome.failure {
             report.fail(outcome.reason.unwrap_or_default(), failure);
         }
-        let Some(output) = outcome.output else { return Ok(Effect::None) };
-        report.output = Some(output.shown_json().clone());
-        Ok(self.lay_over(output.real_json().entries()))
+        let mut effect = Effect::default();
+        if let Some(output) = outcome.output {
+            report.output = Some(output.shown_json().clone());
+            effect.keys.extend(output.real_json().entries());
+        }
+        Ok(effect)
     }
 
-    async fn script_with_live_log(
-        &self,
-        planned: &Planned,
-        admitted: &Admitted,
-        mut call: Call,
-        index: usize,
-    ) -> Outcome {
+    async fn script_with_live_log(&self, node: &Node, admitted: &Admitted, mut call: Call, id: &str) -> Outcome {
         // The runner hands over no more than the step's log budget, which bounds the channel.
         let (sender, mut pieces) = tokio::sync::mpsc::unbounded_channel();
         call.on_log = Some(Arc::new(move |stream, text: &str| _ = sender.send((stream, text.to_owned()))));
-        let mut running = std::pin::pin!(self.run_of(planned).script(admitted, call));
+        let mut running = std::pin::pin!(self.run_of(node).script(admitted, call));
         let emit = |(stream, text): (Stream, String)| {
             self.emit(Event::Log {
-                index,
+                index: node.index,
+                id,
                 stream: if stream == Stream::Stdout { "stdout" } else { "stderr" },
                 text: &text,
             });
@@ -123,58 +124,56 @@ impl<'a> Replayer<'a> {
         outcome
     }
 
-    fn call(&self, script: &ScriptStep) -> Result<Call, Rejection> {
-        let scope = self.scope();
+    fn call(&self, script: &ScriptStep, frame: &Frame) -> Result<Call, Rejection> {
+        let scope = self.scope(frame);
         let input = script.input.as_ref().map(|input| scope.value(input)).transpose();
         let env = script.env.iter().map(|(name, value)| Ok((name.clone(), scope.text(value)?.into_owned())));
         let call = input.and_then(|input| Ok(Call::new(input, env.collect::<Result<_, _>>()?)));
-        call.map_err(|unresolved| unresolved.explain(&self.scrubber))
+        call.map_err(|unresolved| unresolved.explain(&self.scrubber()))
     }
 
     /// A limit that is a reference meets the policy only now.
     fn readmit(
         &self,
-        planned: &Planned,
+        node: &Node,
         script: &ScriptStep,
         ready: &ReadyScript,
+        frame: &Frame,
     ) -> Result<Option<Admitted>, Rejection> {
         if !script.limits().iter().any(|(amount, _)| matches!(amount, Some(Amount::Text(_)))) {
             return Ok(None);
         }
         let (mut ask, mut limits) = (ready.ask.clone(), Limits::default());
         for (limit, (amount, code)) in limits.iter_mut().zip(script.limits()) {
-            *limit = self.amount(amount, code)?;
+            *limit = self.amount(amount, code, frame)?;
         }
         set_limits(&mut ask, limits);
-        self.flow.runner.admit(ask).map(Some).map_err(|rejection| under(&planned.step, "script", rejection))
+        self.flow.runner.admit(ask).map(Some).map_err(|rejection| under(&node.step, "script", rejection))
     }
 
-    async fn wait(&self, planned: &Planned, amount: &Amount, report: &mut StepReport) -> Result<(), Rejection> {
-        let pause = Duration::from_millis(self.amount(Some(amount), codes::INVALID_VALUE)?.unwrap_or_default());
-        let cancel = self.run_of(planned).cancel_token();
-        if !pause.is_zero() && cancel.run_until_cancelled(tokio::time::sleep(pause)).await.is_none() {
-            report.fail("the wait was cancelled", Failure::new(codes::CANCELLED));
-        }
-        Ok(())
+    /// Every pause of a flow is taken here. It says whether the pause ran to its end.
+    pub(super) async fn pause(&self, node: &Node, length: Duration) -> bool {
+        let cancel = self.run_of(node).cancel_token();
+        length.is_zero() || cancel.run_until_cancelled(tokio::time::sleep(length)).await.is_some()
     }
 
     async fn tool(
-        &mut self,
-        planned: &Planned,
+        &self,
+        node: &Node,
         tool: &ToolStep,
         name: &str,
         report: &mut StepReport,
+        frame: &Frame,
     ) -> Result<Effect, Rejection> {
         let (server, tool_name) = split_tool_name(name)?;
-        let args = self.arguments(&tool.args).map_err(|rejection| under(&planned.step, "args", rejection))?;
-        let timeout = self.amount(tool.timeout.as_ref(), codes::TIMEOUT_INVALID)?;
-        let timeout =
-            self.flow.runner.check_timeout(timeout).map_err(|rejection| under(&planned.step, "", rejection))?;
-        let (tools, cancel) = (self.flow.runner.tools()?, self.run_of(planned).cancel_token());
+        let args = self.arguments(&tool.args, frame).map_err(|rejection| under(&node.step, "args", rejection))?;
+        let timeout = self.amount(tool.timeout.as_ref(), codes::TIMEOUT_INVALID, frame)?;
+        let timeout = self.flow.runner.check_timeout(timeout).map_err(|rejection| under(&node.step, "", rejection))?;
+        let (tools, cancel) = (self.flow.runner.tools()?, self.run_of(node).cancel_token());
 
         let Some(connected) = cancel.run_until_cancelled(tools.connect(server)).await else {
             report.fail("the run was interrupted before the call", Failure::new(codes::CANCELLED_BEFORE_START));
-            return Ok(Effect::None);
+            return Ok(Effect::default());
         };
         connected?;
         let call = tokio::time::timeout(timeout, tools.call(server, tool_name, args));
@@ -184,74 +183,74 @@ impl<'a> Replayer<'a> {
                 let failure = Failure::new(codes::TOOL_TIMED_OUT).max(timeout.as_millis() as u64);
                 report.fail(
                     format!("the tool did not answer within {} ms", timeout.as_millis()),
-                    self.placed(planned, failure),
+                    self.placed(node, failure),
                 );
             }
-            Some(Ok(Err(fault))) => self.refuse(planned, report, fault),
-            Some(Ok(Ok(reply))) => return Ok(self.take_reply(planned, tool, reply, report)),
+            Some(Ok(Err(fault))) => self.refuse(node, report, fault),
+            Some(Ok(Ok(reply))) => return Ok(self.take_reply(node, tool, reply, report)),
         }
-        Ok(Effect::None)
+        Ok(Effect::default())
     }
 
-    fn arguments(&self, args: &Template) -> Result<Json, Rejection> {
-        match self.scope().value(args).map_err(|unresolved| unresolved.explain(&self.scrubber))? {
+    fn arguments(&self, args: &Template, frame: &Frame) -> Result<Json, Rejection> {
+        match self.value(args, frame)? {
             args if args.is_map() => Ok(args),
             _ => Err(Rejection::new(codes::INVALID_VALUE, "`args` does not resolve to a map").constraint("a map")),
         }
     }
 
-    fn take_reply(&mut self, planned: &Planned, tool: &ToolStep, reply: ToolReply, report: &mut StepReport) -> Effect {
-        let shown = self.scrubber.json(&reply.value);
+    fn take_reply(&self, node: &Node, tool: &ToolStep, reply: ToolReply, report: &mut StepReport) -> Effect {
+        let shown = self.scrubber().json(&reply.value);
         if reply.is_error {
             let reason = shorten(shown.to_text().into_owned(), MAX_TOOL_REASON);
             report.fail(
                 format!("the tool answered with an error: {reason}"),
-                self.placed(planned, Failure::new(codes::TOOL_FAILED)),
+                self.placed(node, Failure::new(codes::TOOL_FAILED)),
             );
         }
         // A screenshot would swamp the report. `as` still receives it.
         report.output = (shown.as_json().len() <= MAX_OUTPUT_BYTES).then_some(shown);
-        match &tool.store_as {
-            Some(key) if !reply.is_error => self.lay_over([(key.clone(), reply.value)]),
-            _ => Effect::None,
-        }
-    }
-
-    /// It is masked before it is saved, since whoever reads the history later may not have the secrets to mask.
-    fn decision(&self, decide: &DecideStep) -> Result<NewDecision, Rejection> {
-        let mut decision = NewDecision::new(decide.kind.clone());
-        decision.subject = decide.subject.as_ref().map(|text| self.masked_text(text)).transpose()?;
-        decision.note = decide.note.as_ref().map(|text| self.masked_text(text)).transpose()?;
-        Ok(decision)
-    }
-
-    fn lay_over(&mut self, keys: impl IntoIterator<Item = (String, Json)>) -> Effect {
-        let mut effect = Effect::None;
-        for (key, value) in keys {
-            self.document.insert(key, value);
-            effect = Effect::Document;
+        let mut effect = Effect::default();
+        if let Some(key) = tool.store_as.as_ref().filter(|_| !reply.is_error) {
+            effect.keys.insert(key.clone(), reply.value);
         }
         effect
     }
 
-    fn scope(&self) -> Scope<'_> {
-        Scope::new(&self.document, &self.input, &self.flow.plan.env).with_secrets(&self.secrets)
+    /// It is masked before it is saved, since whoever reads the history later may not have the secrets to mask.
+    fn decision(&self, decide: &DecideStep, frame: &Frame) -> Result<Decided, Rejection> {
+        let masked = |text: &Option<Text>| text.as_ref().map(|text| self.masked_text(text, frame)).transpose();
+        Ok(Decided { kind: decide.kind.clone(), subject: masked(&decide.subject)?, note: masked(&decide.note)? })
     }
 
-    fn masked_text(&self, text: &Text) -> Result<String, Rejection> {
-        let resolved = self.scope().text(text).map_err(|unresolved| unresolved.explain(&self.scrubber))?;
-        Ok(self.scrubber.text(&resolved).into_owned())
+    pub(super) fn scope<'s>(&'s self, frame: &'s Frame) -> Scope<'s> {
+        Scope::new(&frame.document, &frame.input, &self.flow.plan.env).with_secrets(&self.secrets)
     }
 
-    fn amount(&self, amount: Option<&Amount>, code: &'static stepwell_runner::Code) -> Result<Option<u64>, Rejection> {
-        amount.map(|amount| self.scope().amount(amount, code, &self.scrubber)).transpose()
+    pub(super) fn value(&self, template: &Template, frame: &Frame) -> Result<Json, Rejection> {
+        self.scope(frame).value(template).map_err(|unresolved| unresolved.explain(&self.scrubber()))
+    }
+
+    pub(super) fn masked_text(&self, text: &Text, frame: &Frame) -> Result<String, Rejection> {
+        let scrubber = self.scrubber();
+        let resolved = self.scope(frame).text(text).map_err(|unresolved| unresolved.explain(&scrubber))?;
+        Ok(scrubber.text(&resolved).into_owned())
+    }
+
+    pub(super) fn amount(
+        &self,
+        amount: Option<&Amount>,
+        code: &'static Code,
+        frame: &Frame,
+    ) -> Result<Option<u64>, Rejection> {
+        amount.map(|amount| self.scope(frame).amount(amount, code, &self.scrubber())).transpose()
     }
 
     /// Points a failure at its step.
-    fn placed(&self, planned: &Planned, mut failure: Failure) -> Failure {
+    fn placed(&self, node: &Node, mut failure: Failure) -> Failure {
         let mut carrier = Rejection::new(failure.code(), "");
         carrier.detail = failure.detail;
-        failure.detail = planned.origin.mark(planned.step.place.mark(carrier), self.flow.runner.project()).detail;
+        failure.detail = node.origin.mark(node.step.place.mark(carrier), self.flow.runner.project()).detail;
         failure
     }
 }

@@ -1,237 +1,147 @@
-//! The order in which steps run, and which are skipped. What each does is in `actions`.
+//! One run of a flow: what its steps share, and how they are reported. Their order is in `order`.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
-use futures::future::BoxFuture;
-use stepwell_runner::{Access, Backend, Failure, FileContent, Json, Object, Rejection, Run, Scrubber, Status, codes};
+use stepwell_runner::{Access, Backend, FileContent, Json, Rejection, Run, Scrubber, Status, codes};
 
-use super::actions::Effect;
 use super::options::Listener;
-use crate::flow::{Flow, Planned, Ready};
-use crate::model::Action;
-use crate::phases::Journal;
+use super::{Checkpoint, Frame};
+use crate::flow::Flow;
+use crate::plan::{Node, Task};
 use crate::{Event, Normalized, Replay, Replayed, Report, StepKind, StepReport, Warning};
 
 const MAX_TARGET: usize = 1024;
 
 pub(crate) struct Replayer<'a> {
     pub(super) flow: &'a Flow,
-    /// One run, under the token for steps and under the token for cleanup.
-    runs: [Run; 2],
-    pub(crate) scrubber: Scrubber,
+    /// The run, under the token for steps.
+    pub(crate) run: Run,
+    /// The same run, under the token for cleanup.
+    cleanup_run: Run,
     pub(super) secrets: HashMap<String, Json>,
-    pub(super) input: Json,
-    pub(crate) document: Object,
     listener: Option<Listener<'a>>,
     pub(super) live_log: bool,
-    pub(super) files: BTreeMap<String, FileContent>,
-    pub(super) accesses: BTreeSet<Access>,
-    pub(super) accesses_truncated: bool,
-    /// Saves progress while a phase runs.
-    pub(crate) journal: Option<Journal<'a>>,
-    reports: Vec<StepReport>,
+    pub(super) used: Mutex<Used>,
+    pub(crate) checkpoint: Option<Box<dyn Checkpoint + 'a>>,
+    /// The id of the phase that is running.
+    pub(crate) phase: Option<&'a str>,
     warnings: Vec<Warning>,
-    has_failed: bool,
     began: Instant,
+}
+
+/// The granted accesses that sandbox steps have used, and the files that were collected from them.
+#[derive(Default)]
+pub(super) struct Used {
+    pub accesses: BTreeSet<Access>,
+    pub is_truncated: bool,
+    pub files: BTreeMap<String, FileContent>,
 }
 
 impl Flow {
     /// Runs the steps, then the cleanup. Dropping the future stops the running step, and runs no cleanup.
     pub async fn replay(&self, replay: Replay<'_>) -> Replayed {
-        let mut replayer = Replayer::start(self, replay);
+        let (mut replayer, mut frame) = Replayer::new(self, replay);
+        replayer.announce();
         if self.has_phases() {
-            let (reason, failure) =
-                Rejection::new(codes::PHASES_NOT_SUPPORTED, "a flow with phases is run by `Flow::resume`")
-                    .into_failure();
-            let mut report = StepReport::new(0, StepKind::Run, self.name());
-            report.fail(reason, failure);
-            replayer.record(report);
+            let fault = Rejection::new(codes::PHASES_NOT_SUPPORTED, "a flow with phases is run by `Flow::resume`");
+            replayer.fail_whole(0, fault, &mut frame);
         } else {
-            replayer.block(0..self.plan.cleanup_start, false).await;
-            replayer.clean_up().await;
+            replayer.body(&self.plan.body, &mut frame).await;
         }
-        replayer.finish()
-    }
-
-    /// Runs the top-level step `number` alone, counted from 0, as [`Flow::replay`] would. The flow's cleanup is not run.
-    pub async fn replay_step(&self, number: usize, replay: Replay<'_>) -> Replayed {
-        let mut replayer = Replayer::start(self, replay);
-        replayer.block(if self.has_phases() { 0..0 } else { self.top_level_step(number) }, false).await;
-        replayer.finish()
+        replayer.finish(frame)
     }
 }
 
 impl<'a> Replayer<'a> {
-    pub(crate) fn start(flow: &'a Flow, replay: Replay<'a>) -> Self {
+    /// With the frame of the flow's own document. Nothing is told yet.
+    pub(crate) fn new(flow: &'a Flow, replay: Replay<'a>) -> (Self, Frame) {
         let Replay { input, document, interrupt, listener, live_log } = replay;
         let (run, secrets) = flow.begin(interrupt.steps);
+        let replayer = Self {
+            flow,
+            cleanup_run: run.with_cancel(interrupt.cleanup),
+            run,
+            secrets,
+            listener,
+            live_log: live_log && listener.is_some(),
+            used: Mutex::default(),
+            checkpoint: None,
+            phase: None,
+            warnings: Vec::new(),
+            began: Instant::now(),
+        };
+        (replayer, Frame::new(document, input.unwrap_or_else(Json::empty_map)))
+    }
+
+    /// Tells the listener and the backends that the run begins.
+    pub(crate) fn announce(&mut self) {
+        let (flow, scrubber) = (self.flow, self.scrubber());
         for backend in Backend::ALL.into_iter().filter(|&backend| flow.plan.scripts[backend as usize] > 1) {
             flow.runner.expect_more(backend);
         }
-        let mut replayer = Self {
-            flow,
-            scrubber: run.scrubber(),
-            runs: [run.clone(), run.with_cancel(interrupt.cleanup)],
-            secrets,
-            input: input.unwrap_or_else(Json::empty_map),
-            document,
-            listener,
-            live_log: live_log && listener.is_some(),
-            files: BTreeMap::new(),
-            accesses: BTreeSet::new(),
-            accesses_truncated: false,
-            journal: None,
-            reports: Vec::with_capacity(flow.step_count()),
-            warnings: Vec::new(),
-            has_failed: false,
-            began: Instant::now(),
-        };
-        replayer.emit(Event::FlowStarted {
-            flow: &replayer.scrubber.text(flow.name()),
-            execution_prerequisite: flow.prerequisite().map(|text| replayer.scrubber.text(text)).as_deref(),
+        self.emit(Event::FlowStarted {
+            flow: &scrubber.text(flow.name()),
+            execution_prerequisite: flow.prerequisite().map(|text| scrubber.text(text)).as_deref(),
             step_count: flow.step_count(),
         });
-        flow.warnings().iter().for_each(|warning| replayer.warn(warning.clone()));
-        replayer
+        for warning in flow.warnings() {
+            self.warn(warning.clone());
+        }
     }
 
-    pub(crate) fn finish(self) -> Replayed {
-        let (name, output) = (self.scrubber.text(self.flow.name()), self.scrubber.object(&self.document));
-        let mut report = Report::new(name, self.reports, output, self.began.elapsed());
-        report.execution_prerequisite = self.flow.prerequisite().map(|text| self.scrubber.text(text).into_owned());
-        report.interrupted = self.runs[0].cancel_token().is_cancelled();
+    pub(crate) fn finish(self, frame: Frame) -> Replayed {
+        let (scrubber, document) = (self.scrubber(), Arc::unwrap_or_clone(frame.document));
+        let (name, output) = (scrubber.text(self.flow.name()), scrubber.object(&document));
+        let mut report = Report::new(name, frame.reports, output, self.began.elapsed());
+        report.execution_prerequisite = self.flow.prerequisite().map(|text| scrubber.text(text).into_owned());
+        report.interrupted = self.run.cancel_token().is_cancelled();
         report.warnings = self.warnings;
-        report.files = self.files;
-        let accesses = self.accesses.into_iter().collect();
-        Replayed { report, document: self.document, accesses, accesses_truncated: self.accesses_truncated }
+        let Used { accesses, is_truncated, files } = self.used.into_inner().unwrap_or_else(PoisonError::into_inner);
+        report.files = files;
+        Replayed { report, document, accesses: accesses.into_iter().collect(), accesses_truncated: is_truncated }
     }
 
-    pub(crate) async fn clean_up(&mut self) -> bool {
-        self.block(self.flow.plan.cleanup_start..self.flow.step_count(), true).await
+    /// What masks the run's secrets as they stand now.
+    pub(crate) fn scrubber(&self) -> Scrubber {
+        self.run.scrubber()
     }
 
-    /// Runs sibling steps, and says whether none failed. Unless `keep_going`, the first failure skips the rest.
-    pub(crate) fn block(&mut self, steps: Range<usize>, keep_going: bool) -> BoxFuture<'_, bool> {
-        Box::pin(async move {
-            let (mut index, mut ok) = (steps.start, true);
-            while index < steps.end {
-                let planned = &self.flow.plan.steps[index];
-                let finished_earlier = self.journal.as_ref().map_or(0, |journal| journal.resume_at);
-                if planned.end <= finished_earlier {
-                    // It has finished, with all that lies within it.
-                } else if index < finished_earlier {
-                    // A `when` that an earlier process entered is not judged again, since the document has moved on.
-                    ok &= self.nested(index, keep_going).await;
-                } else if self.has_failed && self.run_of(planned).cancel_token().is_cancelled() {
-                    self.skip(index..planned.end, "the run was interrupted");
-                    ok = false;
-                } else if !ok && !keep_going {
-                    self.skip(index..planned.end, "an earlier step did not pass");
-                } else {
-                    ok &= self.step(index, keep_going).await;
-                }
-                index = planned.end;
-            }
-            ok
-        })
-    }
-
-    async fn step(&mut self, index: usize, keep_going: bool) -> bool {
-        // A long flow of steps that never wait must still let its neighbours, and a signal, be served.
-        tokio::task::coop::consume_budget().await;
-        let planned = &self.flow.plan.steps[index];
-        let mut report = self.describe(index);
-        let effect = match self.attempt(planned, &mut report).await {
-            Ok(effect) => effect,
-            Err(missing) if planned.cleanup && missing.is(codes::REFERENCE_NOT_FOUND) => {
-                (report.status, report.reason) = (Status::Skip, Some(missing.message.into()));
-                Effect::None
-            }
-            Err(rejection) => {
-                self.refuse(planned, &mut report, rejection);
-                Effect::None
-            }
-        };
-        if let Err(unsaved) = self.save(index, &report, effect) {
-            self.refuse(planned, &mut report, unsaved);
-            report.failure = report.failure.take().map(|failure| Box::new(failure.ran(stepwell_runner::Ran::Unknown)));
-        }
-        let status = report.status;
-        self.record(report);
-        match status {
-            Status::Pass if planned.end > index + 1 => return self.nested(index, keep_going).await,
-            Status::Pass => {}
-            Status::Skip => self.skip(index + 1..planned.end, "the step that it lies within was skipped"),
-            Status::Fail | Status::Error => self.skip(index + 1..planned.end, "an earlier step did not pass"),
-        }
-        matches!(status, Status::Pass | Status::Skip)
-    }
-
-    async fn attempt(&mut self, planned: &'a Planned, report: &mut StepReport) -> Result<Effect, Rejection> {
-        if self.run_of(planned).cancel_token().is_cancelled() {
-            report.fail("the run was interrupted before this step", Failure::new(codes::CANCELLED_BEFORE_START));
-            return Ok(Effect::None);
-        }
-        if matches!(planned.step.action, Action::Script(_) | Action::Tool(_) | Action::Wait(_)) {
-            if let Some(journal) = self.journal.as_ref().filter(|_| !self.has_failed) {
-                journal.starting(report.index)?;
-            }
-            let StepReport { index, kind, backend, depth, .. } = *report;
-            self.emit(Event::StepStarted { index, kind, target: &report.target, backend, depth });
-        }
-        self.perform(planned, report).await
-    }
-
-    /// After a failure nothing more is saved, so that the next run takes up the step that failed.
-    fn save(&self, index: usize, report: &StepReport, effect: Effect) -> Result<(), Rejection> {
-        let Some(journal) = self.journal.as_ref().filter(|_| !self.has_failed) else { return Ok(()) };
-        let document = matches!(effect, Effect::Document).then_some(&self.document);
-        let decision = if let Effect::Decision(decision) = effect { Some(*decision) } else { None };
-        match report.status {
-            Status::Pass => journal.finished(index..index + 1, document, decision),
-            Status::Skip => journal.finished(index..self.flow.plan.steps[index].end, None, None),
-            Status::Fail | Status::Error => journal.failed(),
+    /// Reports steps, and all that lies within them, as not tried.
+    pub(crate) fn skip<'n>(&self, nodes: impl IntoIterator<Item = &'n Node>, reason: &'static str, frame: &mut Frame) {
+        for node in nodes {
+            let report = StepReport { status: Status::Skip, reason: Some(reason.into()), ..self.describe(node, frame) };
+            self.record(report, frame);
+            self.skip_within(node, reason, frame);
         }
     }
 
-    /// The steps within a `run` or a `when`. A nested flow behaves as it does alone, cleanup and all.
-    async fn nested(&mut self, index: usize, keep_going: bool) -> bool {
-        let planned = &self.flow.plan.steps[index];
-        match planned.ready {
-            Ready::Run { cleanup_start } => {
-                self.block(index + 1..cleanup_start, false).await & self.block(cleanup_start..planned.end, true).await
-            }
-            _ => self.block(index + 1..planned.end, keep_going).await,
-        }
-    }
-
-    pub(crate) fn skip(&mut self, steps: Range<usize>, reason: &'static str) {
-        for index in steps {
-            let report = StepReport { status: Status::Skip, reason: Some(reason.into()), ..self.describe(index) };
-            self.record(report);
-        }
+    pub(super) fn skip_within(&self, node: &Node, reason: &'static str, frame: &mut Frame) {
+        let outer = frame.path.len();
+        frame.path.extend([&node.segment, "."]);
+        self.skip(node.children(), reason, frame);
+        frame.path.truncate(outer);
     }
 
     /// What is known of a step before it runs.
-    pub(crate) fn describe(&self, index: usize) -> StepReport {
-        let planned = &self.flow.plan.steps[index];
-        let target = match &planned.ready {
-            Ready::Script(script) => Cow::Borrowed(&*script.target),
-            Ready::Tool(name) => Cow::Borrowed(&**name),
-            Ready::Run { .. } | Ready::Nothing => Cow::Owned(planned.step.target()),
+    pub(crate) fn describe(&self, node: &Node, frame: &Frame) -> StepReport {
+        let target = match &node.task {
+            Task::Script(_, script) => Cow::Borrowed(&*script.target),
+            Task::Tool(_, name) => Cow::Borrowed(&**name),
+            _ => Cow::Owned(node.step.target()),
         };
-        let target = shorten(self.scrubber.text(&target).into_owned(), MAX_TARGET);
-        let mut report = StepReport::new(index, planned.step.kind(), target);
-        (report.depth, report.cleanup) = (planned.depth, planned.cleanup);
-        report.phase = self.journal.as_ref().map(|journal| journal.phase_id().to_owned());
-        if let Ready::Script(script) = &planned.ready {
+        let target = shorten(self.scrubber().text(&target).into_owned(), MAX_TARGET);
+        let mut report = StepReport::new(node.index, node.step.kind(), target);
+        report.id = format!("{}{}", frame.path, node.segment);
+        (report.depth, report.cleanup) = (node.depth, node.cleanup);
+        report.phase = self.phase.map(str::to_owned);
+        if let Task::Script(_, script) = &node.task {
             let backend = script.admitted.backend();
             (report.backend, report.backend_named) = (Some(backend), script.backend_named);
             if script.backend_was_empty {
-                let step = &planned.step.place.field;
+                let step = &node.step.place.field;
                 let field = if step.is_empty() { "backend".to_owned() } else { format!("{step}.script.backend") };
                 report.normalized.push(Normalized { field, from: String::new(), to: backend.to_string() });
             }
@@ -240,18 +150,28 @@ impl<'a> Replayer<'a> {
     }
 
     /// Fails a step with a fault that would have been a rejection, had it been known in time.
-    pub(crate) fn refuse(&self, planned: &Planned, report: &mut StepReport, mut rejection: Rejection) {
+    pub(super) fn refuse(&self, node: &Node, report: &mut StepReport, mut rejection: Rejection) {
         if rejection.detail.line.is_none() && rejection.detail.file.is_none() {
-            rejection = rejection.at(planned.step.place.at);
+            rejection = rejection.at(node.step.place.at);
         }
-        let (reason, failure) = planned.origin.mark(rejection, self.flow.runner.project()).into_failure();
-        report.fail(self.scrubber.text(&reason).into_owned(), failure);
+        let (reason, failure) = node.origin.mark(rejection, self.flow.runner.project()).into_failure();
+        report.fail(self.scrubber().text(&reason).into_owned(), failure);
     }
 
-    pub(crate) fn record(&mut self, report: StepReport) {
-        self.has_failed |= report.failure.is_some();
+    /// Reports a fault that belongs to no step, as a step that stands for the flow.
+    pub(crate) fn fail_whole(&self, index: usize, fault: Rejection, frame: &mut Frame) {
+        let (reason, failure) = fault.into_failure();
+        let mut report = StepReport::new(index, StepKind::Run, self.flow.name());
+        report.fail(reason, failure);
+        self.record(report, frame);
+    }
+
+    pub(crate) fn record(&self, report: StepReport, frame: &mut Frame) {
+        if report.failure.is_some() {
+            (frame.has_failed, frame.is_saving) = (true, false);
+        }
         self.emit(Event::StepEnded(&report));
-        self.reports.push(report);
+        frame.reports.push(report);
     }
 
     pub(crate) fn warn(&mut self, warning: Warning) {
@@ -265,8 +185,12 @@ impl<'a> Replayer<'a> {
         }
     }
 
-    pub(super) fn run_of(&self, planned: &Planned) -> &Run {
-        &self.runs[usize::from(planned.cleanup)]
+    pub(super) fn run_of(&self, node: &Node) -> &Run {
+        if node.cleanup { &self.cleanup_run } else { &self.run }
+    }
+
+    pub(super) fn is_cancelled(&self, node: &Node) -> bool {
+        self.run_of(node).cancel_token().is_cancelled()
     }
 }
 
