@@ -44,6 +44,9 @@ pub struct Report {
     /// The closed gate at which a flow with phases waits.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gate: Option<Gate>,
+    /// Whether a flow with phases had nothing left to do. It then counts as one skipped step.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub already_complete: bool,
     /// The parts that were left out so that it could be sent, such as `steps[].output`. The counts are still whole.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cut: Vec<String>,
@@ -171,6 +174,7 @@ impl Report {
             interrupted: false,
             warnings: Vec::new(),
             gate: None,
+            already_complete: false,
             cut: Vec::new(),
         }
     }

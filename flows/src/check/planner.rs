@@ -44,6 +44,7 @@ pub(super) struct Planner<'a> {
     pub listings: Listings,
     pub scripts: Scripts,
     depth: Depth,
+    has_phases: bool,
     decisions: phases::DecisionTypes,
     /// By the folder that a `run` starts from, joined to what it says.
     flows: HashMap<PathBuf, Loaded>,
@@ -62,6 +63,7 @@ impl<'a> Planner<'a> {
             listings: Listings::default(),
             scripts: Scripts::default(),
             depth,
+            has_phases: false,
             decisions: phases::DecisionTypes::default(),
             flows: HashMap::new(),
             walking: Vec::new(),
@@ -74,8 +76,9 @@ impl<'a> Planner<'a> {
         let runner = &self.checker.runner;
         root.origin.0.iter().for_each(|path| self.list_file(path));
         if self.depth == Depth::Everything {
-            phases::check_paths(runner, &root.file.phases).map_err(|no| root.mark(no, runner.project()))?;
+            phases::check_paths(runner, &root.file.phases, None).map_err(|no| root.mark(no, runner.project()))?;
         }
+        self.has_phases = !root.file.phases.is_empty();
         self.decisions = phases::DecisionTypes::of(&root.file.phases);
         self.plan.body = self.flow(root, Within::default())?;
         Ok(self.plan)
@@ -135,6 +138,12 @@ impl<'a> Planner<'a> {
         for reference in references.iter().filter(|reference| reference.source == Source::Env) {
             let optional = step.probe().is_some() || self.probed.iter().any(|name| name == reference.name());
             self.variable(reference, optional)?;
+        }
+        if let Some(reference) = references.iter().find(|reference| reference.source == Source::Run && !self.has_phases)
+        {
+            let rejection =
+                Rejection::new(codes::REFERENCE_NOT_ALLOWED, "only a flow with phases has a run with an id");
+            return Err(reference.place.mark(rejection));
         }
         let task = self.task(step, loaded, within)?;
         let backend = match &task {

@@ -13,6 +13,7 @@ use super::standing::Standing;
 use super::store::Saved;
 use super::{Decision, DecisionTypes, Meta, NewDecision, Requirement, Spared, validate};
 use crate::check::Depth;
+use crate::state::State;
 use crate::{Checker, Flow};
 
 const MAX_TEXT: usize = 64 << 10;
@@ -113,7 +114,10 @@ impl PhasedFlow {
     /// Where the run stands. One that has never been started stands in its first phase.
     pub fn show(&self) -> Result<PhaseStatus, Rejection> {
         let run = self.saved_run()?;
-        let saved = run.peek()?;
+        let saved = match State::open_existing(&self.flow.runner)? {
+            Some(mut state) => run.load_reviewed(&mut state)?,
+            None => Saved::default(),
+        };
         let standing = self.readable_standing(&run, &saved)?;
         Ok(self.status(&run, saved, standing))
     }
@@ -122,29 +126,33 @@ impl PhasedFlow {
     pub fn decide(&self, decision: NewDecision) -> Result<PhaseStatus, Rejection> {
         let (run, decision) = (self.saved_run()?, self.masked(decision)?);
         let types = DecisionTypes::of(run.phases());
-        let decided = run.transact(&mut run.open()?, |rows| {
-            let admitted = run.standing(&rows.load()?.phases).and_then(|standing| {
-                let phase = run.phases().get(standing.phase).ok_or_else(|| complete(&run))?;
-                types.admit(&decision.kind, standing.phase).map(|()| (phase, standing))
-            });
-            match admitted {
-                Ok((phase, standing)) => Ok(Ok((rows.decide(&phase.id, decision)?, rows.load()?, standing))),
-                Err(rejection) => Ok(Err(rejection)),
+        let mut state = run.open()?;
+        loop {
+            let standing = run.standing(&run.load_reviewed(&mut state)?.phases)?;
+            let phase = run.phases().get(standing.phase).ok_or_else(|| complete(&run))?;
+            types.admit(&decision.kind, standing.phase)?;
+            // Files are read with the database unlocked, so the run may have left the phase by now.
+            let artifacts = run.approved_by(&decision.kind, standing.phase);
+            let decided = run.transact(&mut state, |rows| {
+                if run.standing(&rows.load()?.phases).is_ok_and(|now| now.phase == standing.phase) {
+                    return Ok(Some((rows.decide(&phase.id, decision.clone(), artifacts)?, rows.load()?)));
+                }
+                Ok(None)
+            })?;
+            if let Some((recorded, saved)) = decided {
+                return Ok(PhaseStatus { recorded: Some(recorded), ..self.status(&run, saved, standing) });
             }
-        });
-        let (recorded, saved, standing) = decided??;
-        Ok(PhaseStatus { recorded: Some(recorded), ..self.status(&run, saved, standing) })
+        }
     }
 
     /// Passes the current gate if it is open, and runs no step. If it is closed, `ok` is false and `unmet` says why.
     pub fn advance(&self) -> Result<PhaseStatus, Rejection> {
         let run = self.saved_run()?;
         let (_driving, mut state) = (run.drive()?, run.open()?);
-        let saved = run.transact(&mut state, |rows| rows.load())?;
-        let standing = self.readable_standing(&run, &saved)?;
+        run.recover(&mut state)?;
+        let standing = self.readable_standing(&run, &run.load_reviewed(&mut state)?)?;
         let phase = run.phases().get(standing.phase).ok_or_else(|| complete(&run))?;
-        run.finish_rollback(&mut state, &saved)?;
-        let (_, Checklist { unmet, .. }) = run.pass_gate(&mut state, &self.scrubber())?;
+        let Checklist { unmet, .. } = run.pass_gate(&mut state, standing, &self.scrubber())?;
         let saved = run.transact(&mut state, |rows| rows.load())?;
         let standing = run.standing(&saved.phases)?;
         let passed = unmet.is_empty().then(|| phase.id.clone());
@@ -160,12 +168,19 @@ impl PhasedFlow {
         };
         let mut sweep = run.plan_sweep(target, dry_run)?;
         let _driving = (!dry_run).then(|| run.drive()).transpose()?;
-        let mut saved = run.peek()?;
+        let mut state = State::open_existing(&self.flow.runner)?;
+        let mut saved = match &mut state {
+            Some(state) => run.transact(state, |rows| rows.load())?,
+            None => Saved::default(),
+        };
 
         // Only what stays is held against the file, since rolling back is how a conflict further on is undone.
         saved.phases.truncate(target + 1);
-        saved.phases.get_mut(target).into_iter().for_each(|phase| phase.passed = false);
-        let reached = run.standing(&saved.phases)?.phase;
+        if let Some(phase) = saved.phases.get_mut(target) {
+            phase.passed = false;
+        }
+        let standing = run.standing(&saved.phases)?;
+        let reached = standing.phase.max(saved.phases.len().saturating_sub(1));
         if reached < target {
             let message = format!("the run is in `{}`, and has not reached `{}`", echo(ids[reached]), echo(to));
             return Err(Rejection::new(codes::PHASE_NOT_REACHED, message)
@@ -177,15 +192,18 @@ impl PhasedFlow {
             !ids[..=target].contains(&&*decision.phase)
                 || (decision.phase == to && [APPROVED, SKIPPED].contains(&&*decision.kind))
         };
-        let withdrawn = saved.in_force().into_iter().filter(goes).cloned().collect();
+        let withdrawn =
+            saved.decisions.iter().filter(|decision| decision.is_in_force()).filter(goes).cloned().collect();
         if dry_run {
-            sweep.run();
+            let made = state.as_mut().map(|state| run.inventory(state)).transpose()?;
+            sweep.run(&made.unwrap_or_default());
         } else {
-            // Saved first: a run that is killed here must not go on as if the deleted files were still there.
             let mut state = run.open()?;
+            run.close_turn(&mut state)?;
+            run.review_approvals(&mut state, standing)?;
+            // Saved first: a run that is killed here must not go on as if the deleted files were still there.
             run.transact(&mut state, |rows| rows.roll_back(target, to))?;
-            sweep.run();
-            run.transact(&mut state, |rows| rows.set_rolling_back_to(None))?;
+            run.finish_rollback(&mut state, &mut sweep)?;
         }
         let (flow, scrubber) = (self.flow.name().to_owned(), self.scrubber());
         let (mut deleted, mut spared) = (sweep.deleted, sweep.spared);
@@ -215,7 +233,8 @@ impl PhasedFlow {
     /// Where the run stands, if the policy lets its gate be judged.
     fn readable_standing(&self, run: &SavedRun<'_>, saved: &Saved) -> Result<Standing, Rejection> {
         let standing = run.standing(&saved.phases)?;
-        let admitted = run.phases().get(standing.phase).map(|phase| validate::check_reads(&self.flow.runner, phase));
+        let admitted =
+            run.phases().get(standing.phase).map(|phase| validate::check_reads(&self.flow.runner, phase, Some(run.id)));
         admitted.transpose().map(|_| standing).map_err(|rejection| self.flow.origin.mark(rejection, run.project()))
     }
 
@@ -234,7 +253,8 @@ impl PhasedFlow {
     }
 
     fn status(&self, run: &SavedRun<'_>, saved: Saved, standing: Standing) -> PhaseStatus {
-        let judge = Judge { run, decisions: saved.in_force(), scrubber: &self.scrubber() };
+        let scrubber = self.scrubber();
+        let judge = Judge::new(run, &saved.decisions, &scrubber);
         let Checklist { met, unmet } = judge.checklist(standing);
         let progress = run.phases().iter().enumerate().map(|(index, phase)| {
             let state = match index.cmp(&standing.phase) {

@@ -40,9 +40,18 @@ pub struct Decision {
     pub reviewer: Option<String>,
     /// RFC 3339, in UTC.
     pub decided_at: String,
-    /// When a rollback or a restart withdrew it.
+    /// When a rollback, a restart or a changed artifact withdrew it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub withdrawn_at: Option<String>,
+    /// Which artifact changed, if that is why.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub withdrawn_because: Option<String>,
+}
+
+impl Decision {
+    pub(super) fn is_in_force(&self) -> bool {
+        self.withdrawn_at.is_none()
+    }
 }
 
 /// Each type that a flow's prerequisites name, with the index and the id of the first phase that does.

@@ -1,16 +1,16 @@
 //! Takes a saved run as far as it can go.
 
-use stepwell_runner::{Failure, Json, Rejection, Scrubber, codes};
+use stepwell_runner::{Failure, Json, Rejection, Run, Scrubber, codes, echo};
 
-use super::Gate;
 use super::gate::{Checklist, Judge};
-use super::journal::Journal;
+use super::journal::{Journal, unseal_keys};
 use super::run::SavedRun;
 use super::standing::Standing;
-use super::store::Saved;
-use crate::plan::walk;
+use super::store::{Saved, SavedPhase};
+use super::{Gate, check_paths};
+use crate::plan::{Node, span, walk};
 use crate::replay::{AFTER_FAILURE, Frame, Replayer};
-use crate::state::State;
+use crate::state::{State, reseal, seal, unseal};
 use crate::{Event, Flow, Replay, Replayed, Warning};
 
 /// Which saved run to take up, and how. The default resumes the run `default`.
@@ -21,7 +21,7 @@ pub struct Resume {
     pub run: Option<String>,
     /// `--restart`: begin anew. Artifacts stay, and decisions stay in the history.
     pub restart: bool,
-    /// `--retry-step`: repeat a step in which an earlier process ended.
+    /// `--retry-step`: repeat a step in which an earlier process ended, or go on although cleanup has run.
     pub retry_step: bool,
 }
 
@@ -46,44 +46,46 @@ impl Flow {
     /// It goes on from the saved run, with its document and its input, and repeats no finished step.
     ///
     /// A plain flow is checked against its input and replayed.
-    pub async fn resume(&self, mut replay: Replay<'_>, resume: &Resume) -> Result<Replayed, Rejection> {
+    pub async fn resume(&self, replay: Replay<'_>, resume: &Resume) -> Result<Replayed, Rejection> {
         if !self.has_phases() && *resume == Resume::default() {
             self.check_input(replay.input.clone().unwrap_or_else(Json::empty_map))?;
             return Ok(self.replay(replay).await);
         }
         let run = SavedRun::new(self, resume.run.as_deref())?;
+        check_paths(&self.runner, run.phases(), Some(run.id)).map_err(|no| self.origin.mark(no, run.project()))?;
         let _driving = run.drive()?;
         let mut state = run.open()?;
-        let (standing, cleaned) = run.prepare(&mut state, &mut replay, resume)?;
-
         let (mut replayer, mut frame) = Replayer::new(self, replay);
+        let saved = run.prepare(&mut state, &replayer.run, &mut frame, resume)?;
+        let was_done = saved.cleaned && run.standing(&saved.phases)?.phase == run.phases().len();
+        replayer.run_id = Some(run.id);
         replayer.announce();
-        frame.scope = Some(String::new());
-        let was_complete = standing.phase == run.phases().len();
-        let stop = run.go(&mut state, &mut replayer, &mut frame, standing).await.unwrap_or_else(|fault| {
+
+        let stop = run.go(&mut state, &mut replayer, &mut frame, saved.phases).await.unwrap_or_else(|fault| {
             // Steps may have run by now, so this is no longer a rejection.
             replayer.fail_whole(self.step_count(), fault, &mut frame);
             Stop::StepFailed
         });
-        (replayer.checkpoint, replayer.phase) = (None, None);
         match stop {
-            Stop::Complete if was_complete && cleaned => {
+            Stop::Complete if was_done => {
                 let restart = run.command("run", &["--restart"]);
-                replayer.warn(Warning::new(format!(
-                    "the run was already complete, so nothing ran; `{restart}` begins anew"
-                )));
+                let message = format!("the run was already complete, so nothing ran; `{restart}` begins anew");
+                replayer.warn(Warning::new(message));
             }
             Stop::Complete => {
-                if replayer.block(&self.plan.body.cleanup, true, &mut frame).await
+                if run.clean_up(&mut replayer, &mut frame).await
                     && let Err(fault) = run.transact(&mut state, |rows| rows.set_cleaned(true))
                 {
                     replayer.warn(Warning::new(format!("the next run will repeat the cleanup: {fault}")));
                 }
             }
-            Stop::StepFailed => _ = replayer.block(&self.plan.body.cleanup, true, &mut frame).await,
+            Stop::StepFailed => _ = run.clean_up(&mut replayer, &mut frame).await,
             Stop::AtGate(_) | Stop::NeedsInspection => {}
         }
         let mut replayed = replayer.finish(frame);
+        if was_done {
+            (replayed.report.already_complete, replayed.report.skipped) = (true, 1);
+        }
         if let Stop::AtGate(gate) = stop {
             (replayed.report.ok, replayed.report.gate) = (false, Some(gate));
         }
@@ -92,50 +94,67 @@ impl Flow {
 }
 
 impl<'a> SavedRun<'a> {
-    /// Gives `replay` the run's input and document. A restart or a retry takes effect only once nothing can refuse it.
-    fn prepare(
-        &self,
-        state: &mut State,
-        replay: &mut Replay<'_>,
-        resume: &Resume,
-    ) -> Result<(Standing, bool), Rejection> {
-        let mut saved = self.transact(state, |rows| rows.load())?;
-        self.finish_rollback(state, &saved)?;
-        if resume.restart {
-            saved = Saved::default();
+    /// Gives `frame` the run's input and document. A restart or a retry takes effect only once nothing can refuse it.
+    fn prepare(&self, state: &mut State, run: &Run, frame: &mut Frame, resume: &Resume) -> Result<Saved, Rejection> {
+        self.recover(state)?;
+        let mut saved = Saved::default();
+        if !resume.restart {
+            saved = self.transact(state, |rows| rows.load())?;
+            for phase in saved.phases.iter_mut().filter(|_| resume.retry_step) {
+                phase.running.clear();
+            }
+            let is_complete = self.standing(&saved.phases)?.phase == self.phases().len();
+            if saved.undone && !is_complete && !resume.retry_step && self.has_set_up(&saved.phases) {
+                return Err(self.cleaned_away());
+            }
+            frame.lay_over(unseal_keys(&self.transact(state, |rows| rows.keys(""))?, run)?);
+            saved.undone &= is_complete;
         }
-        if let Some(last) = saved.phases.last_mut().filter(|_| resume.retry_step) {
-            last.running = None;
-        }
-        let standing = self.standing(&saved.phases)?;
-        let input = self.input(&saved, replay.input.take())?;
-        self.flow.check_input(&input)?;
-        let document = self.transact(state, |rows| {
+        frame.input = self.input(&saved, &frame.input, run)?;
+        self.flow.check_input(&frame.input)?;
+        self.transact(state, |rows| {
             if resume.restart {
                 rows.restart()?;
             } else if resume.retry_step {
-                rows.forget_running_step()?;
+                rows.forget_running_steps()?;
             }
-            rows.set_input(&input.to_string())?;
-            rows.document()
+            rows.set_undone(saved.undone)?;
+            rows.set_input(&seal(frame.input.as_json(), run))?;
+            reseal(rows.db, Some(rows.run), run)
         })?;
-        if let Some(document) = document.as_deref().map(read_saved).transpose()? {
-            replay.document = document.entries().collect();
-        }
-        replay.input = Some(input);
-        Ok((standing, saved.cleaned))
+        frame.scope = Some(String::new());
+        frame.has_skipped = saved.phases.iter().any(|phase| phase.has_skipped);
+        self.load_reviewed(state)
+    }
+
+    /// Whether a step has finished that a cleanup could undo.
+    fn has_set_up(&self, past: &[SavedPhase]) -> bool {
+        past.iter().zip(&self.flow.plan.phases).any(|(past, steps)| {
+            !past.scopes.is_empty() || walk(steps).take(past.finished.len()).any(Node::has_effects)
+        })
+    }
+
+    fn cleaned_away(&self) -> Rejection {
+        let message =
+            format!("cleanup has run for `{}`, and may have undone what its finished steps set up", echo(self.id));
+        let [restart, retry] = ["--restart", "--retry-step"].map(|flag| self.command("run", &[flag]));
+        Rejection::new(codes::RUN_CLEANED, message)
+            .recovery(format!("Begin anew with `{restart}`, or go on regardless with `{retry}`."))
     }
 
     /// Once a step has finished with one input, the rest get the same.
-    fn input(&self, saved: &Saved, given: Option<Json>) -> Result<Json, Rejection> {
-        let given = given.filter(|input| input.as_json() != "{}");
-        let earlier = saved.input.as_deref().map(read_saved).transpose()?;
-        let has_begun = saved.phases.iter().any(|phase| !phase.finished.is_empty());
-        if has_begun && given.is_some() && earlier.is_some() && given != earlier {
-            let rejection = Rejection::new(codes::RUN_INPUT_CHANGED, "the saved run began with another input");
-            return Err(rejection.field("input"));
+    fn input(&self, saved: &Saved, given: &Json, run: &Run) -> Result<Json, Rejection> {
+        let Some(earlier) = saved.input.as_deref().map(|sealed| unseal(sealed, run)).transpose()? else {
+            return Ok(given.clone());
+        };
+        let has_begun = saved.phases.iter().any(|phase| !phase.finished.is_empty() || !phase.scopes.is_empty());
+        if given.as_json() == "{}" {
+            Ok(earlier)
+        } else if has_begun && *given != earlier {
+            Err(Rejection::new(codes::RUN_INPUT_CHANGED, "the saved run began with another input").field("input"))
+        } else {
+            Ok(given.clone())
         }
-        Ok(given.or(earlier).unwrap_or_else(Json::empty_map))
     }
 
     async fn go(
@@ -143,62 +162,94 @@ impl<'a> SavedRun<'a> {
         state: &mut State,
         replayer: &mut Replayer<'a>,
         frame: &mut Frame,
-        mut standing: Standing,
+        mut past: Vec<SavedPhase>,
     ) -> Result<Stop, Rejection> {
-        while let Some(phase) = self.phases().get(standing.phase) {
-            let steps = &self.flow.plan.phases[standing.phase];
+        let mut index = 0;
+        while let Some(phase) = self.phases().get(index) {
+            let own_past = past.get_mut(index).map(std::mem::take).unwrap_or_default();
+            if own_past.passed {
+                index += 1;
+                continue;
+            }
             replayer.emit(Event::PhaseStarted { id: &phase.id, name: &replayer.scrubber().text(&phase.name) });
-            replayer.checkpoint = Some(Box::new(Journal::open(self, standing, (*frame.document).clone())?));
             replayer.phase = Some(&phase.id);
-            if let Some(node) = walk(steps).nth(standing.finished).filter(|_| standing.in_mid_step) {
-                let retry = self.command("run", &["--retry-step"]);
-                let failure = Failure::new(codes::STEP_INTERRUPTED)
-                    .recovery(format!("Check what the step did, then repeat it with `{retry}`."));
-                let mut report = replayer.describe(node, frame);
-                report.fail(
-                    "an earlier process ended in this step, so there is no telling how much of it was done",
-                    failure,
-                );
-                replayer.record(report, frame);
-                replayer.skip(steps.iter().filter(|later| later.index > node.index), AFTER_FAILURE, frame);
-                return Ok(Stop::NeedsInspection);
+            if let Some(stop) = self.run_steps(state, replayer, frame, index, own_past).await? {
+                return Ok(stop);
             }
-            if !replayer.block(steps, false, frame).await {
-                return Ok(Stop::StepFailed);
+            let standing =
+                Standing { phase: index, finished: span(&self.flow.plan.phases[index]).len(), in_mid_step: false };
+            if self.review_approvals(state, standing)? {
+                // The gate that has closed may be an earlier one.
+                past = self.transact(state, |rows| rows.load())?.phases;
+                if past.iter().take(index).any(|earlier| !earlier.passed) {
+                    index = 0;
+                    continue;
+                }
             }
-            let (_, Checklist { unmet, .. }) = self.pass_gate(state, &replayer.scrubber())?;
+            let Checklist { unmet, .. } = self.pass_gate(state, standing, &replayer.scrubber())?;
             if !unmet.is_empty() {
                 let (run, name) = (self.id.to_owned(), replayer.scrubber().text(&phase.name).into_owned());
-                return Ok(Stop::AtGate(Gate {
-                    run,
-                    phase: phase.id.clone(),
-                    name,
-                    unmet,
-                    resume: self.command("run", &[]),
-                }));
+                let resume = self.command("run", &[]);
+                return Ok(Stop::AtGate(Gate { run, phase: phase.id.clone(), name, unmet, resume }));
             }
-            standing = Standing { phase: standing.phase + 1, ..Standing::default() };
+            index += 1;
         }
         Ok(Stop::Complete)
     }
 
-    /// Judges the current gate and, if it is open, passes it. No decision can come between the two.
-    pub fn pass_gate(&self, state: &mut State, scrubber: &Scrubber) -> Result<(Standing, Checklist), Rejection> {
-        self.transact(state, |rows| {
-            let saved = rows.load()?;
-            let judged = self.standing(&saved.phases).map(|standing| {
-                (standing, Judge { run: self, decisions: saved.in_force(), scrubber }.checklist(standing))
-            });
-            if let Ok((standing, checklist)) = &judged
-                && let Some(phase) = self.phases().get(standing.phase).filter(|_| checklist.unmet.is_empty())
-            {
-                rows.pass(&phase.id)?;
-            }
-            Ok(judged)
-        })?
+    /// Runs those of a phase's steps that have not finished. It gives nothing if they all pass.
+    async fn run_steps(
+        &'a self,
+        state: &mut State,
+        replayer: &mut Replayer<'a>,
+        frame: &mut Frame,
+        index: usize,
+        past: SavedPhase,
+    ) -> Result<Option<Stop>, Rejection> {
+        let (id, steps) = (&self.phases()[index].id, &self.flow.plan.phases[index]);
+        if let Some(node) = past.running.keys().next().and_then(|&position| walk(steps).nth(position)) {
+            let retry = self.command("run", &["--retry-step"]);
+            let failure = Failure::new(codes::STEP_INTERRUPTED)
+                .recovery(format!("Check what the step did, then repeat it with `{retry}`."));
+            let mut report = replayer.describe(node, frame);
+            report
+                .fail("an earlier process ended in this step, so there is no telling how much of it was done", failure);
+            replayer.record(report, frame);
+            replayer.skip(steps.iter().filter(|later| later.index > node.index), AFTER_FAILURE, frame);
+            return Ok(Some(Stop::NeedsInspection));
+        }
+        if past.finished.len() == span(steps).len() {
+            return Ok(None);
+        }
+        replayer.checkpoint = Some(Box::new(Journal::open(self, &replayer.run, index, past)?));
+        self.begin_turn(state, id)?;
+        let passed = replayer.block(steps, false, frame).await;
+        self.renew_approvals(state, id)?;
+        self.end_turn(state)?;
+        Ok((!passed).then_some(Stop::StepFailed))
     }
-}
 
-fn read_saved(json: &str) -> Result<Json, Rejection> {
-    serde_json::from_str(json).map_err(|_| Rejection::new(codes::STATE_UNUSABLE, "a saved run is damaged"))
+    /// Cleanup's steps are not saved. Its journal notes only that they have run.
+    async fn clean_up(&'a self, replayer: &mut Replayer<'a>, frame: &mut Frame) -> bool {
+        let journal = Journal::open(self, &replayer.run, 0, SavedPhase::default()).ok();
+        replayer.checkpoint = journal.map(|journal| Box::new(journal) as _);
+        (replayer.phase, frame.is_saving) = (None, false);
+        replayer.block(&self.flow.plan.body.cleanup, true, frame).await
+    }
+
+    /// Judges the current gate and, if it is open, passes it. No decision can come between the two.
+    pub fn pass_gate(
+        &self,
+        state: &mut State,
+        standing: Standing,
+        scrubber: &Scrubber,
+    ) -> Result<Checklist, Rejection> {
+        self.transact(state, |rows| {
+            let checklist = Judge::new(self, &rows.decisions()?, scrubber).checklist(standing);
+            if checklist.unmet.is_empty() {
+                rows.pass(&self.phases()[standing.phase].id)?;
+            }
+            Ok(checklist)
+        })
+    }
 }

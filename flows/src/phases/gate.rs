@@ -69,10 +69,15 @@ pub(super) struct Judge<'a> {
     pub run: &'a SavedRun<'a>,
     /// Those in force, oldest first.
     pub decisions: Vec<&'a Decision>,
-    pub scrubber: &'a Scrubber,
+    history: &'a [Decision],
+    scrubber: &'a Scrubber,
 }
 
-impl Judge<'_> {
+impl<'a> Judge<'a> {
+    pub fn new(run: &'a SavedRun<'a>, history: &'a [Decision], scrubber: &'a Scrubber) -> Self {
+        Self { run, decisions: history.iter().filter(|decision| decision.is_in_force()).collect(), history, scrubber }
+    }
+
     pub fn checklist(&self, standing: Standing) -> Checklist {
         let mut list = Checklist::default();
         let Some(phase) = self.run.phases().get(standing.phase) else { return list };
@@ -81,7 +86,17 @@ impl Judge<'_> {
             list.add(self.steps(standing, step_count));
         }
         phase.prerequisites.iter().for_each(|predicate| list.add(self.predicate(predicate)));
-        self.rule(phase).into_iter().for_each(|judged| list.add(judged));
+        if let Some(judged) = self.rule(phase) {
+            list.add(judged);
+        }
+        let last_withdrawn =
+            self.history.iter().rfind(|decision| decision.phase == phase.id && !decision.is_in_force());
+        if let Some(cause) = last_withdrawn.and_then(|decision| decision.withdrawn_because.as_ref()) {
+            for unmet in list.unmet.iter_mut().filter(|unmet| unmet.command.is_some() && unmet.kind != "steps") {
+                let known = unmet.reason.take().map(|reason| reason + "; ").unwrap_or_default();
+                unmet.reason = Some(format!("{known}an earlier approval was withdrawn, since {cause}"));
+            }
+        }
         list
     }
 
@@ -107,9 +122,10 @@ impl Judge<'_> {
                 (self.decisions.iter().any(is_it), requirement("decision_subject_exists", description, command))
             }
             Predicate::FileValidates { file, schema } => {
+                let (file, schema) = (file.in_run(self.run.id), schema.in_run(self.run.id));
                 let mut valid =
-                    requirement("file_validates", format!("{} meets {}", file.written, schema.written), None);
-                valid.reason = validate::validates(&self.run.flow.runner, self.scrubber, file, schema).err();
+                    requirement("file_validates", format!("{} meets {}", file.display(), schema.display()), None);
+                valid.reason = validate::validates(&self.run.flow.runner, self.scrubber, &file, &schema).err();
                 (valid.reason.is_none(), valid)
             }
             Predicate::AllApproved(stem) => self.all_approved(stem),

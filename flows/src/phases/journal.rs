@@ -2,71 +2,97 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use stepwell_runner::{Json, Object, Rejection};
+use stepwell_runner::{Json, Object, Rejection, Run};
 
 use super::NewDecision;
 use super::run::SavedRun;
-use super::standing::{Standing, digest};
-use super::store::Rows;
+use super::standing::digest;
+use super::store::{Rows, SavedPhase};
 use crate::plan::{Node, span, walk};
 use crate::replay::{Checkpoint, Decided, Finished};
-use crate::state::State;
+use crate::state::{State, seal, unseal};
 
 pub(super) struct Journal<'a> {
-    run: &'a SavedRun<'a>,
+    saved_run: &'a SavedRun<'a>,
+    /// It knows the secrets to seal.
+    run: Run,
     state: Mutex<State>,
-    document: Mutex<Object>,
-    standing: Standing,
+    phase: &'a str,
+    /// The index of the phase's first step.
+    first: usize,
+    /// What earlier processes did in the phase.
+    past: SavedPhase,
 }
 
 impl<'a> Journal<'a> {
-    pub fn open(run: &'a SavedRun<'a>, standing: Standing, document: Object) -> Result<Self, Rejection> {
-        Ok(Self { run, state: run.open()?.into(), document: document.into(), standing })
+    pub fn open(saved_run: &'a SavedRun<'a>, run: &Run, phase: usize, past: SavedPhase) -> Result<Self, Rejection> {
+        Ok(Self {
+            saved_run,
+            run: run.clone(),
+            state: saved_run.open()?.into(),
+            phase: &saved_run.phases()[phase].id,
+            first: span(&saved_run.flow.plan.phases[phase]).start,
+            past,
+        })
     }
 
-    fn phase_id(&self) -> &'a str {
-        &self.run.phases()[self.standing.phase].id
+    fn transact<T>(&self, work: impl FnOnce(&Rows<'_>) -> rusqlite::Result<T>) -> Result<T, Rejection> {
+        self.saved_run.transact(&mut self.state.lock().unwrap_or_else(PoisonError::into_inner), |rows| work(&rows))
     }
 
-    fn position(&self, node: &Node) -> usize {
-        node.index - span(&self.run.flow.plan.phases[self.standing.phase]).start
-    }
-
-    fn transact(&self, work: impl FnOnce(Rows<'_>) -> rusqlite::Result<()>) -> Result<(), Rejection> {
-        self.run.transact(&mut self.state.lock().unwrap_or_else(PoisonError::into_inner), work)
+    fn write(&self, work: impl FnOnce(&Rows<'_>) -> rusqlite::Result<()>) -> Result<(), Rejection> {
+        self.transact(|rows| {
+            rows.enter(self.phase)?;
+            rows.note_alive()?;
+            work(rows)
+        })
     }
 }
 
 impl Checkpoint for Journal<'_> {
-    fn is_finished(&self, _: &str, node: &Node) -> bool {
-        self.position(node) < self.standing.finished
+    fn is_finished(&self, scope: &str, node: &Node) -> bool {
+        let position = node.index - self.first;
+        match scope {
+            "" => position < self.past.finished.len(),
+            _ => self.past.scopes.get(scope).is_some_and(|steps| steps.contains_key(&position)),
+        }
     }
 
-    fn starting(&self, _: &str, node: &Node) -> Result<(), Rejection> {
-        self.transact(|rows| rows.put_step(self.phase_id(), self.position(node), &digest(node), false))
+    fn starting(&self, scope: &str, node: &Node) -> Result<(), Rejection> {
+        self.write(|rows| rows.put_step(self.phase, scope, node.index - self.first, &digest(node), false))
     }
 
-    fn finished(&self, _: &str, Finished { node, is_whole, keys, decisions }: Finished<'_>) -> Result<(), Rejection> {
-        let (phase, mut document) = (self.phase_id(), self.document.lock().unwrap_or_else(PoisonError::into_inner));
-        document.extend(keys.clone());
-        self.transact(|rows| {
+    fn finished(&self, scope: &str, finished: Finished<'_>) -> Result<(), Rejection> {
+        let Finished { node, is_whole, has_skipped, keys, decisions } = finished;
+        self.write(|rows| {
             for node in walk(std::slice::from_ref(node)).take(if is_whole { usize::MAX } else { 1 }) {
-                rows.put_step(phase, self.position(node), &digest(node), true)?;
+                rows.put_step(self.phase, scope, node.index - self.first, &digest(node), true)?;
             }
-            if !keys.is_empty() {
-                rows.put_document(phase, Json::from(&*document).as_json())?;
+            if has_skipped {
+                rows.set_has_skipped(self.phase)?;
+            }
+            for (key, value) in keys {
+                let key = seal(Json::from(key.as_str()).as_json(), &self.run);
+                rows.put_key(self.phase, scope, &key, &seal(value.as_json(), &self.run))?;
             }
             for Decided { kind, subject, note } in decisions {
-                rows.decide(
-                    phase,
-                    NewDecision { subject: subject.clone(), note: note.clone(), ..NewDecision::new(kind) },
-                )?;
+                let decision = NewDecision { subject: subject.clone(), note: note.clone(), ..NewDecision::new(kind) };
+                rows.decide(self.phase, decision, None)?;
             }
             Ok(())
         })
     }
 
-    fn failed(&self, _: &str, _: &Node) -> Result<(), Rejection> {
-        self.transact(|rows| rows.forget_running_step())
+    fn failed(&self, scope: &str, node: &Node) -> Result<(), Rejection> {
+        self.write(|rows| rows.forget_step(self.phase, scope, node.index - self.first))
     }
+
+    fn undoing(&self) -> Result<(), Rejection> {
+        self.transact(|rows| rows.set_undone(true))
+    }
+}
+
+/// What [`Rows::keys`] gave, as a document.
+pub(super) fn unseal_keys(keys: &[(String, String)], run: &Run) -> Result<Object, Rejection> {
+    keys.iter().map(|(key, value)| Ok((unseal(key, run)?.to_text().into_owned(), unseal(value, run)?))).collect()
 }

@@ -41,7 +41,7 @@ impl Meta {
         let describe = |phase: &Phase| PhaseMeta {
             id: phase.id.clone(),
             name: phase.name.clone(),
-            artifacts_out: phase.artifacts.iter().map(|artifact| artifact.written.clone()).collect(),
+            artifacts_out: phase.artifacts.iter().map(|artifact| artifact.written.to_string()).collect(),
             prerequisites: phase.prerequisites.iter().map(in_one_line).collect(),
             advance: phase.advance,
         };

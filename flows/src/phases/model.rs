@@ -10,6 +10,7 @@ use stepwell_runner::{Protected, Rejection, codes, echo};
 
 use crate::model::{Place, Step};
 use crate::parse::{Parser, name};
+use crate::reference::{Source, Text};
 
 pub(crate) const APPROVED: &str = "phase_approved";
 pub(crate) const SKIPPED: &str = "phase_skipped";
@@ -30,7 +31,8 @@ pub(crate) struct Phase {
 
 /// A path relative to the project.
 pub(crate) struct ProjectPath {
-    pub written: String,
+    /// It may hold `{{run:id}}`.
+    pub written: Text,
     pub place: Place,
 }
 
@@ -91,6 +93,11 @@ impl Phase {
         found
     }
 
+    /// Its artifacts, and the files that its gate holds to a schema.
+    pub fn evidence(&self) -> impl Iterator<Item = &ProjectPath> {
+        self.artifacts.iter().chain(self.validated_files().map(|[file, _]| file))
+    }
+
     /// Each file that its gate reads, with the schema that it is held to.
     pub fn validated_files(&self) -> impl Iterator<Item = [&ProjectPath; 2]> {
         self.leaves().into_iter().filter_map(|leaf| match leaf {
@@ -101,9 +108,13 @@ impl Phase {
 }
 
 impl ProjectPath {
-    /// Without `.` components or a trailing slash, so that two spellings of one path compare equal.
-    pub fn tidy(&self) -> PathBuf {
-        Path::new(&self.written).components().filter(|component| *component != Component::CurDir).collect()
+    /// The path in one run, without `.` components or a trailing slash, so that two spellings compare equal.
+    pub fn in_run(&self, id: &str) -> PathBuf {
+        Path::new(&self.written.filled_with(id)).components().filter(|part| *part != Component::CurDir).collect()
+    }
+
+    pub fn takes_run_id(&self) -> bool {
+        self.written.references().next().is_some()
     }
 }
 
@@ -145,12 +156,15 @@ fn word(field: &Field<'_>) -> Result<String, Rejection> {
 }
 
 fn project_path(field: &Field<'_>) -> Result<ProjectPath, Rejection> {
-    Ok(ProjectPath { written: name(field, "a path relative to the project")?, place: Place::of(field) })
+    if field.is_null() || !field.text().is_ok_and(|text| !text.is_empty()) {
+        return Err(field.must_be("a path relative to the project"));
+    }
+    Ok(ProjectPath { written: Text::read(field, &[Source::Run])?, place: Place::of(field) })
 }
 
 fn artifact(field: &Field<'_>) -> Result<ProjectPath, Rejection> {
     let artifact = project_path(field)?;
-    let path = artifact.tidy();
+    let (path, written) = (artifact.in_run("id"), artifact.written.to_string());
     let problem = if path.as_os_str().is_empty() {
         "is the project itself"
     } else if !path.components().all(|component| matches!(component, Component::Normal(_))) {
@@ -160,8 +174,8 @@ fn artifact(field: &Field<'_>) -> Result<ProjectPath, Rejection> {
     } else {
         return Ok(artifact);
     };
-    let message = format!("a rollback deletes artifacts, and `{}` {problem}", echo(&artifact.written));
-    Err(field.place(Rejection::new(codes::ARTIFACT_REFUSED, message).given(artifact.written)))
+    let message = format!("a rollback deletes artifacts, and `{}` {problem}", echo(&written));
+    Err(field.place(Rejection::new(codes::ARTIFACT_REFUSED, message).given(written)))
 }
 
 fn predicate(field: &Field<'_>) -> Result<Predicate, Rejection> {

@@ -3,10 +3,10 @@
 use std::fs::{File, TryLockError};
 use std::path::Path;
 
-use stepwell_runner::{Rejection, codes, echo};
+use stepwell_runner::{Protected, Rejection, codes, echo};
 
 use super::Phase;
-use super::store::{Rows, SCHEMA, Saved};
+use super::store::{Rows, Saved};
 use crate::flow::{Flow, relative};
 use crate::state::{State, private_folder};
 
@@ -37,6 +37,15 @@ impl<'a> SavedRun<'a> {
             let rule = format!("1 to {MAX_ID} bytes, with no control character and no leading `-`");
             return Err(rejection.field("run").constraint(rule).given(id));
         }
+        let paths =
+            flow.file.phases.iter().flat_map(|phase| phase.artifacts.iter().chain(phase.validated_files().flatten()));
+        for path in paths.filter(|path| path.takes_run_id()) {
+            if id.contains('/') || id.starts_with('.') || Protected::default().covers(&path.in_run(id)) {
+                let message = format!("the id `{}` cannot stand in `{}`", echo(id), echo(&path.written.to_string()));
+                let rejection = Rejection::new(codes::INVALID_VALUE, message).field("run").given(id);
+                return Err(rejection.constraint("an id with no `/` and no leading `.`, since it names a file"));
+            }
+        }
         Ok(Self { flow, id, key: format!("{}\n{id}", relative(flow.runner.project(), path).display()) })
     }
 
@@ -49,14 +58,15 @@ impl<'a> SavedRun<'a> {
     }
 
     pub fn open(&self) -> Result<State, Rejection> {
-        State::open(self.project(), SCHEMA)
+        State::open(&self.flow.runner)
     }
 
-    /// Reads without leaving a database in a project that has none.
-    pub fn peek(&self) -> Result<Saved, Rejection> {
-        match State::open_existing(self.project(), SCHEMA)? {
-            Some(mut state) => self.transact(&mut state, |rows| rows.load()),
-            None => Ok(Saved::default()),
+    /// What has happened, once every approval whose files have changed is withdrawn.
+    pub fn load_reviewed(&self, state: &mut State) -> Result<Saved, Rejection> {
+        let saved = self.transact(state, |rows| rows.load())?;
+        match self.standing(&saved.phases) {
+            Ok(standing) if self.review_approvals(state, standing)? => self.transact(state, |rows| rows.load()),
+            _ => Ok(saved),
         }
     }
 

@@ -13,8 +13,15 @@ pub(super) struct Standing {
     pub phase: usize,
     /// How many of its steps have finished, nested ones included.
     pub finished: usize,
-    /// Whether the next step began and never reported.
+    /// Whether a step began and never reported.
     pub in_mid_step: bool,
+}
+
+impl Standing {
+    fn of(phase: usize, past: Option<&SavedPhase>) -> Self {
+        let finished = past.map_or(0, |past| past.finished.len());
+        Self { phase, finished, in_mid_step: past.is_some_and(|past| !past.running.is_empty()) }
+    }
 }
 
 /// Identifies a step by what it does and where it lies.
@@ -37,7 +44,7 @@ impl SavedRun<'_> {
                     format!("it entered `{id}` as phase {}, and the file now has `{intruder}` there", index + 1)
                 }
                 Some(_) => {
-                    self.compare_steps(index, past)?;
+                    self.compare_steps(index, past, past.passed || index + 1 < saved.len())?;
                     continue;
                 }
             };
@@ -46,45 +53,41 @@ impl SavedRun<'_> {
                 field.into_iter().fold(self.conflict(&problem, index.checked_sub(1)), |no, place| place.mark(no));
             return Err(self.flow.origin.mark(rejection.given(&*past.id), self.project()));
         }
-        Ok(match saved.last().filter(|last| !last.passed) {
-            Some(last) => {
-                Standing { phase: saved.len() - 1, finished: last.finished.len(), in_mid_step: last.running.is_some() }
-            }
-            None => Standing { phase: saved.len(), ..Standing::default() },
-        })
+        // A withdrawn approval can close a gate that lies behind phases which were entered since.
+        let current = saved.iter().position(|past| !past.passed).unwrap_or(saved.len());
+        Ok(Standing::of(current, saved.get(current)))
     }
 
-    fn compare_steps(&self, index: usize, past: &SavedPhase) -> Result<(), Rejection> {
-        let (mut steps, id) = (walk(&self.flow.plan.phases[index]), echo(&past.id));
-        let at_step = |node: &Node, rejection| node.origin.mark(node.step.place.mark(rejection), self.project());
-        for (number, saved) in past.finished.iter().chain(&past.running).enumerate() {
-            let step = steps.next();
-            if step.is_some_and(|step| digest(step) == *saved) {
-                continue;
+    fn compare_steps(&self, index: usize, past: &SavedPhase, is_left: bool) -> Result<(), Rejection> {
+        let (nodes, id) = (walk(&self.flow.plan.phases[index]).collect::<Vec<_>>(), echo(&past.id));
+        let at_step = |position: usize, rejection| match nodes.get(position) {
+            Some(node) => node.origin.mark(node.step.place.mark(rejection), self.project()),
+            None => self.flow.origin.mark(self.phases()[index].place.mark(rejection), self.project()),
+        };
+        let change = |position: usize, saved: &str| match nodes.get(position) {
+            Some(node) => (digest(node) != saved).then_some("changed"),
+            None => Some("removed"),
+        };
+        let in_scopes = past.scopes.values().flatten().map(|(position, saved)| (*position, saved));
+        for (position, saved) in past.finished.iter().enumerate().chain(in_scopes) {
+            if let Some(change) = change(position, saved) {
+                let problem = format!("step {} of `{id}` has finished, and was {change} since", position + 1);
+                return Err(at_step(position, self.conflict(&problem, index.checked_sub(1))));
             }
-            let change = if step.is_some() { "changed" } else { "removed" };
-            let rejection = if number < past.finished.len() {
-                self.conflict(
-                    &format!("step {} of `{id}` has finished, and was {change} since", number + 1),
-                    index.checked_sub(1),
-                )
-            } else {
+        }
+        for (&position, saved) in &past.running {
+            if let Some(change) = change(position, saved) {
+                let problem = format!("step {} of `{id}` never reported, and was {change} since", position + 1);
                 let retry = self.command("run", &["--retry-step"]);
-                self.conflict(&format!("step {} of `{id}` never reported, and was {change} since", number + 1), None)
-                    .recovery(format!("Check what the step did, then go on with `{retry}`."))
-            };
-            return Err(match step {
-                Some(step) => at_step(step, rejection),
-                None => self.flow.origin.mark(self.phases()[index].place.mark(rejection), self.project()),
-            });
+                let recovery = format!("Check what the step did, then go on with `{retry}`.");
+                return Err(at_step(position, self.conflict(&problem, None).recovery(recovery)));
+            }
         }
-        match steps.next().filter(|_| past.passed) {
-            Some(added) => Err(at_step(
-                added,
-                self.conflict(&format!("it has passed `{id}`, which has gained a step"), Some(index)),
-            )),
-            None => Ok(()),
+        if is_left && nodes.len() > past.finished.len() {
+            let problem = format!("it has passed `{id}`, which has gained a step");
+            return Err(at_step(past.finished.len(), self.conflict(&problem, Some(index))));
         }
+        Ok(())
     }
 
     /// `sound` is the latest phase that the run can be rolled back to.

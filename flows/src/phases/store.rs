@@ -1,35 +1,18 @@
 //! The tables of saved runs. Each function works inside its caller's transaction.
 
+use std::collections::{BTreeMap, HashMap};
+
 use rusqlite::{OptionalExtension, Result, Transaction, params};
 
 use super::model::{APPROVED, SKIPPED};
 use super::{Decision, NewDecision};
 
-/// `run` is the flow's path and the run's id. A phase has a row once something has happened in it, and `document` is
-/// the document as that phase left it, if it changed it.
-pub(super) const SCHEMA: &str = "
-CREATE TABLE IF NOT EXISTS phase_runs (
-    run TEXT PRIMARY KEY, input TEXT, cleaned INTEGER NOT NULL DEFAULT 0, rolling_back_to TEXT);
-CREATE TABLE IF NOT EXISTS phase_progress (
-    run TEXT NOT NULL, phase TEXT NOT NULL, position INTEGER NOT NULL, passed INTEGER NOT NULL DEFAULT 0, document TEXT,
-    PRIMARY KEY (run, phase));
-CREATE TABLE IF NOT EXISTS phase_steps (
-    run TEXT NOT NULL, phase TEXT NOT NULL, position INTEGER NOT NULL, digest TEXT NOT NULL, finished INTEGER NOT NULL,
-    PRIMARY KEY (run, phase, position),
-    FOREIGN KEY (run, phase) REFERENCES phase_progress ON DELETE CASCADE);
-CREATE TABLE IF NOT EXISTS phase_decisions (
-    id INTEGER PRIMARY KEY, run TEXT NOT NULL, phase TEXT NOT NULL, type TEXT NOT NULL, subject TEXT, note TEXT,
-    reviewer TEXT, decided_at TEXT NOT NULL, withdrawn_at TEXT);
-CREATE INDEX IF NOT EXISTS phase_decisions_of_run ON phase_decisions (run);
-";
-
-/// What has happened in one run.
+/// What has happened in one run. `state/schema.sql` says what each field means.
 #[derive(Default)]
 pub(super) struct Saved {
     pub input: Option<String>,
-    /// Whether cleanup has passed since the run passed its last phase.
     pub cleaned: bool,
-    /// The target of a rollback whose artifacts may not all be deleted yet.
+    pub undone: bool,
     pub rolling_back_to: Option<String>,
     /// In the order in which they were entered.
     pub phases: Vec<SavedPhase>,
@@ -37,19 +20,17 @@ pub(super) struct Saved {
     pub decisions: Vec<Decision>,
 }
 
+#[derive(Default)]
 pub(super) struct SavedPhase {
     pub id: String,
     pub passed: bool,
-    /// The digests of its finished steps.
+    pub has_skipped: bool,
+    /// The digests of its finished steps, from the first.
     pub finished: Vec<String>,
-    /// The digest of a step that began and never reported.
-    pub running: Option<String>,
-}
-
-impl Saved {
-    pub fn in_force(&self) -> Vec<&Decision> {
-        self.decisions.iter().filter(|decision| decision.withdrawn_at.is_none()).collect()
-    }
+    /// The same by position, for each scope within the next step.
+    pub scopes: HashMap<String, BTreeMap<usize, String>>,
+    /// The same for the steps that began and never reported.
+    pub running: BTreeMap<usize, String>,
 }
 
 /// One run's rows.
@@ -61,42 +42,49 @@ pub(super) struct Rows<'a> {
 impl Rows<'_> {
     pub fn load(&self) -> Result<Saved> {
         let Self { db, run } = *self;
-        let head = "SELECT input, cleaned, rolling_back_to FROM phase_runs WHERE run = ?";
-        let (input, cleaned, rolling_back_to) =
+        let head = "SELECT input, cleaned, undone, rolling_back_to FROM phase_runs WHERE run = ?";
+        let (input, cleaned, undone, rolling_back_to) =
             db.query_row(head, [run], |row| row.try_into()).optional()?.unwrap_or_default();
-
+        let entered = "SELECT phase, passed, has_skipped FROM phase_progress WHERE run = ? ORDER BY position";
+        let steps =
+            "SELECT scope, position, digest, finished FROM phase_steps WHERE run = ? AND phase = ? ORDER BY position";
         let mut phases = Vec::new();
-        let mut entered = db.prepare("SELECT phase, passed FROM phase_progress WHERE run = ? ORDER BY position")?;
-        let mut steps =
-            db.prepare("SELECT digest, finished FROM phase_steps WHERE run = ? AND phase = ? ORDER BY position")?;
-        for found in entered.query_map([run], |row| row.try_into())? {
-            let (id, passed) = found?;
-            let mut phase = SavedPhase { id, passed, finished: Vec::new(), running: None };
-            for step in steps.query_map([run, &*phase.id], |row| row.try_into())? {
-                match step? {
-                    (digest, true) => phase.finished.push(digest),
-                    (digest, false) => phase.running = Some(digest),
+        for (id, passed, has_skipped) in self.select(entered, [run])? {
+            let mut phase = SavedPhase { id, passed, has_skipped, ..SavedPhase::default() };
+            for (scope, position, digest, finished) in self.select::<(String, u32, _, _)>(steps, [run, &*phase.id])? {
+                match finished {
+                    true if scope.is_empty() => phase.finished.push(digest),
+                    true => _ = phase.scopes.entry(scope).or_default().insert(position as usize, digest),
+                    false => _ = phase.running.insert(position as usize, digest),
                 }
             }
             phases.push(phase);
         }
-
-        let mut decided = db.prepare(
-            "SELECT type, phase, subject, note, reviewer, decided_at, withdrawn_at FROM phase_decisions \
-             WHERE run = ? ORDER BY id",
-        )?;
-        let decisions = decided.query_map([run], |row| {
-            let (kind, phase, subject, note, reviewer, decided_at, withdrawn_at) = row.try_into()?;
-            Ok(Decision { kind, phase, subject, note, reviewer, decided_at, withdrawn_at })
-        })?;
-        Ok(Saved { input, cleaned, rolling_back_to, phases, decisions: decisions.collect::<Result<_>>()? })
+        Ok(Saved { input, cleaned, undone, rolling_back_to, phases, decisions: self.decisions()? })
     }
 
-    /// The document as JSON text, if any step has changed it.
-    pub fn document(&self) -> Result<Option<String>> {
-        let latest =
-            "SELECT document FROM phase_progress WHERE run = ? AND document IS NOT NULL ORDER BY position DESC";
-        self.db.query_row(latest, [self.run], |row| row.get(0)).optional()
+    pub fn decisions(&self) -> Result<Vec<Decision>> {
+        let query = "SELECT type, phase, subject, note, reviewer, decided_at, withdrawn_at, withdrawn_because \
+                     FROM phase_decisions WHERE run = ? ORDER BY id";
+        let decision = |(kind, phase, subject, note, reviewer, decided_at, withdrawn_at, withdrawn_because)| Decision {
+            kind,
+            phase,
+            subject,
+            note,
+            reviewer,
+            decided_at,
+            withdrawn_at,
+            withdrawn_because,
+        };
+        Ok(self.select(query, [self.run])?.into_iter().map(decision).collect())
+    }
+
+    /// The sealed keys and values that were laid over a scope's document, in order.
+    pub fn keys(&self, scope: &str) -> Result<Vec<(String, String)>> {
+        // The join's order is fixed, so that each phase's keys are found through their index.
+        let query = "SELECT key, value FROM phase_progress CROSS JOIN phase_keys USING (run, phase) \
+                     WHERE run = ? AND scope = ? ORDER BY position, id";
+        self.select(query, [self.run, scope])
     }
 
     pub fn set_input(&self, input: &str) -> Result<()> {
@@ -105,6 +93,10 @@ impl Rows<'_> {
 
     pub fn set_cleaned(&self, cleaned: bool) -> Result<()> {
         self.set("cleaned", cleaned)
+    }
+
+    pub fn set_undone(&self, undone: bool) -> Result<()> {
+        self.set("undone", undone)
     }
 
     pub fn set_rolling_back_to(&self, phase: Option<&str>) -> Result<()> {
@@ -118,10 +110,11 @@ impl Rows<'_> {
     }
 
     /// Gives the phase its row, after those that have one.
-    fn enter(&self, phase: &str) -> Result<()> {
+    pub fn enter(&self, phase: &str) -> Result<()> {
         self.change(
-            "INSERT OR IGNORE INTO phase_progress (run, phase, position) \
-             SELECT ?1, ?2, count(*) FROM phase_progress WHERE run = ?1",
+            "INSERT INTO phase_progress (run, phase, position) \
+             SELECT ?1, ?2, (SELECT count(*) FROM phase_progress WHERE run = ?1) \
+             WHERE NOT EXISTS (SELECT 1 FROM phase_progress WHERE run = ?1 AND phase = ?2)",
             [self.run, phase],
         )
     }
@@ -132,29 +125,44 @@ impl Rows<'_> {
         self.change("UPDATE phase_progress SET passed = 1 WHERE run = ? AND phase = ?", [self.run, phase])
     }
 
-    pub fn put_step(&self, phase: &str, position: usize, digest: &str, finished: bool) -> Result<()> {
-        self.enter(phase)?;
-        let row = params![self.run, phase, position as i64, digest, finished];
-        self.change("INSERT OR REPLACE INTO phase_steps VALUES (?, ?, ?, ?, ?)", row)
+    pub fn set_has_skipped(&self, phase: &str) -> Result<()> {
+        self.change("UPDATE phase_progress SET has_skipped = 1 WHERE run = ? AND phase = ?", [self.run, phase])
     }
 
-    pub fn forget_running_step(&self) -> Result<()> {
+    pub fn put_step(&self, phase: &str, scope: &str, position: usize, digest: &str, finished: bool) -> Result<()> {
+        let row = params![self.run, phase, scope, position as i64, digest, finished];
+        self.change("INSERT OR REPLACE INTO phase_steps VALUES (?, ?, ?, ?, ?, ?)", row)
+    }
+
+    pub fn forget_step(&self, phase: &str, scope: &str, position: usize) -> Result<()> {
+        let row = params![self.run, phase, scope, position as i64];
+        self.change("DELETE FROM phase_steps WHERE run = ? AND phase = ? AND scope = ? AND position = ?", row)
+    }
+
+    pub fn forget_running_steps(&self) -> Result<()> {
         self.change("DELETE FROM phase_steps WHERE run = ? AND NOT finished", [self.run])
     }
 
-    pub fn put_document(&self, phase: &str, document: &str) -> Result<()> {
-        self.change("UPDATE phase_progress SET document = ? WHERE run = ? AND phase = ?", [document, self.run, phase])
+    pub fn put_key(&self, phase: &str, scope: &str, key: &str, value: &str) -> Result<()> {
+        self.change(
+            "INSERT INTO phase_keys (run, phase, scope, key, value) VALUES (?, ?, ?, ?, ?) \
+             ON CONFLICT DO UPDATE SET value = excluded.value",
+            [self.run, phase, scope, key, value],
+        )
     }
 
-    pub fn decide(&self, phase: &str, decision: NewDecision) -> Result<Decision> {
+    /// `artifacts` ties an approval to what it approves.
+    pub fn decide(&self, phase: &str, decision: NewDecision, artifacts: Option<String>) -> Result<Decision> {
         let NewDecision { kind, subject, note, reviewer } = decision;
         let decided_at = now();
         self.enter(phase)?;
         self.change(
-            "INSERT INTO phase_decisions (run, phase, type, subject, note, reviewer, decided_at) VALUES (?, ?, ?, ?, ?, ?, ?)",
-            params![self.run, phase, kind, subject, note, reviewer, decided_at],
+            "INSERT INTO phase_decisions (run, phase, type, subject, note, reviewer, decided_at, artifacts) \
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            params![self.run, phase, kind, subject, note, reviewer, decided_at, artifacts],
         )?;
-        Ok(Decision { kind, phase: phase.to_owned(), subject, note, reviewer, decided_at, withdrawn_at: None })
+        let phase = phase.to_owned();
+        Ok(Decision { kind, phase, subject, note, reviewer, decided_at, withdrawn_at: None, withdrawn_because: None })
     }
 
     /// Forgets the phases after the one at `position`, reopens that one, and withdraws what a rollback withdraws.
@@ -170,7 +178,7 @@ impl Rows<'_> {
         self.set_rolling_back_to(Some(phase))
     }
 
-    /// Forgets all but the history of decisions.
+    /// Forgets all but the history of decisions, and which files the run made.
     pub fn restart(&self) -> Result<()> {
         self.change("DELETE FROM phase_progress WHERE run = ?", [self.run])?;
         self.change("DELETE FROM phase_runs WHERE run = ?", [self.run])?;
@@ -180,11 +188,19 @@ impl Rows<'_> {
         )
     }
 
-    fn change(&self, sql: &str, values: impl rusqlite::Params) -> Result<()> {
+    pub fn change(&self, sql: &str, values: impl rusqlite::Params) -> Result<()> {
         self.db.execute(sql, values).map(drop)
+    }
+
+    /// Each row as a tuple.
+    pub fn select<T>(&self, sql: &str, values: impl rusqlite::Params) -> Result<Vec<T>>
+    where
+        T: for<'r> TryFrom<&'r rusqlite::Row<'r>, Error = rusqlite::Error>,
+    {
+        self.db.prepare(sql)?.query_map(values, |row| row.try_into())?.collect()
     }
 }
 
-fn now() -> String {
+pub(super) fn now() -> String {
     format!("{:.3}", jiff::Timestamp::now())
 }

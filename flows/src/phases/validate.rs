@@ -1,6 +1,6 @@
 //! The files that phases name: whether the policy admits them, and whether one meets its schema.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use stepwell_runner::{Json, Rejection, Runner, Scrubber, echo, yaml};
@@ -8,32 +8,38 @@ use stepwell_runner::{Json, Rejection, Runner, Scrubber, echo, yaml};
 use super::Phase;
 use super::model::ProjectPath;
 
-/// To the policy, `artifacts_out` asks to write and `file_validates` to read.
-pub(crate) fn check_paths(runner: &Runner, phases: &[Phase]) -> Result<(), Rejection> {
+/// To the policy, `artifacts_out` asks to write and `file_validates` to read. A path that takes the run's id is left
+/// until that is known.
+pub(crate) fn check_paths(runner: &Runner, phases: &[Phase], run: Option<&str>) -> Result<(), Rejection> {
     for phase in phases {
         for artifact in &phase.artifacts {
-            runner.check_write(&artifact.tidy()).map_err(|rejection| artifact.place.mark(rejection))?;
+            if let Some(path) = known_path(artifact, run) {
+                runner.check_write(&path).map_err(|rejection| artifact.place.mark(rejection))?;
+            }
         }
-        check_reads(runner, phase)?;
+        check_reads(runner, phase, run)?;
     }
     Ok(())
 }
 
-pub(super) fn check_reads(runner: &Runner, phase: &Phase) -> Result<(), Rejection> {
-    let mut paths = phase.validated_files().flatten();
-    paths.try_for_each(|path| runner.check_read(Path::new(&path.written)).map(drop).map_err(|no| path.place.mark(no)))
+pub(super) fn check_reads(runner: &Runner, phase: &Phase, run: Option<&str>) -> Result<(), Rejection> {
+    for file in phase.validated_files().flatten() {
+        if let Some(path) = known_path(file, run) {
+            runner.check_read(&path).map_err(|rejection| file.place.mark(rejection))?;
+        }
+    }
+    Ok(())
+}
+
+fn known_path(path: &ProjectPath, run: Option<&str>) -> Option<PathBuf> {
+    (run.is_some() || !path.takes_run_id()).then(|| path.in_run(run.unwrap_or_default()))
 }
 
 /// The error says why not. It quotes none of the file's values, which may be secrets that this process cannot mask.
-pub(super) fn validates(
-    runner: &Runner,
-    scrubber: &Scrubber,
-    file: &ProjectPath,
-    schema: &ProjectPath,
-) -> Result<(), String> {
+pub(super) fn validates(runner: &Runner, scrubber: &Scrubber, file: &Path, schema: &Path) -> Result<(), String> {
     let shown = |text: String| echo(&scrubber.text(&text));
     let validator = jsonschema::options().offline().build(&read(runner, schema)?).map_err(|error| {
-        format!("{} is not a schema that stands alone: {}", schema.written, shown(error.masked().to_string()))
+        format!("{} is not a schema that stands alone: {}", schema.display(), shown(error.masked().to_string()))
     })?;
     let value = read(runner, file)?;
     validator.validate(&value).map_err(|error| match error.instance_path().as_str() {
@@ -43,9 +49,9 @@ pub(super) fn validates(
 }
 
 /// JSON, or YAML if it is named so.
-fn read(runner: &Runner, path: &ProjectPath) -> Result<Value, String> {
-    let name = &path.written;
-    let resolved = runner.check_read(Path::new(name)).map_err(|rejection| rejection.message)?;
+fn read(runner: &Runner, path: &Path) -> Result<Value, String> {
+    let name = path.display();
+    let resolved = runner.check_read(path).map_err(|rejection| rejection.message)?;
     if !resolved.is_file() {
         return Err(format!("{name} {}", if resolved.exists() { "is not a file" } else { "does not exist" }));
     }

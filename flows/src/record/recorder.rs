@@ -88,7 +88,7 @@ impl Recorder {
         let (project, shown) = (self.runner.project(), &self.file.shown);
         let mut secrets = Secrets::new(&self.runner);
         prerequisite.iter().try_for_each(|text| secrets.refuse_in(text).map_err(|no| no.field("prerequisite")))?;
-        let mut store = Store::open(project, shown)?;
+        let mut store = Store::open(&self.runner, shown)?;
         let _lock = Lock::acquire(project, shown, &self.interrupt).await?;
 
         let existing = self.file.text()?;

@@ -1,31 +1,27 @@
 //! Keeps secrets' values out of the flow file and, wherever it can, out of the saved state.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use regex::Captures;
 use stepwell_runner::{Backend, CancellationToken, Json, Rejection, Run, Runner, Scrubber, Secret, codes};
 
 use super::text::Written;
+use crate::state::{MASK, seal, unseal};
 
 /// A shorter value turns up in ordinary text, such as a path, where it gives nothing away.
 const SHORTEST_GUARDED: usize = 6;
-
-/// A mask, which is also a reference.
-static MASK: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\{\{secret:([A-Za-z0-9_.-]+)\}\}").expect("a valid pattern"));
 
 /// JSON as it is saved between invocations.
 #[derive(Clone)]
 pub(super) struct Sealed {
     pub masked: String,
-    /// Only if putting values back for masks would not restore it, as when it holds a secret in base64.
+    /// With seals, which say more than masks. Only if putting values back for masks would not restore it, as when it holds a secret in base64.
     pub real: Option<String>,
 }
 
 /// The secrets that a recording has met. Each step is a run of its own, and must mask what earlier ones were given.
 pub(super) struct Secrets {
-    run: Run,
+    pub run: Run,
     pub names: BTreeSet<String>,
 }
 
@@ -64,13 +60,13 @@ impl Secrets {
 
     pub(super) fn seal(&mut self, value: &Json) -> Sealed {
         let (masked, real) = (self.run.redact_json(value).to_string(), value.to_string());
-        Sealed { real: (self.unmask_json(&masked) != real).then_some(real), masked }
+        Sealed { real: (self.unmask_json(&masked) != real).then(|| seal(&real, &self.run)), masked }
     }
 
     /// A secret that this policy does not give stays masked, whatever policy the step was recorded under.
     pub(super) fn unseal(&mut self, Sealed { masked, real }: &Sealed) -> Result<Json, Rejection> {
         let json = match real {
-            Some(real) if self.meet(masked) => real.clone(),
+            Some(real) if self.meet(masked) => return unseal(real, &self.run),
             Some(_) => masked.clone(),
             None => self.unmask_json(masked),
         };

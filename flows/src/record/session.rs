@@ -36,7 +36,7 @@ impl<'a> Session<'a> {
             Rejection::new(codes::RECORDING_NOT_STARTED, format!("`{}` is not being recorded", echo(&file.shown)))
                 .field("name")
         };
-        let mut store = Store::open_existing(runner.project(), &file.shown)?.ok_or_else(not_started)?;
+        let mut store = Store::open_existing(runner, &file.shown)?.ok_or_else(not_started)?;
         let lock = Lock::acquire(runner.project(), &file.shown, interrupt).await?;
         let mut saved = store.load()?.filter(|saved| saved.is_open).ok_or_else(not_started)?;
         let flow = file.read()?;
@@ -52,7 +52,9 @@ impl<'a> Session<'a> {
 
     /// The flow's document after the steps so far, with its real values.
     pub(super) fn document(&mut self) -> Result<Object, Rejection> {
-        document(&self.saved.steps, &mut self.secrets)
+        let document = document(&self.saved.steps, &mut self.secrets)?;
+        self.store.reseal(&self.secrets.run)?;
+        Ok(document)
     }
 
     /// Appends a step that has run, with the keys that it laid over the document.

@@ -1,14 +1,10 @@
 //! One recording's rows in the saved state.
 
-use std::path::Path;
-
 use rusqlite::{OptionalExtension, params};
-use stepwell_runner::Rejection;
+use stepwell_runner::{Rejection, Run, Runner};
 
 use super::secrets::Sealed;
-use crate::state::State;
-
-const SCHEMA: &str = include_str!("schema.sql");
+use crate::state::{State, reseal};
 
 pub(super) struct Store {
     state: State,
@@ -30,12 +26,12 @@ pub(super) struct SavedStep {
 }
 
 impl Store {
-    pub(super) fn open(project: &Path, flow: &str) -> Result<Self, Rejection> {
-        Ok(Self { state: State::open(project, SCHEMA)?, flow: flow.to_owned() })
+    pub(super) fn open(runner: &Runner, flow: &str) -> Result<Self, Rejection> {
+        Ok(Self { state: State::open(runner)?, flow: flow.to_owned() })
     }
 
-    pub(super) fn open_existing(project: &Path, flow: &str) -> Result<Option<Self>, Rejection> {
-        Ok(State::open_existing(project, SCHEMA)?.map(|state| Self { state, flow: flow.to_owned() }))
+    pub(super) fn open_existing(runner: &Runner, flow: &str) -> Result<Option<Self>, Rejection> {
+        Ok(State::open_existing(runner)?.map(|state| Self { state, flow: flow.to_owned() }))
     }
 
     pub(super) fn load(&mut self) -> Result<Option<Saved>, Rejection> {
@@ -54,6 +50,11 @@ impl Store {
             })
             .optional()
         })
+    }
+
+    /// Seals any secret of `run` that an earlier process saved as it was.
+    pub(super) fn reseal(&mut self, run: &Run) -> Result<(), Rejection> {
+        self.state.transact(|db| reseal(db, Some(&self.flow), run))
     }
 
     /// Opens the recording with this input, and forgets these of its steps.

@@ -19,6 +19,7 @@ pub(crate) struct Scope<'a> {
     input: &'a Json,
     env: &'a HashMap<String, Json>,
     secrets: Option<&'a HashMap<String, Json>>,
+    run_id: Option<&'a str>,
     room: Cell<usize>,
 }
 
@@ -46,11 +47,15 @@ impl<'a> Scope<'a> {
 
     /// For what is resolved before anything runs, which may name only the host's variables.
     pub fn of_host(env: &'a HashMap<String, Json>) -> Self {
-        Self { document: None, input: Json::null(), env, secrets: None, room: Cell::new(MAX_COPIED) }
+        Self { document: None, input: Json::null(), env, secrets: None, run_id: None, room: Cell::new(MAX_COPIED) }
     }
 
     pub fn with_secrets(self, secrets: &'a HashMap<String, Json>) -> Self {
         Self { secrets: Some(secrets), ..self }
+    }
+
+    pub fn with_run_id(self, run_id: Option<&'a str>) -> Self {
+        Self { run_id, ..self }
     }
 
     pub fn look_up(&self, reference: &'a Reference) -> Result<Json, Unresolved<'a>> {
@@ -59,6 +64,7 @@ impl<'a> Scope<'a> {
         let (mut value, already_matched) = match reference.source {
             Source::Env => return self.env.get(reference.name()).cloned().ok_or_else(unset),
             Source::Secret => return self.secrets.and_then(|all| all.get(reference.name())).cloned().ok_or_else(unset),
+            Source::Run => return self.run_id.map(Json::from).ok_or_else(unset),
             Source::Input => (self.input, 0),
             Source::Output => {
                 let document = self.document.ok_or_else(unset)?;

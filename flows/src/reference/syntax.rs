@@ -13,12 +13,14 @@ pub(crate) enum Source {
     Input,
     Env,
     Secret,
+    /// The saved run of a flow with phases. It has only `id`.
+    Run,
 }
 
 impl Source {
-    pub const ALL: &[Self] = &[Self::Output, Self::Input, Self::Env, Self::Secret];
+    pub const ALL: &[Self] = &[Self::Output, Self::Input, Self::Env, Self::Secret, Self::Run];
     /// For fields that are shown or compared, which a secret must stay out of.
-    pub const PUBLIC: &[Self] = &[Self::Output, Self::Input, Self::Env];
+    pub const PUBLIC: &[Self] = &[Self::Output, Self::Input, Self::Env, Self::Run];
     /// For fields that decide what runs and what it may reach, which no script or caller may steer.
     pub const HOST: &[Self] = &[Self::Env];
 
@@ -28,6 +30,7 @@ impl Source {
             Self::Input => "input",
             Self::Env => "env",
             Self::Secret => "secret",
+            Self::Run => "run",
         }
     }
 }
@@ -38,7 +41,7 @@ pub(crate) enum Key {
     Index(usize),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Reference {
     pub source: Source,
     /// For a variable or a secret, one name. Empty for the whole document or input.
@@ -87,6 +90,7 @@ pub(super) fn scan(text: &str) -> Result<Option<Scanned<'_>>, Rejection> {
     let (read, form) = match source {
         Source::Output | Source::Input => (read_path(body), "a.b[0][\"c.d\"]"),
         Source::Env | Source::Secret => (read_name(body), "NAME"),
+        Source::Run => (read_name(body).filter(|(path, _)| spell(path) == "id"), "id"),
     };
     match read.and_then(|(path, rest)| Some((path, rest.trim_start_matches(' ').strip_prefix("}}")?))) {
         Some((path, rest)) => Ok(Some(Scanned { source, path: path.into(), rest })),

@@ -14,14 +14,14 @@ const ESCAPE: &str = "\"{{\"}}";
 /// The most references in one piece of text.
 const MAX_REFERENCES: usize = 10_000;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Text {
     Fixed(Box<str>),
     /// At least one part is a reference.
     Parts(Box<[Part]>),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Part {
     Fixed(Box<str>),
     Reference(Reference),
@@ -121,6 +121,15 @@ impl Text {
         }
     }
 
+    /// With `value` in place of each reference.
+    pub fn filled_with(&self, value: &str) -> String {
+        let parts = match self {
+            Self::Fixed(text) => return text.to_string(),
+            Self::Parts(parts) => parts,
+        };
+        parts.iter().map(|part| if let Part::Fixed(text) = part { &**text } else { value }).collect()
+    }
+
     pub fn references(&self) -> impl Iterator<Item = &Reference> {
         let parts: &[Part] = if let Self::Parts(parts) = self { parts } else { &[] };
         parts.iter().filter_map(|part| if let Part::Reference(reference) = part { Some(reference) } else { None })
@@ -202,6 +211,7 @@ fn not_allowed(reference: &Reference, admitted: &[Source]) -> Rejection {
     let why = match (admitted, reference.source) {
         ([], _) => "keys and names take no references",
         ([Source::Env], _) => "what runs, and what it may reach, takes only {{env:...}}",
+        ([Source::Run], _) => "a phase's paths take only {{run:id}}",
         _ => "only `input`, `env` and `args` take secrets",
     };
     let message = format!("`{}` cannot be used here: {why}", echo(&reference.to_string()));

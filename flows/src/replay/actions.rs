@@ -76,6 +76,7 @@ impl Replayer<'_> {
         let call = self.call(script, frame)?;
         let readmitted = self.readmit(node, script, ready, frame)?;
         let admitted = readmitted.as_ref().unwrap_or(&ready.admitted);
+        self.note_undoing(node, frame);
         let outcome = match self.live_log {
             true => Box::pin(self.script_with_live_log(node, admitted, call, &report.id)).await,
             false => self.run_of(node).script(admitted, call).await,
@@ -176,6 +177,7 @@ impl Replayer<'_> {
             return Ok(Effect::default());
         };
         connected?;
+        self.note_undoing(node, frame);
         let call = tokio::time::timeout(timeout, tools.call(server, tool_name, args));
         match cancel.run_until_cancelled(call).await {
             None => report.fail("the call was cancelled", Failure::new(codes::CANCELLED).ran(Ran::Unknown)),
@@ -224,7 +226,9 @@ impl Replayer<'_> {
     }
 
     pub(super) fn scope<'s>(&'s self, frame: &'s Frame) -> Scope<'s> {
-        Scope::new(&frame.document, &frame.input, &self.flow.plan.env).with_secrets(&self.secrets)
+        Scope::new(&frame.document, &frame.input, &self.flow.plan.env)
+            .with_secrets(&self.secrets)
+            .with_run_id(self.run_id)
     }
 
     pub(super) fn value(&self, template: &Template, frame: &Frame) -> Result<Json, Rejection> {

@@ -19,6 +19,9 @@ pub(crate) trait Checkpoint: Send + Sync {
 
     /// The step's end is known and reported, so the next run may take it up without being told to.
     fn failed(&self, scope: &str, node: &Node) -> Result<(), Rejection>;
+
+    /// A cleanup step is about to begin, and may undo what finished steps set up.
+    fn undoing(&self) -> Result<(), Rejection>;
 }
 
 /// A step that need not run again, and what it changed.
@@ -26,6 +29,8 @@ pub(crate) struct Finished<'a> {
     pub node: &'a Node,
     /// Whether the steps within it have finished too.
     pub is_whole: bool,
+    /// Whether it, or a step within it, was skipped.
+    pub has_skipped: bool,
     /// What it laid over the document.
     pub keys: &'a Object,
     pub decisions: &'a [Decided],

@@ -17,6 +17,7 @@ pub(crate) struct Frame {
     /// It ends at the first failure, so that the next run takes up the step that failed.
     pub is_saving: bool,
     pub has_failed: bool,
+    pub has_skipped: bool,
     pub reports: Vec<StepReport>,
 }
 
@@ -29,6 +30,7 @@ impl Frame {
             scope: None,
             is_saving: true,
             has_failed: false,
+            has_skipped: false,
             reports: Vec::new(),
         }
     }

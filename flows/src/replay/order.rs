@@ -1,5 +1,8 @@
 //! The order in which steps run, which are skipped, and when progress is saved. What each does is in `actions`.
 
+use std::panic::AssertUnwindSafe;
+
+use futures::FutureExt;
 use futures::future::BoxFuture;
 use stepwell_runner::{Failure, Object, Ran, Rejection, Status, codes};
 
@@ -52,7 +55,13 @@ impl Replayer<'_> {
         // A long flow of steps that never wait must still let its neighbours, and a signal, be served.
         tokio::task::coop::consume_budget().await;
         let mut report = self.describe(node, frame);
-        let effect = self.attempt(node, &mut report, frame).await;
+        // Cleanup must run even after a bug, and a step changes its frame only once it has ended.
+        let attempt = AssertUnwindSafe(self.attempt(node, &mut report, frame)).catch_unwind().await;
+        let effect = attempt.unwrap_or_else(|_| {
+            let failure = Failure::new(codes::INTERNAL_ERROR).ran(Ran::Unknown);
+            report.fail("Stepwell failed in this step: it panicked, as stderr says", failure);
+            Ok(Effect::default())
+        });
         match self.conclude(node, report, effect, frame) {
             Status::Pass => self.within(node, keep_going, frame).await,
             status => status == Status::Skip,
@@ -81,7 +90,8 @@ impl Replayer<'_> {
         frame: &mut Frame,
     ) -> Status {
         let effect = effect.unwrap_or_else(|fault| {
-            if node.cleanup && fault.is(codes::REFERENCE_NOT_FOUND) {
+            // A step that did not run explains why a value is missing. Otherwise the reference is misspelt.
+            if node.cleanup && fault.is(codes::REFERENCE_NOT_FOUND) && (frame.has_failed || frame.has_skipped) {
                 (report.status, report.reason) = (Status::Skip, Some(fault.message.into()));
             } else {
                 self.refuse(node, &mut report, fault);
@@ -92,8 +102,16 @@ impl Replayer<'_> {
             Status::Fail | Status::Error => checkpoint.failed(scope, node),
             status => {
                 let is_whole = status == Status::Skip;
-                checkpoint
-                    .finished(scope, Finished { node, is_whole, keys: &effect.keys, decisions: &effect.decisions })
+                checkpoint.finished(
+                    scope,
+                    Finished {
+                        node,
+                        is_whole,
+                        has_skipped: is_whole,
+                        keys: &effect.keys,
+                        decisions: &effect.decisions,
+                    },
+                )
             }
         });
         if let Err(unsaved) = saved {
@@ -122,6 +140,14 @@ impl Replayer<'_> {
         };
         frame.path.truncate(outer);
         ok
+    }
+
+    /// Call it once a step is sure to begin.
+    pub(super) fn note_undoing(&self, node: &Node, frame: &Frame) {
+        if let Some((checkpoint, _)) = self.checkpoint_of(frame).filter(|_| node.cleanup && !frame.is_saving) {
+            // Cleanup must run even if the disk is full.
+            _ = checkpoint.undoing();
+        }
     }
 
     /// The checkpoint, and the frame's scope in it, if the frame's progress is kept.

@@ -26,6 +26,8 @@ pub(crate) struct Replayer<'a> {
     pub(super) live_log: bool,
     pub(super) used: Mutex<Used>,
     pub(crate) checkpoint: Option<Box<dyn Checkpoint + 'a>>,
+    /// The id of the saved run.
+    pub(crate) run_id: Option<&'a str>,
     /// The id of the phase that is running.
     pub(crate) phase: Option<&'a str>,
     warnings: Vec<Warning>,
@@ -69,6 +71,7 @@ impl<'a> Replayer<'a> {
             live_log: live_log && listener.is_some(),
             used: Mutex::default(),
             checkpoint: None,
+            run_id: None,
             phase: None,
             warnings: Vec::new(),
             began: Instant::now(),
@@ -170,6 +173,7 @@ impl<'a> Replayer<'a> {
         if report.failure.is_some() {
             (frame.has_failed, frame.is_saving) = (true, false);
         }
+        frame.has_skipped |= report.status == Status::Skip;
         self.emit(Event::StepEnded(&report));
         frame.reports.push(report);
     }

@@ -7,14 +7,16 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rusqlite::{Connection, Transaction, TransactionBehavior};
-use stepwell_runner::{Rejection, codes};
+use stepwell_runner::{CancellationToken, Rejection, Runner, codes};
+
+use super::migrate::{self, SCHEMA};
 
 /// Relative to the project.
 const FOLDER: &str = ".stepwell/state";
 const FILE: &str = "state.db";
 
 /// SQLite's `user_version`. Raise it when an earlier release would misread what this one writes.
-const FORMAT: i64 = 1;
+const FORMAT: i64 = 2;
 
 /// No transaction spans a step, so another process holds the lock only for moments.
 const LOCK_WAIT: Duration = Duration::from_secs(30);
@@ -26,9 +28,9 @@ pub(crate) struct State {
 }
 
 impl State {
-    /// Opens the state, making it if need be. `schema` is the caller's own `CREATE TABLE IF NOT EXISTS` statements.
-    pub(crate) fn open(project: &Path, schema: &str) -> Result<Self, Rejection> {
-        let path = private_folder(project)?.join(FILE);
+    /// Opens the state, making it if need be, or migrating it.
+    pub(crate) fn open(runner: &Runner) -> Result<Self, Rejection> {
+        let path = private_folder(runner.project())?.join(FILE);
         // SQLite would make it readable by all, and gives its journal the same mode. An existing file is left
         // unopened, since closing any descriptor of it drops the locks that this process holds on it.
         match File::options().write(true).create_new(true).mode(0o600).open(&path) {
@@ -38,21 +40,21 @@ impl State {
             made => drop(made),
         }
         let connection = Connection::open(&path).map_err(|error| unusable(&path, &error))?;
-        // Deleted rows are overwritten, since a document may hold secrets.
-        let settings = "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON";
+        // Deleted rows are overwritten, since a document may hold secrets. A commit is the removal of the journal, which
+        // a power cut can undo unless the folder is synced too, as `EXTRA` does.
+        let settings = "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = EXTRA";
         let set = connection.busy_timeout(LOCK_WAIT).and_then(|()| connection.execute_batch(settings));
         set.map_err(|error| unusable(&path, &error))?;
 
         let mut state = Self { connection, path };
         let format = state.transact(|db| {
             let format = db.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0))?;
-            if format < FORMAT {
-                db.pragma_update(None, "user_version", FORMAT)?;
+            match format {
+                FORMAT.. => return Ok(format),
+                1 => migrate::from_format_1(db, &runner.begin(CancellationToken::new()))?,
+                _ => db.execute_batch(SCHEMA)?,
             }
-            if format <= FORMAT {
-                db.execute_batch(schema)?;
-            }
-            Ok(format)
+            db.pragma_update(None, "user_version", FORMAT).map(|()| FORMAT)
         })?;
         if format > FORMAT {
             let message = format!("{FOLDER}/{FILE} has format {format}, and this release reads up to format {FORMAT}");
@@ -62,8 +64,8 @@ impl State {
     }
 
     /// As [`State::open`], but a project that has no state is left without one.
-    pub(crate) fn open_existing(project: &Path, schema: &str) -> Result<Option<Self>, Rejection> {
-        project.join(FOLDER).join(FILE).exists().then(|| Self::open(project, schema)).transpose()
+    pub(crate) fn open_existing(runner: &Runner) -> Result<Option<Self>, Rejection> {
+        runner.project().join(FOLDER).join(FILE).exists().then(|| Self::open(runner)).transpose()
     }
 
     /// Does `work` with every other writer shut out, and keeps its changes only if it succeeds.
@@ -103,13 +105,25 @@ mod tests {
 
     use super::*;
 
-    const SCHEMA: &str = "CREATE TABLE IF NOT EXISTS notes (text TEXT)";
+    fn runner(project: &tempfile::TempDir) -> Runner {
+        Runner::builder(project.path(), stepwell_runner::Policy::strict()).build().unwrap()
+    }
+
+    #[test]
+    fn a_commit_syncs_the_removal_of_its_journal() {
+        let project = tempfile::tempdir().unwrap();
+        let state = State::open(&runner(&project)).unwrap();
+        let level = state.connection.pragma_query_value(None, "synchronous", |row| row.get::<_, i64>(0));
+        let mode = state.connection.pragma_query_value(None, "journal_mode", |row| row.get::<_, String>(0));
+        const EXTRA: i64 = 3;
+        assert_eq!((level.unwrap(), &*mode.unwrap()), (EXTRA, "delete"));
+    }
 
     #[test]
     fn is_private_and_ignored() {
         let project = tempfile::tempdir().unwrap();
-        assert!(State::open_existing(project.path(), SCHEMA).unwrap().is_none());
-        let state = State::open(project.path(), SCHEMA).unwrap();
+        assert!(State::open_existing(&runner(&project)).unwrap().is_none());
+        let state = State::open(&runner(&project)).unwrap();
         let folder = project.path().join(FOLDER);
         assert_eq!(state.path.metadata().unwrap().mode() & 0o777, 0o600);
         assert_eq!(folder.metadata().unwrap().mode() & 0o777, 0o700);
@@ -119,20 +133,21 @@ mod tests {
     #[test]
     fn failed_work_leaves_nothing() {
         let project = tempfile::tempdir().unwrap();
-        let mut state = State::open(project.path(), SCHEMA).unwrap();
-        let failed = state.transact(|db| db.execute_batch("INSERT INTO notes VALUES ('a'); not sql"));
+        let mut state = State::open(&runner(&project)).unwrap();
+        let failed = state.transact(|db| db.execute_batch("INSERT INTO phase_runs (run) VALUES ('a'); not sql"));
         assert!(failed.unwrap_err().is(codes::STATE_UNUSABLE));
-        let count = state.transact(|db| db.query_row("SELECT count(*) FROM notes", [], |row| row.get::<_, i64>(0)));
+        let count =
+            state.transact(|db| db.query_row("SELECT count(*) FROM phase_runs", [], |row| row.get::<_, i64>(0)));
         assert_eq!(count.unwrap(), 0);
     }
 
     #[test]
     fn a_newer_format_is_refused_untouched() {
         let project = tempfile::tempdir().unwrap();
-        let mut state = State::open(project.path(), "").unwrap();
+        let mut state = State::open(&runner(&project)).unwrap();
         state.transact(|db| db.pragma_update(None, "user_version", FORMAT + 1)).unwrap();
         let before = std::fs::read(&state.path).unwrap();
-        assert!(State::open(project.path(), SCHEMA).err().unwrap().is(codes::STATE_TOO_NEW));
+        assert!(State::open(&runner(&project)).err().unwrap().is(codes::STATE_TOO_NEW));
         assert_eq!(std::fs::read(&state.path).unwrap(), before);
     }
 
@@ -140,6 +155,6 @@ mod tests {
     fn a_damaged_file_is_refused() {
         let project = tempfile::tempdir().unwrap();
         std::fs::write(private_folder(project.path()).unwrap().join(FILE), "not a database, at some length").unwrap();
-        assert!(State::open(project.path(), SCHEMA).err().unwrap().is(codes::STATE_UNUSABLE));
+        assert!(State::open(&runner(&project)).err().unwrap().is(codes::STATE_UNUSABLE));
     }
 }

@@ -1,5 +1,8 @@
 //! The project's saved state: one SQLite file, private to the user and ignored by git.
 
 mod database;
+mod migrate;
+mod seal;
 
 pub(crate) use database::{State, private_folder};
+pub(crate) use seal::{MASK, reseal, seal, unseal};

@@ -29,6 +29,9 @@ codes! {
     /// A resumed run was given another `input` than the one that it began with.
     RUN_INPUT_CHANGED = rejected("run_input_changed", 409, FixRequest,
         "Leave out `--input` to resume, or pass `--restart` or another `--run ID`.");
+    /// Cleanup has run, and may have undone what the run's finished steps set up.
+    RUN_CLEANED = rejected("run_cleaned", 409, FixRequest,
+        "Begin anew with `--restart`, or go on regardless with `--retry-step`.");
     /// An artifact lies outside the project, behind a link or on the protected list.
     ARTIFACT_REFUSED = rejected("artifact_refused", 403, FixRequest,
         "Name a path inside the project that passes through no link and is not protected.");
