@@ -15,6 +15,8 @@ pub enum Event<'a> {
     FlowStarted {
         flow: &'a str,
         #[serde(skip_serializing_if = "Option::is_none")]
+        name: Option<&'a str>,
+        #[serde(skip_serializing_if = "Option::is_none")]
         execution_prerequisite: Option<&'a str>,
         /// With nested and cleanup steps.
         step_count: usize,
@@ -31,6 +33,8 @@ pub enum Event<'a> {
     StepStarted {
         index: usize,
         id: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        name: Option<&'a str>,
         kind: StepKind,
         target: &'a str,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -54,8 +58,13 @@ impl Report {
     /// The events that can still be told of a run that has ended elsewhere.
     pub fn events(&self) -> impl Iterator<Item = Event<'_>> {
         let execution_prerequisite = self.execution_prerequisite.as_deref();
-        std::iter::once(Event::FlowStarted { flow: &self.flow, execution_prerequisite, step_count: self.steps.len() })
-            .chain(self.warnings.iter().map(Event::Warning))
-            .chain(self.steps.iter().map(Event::StepEnded))
+        std::iter::once(Event::FlowStarted {
+            flow: &self.flow,
+            name: self.name.as_deref(),
+            execution_prerequisite,
+            step_count: self.steps.len(),
+        })
+        .chain(self.warnings.iter().map(Event::Warning))
+        .chain(self.steps.iter().map(Event::StepEnded))
     }
 }

@@ -49,7 +49,7 @@ pub(crate) fn relative<'a>(project: &Path, path: &'a Path) -> &'a Path {
 }
 
 impl Flow {
-    /// Its file's name without the extension, or its script's.
+    /// Its `name`, or else its file's without the extension, or its script's.
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -57,6 +57,11 @@ impl Flow {
     /// Its file, with links resolved. A flow that was made from a script has none.
     pub fn path(&self) -> Option<&Path> {
         self.origin.0.as_deref()
+    }
+
+    /// Whether [`Flow::name`] was written in the file.
+    pub fn is_named(&self) -> bool {
+        self.file.name.is_some()
     }
 
     /// `executionPrerequisite`.
@@ -84,7 +89,7 @@ impl Flow {
         self.plan.step_count
     }
 
-    /// Its own file, its nested flows and its scripts: each once, as first met, with links resolved.
+    /// Its own file, its nested flows, its scripts and its files of items: each once, as first met, with links resolved.
     /// What the scripts import is not included.
     pub fn files(&self) -> &[PathBuf] {
         &self.plan.files
@@ -109,7 +114,7 @@ impl Flow {
             let is_certain = !node.guarded && node.step.probe().is_none();
             for reference in if is_certain { node.step.references() } else { Vec::new() } {
                 let is_known = match reference.source {
-                    Source::Input => true,
+                    Source::Input => !node.has_own_input,
                     Source::Output => document_is_known,
                     _ => false,
                 };
@@ -118,7 +123,7 @@ impl Flow {
                     return Err(node.origin.mark(missing.explain(&scrubber), self.runner.project()));
                 }
             }
-            document_is_known &= !node.has_effects();
+            document_is_known &= !node.has_effects() && !node.stands_apart();
         }
         Ok(())
     }

@@ -30,6 +30,9 @@ const KEYS: &[(&str, Form, &str)] = &[
     ("allow", Form::Grants, "What the script may reach. On Node only `tools` has force."),
 ];
 
+/// The keys that a file's `defaults` may have.
+pub(crate) const DEFAULTABLE: &[&str] = &["env", "allow", "timeout", "backend"];
+
 /// Who reads a schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {

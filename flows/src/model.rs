@@ -29,6 +29,8 @@ impl Place {
 
 #[derive(Default)]
 pub(crate) struct FlowFile {
+    pub name: Option<String>,
+    pub tags: Vec<String>,
     pub prerequisite: Option<String>,
     pub idempotent: bool,
     /// Empty in a flow with phases.
@@ -40,6 +42,7 @@ pub(crate) struct FlowFile {
 
 pub(crate) struct Step {
     pub place: Place,
+    pub name: Option<Text>,
     pub action: Action,
 }
 
@@ -49,7 +52,9 @@ pub(crate) enum Action {
     Wait(Arc<Amount>),
     Assert(Arc<Condition>),
     When(Arc<Condition>, Vec<Arc<Step>>),
-    Run(Arc<Text>),
+    Run(Arc<RunStep>),
+    Retry(Arc<RetryStep>, Vec<Arc<Step>>),
+    Each(Arc<EachStep>, Vec<Arc<Step>>),
     Tool(Arc<ToolStep>),
     Decide(Arc<DecideStep>),
 }
@@ -85,6 +90,7 @@ pub(crate) enum Code {
 }
 
 /// A whole number, or text that resolves to one.
+#[derive(Clone)]
 pub(crate) enum Amount {
     Fixed(u64),
     Text(Text),
@@ -98,6 +104,37 @@ pub(crate) struct ToolStep {
     pub timeout: Option<Amount>,
 }
 
+pub(crate) struct RunStep {
+    pub path: Text,
+    pub input: Option<Template>,
+    pub store_as: Option<String>,
+}
+
+impl RunStep {
+    pub fn has_own_document(&self) -> bool {
+        self.input.is_some() || self.store_as.is_some()
+    }
+}
+
+pub(crate) struct RetryStep {
+    /// How many attempts there may be, in all.
+    pub times: Amount,
+    /// The milliseconds between two.
+    pub every: Option<Amount>,
+}
+
+pub(crate) struct EachStep {
+    pub items: Items,
+    pub store_as: Option<String>,
+    pub jobs: Option<Amount>,
+}
+
+pub(crate) enum Items {
+    /// A list, or one reference that may turn out to be one.
+    List(Template),
+    File(Text),
+}
+
 pub(crate) struct DecideStep {
     pub kind: String,
     pub subject: Option<Text>,
@@ -107,14 +144,18 @@ pub(crate) struct DecideStep {
 pub(crate) struct Condition {
     pub value: Template,
     pub test: Test,
+    pub is_negated: bool,
 }
 
 pub(crate) enum Test {
-    Equals(Template),
+    /// The second is the scalar as it was typed, which is what a CSV cell is compared with.
+    Equals(Template, Option<Text>),
     /// The second is the scalar as it was typed, which is what text is searched for.
     Contains(Template, Option<Text>),
     Matches(Arc<Regex>),
     Exists(bool),
+    GreaterThan(Template),
+    LessThan(Template),
 }
 
 impl Step {
@@ -126,6 +167,8 @@ impl Step {
             Action::Assert(_) => StepKind::Assert,
             Action::When(..) => StepKind::When,
             Action::Run(_) => StepKind::Run,
+            Action::Retry(..) => StepKind::Retry,
+            Action::Each(..) => StepKind::Each,
             Action::Tool(_) => StepKind::Tool,
             Action::Decide(_) => StepKind::Decide,
         }
@@ -138,7 +181,13 @@ impl Step {
                 Code::Path(path) => path.to_string(),
                 Code::Inline(..) => stepwell_runner::Script::INLINE_NAME.to_owned(),
             },
-            Action::Echo(text) | Action::Run(text) => text.to_string(),
+            Action::Echo(text) => text.to_string(),
+            Action::Run(run) => run.path.to_string(),
+            Action::Retry(retry, _) => format!("up to {} times", retry.times),
+            Action::Each(each, _) => match &each.items {
+                Items::File(text) | Items::List(Template::Text(text)) => text.to_string(),
+                Items::List(_) => "item".to_owned(),
+            },
             Action::Wait(amount) => format!("{amount} ms"),
             Action::Assert(condition) | Action::When(condition, _) => condition.to_string(),
             Action::Tool(tool) => tool.name.to_string(),
@@ -162,11 +211,24 @@ impl Step {
             Action::Wait(amount) => found.extend(amount.references()),
             Action::Assert(condition) | Action::When(condition, _) => {
                 condition.value.collect_references(&mut found);
-                if let Test::Equals(wanted) | Test::Contains(wanted, _) = &condition.test {
+                if let Some(wanted) = condition.test.operand() {
                     wanted.collect_references(&mut found);
                 }
             }
-            Action::Run(_) => {}
+            Action::Run(run) => {
+                if let Some(input) = &run.input {
+                    input.collect_references(&mut found);
+                }
+            }
+            Action::Retry(retry, _) => {
+                found.extend(retry.every.iter().chain([&retry.times]).flat_map(Amount::references))
+            }
+            Action::Each(each, _) => {
+                if let Items::List(list) = &each.items {
+                    list.collect_references(&mut found);
+                }
+                found.extend(each.jobs.iter().flat_map(Amount::references));
+            }
             Action::Tool(tool) => {
                 tool.args.collect_references(&mut found);
                 found.extend(tool.timeout.iter().flat_map(Amount::references));
@@ -197,10 +259,17 @@ impl Step {
             }
             Action::Tool(tool) => Json::of(&(self.target(), tool.args.written(), &tool.store_as)),
             Action::Assert(condition) | Action::When(condition, _) => {
-                Json::of(&(condition.value.written(), condition.test.word(), condition.test.written()))
+                Json::of(&(condition.value.written(), condition.words(), condition.test.written()))
             }
+            Action::Run(run) if run.has_own_document() => {
+                Json::of(&(self.target(), run.input.as_ref().map(Template::written), &run.store_as))
+            }
+            Action::Each(each, _) => match &each.items {
+                Items::List(list) => Json::of(&(list.written(), &each.store_as)),
+                Items::File(_) => Json::of(&(self.target(), &each.store_as)),
+            },
             Action::Run(_) | Action::Decide(_) => self.target().into(),
-            Action::Echo(_) | Action::Wait(_) => Json::null().clone(),
+            Action::Echo(_) | Action::Wait(_) | Action::Retry(..) => Json::null().clone(),
         };
         Json::of(&(self.kind(), does))
     }
@@ -223,21 +292,43 @@ impl std::fmt::Display for Amount {
 }
 
 impl Test {
-    pub fn word(&self) -> &'static str {
+    fn word(&self) -> &'static str {
         match self {
-            Self::Equals(_) => "equals",
+            Self::Equals(..) => "equals",
             Self::Contains(..) => "contains",
             Self::Matches(_) => "matches",
             Self::Exists(_) => "exists",
+            Self::GreaterThan(_) => "greaterThan",
+            Self::LessThan(_) => "lessThan",
         }
     }
 
-    pub fn written(&self) -> Json {
+    fn operand(&self) -> Option<&Template> {
         match self {
-            Self::Equals(wanted) | Self::Contains(wanted, _) => wanted.written(),
+            Self::Equals(wanted, _)
+            | Self::Contains(wanted, _)
+            | Self::GreaterThan(wanted)
+            | Self::LessThan(wanted) => Some(wanted),
+            Self::Matches(_) | Self::Exists(_) => None,
+        }
+    }
+
+    fn written(&self) -> Json {
+        match self {
+            Self::Equals(wanted, _)
+            | Self::Contains(wanted, _)
+            | Self::GreaterThan(wanted)
+            | Self::LessThan(wanted) => wanted.written(),
             Self::Matches(pattern) => pattern.as_str().into(),
             Self::Exists(wanted) => (*wanted).into(),
         }
+    }
+}
+
+impl Condition {
+    /// Its test's key, after `not` if it is negated.
+    fn words(&self) -> String {
+        format!("{}{}", if self.is_negated { "not " } else { "" }, self.test.word())
     }
 }
 
@@ -247,14 +338,12 @@ impl std::fmt::Display for Condition {
             Template::Text(text) => write!(formatter, "{text} ")?,
             other => write!(formatter, "{} ", other.written())?,
         }
-        match &self.test {
-            Test::Exists(true) => formatter.write_str("exists"),
-            Test::Exists(false) => formatter.write_str("does not exist"),
-            Test::Matches(pattern) => write!(formatter, "matches /{pattern}/"),
-            Test::Equals(Template::Text(text)) | Test::Contains(Template::Text(text), _) => {
-                write!(formatter, "{} {text}", self.test.word())
-            }
-            test => write!(formatter, "{} {}", test.word(), test.written()),
+        match (&self.test, self.test.operand()) {
+            (Test::Exists(wanted), _) if *wanted != self.is_negated => formatter.write_str("exists"),
+            (Test::Exists(_), _) => formatter.write_str("does not exist"),
+            (Test::Matches(pattern), _) => write!(formatter, "{} /{pattern}/", self.words()),
+            (_, Some(Template::Text(text))) => write!(formatter, "{} {text}", self.words()),
+            (test, _) => write!(formatter, "{} {}", self.words(), test.written()),
         }
     }
 }

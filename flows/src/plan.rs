@@ -9,8 +9,11 @@ use stepwell_runner::{Backend, Json};
 
 use crate::Warning;
 use crate::flow::{Origin, ReadyScript};
-use crate::model::{Amount, Condition, DecideStep, ScriptStep, Step, ToolStep};
+use crate::model::{Amount, Condition, DecideStep, EachStep, RetryStep, RunStep, ScriptStep, Step, ToolStep};
 use crate::reference::Text;
+
+/// Counted with each `run` laid out, and with every item and attempt, since a few lines can stand for any number.
+pub(crate) const MAX_STEPS: usize = 1_000_000;
 
 #[derive(Default)]
 pub(crate) struct Plan {
@@ -53,6 +56,8 @@ pub(crate) struct Node {
     pub cleanup: bool,
     /// Whether a `when` may skip it.
     pub guarded: bool,
+    /// Whether its input is that of a `run` step, and not the flow's.
+    pub has_own_input: bool,
 }
 
 /// What a step does, with all that was looked up for it.
@@ -67,7 +72,17 @@ pub(crate) enum Task {
     Assert(Arc<Condition>),
     Decide(Arc<DecideStep>),
     When(Arc<Condition>, Vec<Node>),
-    Run(Body),
+    Run(Arc<RunStep>, Body),
+    Retry(Arc<RetryStep>, Vec<Node>),
+    /// With the items of its file, if it names one.
+    Each(Arc<EachStep>, Option<Arc<Rows>>, Vec<Node>),
+}
+
+/// The items of an `each`.
+pub(crate) struct Rows {
+    pub items: Vec<Json>,
+    /// Whether they came from a CSV file, whose cells have no types.
+    pub is_text: bool,
 }
 
 impl Plan {
@@ -81,11 +96,19 @@ impl Node {
     /// The steps that lie directly within it.
     pub fn children(&self) -> impl DoubleEndedIterator<Item = &Self> {
         let (steps, cleanup): (&[Self], &[Self]) = match &self.task {
-            Task::When(_, steps) => (steps, &[]),
-            Task::Run(body) => (&body.steps, &body.cleanup),
+            Task::When(_, steps) | Task::Retry(_, steps) | Task::Each(_, _, steps) => (steps, &[]),
+            Task::Run(_, body) => (&body.steps, &body.cleanup),
             _ => (&[], &[]),
         };
         steps.iter().chain(cleanup)
+    }
+
+    /// Whether the steps within it have a document of their own. Such a step finishes only when they all have.
+    pub fn stands_apart(&self) -> bool {
+        match &self.task {
+            Task::Run(run, _) => run.has_own_document(),
+            task => matches!(task, Task::Retry(..) | Task::Each(..)),
+        }
     }
 
     /// Whether it can change anything outside the run.

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -15,11 +16,14 @@ use crate::phases::Gate;
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Report {
-    /// The flow's file name, without its extension.
+    /// The flow's `name`, or else its file's without the extension.
     pub flow: String,
+    /// The flow's `name`, if it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     /// Whether the flow ran to its end with no step failed or errored.
     pub ok: bool,
-    /// A passing `echo` is not counted.
+    /// A passing `echo`, `retry` or `each` is not counted.
     pub passed: usize,
     pub failed: usize,
     pub errored: usize,
@@ -59,9 +63,13 @@ pub struct Report {
 pub struct StepReport {
     /// Its place in the flow with nested steps laid out in line, from 0. It is the same in every run.
     pub index: usize,
-    /// Its path through the flow, such as `2.0` for the first step within the third. No two steps of a run share one.
+    /// Its path through the flow, such as `2.0` for the first step within the third, `2[5].0` in its item 5, or `2#3.0` in its third attempt.
+    /// No two steps of a run share one.
     #[serde(default)]
     pub id: String,
+    /// Its `name`, with references resolved.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     pub kind: StepKind,
     /// The script, flow or tool; the condition; or, for `echo`, the text with its references resolved.
     pub target: String,
@@ -89,7 +97,19 @@ pub struct StepReport {
     /// The repairs that were made to the step as it was given.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub normalized: Vec<Normalized>,
-    /// How many `run` and `when` steps it lies within.
+    /// For each `each` that it lies within, outermost first, the place of the item, from 0.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub iteration: Vec<usize>,
+    /// What the innermost of those items is called.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub item: Option<Arc<str>>,
+    /// The attempt of the innermost `retry` that it lies within, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attempt: Option<u64>,
+    /// For a `retry`, the steps of each attempt but the last. They are not counted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_attempts: Vec<Vec<StepReport>>,
+    /// How many steps it lies within.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub depth: u32,
     /// Whether it lies within a `cleanup`.
@@ -122,6 +142,8 @@ pub enum StepKind {
     Run,
     Tool,
     Decide,
+    Retry,
+    Each,
 }
 
 /// A value that was read as another.
@@ -152,7 +174,7 @@ impl Report {
         let mut counts = [0; 4];
         for step in &steps {
             match step.status {
-                Status::Pass => counts[0] += usize::from(step.kind != StepKind::Echo),
+                Status::Pass => counts[0] += usize::from(step.is_counted()),
                 Status::Fail => counts[1] += 1,
                 Status::Error => counts[2] += 1,
                 Status::Skip => counts[3] += 1,
@@ -161,6 +183,7 @@ impl Report {
         let [passed, failed, errored, skipped] = counts;
         Self {
             flow: flow.into(),
+            name: None,
             ok: failed + errored == 0,
             passed,
             failed,
@@ -179,6 +202,16 @@ impl Report {
         }
     }
 
+    /// Its steps and those of earlier attempts, in no set order.
+    pub fn every_step(&self) -> impl Iterator<Item = &StepReport> {
+        let mut pending: Vec<_> = self.steps.iter().collect();
+        std::iter::from_fn(move || {
+            let step = pending.pop()?;
+            pending.extend(step.earlier_attempts.iter().flatten());
+            Some(step)
+        })
+    }
+
     /// The first step that failed or errored.
     pub fn first_failure(&self) -> Option<&StepReport> {
         self.steps.iter().find(|step| step.failure.is_some())
@@ -191,6 +224,7 @@ impl StepReport {
         Self {
             index,
             id: index.to_string(),
+            name: None,
             kind,
             target: target.into(),
             backend: None,
@@ -202,6 +236,10 @@ impl StepReport {
             reason: None,
             failure: None,
             normalized: Vec::new(),
+            iteration: Vec::new(),
+            item: None,
+            attempt: None,
+            earlier_attempts: Vec::new(),
             depth: 0,
             cleanup: false,
             phase: None,
@@ -209,6 +247,11 @@ impl StepReport {
             peak_memory_bytes: None,
             usage: None,
         }
+    }
+
+    /// False for a passing step that tests nothing by itself.
+    pub fn is_counted(&self) -> bool {
+        self.status != Status::Pass || !matches!(self.kind, StepKind::Echo | StepKind::Retry | StepKind::Each)
     }
 
     /// Marks it as failed or errored, as the failure dictates.
@@ -231,6 +274,8 @@ impl StepKind {
             Self::Run => "run",
             Self::Tool => "tool",
             Self::Decide => "decide",
+            Self::Retry => "retry",
+            Self::Each => "each",
         }
     }
 }

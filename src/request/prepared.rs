@@ -89,7 +89,7 @@ impl Prepared {
 
 /// Whether no script or tool of a run was started, so that running it again repeats nothing.
 pub fn ran_nothing(report: &Report) -> bool {
-    let mut with_effects = report.steps.iter().filter(|step| matches!(step.kind, StepKind::Script | StepKind::Tool));
+    let mut with_effects = report.every_step().filter(|step| matches!(step.kind, StepKind::Script | StepKind::Tool));
     with_effects
         .all(|step| step.status == Status::Skip || step.failure.as_ref().is_some_and(|failure| failure.ran == Ran::No))
 }

@@ -86,7 +86,8 @@ impl Checker {
     pub fn script(&self, keys: Object, references: References) -> Result<Flow, Rejection> {
         let name = stem(keys.get("path").and_then(Json::as_str).unwrap_or("inline").as_ref());
         let loaded = parse::requested_script(keys, references, self.runner.scope_secrets()).map(|script| {
-            let step = Step { place: Place { field: "".into(), at: None }, action: Action::Script(script.into()) };
+            let step =
+                Step { place: Place { field: "".into(), at: None }, name: None, action: Action::Script(script.into()) };
             let file = Arc::new(FlowFile { steps: vec![Arc::new(step)], ..FlowFile::default() });
             Loaded { origin: Origin::default(), tree: None, file }
         });
@@ -108,6 +109,7 @@ impl Checker {
             Ok((Planner::new(self, depth).plan(&loaded)?, loaded))
         });
         let (plan, Loaded { origin, file, .. }) = planned.map_err(|rejection| self.masked(rejection))?;
+        let name = file.name.clone().unwrap_or(name);
         let mut flow = Flow { runner: self.runner.clone(), name, origin, file, plan };
         let (run, _) = flow.begin(CancellationToken::new());
         flow.plan.warnings.extend(run.warnings().into_iter().map(Warning::new));

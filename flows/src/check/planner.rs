@@ -10,13 +10,11 @@ use super::Checker;
 use super::files::{Loaded, locate, read_flow};
 use super::letter_case::Listings;
 use super::script::Scripts;
-use crate::model::{self, Action, Amount, DecideStep, Step, ToolStep};
-use crate::plan::{Body, Node, Plan, Task};
-use crate::reference::{Reference, Scope, Source, Text};
+use crate::model::{self, Action, Amount, DecideStep, Items, RunStep, Step, ToolStep};
+use crate::plan::{Body, MAX_STEPS, Node, Plan, Rows, Task};
+use crate::reference::{Reference, Scope, Source, Template, Text};
 use crate::{find, phases};
 
-/// Counted with `run` steps expanded, since a few short files can stand for any number.
-const MAX_STEPS: usize = 1_000_000;
 const MAX_NESTING: u32 = 64;
 
 /// How far the checks go.
@@ -31,11 +29,14 @@ pub(crate) enum Depth {
 
 /// What encloses a step.
 #[derive(Clone, Copy, Default)]
-struct Within {
+struct Within<'a> {
     depth: u32,
     cleanup: bool,
     guarded: bool,
     phase: Option<usize>,
+    has_item: bool,
+    /// The `input` of the nearest `run` step that has one.
+    input: Option<&'a Template>,
 }
 
 pub(super) struct Planner<'a> {
@@ -48,6 +49,7 @@ pub(super) struct Planner<'a> {
     decisions: phases::DecisionTypes,
     /// By the folder that a `run` starts from, joined to what it says.
     flows: HashMap<PathBuf, Loaded>,
+    rows: HashMap<PathBuf, Arc<Rows>>,
     /// The flows that are being walked, outermost first.
     walking: Vec<Arc<Path>>,
     /// Variables that an enclosing `when` asks about, so that they may be unset.
@@ -66,6 +68,7 @@ impl<'a> Planner<'a> {
             has_phases: false,
             decisions: phases::DecisionTypes::default(),
             flows: HashMap::new(),
+            rows: HashMap::new(),
             walking: Vec::new(),
             probed: Vec::new(),
             listed: HashSet::new(),
@@ -121,6 +124,7 @@ impl<'a> Planner<'a> {
                 depth,
                 cleanup,
                 guarded,
+                has_own_input: within.input.is_some(),
             });
         }
         Ok(nodes)
@@ -130,25 +134,26 @@ impl<'a> Planner<'a> {
         let is_full = self.plan.step_count == MAX_STEPS;
         if is_full || within.depth > MAX_NESTING {
             let (max, what) = if is_full { (MAX_STEPS as u64, "steps") } else { (MAX_NESTING.into(), "levels") };
-            let message = format!("with its `run` and `when` steps laid out, the flow has more than {max} {what}");
+            let message = format!("with its nested steps laid out, the flow has more than {max} {what}");
             return Err(step.place.mark(Rejection::new(codes::FLOW_TOO_LARGE, message).max(max)));
         }
         self.plan.step_count += 1;
-        let references = if self.depth == Depth::Everything { step.references() } else { Vec::new() };
+        let mut references = Vec::new();
+        if self.depth == Depth::Everything {
+            references = step.references();
+            references.extend(step.name.iter().flat_map(Text::references));
+        }
         for reference in references.iter().filter(|reference| reference.source == Source::Env) {
             let optional = step.probe().is_some() || self.probed.iter().any(|name| name == reference.name());
             self.variable(reference, optional)?;
         }
-        if let Some(reference) = references.iter().find(|reference| reference.source == Source::Run && !self.has_phases)
-        {
-            let rejection =
-                Rejection::new(codes::REFERENCE_NOT_ALLOWED, "only a flow with phases has a run with an id");
-            return Err(reference.place.mark(rejection));
-        }
+        self.check_sources(step, within)?;
         let task = self.task(step, loaded, within)?;
         let backend = match &task {
             Task::Script(_, script) => Some(script.admitted.backend()),
-            _ => None,
+            Task::Tool(..) => None,
+            // A bound secret is passed on as its stand-in, which gives nothing away.
+            _ => Some(Backend::Sandbox),
         };
         for reference in references.iter().filter(|reference| reference.source == Source::Secret) {
             self.secret(reference, backend)?;
@@ -187,11 +192,66 @@ impl<'a> Planner<'a> {
                 self.probed.truncate(outer);
                 Task::When(condition.clone(), steps)
             }
-            Action::Run(path) => {
-                let nested = self.nested(path, loaded).map_err(|rejection| under(step, "run", rejection))?;
-                Task::Run(self.flow(&nested, inner)?)
+            Action::Run(run) => self.run(run, step, loaded, inner)?,
+            Action::Retry(retry, steps) => {
+                self.known_amount(Some(&retry.times), codes::INVALID_VALUE)?;
+                self.known_amount(retry.every.as_ref(), codes::INVALID_VALUE)?;
+                Task::Retry(retry.clone(), self.steps(steps, "", loaded, inner)?)
+            }
+            Action::Each(each, steps) => {
+                self.known_amount(each.jobs.as_ref(), codes::INVALID_VALUE)?;
+                let rows = match &each.items {
+                    Items::File(path) if self.depth != Depth::Layout => {
+                        Some(self.rows(path, loaded).map_err(|rejection| under(step, "each.file", rejection))?)
+                    }
+                    _ => None,
+                };
+                Task::Each(each.clone(), rows, self.steps(steps, "", loaded, Within { has_item: true, ..inner })?)
             }
         })
+    }
+
+    fn run(&mut self, run: &Arc<RunStep>, step: &Step, loaded: &Loaded, within: Within) -> Result<Task, Rejection> {
+        let nested = self.nested(&run.path, loaded).map_err(|rejection| under(step, "run", rejection))?;
+        let within = match &run.input {
+            Some(input) => Within { input: Some(input), has_item: false, ..within },
+            None => within,
+        };
+        Ok(Task::Run(run.clone(), self.flow(&nested, within)?))
+    }
+
+    /// Refuses a reference to a source that the step does not have, or to a key that its `run` does not pass.
+    fn check_sources(&self, step: &Step, within: Within) -> Result<(), Rejection> {
+        // An `each` names its items with its own name.
+        let name_has_item = within.has_item || matches!(step.action, Action::Each(..));
+        let in_name = step.name.iter().flat_map(Text::references).map(|reference| (reference, name_has_item));
+        let is_certain = !within.guarded && !within.cleanup && step.probe().is_none();
+        for (reference, has_item) in step.references().into_iter().map(|found| (found, within.has_item)).chain(in_name)
+        {
+            let (code, problem) = match reference.source {
+                Source::Run if !self.has_phases => (codes::REFERENCE_NOT_ALLOWED, "belongs in a flow with phases"),
+                Source::Item if !has_item => (codes::REFERENCE_NOT_ALLOWED, "belongs within an `each`"),
+                Source::Input if is_certain && within.input.is_some_and(|input| lacks(input, reference.name())) => {
+                    (codes::REFERENCE_NOT_FOUND, "is not in the `input` of the step that runs this flow")
+                }
+                _ => continue,
+            };
+            let message = format!("{} {problem}", echo(&reference.to_string()));
+            return Err(reference.place.mark(Rejection::new(code, message)));
+        }
+        Ok(())
+    }
+
+    fn rows(&mut self, path: &Text, loaded: &Loaded) -> Result<Arc<Rows>, Rejection> {
+        let (runner, written) = (&self.checker.runner, [self.host_text(path)?.into()]);
+        let found =
+            locate(runner, &mut self.listings, loaded.folder(runner.project()), &written, codes::ITEMS_INVALID)?;
+        let resolved = runner.check_root(&found)?;
+        if !self.rows.contains_key(&resolved) {
+            self.rows.insert(resolved.clone(), Arc::new(super::rows::read(runner, &resolved)?));
+            self.list_file(&resolved);
+        }
+        Ok(self.rows[&resolved].clone())
     }
 
     fn check_decision(&self, decide: &DecideStep, step: &Step, within: Within) -> Result<(), Rejection> {
@@ -257,7 +317,7 @@ impl<'a> Planner<'a> {
         if !self.plan.env.contains_key(reference.name()) {
             match self.checker.runner.host_variable(reference.name()) {
                 Ok(value) => _ = self.plan.env.insert(reference.name().to_owned(), value.into()),
-                Err(rejection) if optional && rejection.is(codes::ENV_NOT_FOUND) => {}
+                Err(rejection) if (optional || reference.default.is_some()) && rejection.is(codes::ENV_NOT_FOUND) => {}
                 Err(rejection) => return Err(reference.place.mark(rejection)),
             }
         }
@@ -294,6 +354,16 @@ impl<'a> Planner<'a> {
         if self.listed.insert(path.to_owned()) {
             self.plan.files.push(path.to_owned());
         }
+    }
+}
+
+/// Whether `input` is written as a map, and has no such key.
+fn lacks(input: &Template, key: &str) -> bool {
+    match input {
+        _ if key.is_empty() => false,
+        Template::Map(entries) => !entries.iter().any(|(name, _)| name == key),
+        Template::Fixed(value) => value.is_map() && value.get(key).is_none(),
+        _ => false,
     }
 }
 

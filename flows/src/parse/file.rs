@@ -3,13 +3,18 @@
 use stepwell_runner::yaml::{self, Field, Node};
 use stepwell_runner::{Rejection, codes};
 
-use super::Parser;
+use super::script::Defaults;
+use super::{Parser, name};
 use crate::model::FlowFile;
 use crate::phases;
+use crate::reference::Source;
 
 const FLOW_KEYS: &[&str] = &[
     "steps",
     "cleanup",
+    "name",
+    "tags",
+    "defaults",
     "executionPrerequisite",
     "idempotent",
     "phases",
@@ -30,6 +35,9 @@ pub struct Outline {
     pub step_count: usize,
     pub has_phases: bool,
     pub idempotent: bool,
+    pub tags: Vec<String>,
+    /// Whether a top-level step reads `{{input:...}}`, so that it cannot run without one.
+    pub needs_input: bool,
 }
 
 /// Checks the syntax of a flow, and nothing that lies outside its text.
@@ -39,12 +47,15 @@ pub fn outline(text: &str) -> Result<Outline, Rejection> {
 
 impl Outline {
     pub(crate) fn of(file: &FlowFile) -> Self {
-        let FlowFile { prerequisite, idempotent, steps, phases, .. } = file;
+        let FlowFile { prerequisite, idempotent, steps, phases, tags, .. } = file;
+        let mut references = steps.iter().filter(|step| step.probe().is_none()).flat_map(|step| step.references());
         Self {
             prerequisite: prerequisite.clone(),
             step_count: steps.len(),
             has_phases: !phases.is_empty(),
             idempotent: *idempotent,
+            tags: tags.clone(),
+            needs_input: references.any(|reference| reference.source == Source::Input && !reference.path.is_empty()),
         }
     }
 }
@@ -58,7 +69,8 @@ pub(crate) fn flow_file(tree: &Node) -> Result<FlowFile, Rejection> {
     if let Some((_, version)) = root.entries()?.find(|(key, _)| *key == "schema_version") {
         check_version(&version)?;
     }
-    let keys = root.fields(FLOW_KEYS)?;
+    // An `x-` key is only a place for anchors.
+    let keys = root.fields_and_extensions(FLOW_KEYS)?;
     for derived in ["max_phase", "decision_min_phase"].into_iter().filter_map(|key| keys.get(key)) {
         if derived.as_string() != Some("auto") {
             let rejection = derived.must_be("`auto`").admitted(["auto"]);
@@ -66,7 +78,12 @@ pub(crate) fn flow_file(tree: &Node) -> Result<FlowFile, Rejection> {
         }
     }
     let mut parser = Parser::default();
+    if let Some(defaults) = keys.get("defaults") {
+        parser.defaults = Defaults::read(&defaults)?;
+    }
     let mut file = FlowFile {
+        name: keys.get("name").map(|text| name(&text, "a name")).transpose()?,
+        tags: keys.get("tags").map(|list| tags(&list)).transpose()?.unwrap_or_default(),
         prerequisite: keys.get("executionPrerequisite").map(|text| text.text().map(str::to_owned)).transpose()?,
         idempotent: keys.get("idempotent").map(|flag| flag.bool()).transpose()?.unwrap_or(false),
         ..FlowFile::default()
@@ -83,6 +100,16 @@ pub(crate) fn flow_file(tree: &Node) -> Result<FlowFile, Rejection> {
         file.cleanup = parser.steps(&cleanup)?;
     }
     Ok(file)
+}
+
+fn tags(list: &Field<'_>) -> Result<Vec<String>, Rejection> {
+    const WANTED: &str = "a tag, with no comma in it";
+    let tag = |field: Field<'_>| match name(&field, WANTED)? {
+        // A comma separates tags on the command line.
+        tag if tag.contains(',') => Err(field.must_be(WANTED)),
+        tag => Ok(tag),
+    };
+    list.list()?.map(tag).collect()
 }
 
 fn check_version(field: &Field<'_>) -> Result<(), Rejection> {

@@ -8,4 +8,4 @@ mod step;
 pub(crate) use file::flow_file;
 pub use file::{Outline, outline};
 pub(crate) use script::requested_script;
-pub(crate) use step::{Parser, name};
+pub(crate) use step::{Parser, filled_text, name};

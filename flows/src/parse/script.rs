@@ -1,5 +1,7 @@
 //! The keys of a script step.
 
+use std::collections::HashSet;
+
 use stepwell_runner::yaml::{Field, Fields, Node};
 use stepwell_runner::{Allow, Language, Object, Rejection, codes, echo};
 
@@ -35,6 +37,38 @@ pub(crate) fn requested_script<'a>(
         step.env.push((name.to_owned(), Text::secret(name, &field)));
     }
     Ok(step)
+}
+
+/// What a file's script steps have unless they say otherwise.
+#[derive(Default)]
+pub(super) struct Defaults {
+    backend: Option<Text>,
+    timeout: Option<Amount>,
+    env: Vec<(String, Text)>,
+    allow: Vec<(&'static str, Text)>,
+}
+
+impl Defaults {
+    pub fn read(field: &Field<'_>) -> Result<Self, Rejection> {
+        let (keys, reader) = (field.fields(keys::DEFAULTABLE)?, Reader { is_data: false });
+        Ok(Self {
+            backend: keys.get("backend").map(|field| reader.backend(&field)).transpose()?,
+            timeout: keys.get("timeout").map(|field| amount(&field, 1, codes::TIMEOUT_INVALID)).transpose()?,
+            env: keys.get("env").map(|field| reader.env(&field)).transpose()?.unwrap_or_default(),
+            allow: keys.get("allow").map(|field| reader.allow(&field)).transpose()?.unwrap_or_default(),
+        })
+    }
+
+    /// A step's own variables replace those of the same name, and its grants are added to these.
+    pub fn apply(&self, mut step: ScriptStep) -> ScriptStep {
+        let own: HashSet<_> = step.env.iter().map(|(name, _)| name).collect();
+        let inherited: Vec<_> = self.env.iter().filter(|(name, _)| !own.contains(name)).cloned().collect();
+        step.env.splice(..0, inherited);
+        step.allow.extend(self.allow.iter().cloned());
+        step.backend = step.backend.or_else(|| self.backend.clone());
+        step.timeout = step.timeout.or_else(|| self.timeout.clone());
+        step
+    }
 }
 
 struct Reader {

@@ -7,20 +7,22 @@ use regex::Regex;
 use stepwell_runner::yaml::{Field, Fields};
 use stepwell_runner::{Code, Json, Rejection, codes, did_you_mean, echo};
 
-use super::script::script;
-use crate::model::{Action, Amount, DecideStep, Place, Step, ToolStep};
+use super::script::{Defaults, script};
+use crate::model::{Action, Amount, DecideStep, EachStep, Items, Place, RetryStep, RunStep, Step, ToolStep};
 use crate::reference::{Source, Template, Text};
 
 /// Each directive, with every key that its step takes.
 const DIRECTIVES: &[&[&str]] = &[
-    &["script"],
-    &["echo"],
-    &["wait"],
-    &["assert"],
-    &["when", "steps"],
-    &["run"],
-    &["tool", "args", "as", "timeout"],
-    &["decide"],
+    &["script", "name"],
+    &["echo", "name"],
+    &["wait", "name"],
+    &["assert", "name"],
+    &["when", "steps", "name"],
+    &["run", "input", "as", "name"],
+    &["retry", "steps", "name"],
+    &["each", "steps", "as", "jobs", "name"],
+    &["tool", "args", "as", "timeout", "name"],
+    &["decide", "name"],
 ];
 
 /// What one file's steps share.
@@ -28,6 +30,7 @@ const DIRECTIVES: &[&[&str]] = &[
 pub(crate) struct Parser {
     /// A compiled pattern is large, and a generated flow repeats the same few.
     pub(super) patterns: HashMap<String, Arc<Regex>>,
+    pub(super) defaults: Defaults,
 }
 
 impl Parser {
@@ -40,16 +43,26 @@ impl Parser {
         let keys = field.fields(admitted).map_err(|rejection| misplaced_key(field, admitted, rejection))?;
         let body = keys.require(admitted[0])?;
         let action = match admitted[0] {
-            "script" => Action::Script(script(&body)?.into()),
+            "script" => Action::Script(self.defaults.apply(script(&body)?).into()),
             "echo" => Action::Echo(Text::read(&body, Source::PUBLIC)?.into()),
             "wait" => Action::Wait(amount(&body, 0, codes::INVALID_VALUE)?.into()),
             "assert" => Action::Assert(self.condition(&body)?.into()),
             "when" => Action::When(self.condition(&body)?.into(), self.steps(&keys.require("steps")?)?),
-            "run" => Action::Run(host_text(&body, "the path of a flow")?.into()),
+            "run" => Action::Run(run(&body, &keys)?.into()),
+            "retry" => Action::Retry(retry(&body)?.into(), self.repeated_steps(&keys)?),
+            "each" => Action::Each(each(&body, &keys)?.into(), self.repeated_steps(&keys)?),
             "tool" => Action::Tool(tool(&body, &keys)?.into()),
             _ => Action::Decide(decide(&body)?.into()),
         };
-        Ok(Step { place: Place::of(field), action })
+        let name = keys.get("name").map(|name| filled_text(&name, "a name", Source::PUBLIC)).transpose()?;
+        Ok(Step { place: Place::of(field), name, action })
+    }
+
+    /// To repeat nothing would pass without having run.
+    fn repeated_steps(&mut self, keys: &Fields<'_>) -> Result<Vec<Arc<Step>>, Rejection> {
+        let list = keys.require("steps")?;
+        let steps = self.steps(&list)?;
+        if steps.is_empty() { Err(list.must_be("a list of at least one step")) } else { Ok(steps) }
     }
 }
 
@@ -105,20 +118,22 @@ pub(super) fn recode(general: Rejection, code: &'static Code) -> Rejection {
     specific
 }
 
-/// Text that is not empty, and takes only `{{env:...}}`.
-pub(super) fn host_text(field: &Field<'_>, wanted: &str) -> Result<Text, Rejection> {
+/// Text that is not empty.
+pub(crate) fn filled_text(field: &Field<'_>, wanted: &str, admitted: &[Source]) -> Result<Text, Rejection> {
     match field.text() {
-        Ok(text) if !text.is_empty() && !field.is_null() => Text::read(field, Source::HOST),
+        Ok(text) if !text.is_empty() && !field.is_null() => Text::read(field, admitted),
         _ => Err(field.must_be(wanted)),
     }
 }
 
+/// Text that is not empty, and takes only `{{env:...}}`.
+pub(super) fn host_text(field: &Field<'_>, wanted: &str) -> Result<Text, Rejection> {
+    filled_text(field, wanted, Source::HOST)
+}
+
 /// Text that is not empty, and takes no references.
 pub(crate) fn name(field: &Field<'_>, wanted: &str) -> Result<String, Rejection> {
-    match field.text() {
-        Ok(text) if !text.is_empty() && !field.is_null() => Text::read(field, &[]).map(|text| text.to_string()),
-        _ => Err(field.must_be(wanted)),
-    }
+    filled_text(field, wanted, &[]).map(|text| text.to_string())
 }
 
 fn tool(body: &Field<'_>, keys: &Fields<'_>) -> Result<ToolStep, Rejection> {
@@ -130,13 +145,50 @@ fn tool(body: &Field<'_>, keys: &Fields<'_>) -> Result<ToolStep, Rejection> {
         None => Template::Fixed(Json::empty_map()),
         Some(args) => object_template(&args)?,
     };
-    let store_as = keys.get("as").map(|key| match name(&key, "a key of the flow's document")? {
+    let timeout = keys.get("timeout").map(|timeout| amount(&timeout, 1, codes::TIMEOUT_INVALID));
+    Ok(ToolStep { name: tool_name, args, store_as: store_as(keys)?, timeout: timeout.transpose()? })
+}
+
+fn run(body: &Field<'_>, keys: &Fields<'_>) -> Result<RunStep, Rejection> {
+    Ok(RunStep {
+        path: host_text(body, "the path of a flow")?,
+        input: keys.get("input").map(|input| Template::read(&input, Source::ALL)).transpose()?,
+        store_as: store_as(keys)?,
+    })
+}
+
+fn retry(body: &Field<'_>) -> Result<RetryStep, Rejection> {
+    if !body.is_map() {
+        return Err(body.must_be("a map, such as `{ times: 5, every: 1000 }`"));
+    }
+    let keys = body.fields(&["times", "every"])?;
+    Ok(RetryStep {
+        times: amount(&keys.require("times")?, 1, codes::INVALID_VALUE)?,
+        every: keys.get("every").map(|every| amount(&every, 0, codes::INVALID_VALUE)).transpose()?,
+    })
+}
+
+fn each(body: &Field<'_>, keys: &Fields<'_>) -> Result<EachStep, Rejection> {
+    let items = if body.is_map() {
+        Items::File(host_text(&body.fields(&["file"])?.require("file")?, "the path of a CSV, JSON or YAML file")?)
+    } else {
+        match Template::read(body, Source::ALL)? {
+            Template::Text(text) if text.whole().is_some() => Items::List(Template::Text(text)),
+            list if body.list().is_ok_and(|items| items.len() > 0) => Items::List(list),
+            _ => return Err(body.must_be("a list of at least one item, one reference to a list, or `{ file: PATH }`")),
+        }
+    };
+    let jobs = keys.get("jobs").map(|jobs| amount(&jobs, 1, codes::INVALID_VALUE)).transpose()?;
+    Ok(EachStep { items, store_as: store_as(keys)?, jobs })
+}
+
+fn store_as(keys: &Fields<'_>) -> Result<Option<String>, Rejection> {
+    let Some(key) = keys.get("as") else { return Ok(None) };
+    match name(&key, "a key of the flow's document")? {
         // A script that is handed the document could not return this key.
         text if text == "__proto__" => Err(key.must_be(&format!("a key other than {}", echo(&text)))),
-        text => Ok(text),
-    });
-    let timeout = keys.get("timeout").map(|timeout| amount(&timeout, 1, codes::TIMEOUT_INVALID));
-    Ok(ToolStep { name: tool_name, args, store_as: store_as.transpose()?, timeout: timeout.transpose()? })
+        text => Ok(Some(text)),
+    }
 }
 
 /// A map, or one reference that may turn out to be one.

@@ -10,7 +10,7 @@ use super::store::{Saved, SavedPhase};
 use super::{Gate, check_paths};
 use crate::plan::{Node, span, walk};
 use crate::replay::{AFTER_FAILURE, Frame, Replayer};
-use crate::state::{State, reseal, seal, unseal};
+use crate::state::{State, reseal, restore_masks, seal, unseal};
 use crate::{Event, Flow, Replay, Replayed, Warning};
 
 /// Which saved run to take up, and how. The default resumes the run `default`.
@@ -107,6 +107,7 @@ impl<'a> SavedRun<'a> {
             if saved.undone && !is_complete && !resume.retry_step && self.has_set_up(&saved.phases) {
                 return Err(self.cleaned_away());
             }
+            self.transact(state, |rows| restore_masks(rows.db, rows.run, run))?;
             frame.lay_over(unseal_keys(&self.transact(state, |rows| rows.keys(""))?, run)?);
             saved.undone &= is_complete;
         }
@@ -234,7 +235,7 @@ impl<'a> SavedRun<'a> {
         let journal = Journal::open(self, &replayer.run, 0, SavedPhase::default()).ok();
         replayer.checkpoint = journal.map(|journal| Box::new(journal) as _);
         (replayer.phase, frame.is_saving) = (None, false);
-        replayer.block(&self.flow.plan.body.cleanup, true, frame).await
+        replayer.clean_up(&self.flow.plan.body.cleanup, frame).await
     }
 
     /// Judges the current gate and, if it is open, passes it. No decision can come between the two.

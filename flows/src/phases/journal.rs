@@ -1,5 +1,6 @@
 //! Saves a phase's progress. Each entry is on disk before the step that it tells of is reported.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use stepwell_runner::{Json, Object, Rejection, Run};
@@ -9,8 +10,8 @@ use super::run::SavedRun;
 use super::standing::digest;
 use super::store::{Rows, SavedPhase};
 use crate::plan::{Node, span, walk};
-use crate::replay::{Checkpoint, Decided, Finished};
-use crate::state::{State, seal, unseal};
+use crate::replay::{Checkpoint, Decided, Finished, inner_scope};
+use crate::state::{State, save_masks, seal, unseal};
 
 pub(super) struct Journal<'a> {
     saved_run: &'a SavedRun<'a>,
@@ -22,6 +23,8 @@ pub(super) struct Journal<'a> {
     first: usize,
     /// What earlier processes did in the phase.
     past: SavedPhase,
+    /// How many of the run's masked values are saved.
+    masks_saved: AtomicUsize,
 }
 
 impl<'a> Journal<'a> {
@@ -33,6 +36,7 @@ impl<'a> Journal<'a> {
             phase: &saved_run.phases()[phase].id,
             first: span(&saved_run.flow.plan.phases[phase]).start,
             past,
+            masks_saved: AtomicUsize::new(0),
         })
     }
 
@@ -41,11 +45,15 @@ impl<'a> Journal<'a> {
     }
 
     fn write(&self, work: impl FnOnce(&Rows<'_>) -> rusqlite::Result<()>) -> Result<(), Rejection> {
+        let masked = self.run.masked_values();
         self.transact(|rows| {
             rows.enter(self.phase)?;
             rows.note_alive()?;
+            save_masks(rows.db, rows.run, &masked[self.masks_saved.load(Ordering::Relaxed)..], &self.run)?;
             work(rows)
-        })
+        })?;
+        self.masks_saved.store(masked.len(), Ordering::Relaxed);
+        Ok(())
     }
 }
 
@@ -58,6 +66,13 @@ impl Checkpoint for Journal<'_> {
         }
     }
 
+    fn keys(&self, scope: &str) -> Result<Object, Rejection> {
+        if !self.past.scopes.contains_key(scope) {
+            return Ok(Object::new());
+        }
+        unseal_keys(&self.transact(|rows| rows.keys(scope))?, &self.run)
+    }
+
     fn starting(&self, scope: &str, node: &Node) -> Result<(), Rejection> {
         self.write(|rows| rows.put_step(self.phase, scope, node.index - self.first, &digest(node), false))
     }
@@ -67,6 +82,9 @@ impl Checkpoint for Journal<'_> {
         self.write(|rows| {
             for node in walk(std::slice::from_ref(node)).take(if is_whole { usize::MAX } else { 1 }) {
                 rows.put_step(self.phase, scope, node.index - self.first, &digest(node), true)?;
+            }
+            if node.stands_apart() {
+                rows.forget_scopes(self.phase, &inner_scope(scope, node, ""))?;
             }
             if has_skipped {
                 rows.set_has_skipped(self.phase)?;

@@ -9,7 +9,7 @@ use stepwell_runner::yaml::Field;
 use stepwell_runner::{Protected, Rejection, codes, echo};
 
 use crate::model::{Place, Step};
-use crate::parse::{Parser, name};
+use crate::parse::{Parser, filled_text, name};
 use crate::reference::{Source, Text};
 
 pub(crate) const APPROVED: &str = "phase_approved";
@@ -156,10 +156,8 @@ fn word(field: &Field<'_>) -> Result<String, Rejection> {
 }
 
 fn project_path(field: &Field<'_>) -> Result<ProjectPath, Rejection> {
-    if field.is_null() || !field.text().is_ok_and(|text| !text.is_empty()) {
-        return Err(field.must_be("a path relative to the project"));
-    }
-    Ok(ProjectPath { written: Text::read(field, &[Source::Run])?, place: Place::of(field) })
+    let written = filled_text(field, "a path relative to the project", &[Source::Run])?;
+    Ok(ProjectPath { written, place: Place::of(field) })
 }
 
 fn artifact(field: &Field<'_>) -> Result<ProjectPath, Rejection> {

@@ -27,7 +27,7 @@ impl Standing {
 /// Identifies a step by what it does and where it lies.
 pub(super) fn digest(node: &Node) -> String {
     // A step that is added to a `when` that did not hold must not be taken for one that is due.
-    let extent = if node.step.kind() == StepKind::When { node.end - node.index } else { 0 };
+    let extent = if node.step.kind() == StepKind::When || node.stands_apart() { node.end - node.index } else { 0 };
     let identity = Json::of(&(node.step.identity(), node.depth, node.cleanup, extent));
     blake3::hash(identity.as_json().as_bytes()).to_hex()[..32].to_owned()
 }

@@ -6,6 +6,7 @@ use rusqlite::{OptionalExtension, Result, Transaction, params};
 
 use super::model::{APPROVED, SKIPPED};
 use super::{Decision, NewDecision};
+use crate::state::forget_masks;
 
 /// What has happened in one run. `state/schema.sql` says what each field means.
 #[derive(Default)]
@@ -143,6 +144,16 @@ impl Rows<'_> {
         self.change("DELETE FROM phase_steps WHERE run = ? AND NOT finished", [self.run])
     }
 
+    /// Forgets every scope whose name begins with `start`. Names are ASCII, and have no character after `~`.
+    pub fn forget_scopes(&self, phase: &str, start: &str) -> Result<()> {
+        for table in ["phase_steps", "phase_keys"] {
+            let delete =
+                format!("DELETE FROM {table} WHERE run = ?1 AND phase = ?2 AND scope >= ?3 AND scope < ?3 || '~'");
+            self.change(&delete, [self.run, phase, start])?;
+        }
+        Ok(())
+    }
+
     pub fn put_key(&self, phase: &str, scope: &str, key: &str, value: &str) -> Result<()> {
         self.change(
             "INSERT INTO phase_keys (run, phase, scope, key, value) VALUES (?, ?, ?, ?, ?) \
@@ -181,6 +192,7 @@ impl Rows<'_> {
     /// Forgets all but the history of decisions, and which files the run made.
     pub fn restart(&self) -> Result<()> {
         self.change("DELETE FROM phase_progress WHERE run = ?", [self.run])?;
+        forget_masks(self.db, self.run)?;
         self.change("DELETE FROM phase_runs WHERE run = ?", [self.run])?;
         self.change(
             "UPDATE phase_decisions SET withdrawn_at = ? WHERE run = ? AND withdrawn_at IS NULL",

@@ -31,9 +31,10 @@ impl Recorder {
         let flow = self.check(&mut session, &mut step)?;
         flow.check_references(&input, Some(&before)).map_err(|rejection| self.unplaced(rejection))?;
 
-        let replay =
+        let mut replay =
             Replay::new().input(input).document(before.clone()).interrupt(self.interrupt.clone()).events(events);
-        let Replayed { mut report, document, accesses, accesses_truncated, .. } = flow.replay(replay).await;
+        replay.masked = session.secrets.run.masked_values();
+        let Replayed { mut report, document, accesses, accesses_truncated, masked } = flow.replay(replay).await;
         report.steps.iter_mut().filter_map(|step| step.failure.as_mut()).for_each(|it| self.unplace(&mut it.detail));
         let ran = ran(&report);
         let failed = report.first_failure().and_then(|step| Some((step.reason.as_deref()?, step.failure.as_deref()?)));
@@ -45,6 +46,7 @@ impl Recorder {
             report.steps.len() == 1 && failed.is_some_and(|(_, failure)| failure.is(codes::TOOL_FAILED));
         let mut learned = None;
         let saved = (failed.is_none() || is_tool_error).then(|| {
+            session.keep_masking(&masked)?;
             if learns && !accesses_truncated {
                 let allow =
                     learn::narrowest(self.runner.project(), &accesses, |path| session.secrets.refuse_in(path).is_ok());
@@ -104,7 +106,8 @@ impl Recorder {
     fn check(&self, session: &mut Session<'_>, step: &mut Written) -> Result<Flow, Rejection> {
         session.secrets.meet(&step.to_string());
         session.secrets.refer(step, false)?;
-        let alone = format!("steps:\n{}\n", step.item_lines().join("\n"));
+        let defaults = session.flow.defaults().map(|defaults| format!("defaults: {defaults}\n")).unwrap_or_default();
+        let alone = format!("steps:\n{}\n{defaults}", step.item_lines().join("\n"));
         let mut flow = self.checker.text(&self.file.path, &alone).map_err(|rejection| self.unplaced(rejection))?;
         let longer = session.flow.with_step(step).and_then(|longer| crate::outline(&longer.text()));
         longer.map_err(|rejection| self.masked(self.file.mark(rejection)))?;
@@ -141,13 +144,13 @@ impl Recorder {
 
 /// Whether anything that can have effects was started.
 fn ran(report: &Report) -> Ran {
-    let acting = report.steps.iter().filter(|step| matches!(step.kind, StepKind::Script | StepKind::Tool));
+    let acting = || report.every_step().filter(|step| matches!(step.kind, StepKind::Script | StepKind::Tool));
     let each = |step: &StepReport| match &step.failure {
         Some(failure) => failure.ran,
         None if step.status == Status::Pass => Ran::Yes,
         None => Ran::No,
     };
-    [Ran::Yes, Ran::Unknown].into_iter().find(|ran| acting.clone().any(|step| each(step) == *ran)).unwrap_or(Ran::No)
+    [Ran::Yes, Ran::Unknown].into_iter().find(|ran| acting().any(|step| each(step) == *ran)).unwrap_or(Ran::No)
 }
 
 fn describe(answer: &mut Recorded, report: &Report, ran: Ran) {

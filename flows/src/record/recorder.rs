@@ -105,6 +105,11 @@ impl Recorder {
         }
         store.begin(&input, &forgotten.iter().map(|step| step.id).collect::<Vec<_>>())?;
 
+        if kept.is_empty() {
+            store.forget_masks()?;
+        }
+        store.restore_masks(&secrets.run)?;
+
         let count = flow.steps().len();
         let document = session::document(&kept, &mut secrets)?;
         let mut answer = Recorded::new(shown, count, &document, &secrets.scrubber());

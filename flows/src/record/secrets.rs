@@ -11,6 +11,9 @@ use crate::state::{MASK, seal, unseal};
 /// A shorter value turns up in ordinary text, such as a path, where it gives nothing away.
 const SHORTEST_GUARDED: usize = 6;
 
+/// The name in the mask of a value that a script passed to `mask`, which no policy withholds.
+const BY_A_SCRIPT: &str = "masked";
+
 /// JSON as it is saved between invocations.
 #[derive(Clone)]
 pub(super) struct Sealed {
@@ -36,7 +39,8 @@ impl Secrets {
 
     /// Takes up each secret that `text` names, and says whether the policy gave them all.
     pub(super) fn meet(&mut self, text: &str) -> bool {
-        let missing = MASK.captures_iter(text).filter(|mask| self.value(&mask[1]).is_none()).count();
+        let missing =
+            MASK.captures_iter(text).filter(|mask| self.value(&mask[1]).is_none() && &mask[1] != BY_A_SCRIPT).count();
         missing == 0
     }
 
@@ -105,7 +109,7 @@ impl Secrets {
             Written::List(items) => items.iter_mut().try_for_each(|item| self.refer(item, takes_secrets)),
             Written::Map(entries) => entries.iter_mut().try_for_each(|(key, value)| {
                 self.refuse_in(key)?;
-                self.refer(value, takes_secrets || ["input", "env", "args"].contains(&key.as_str()))
+                self.refer(value, takes_secrets || ["input", "env", "args", "each"].contains(&key.as_str()))
             }),
         }
     }

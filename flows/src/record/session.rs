@@ -3,7 +3,7 @@
 //! The file and the saved state cannot change in one stroke. So a step's row is first made conditional on the file,
 //! then the file is replaced, and then the row is settled. Whoever comes after a crash settles it by the same rule.
 
-use stepwell_runner::{Object, Rejection, Runner, codes, echo};
+use stepwell_runner::{Object, Rejection, Runner, Secret, codes, echo};
 
 use super::file::FlowOnDisk;
 use super::lock::Lock;
@@ -47,7 +47,17 @@ impl<'a> Session<'a> {
                 None => saved.steps.push(step),
             }
         }
-        Ok(Self { file, store, flow, saved, secrets: Secrets::new(runner), _lock: lock })
+        let secrets = Secrets::new(runner);
+        store.restore_masks(&secrets.run)?;
+        Ok(Self { file, store, flow, saved, secrets, _lock: lock })
+    }
+
+    /// Masks what a step passed to `mask`, from now on and in later invocations.
+    pub(super) fn keep_masking(&mut self, values: &[Secret]) -> Result<(), Rejection> {
+        for value in values {
+            self.secrets.run.mask(value.expose());
+        }
+        self.store.save_masks(values, &self.secrets.run)
     }
 
     /// The flow's document after the steps so far, with its real values.

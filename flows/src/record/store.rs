@@ -1,10 +1,10 @@
 //! One recording's rows in the saved state.
 
 use rusqlite::{OptionalExtension, params};
-use stepwell_runner::{Rejection, Run, Runner};
+use stepwell_runner::{Rejection, Run, Runner, Secret};
 
 use super::secrets::Sealed;
-use crate::state::{State, reseal};
+use crate::state::{State, forget_masks, reseal, restore_masks, save_masks};
 
 pub(super) struct Store {
     state: State,
@@ -55,6 +55,19 @@ impl Store {
     /// Seals any secret of `run` that an earlier process saved as it was.
     pub(super) fn reseal(&mut self, run: &Run) -> Result<(), Rejection> {
         self.state.transact(|db| reseal(db, Some(&self.flow), run))
+    }
+
+    /// Has `run` mask what the recording's scripts passed to `mask`.
+    pub(super) fn restore_masks(&mut self, run: &Run) -> Result<(), Rejection> {
+        self.state.transact(|db| restore_masks(db, &self.flow, run))
+    }
+
+    pub(super) fn save_masks(&mut self, values: &[Secret], run: &Run) -> Result<(), Rejection> {
+        self.state.transact(|db| save_masks(db, &self.flow, values, run))
+    }
+
+    pub(super) fn forget_masks(&mut self) -> Result<(), Rejection> {
+        self.state.transact(|db| forget_masks(db, &self.flow))
     }
 
     /// Opens the recording with this input, and forgets these of its steps.

@@ -6,5 +6,5 @@ mod template;
 
 pub(crate) use resolve::Scope;
 pub use syntax::reference_paths;
-pub(crate) use syntax::{Reference, Source};
+pub(crate) use syntax::{Key, Reference, Source, spell};
 pub(crate) use template::{Template, Text};

@@ -20,6 +20,7 @@ pub(crate) struct Scope<'a> {
     env: &'a HashMap<String, Json>,
     secrets: Option<&'a HashMap<String, Json>>,
     run_id: Option<&'a str>,
+    item: Option<&'a Json>,
     room: Cell<usize>,
 }
 
@@ -47,7 +48,15 @@ impl<'a> Scope<'a> {
 
     /// For what is resolved before anything runs, which may name only the host's variables.
     pub fn of_host(env: &'a HashMap<String, Json>) -> Self {
-        Self { document: None, input: Json::null(), env, secrets: None, run_id: None, room: Cell::new(MAX_COPIED) }
+        Self {
+            document: None,
+            input: Json::null(),
+            env,
+            secrets: None,
+            run_id: None,
+            item: None,
+            room: Cell::new(MAX_COPIED),
+        }
     }
 
     pub fn with_secrets(self, secrets: &'a HashMap<String, Json>) -> Self {
@@ -58,14 +67,25 @@ impl<'a> Scope<'a> {
         Self { run_id, ..self }
     }
 
+    pub fn with_item(self, item: Option<&'a Json>) -> Self {
+        Self { item, ..self }
+    }
+
     pub fn look_up(&self, reference: &'a Reference) -> Result<Json, Unresolved<'a>> {
         let missing = |matched, nearest| Unresolved::Missing { reference, matched, nearest };
         let unset = || missing(0, Nearest::Value(Json::null()));
         let (mut value, already_matched) = match reference.source {
-            Source::Env => return self.env.get(reference.name()).cloned().ok_or_else(unset),
+            Source::Env => {
+                let value = self.env.get(reference.name());
+                return match reference.default.as_deref() {
+                    Some(default) if value.is_none_or(|value| value.as_str() == Some("")) => Ok(default.into()),
+                    _ => value.cloned().ok_or_else(unset),
+                };
+            }
             Source::Secret => return self.secrets.and_then(|all| all.get(reference.name())).cloned().ok_or_else(unset),
             Source::Run => return self.run_id.map(Json::from).ok_or_else(unset),
             Source::Input => (self.input, 0),
+            Source::Item => (self.item.ok_or_else(unset)?, 0),
             Source::Output => {
                 let document = self.document.ok_or_else(unset)?;
                 let found = match reference.path.first() {
@@ -164,6 +184,7 @@ impl Unresolved<'_> {
         };
         let parent = match (matched, reference.source) {
             (0, Source::Input) => "the flow's input".to_owned(),
+            (0, Source::Item) => "the item".to_owned(),
             (0, _) => "the document".to_owned(),
             _ => format!("`{}`", echo(&spell(&reference.path[..matched]))),
         };
@@ -194,6 +215,9 @@ impl Unresolved<'_> {
         reference.place.mark(match reference.source {
             Source::Input => {
                 rejection.recovery("Pass the value in the flow's input, or guard the step with `when` and `exists`.")
+            }
+            Source::Item => {
+                rejection.recovery("Name a key that the item has, or guard the step with `when` and `exists`.")
             }
             _ => rejection,
         })

@@ -15,12 +15,14 @@ pub(crate) enum Source {
     Secret,
     /// The saved run of a flow with phases. It has only `id`.
     Run,
+    /// The item of the innermost `each`.
+    Item,
 }
 
 impl Source {
-    pub const ALL: &[Self] = &[Self::Output, Self::Input, Self::Env, Self::Secret, Self::Run];
+    pub const ALL: &[Self] = &[Self::Output, Self::Input, Self::Env, Self::Secret, Self::Run, Self::Item];
     /// For fields that are shown or compared, which a secret must stay out of.
-    pub const PUBLIC: &[Self] = &[Self::Output, Self::Input, Self::Env, Self::Run];
+    pub const PUBLIC: &[Self] = &[Self::Output, Self::Input, Self::Env, Self::Run, Self::Item];
     /// For fields that decide what runs and what it may reach, which no script or caller may steer.
     pub const HOST: &[Self] = &[Self::Env];
 
@@ -31,6 +33,7 @@ impl Source {
             Self::Env => "env",
             Self::Secret => "secret",
             Self::Run => "run",
+            Self::Item => "item",
         }
     }
 }
@@ -46,6 +49,8 @@ pub(crate) struct Reference {
     pub source: Source,
     /// For a variable or a secret, one name. Empty for the whole document or input.
     pub path: Box<[Key]>,
+    /// What a variable that is unset or empty stands for.
+    pub default: Option<Box<str>>,
     pub place: Place,
 }
 
@@ -61,7 +66,8 @@ impl Reference {
 
 impl Display for Reference {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{{{{{}:{}}}}}", self.source.word(), spell(&self.path))
+        let default = self.default.as_ref().map(|default| format!(":-{default}")).unwrap_or_default();
+        write!(formatter, "{{{{{}:{}{default}}}}}", self.source.word(), spell(&self.path))
     }
 }
 
@@ -69,6 +75,7 @@ impl Display for Reference {
 pub(super) struct Scanned<'a> {
     pub source: Source,
     pub path: Box<[Key]>,
+    pub default: Option<&'a str>,
     pub rest: &'a str,
 }
 
@@ -88,12 +95,16 @@ pub(super) fn scan(text: &str) -> Result<Option<Scanned<'_>>, Rejection> {
     };
     let body = body.trim_start_matches(' ');
     let (read, form) = match source {
-        Source::Output | Source::Input => (read_path(body), "a.b[0][\"c.d\"]"),
+        Source::Output | Source::Input | Source::Item => (read_path(body), "a.b[0][\"c.d\"]"),
         Source::Env | Source::Secret => (read_name(body), "NAME"),
         Source::Run => (read_name(body).filter(|(path, _)| spell(path) == "id"), "id"),
     };
-    match read.and_then(|(path, rest)| Some((path, rest.trim_start_matches(' ').strip_prefix("}}")?))) {
-        Some((path, rest)) => Ok(Some(Scanned { source, path: path.into(), rest })),
+    let scanned = read.and_then(|(path, rest)| {
+        let (default, rest) = read_end(rest, source)?;
+        Some(Scanned { source, path: path.into(), default, rest })
+    });
+    match scanned {
+        Some(scanned) => Ok(Some(scanned)),
         None => {
             let shown = echo(&text[..text.find("}}").map_or(text.len(), |end| end + 2)]);
             let form = format!("{{{{{word}:{form}}}}}");
@@ -108,12 +119,10 @@ fn in_another_spelling(text: &str) -> Option<Rejection> {
     let named = text.strip_prefix("process.").unwrap_or(text);
     let (word, after) = named.split_at(named.find(|c: char| !c.is_ascii_alphabetic())?);
     let singular = word.strip_suffix('s').unwrap_or(word);
-    let source = [Source::Output, Source::Input, Source::Env, Source::Secret]
-        .into_iter()
-        .find(|source| source.word().eq_ignore_ascii_case(singular))?;
+    let source = Source::ALL.iter().find(|source| source.word().eq_ignore_ascii_case(singular))?;
     let path = after.strip_prefix('.').or(after.starts_with('[').then_some(after))?;
     let (path, rest) = path.split_at(path.find(['{', '}'])?);
-    if !rest.starts_with("}}") {
+    if !rest.starts_with("}}") || (*source == Source::Run && path.trim_end() != "id") {
         return None;
     }
     let written = echo(&text[..text.len() - rest.len()]);
@@ -123,6 +132,18 @@ fn in_another_spelling(text: &str) -> Option<Rejection> {
         .recovery(format!("Write {meant}. To keep the text as it is, write its two braces as {{{{\"{{{{\"}}}}."));
     rejection.detail.suggestion = Some(meant);
     Some(rejection)
+}
+
+/// A variable's `:-default`, if it has one, and the text after the closing braces.
+fn read_end(text: &str, source: Source) -> Option<(Option<&str>, &str)> {
+    match text.strip_prefix(":-").filter(|_| source == Source::Env) {
+        Some(after) => {
+            let (default, rest) = after.split_once("}}")?;
+            // A reference within a default would stay unresolved.
+            (!default.contains("{{")).then_some((Some(default.trim_end_matches(' ')), rest))
+        }
+        None => Some((None, text.trim_start_matches(' ').strip_prefix("}}")?)),
+    }
 }
 
 fn read_name(text: &str) -> Option<(Vec<Key>, &str)> {
@@ -164,7 +185,7 @@ fn ends_a_name(character: char) -> bool {
 }
 
 /// A path in the form that [`scan`] reads back.
-pub(super) fn spell(path: &[Key]) -> String {
+pub(crate) fn spell(path: &[Key]) -> String {
     let mut text = String::new();
     for key in path {
         match key {

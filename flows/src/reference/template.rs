@@ -60,10 +60,8 @@ impl Text {
     /// `{{secret:NAME}}`, as if it stood at `field`.
     pub fn secret(name: &str, field: &str) -> Self {
         let place = Place { field: field.into(), at: None };
-        Self::Parts(
-            [Part::Reference(Reference { source: Source::Secret, path: [Key::Name(name.into())].into(), place })]
-                .into(),
-        )
+        let path = [Key::Name(name.into())].into();
+        Self::Parts([Part::Reference(Reference { source: Source::Secret, path, default: None, place })].into())
     }
 
     /// A key or a name, in which a reference would otherwise pass unresolved.
@@ -88,7 +86,8 @@ impl Text {
                         field.place(rejection.recovery("Pass the data whole, and let a script join its parts."))
                     );
                 }
-                let reference = Reference { source: found.source, path: found.path, place: Place::of(field) };
+                let (default, place) = (found.default.map(Box::from), Place::of(field));
+                let reference = Reference { source: found.source, path: found.path, default, place };
                 if !admitted.contains(&reference.source) {
                     return Err(not_allowed(&reference, admitted));
                 }
@@ -212,7 +211,7 @@ fn not_allowed(reference: &Reference, admitted: &[Source]) -> Rejection {
         ([], _) => "keys and names take no references",
         ([Source::Env], _) => "what runs, and what it may reach, takes only {{env:...}}",
         ([Source::Run], _) => "a phase's paths take only {{run:id}}",
-        _ => "only `input`, `env` and `args` take secrets",
+        _ => "only `input`, `env`, `args` and `each` take secrets",
     };
     let message = format!("`{}` cannot be used here: {why}", echo(&reference.to_string()));
     let rejection = Rejection::new(codes::REFERENCE_NOT_ALLOWED, message).given(reference.source.word());

@@ -10,7 +10,7 @@ use stepwell_runner::{
     split_tool_name,
 };
 
-use super::condition::judge;
+use super::condition::Judge;
 use super::order::Effect;
 use super::replayer::shorten;
 use super::{Decided, Frame, Replayer};
@@ -45,19 +45,19 @@ impl Replayer<'_> {
                     report.fail("the wait was cancelled", Failure::new(codes::CANCELLED));
                 }
             }
-            Task::Assert(condition) => {
-                if let Some(mismatch) = judge(condition, &self.scope(frame), &self.scrubber())? {
-                    report.fail(mismatch.reason(), self.placed(node, mismatch.failure()));
-                }
-            }
-            Task::When(condition, _) => {
-                if let Some(mismatch) = judge(condition, &self.scope(frame), &self.scrubber())? {
-                    (report.status, report.reason) = (Status::Skip, Some(mismatch.reason().into()));
+            Task::Assert(condition) | Task::When(condition, _) => {
+                let item_is_text = frame.item.as_ref().is_some_and(|item| item.is_text);
+                match (Judge { scope: self.scope(frame), scrubber: self.scrubber(), item_is_text }).judge(condition)? {
+                    None => {}
+                    Some(mismatch) if matches!(node.task, Task::When(..)) && !mismatch.is_incomparable => {
+                        (report.status, report.reason) = (Status::Skip, Some(mismatch.reason.into()));
+                    }
+                    Some(mismatch) => report.fail(mismatch.reason, self.placed(node, mismatch.failure)),
                 }
             }
             Task::Decide(decide) => effect.decisions.push(self.decision(decide, frame)?),
-            Task::Run(_) => return Ok(effect),
-            Task::Unadmitted => {
+            Task::Run(..) => return Ok(effect),
+            Task::Unadmitted | Task::Retry(..) | Task::Each(..) => {
                 return Err(Rejection::new(codes::INTERNAL_ERROR, "a step was run without being checked"));
             }
         }
@@ -76,6 +76,8 @@ impl Replayer<'_> {
         let call = self.call(script, frame)?;
         let readmitted = self.readmit(node, script, ready, frame)?;
         let admitted = readmitted.as_ref().unwrap_or(&ready.admitted);
+        // Items that run at once wait for a slot here, where no limit on the runner's queue can fail them.
+        let _slot = self.slots[admitted.backend() as usize].acquire().await;
         self.note_undoing(node, frame);
         let outcome = match self.live_log {
             true => Box::pin(self.script_with_live_log(node, admitted, call, &report.id)).await,
@@ -96,6 +98,9 @@ impl Replayer<'_> {
         if let Some(output) = outcome.output {
             report.output = Some(output.shown_json().clone());
             effect.keys.extend(output.real_json().entries());
+        }
+        if let Some(partial) = outcome.partial_output {
+            effect.leftovers.extend(partial.real_json().entries());
         }
         Ok(effect)
     }
@@ -229,6 +234,7 @@ impl Replayer<'_> {
         Scope::new(&frame.document, &frame.input, &self.flow.plan.env)
             .with_secrets(&self.secrets)
             .with_run_id(self.run_id)
+            .with_item(frame.item.as_ref().map(|item| &item.value))
     }
 
     pub(super) fn value(&self, template: &Template, frame: &Frame) -> Result<Json, Rejection> {
@@ -248,6 +254,23 @@ impl Replayer<'_> {
         frame: &Frame,
     ) -> Result<Option<u64>, Rejection> {
         amount.map(|amount| self.scope(frame).amount(amount, code, &self.scrubber())).transpose()
+    }
+
+    /// An amount that must be at least 1, as it is by default. `key` is where it stands in its step.
+    pub(super) fn count(
+        &self,
+        amount: Option<&Amount>,
+        key: &str,
+        node: &Node,
+        frame: &Frame,
+    ) -> Result<u64, Rejection> {
+        match self.amount(amount, codes::INVALID_VALUE, frame)? {
+            Some(0) => {
+                let rejection = Rejection::new(codes::INVALID_VALUE, format!("`{key}` resolves to 0"));
+                Err(under(&node.step, key, rejection.constraint("a whole number, from 1")))
+            }
+            count => Ok(count.unwrap_or(1)),
+        }
     }
 
     /// Points a failure at its step.

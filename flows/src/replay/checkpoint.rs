@@ -11,6 +11,9 @@ pub(crate) trait Checkpoint: Send + Sync {
     /// Whether an earlier process finished the step.
     fn is_finished(&self, scope: &str, node: &Node) -> bool;
 
+    /// What earlier processes laid over the document of a scope other than the flow's own.
+    fn keys(&self, scope: &str) -> Result<Object, Rejection>;
+
     /// A step that takes time is about to begin.
     fn starting(&self, scope: &str, node: &Node) -> Result<(), Rejection>;
 
@@ -22,6 +25,11 @@ pub(crate) trait Checkpoint: Send + Sync {
 
     /// A cleanup step is about to begin, and may undo what finished steps set up.
     fn undoing(&self) -> Result<(), Rejection>;
+}
+
+/// The scope of the steps within `node`. With an empty `item`, it is what all such scopes begin with.
+pub(crate) fn inner_scope(outer: &str, node: &Node, item: &str) -> String {
+    format!("{outer}/{}:{item}", node.index)
 }
 
 /// A step that need not run again, and what it changed.

@@ -1,6 +1,6 @@
 //! What a run is given, and what it gives back.
 
-use stepwell_runner::{Access, CancellationToken, Json, Object};
+use stepwell_runner::{Access, CancellationToken, Json, Object, Secret};
 
 use crate::{Event, Report};
 
@@ -15,6 +15,8 @@ pub struct Replay<'a> {
     pub(super) interrupt: Interrupt,
     pub(super) listener: Option<Listener<'a>>,
     pub(super) live_log: bool,
+    /// What scripts of an earlier process passed to `mask`.
+    pub(crate) masked: Vec<Secret>,
 }
 
 impl<'a> Replay<'a> {
@@ -94,4 +96,6 @@ pub struct Replayed {
     pub accesses: Vec<Access>,
     /// Whether they used more than are listed.
     pub accesses_truncated: bool,
+    /// What has been passed to `mask`.
+    pub(crate) masked: Vec<Secret>,
 }

@@ -1,6 +1,7 @@
 //! The order in which steps run, which are skipped, and when progress is saved. What each does is in `actions`.
 
 use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -16,13 +17,29 @@ pub(crate) const AFTER_FAILURE: &str = "an earlier step did not pass";
 #[derive(Default)]
 pub(super) struct Effect {
     pub keys: Object,
+    /// What a script had put in its `output` before it threw.
+    pub leftovers: Object,
     pub decisions: Vec<Decided>,
 }
 
 impl Replayer<'_> {
     /// Runs a flow's steps and then its cleanup, and says whether none failed.
     pub(super) async fn body(&self, body: &Body, frame: &mut Frame) -> bool {
-        self.block(&body.steps, false, frame).await & self.block(&body.cleanup, true, frame).await
+        self.block(&body.steps, false, frame).await & self.clean_up(&body.cleanup, frame).await
+    }
+
+    /// Cleanup also reads what failed steps had made, which stays out of the document.
+    pub(crate) async fn clean_up(&self, nodes: &[Node], frame: &mut Frame) -> bool {
+        if frame.leftovers.is_empty() {
+            return self.block(nodes, true, frame).await;
+        }
+        let (document, added) = (frame.document.clone(), std::mem::take(&mut frame.added));
+        Arc::make_mut(&mut frame.document).extend(frame.leftovers.clone());
+        let ok = self.block(nodes, true, frame).await;
+        let added_by_cleanup = std::mem::replace(&mut frame.added, added);
+        frame.document = document;
+        frame.lay_over(added_by_cleanup);
+        ok
     }
 
     /// Runs sibling steps, and says whether none failed. Unless `keep_going`, the first failure skips the rest.
@@ -55,6 +72,20 @@ impl Replayer<'_> {
         // A long flow of steps that never wait must still let its neighbours, and a signal, be served.
         tokio::task::coop::consume_budget().await;
         let mut report = self.describe(node, frame);
+        // Boxed, so that their large futures do not weigh on every other step.
+        match &node.task {
+            _ if self.is_cancelled(node) => {}
+            Task::Retry(retry, steps) => {
+                return Box::pin(self.retry(node, retry, steps, keep_going, report, frame)).await;
+            }
+            Task::Each(each, rows, steps) => {
+                return Box::pin(self.each(node, (each, rows.as_ref(), steps), keep_going, report, frame)).await;
+            }
+            Task::Run(run, body) if run.has_own_document() => {
+                return Box::pin(self.run_apart(node, run, body, report, frame)).await;
+            }
+            _ => {}
+        }
         // Cleanup must run even after a bug, and a step changes its frame only once it has ended.
         let attempt = AssertUnwindSafe(self.attempt(node, &mut report, frame)).catch_unwind().await;
         let effect = attempt.unwrap_or_else(|_| {
@@ -76,9 +107,22 @@ impl Replayer<'_> {
         if node.has_effects() || matches!(node.task, Task::Wait(_)) {
             self.save(frame, |checkpoint, scope| checkpoint.starting(scope, node))?;
             let StepReport { index, kind, backend, depth, .. } = *report;
-            self.emit(Event::StepStarted { index, id: &report.id, kind, target: &report.target, backend, depth });
+            self.emit(Event::StepStarted {
+                index,
+                id: &report.id,
+                name: report.name.as_deref(),
+                kind,
+                target: &report.target,
+                backend,
+                depth,
+            });
         }
         self.perform(node, report, frame).await
+    }
+
+    /// Concludes a step that could not begin, and says whether that is harmless.
+    pub(super) fn decline(&self, node: &Node, report: StepReport, fault: Rejection, frame: &mut Frame) -> bool {
+        self.conclude(node, report, Err(fault), frame) == Status::Skip
     }
 
     /// Saves and reports a step and, unless it passed, skips those within it.
@@ -119,6 +163,10 @@ impl Replayer<'_> {
             report.failure = report.failure.take().map(|failure| Box::new(failure.ran(Ran::Unknown)));
         }
         frame.lay_over(effect.keys);
+        frame.leftovers.extend(effect.leftovers);
+        if frame.scope.is_none() {
+            frame.decisions.extend(effect.decisions);
+        }
         let status = report.status;
         self.record(report, frame);
         match status {
@@ -135,7 +183,7 @@ impl Replayer<'_> {
         frame.path.extend([&node.segment, "."]);
         let ok = match &node.task {
             Task::When(_, steps) => self.block(steps, keep_going, frame).await,
-            Task::Run(body) => self.body(body, frame).await,
+            Task::Run(run, body) if !run.has_own_document() => self.body(body, frame).await,
             _ => true,
         };
         frame.path.truncate(outer);

@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use stepwell_runner::{Access, Backend, FileContent, Json, Rejection, Run, Scrubber, Status, codes};
+use tokio::sync::Semaphore;
 
 use super::options::Listener;
 use super::{Checkpoint, Frame};
@@ -25,6 +27,10 @@ pub(crate) struct Replayer<'a> {
     listener: Option<Listener<'a>>,
     pub(super) live_log: bool,
     pub(super) used: Mutex<Used>,
+    /// How many scripts may run at once on each backend.
+    pub(super) slots: [Semaphore; 2],
+    /// With the items and attempts that have been met so far.
+    pub(super) step_count: AtomicUsize,
     pub(crate) checkpoint: Option<Box<dyn Checkpoint + 'a>>,
     /// The id of the saved run.
     pub(crate) run_id: Option<&'a str>,
@@ -60,8 +66,12 @@ impl Flow {
 impl<'a> Replayer<'a> {
     /// With the frame of the flow's own document. Nothing is told yet.
     pub(crate) fn new(flow: &'a Flow, replay: Replay<'a>) -> (Self, Frame) {
-        let Replay { input, document, interrupt, listener, live_log } = replay;
+        let Replay { input, document, interrupt, listener, live_log, masked } = replay;
         let (run, secrets) = flow.begin(interrupt.steps);
+        for value in masked {
+            run.mask(value.expose());
+        }
+        let slots = |backend| flow.runner.policy().limits().slots(backend).clamp(1, Semaphore::MAX_PERMITS);
         let replayer = Self {
             flow,
             cleanup_run: run.with_cancel(interrupt.cleanup),
@@ -70,6 +80,8 @@ impl<'a> Replayer<'a> {
             listener,
             live_log: live_log && listener.is_some(),
             used: Mutex::default(),
+            slots: Backend::ALL.map(|backend| Semaphore::new(slots(backend))),
+            step_count: flow.step_count().into(),
             checkpoint: None,
             run_id: None,
             phase: None,
@@ -85,8 +97,10 @@ impl<'a> Replayer<'a> {
         for backend in Backend::ALL.into_iter().filter(|&backend| flow.plan.scripts[backend as usize] > 1) {
             flow.runner.expect_more(backend);
         }
+        let name = scrubber.text(flow.name());
         self.emit(Event::FlowStarted {
-            flow: &scrubber.text(flow.name()),
+            flow: &name,
+            name: flow.is_named().then_some(&*name),
             execution_prerequisite: flow.prerequisite().map(|text| scrubber.text(text)).as_deref(),
             step_count: flow.step_count(),
         });
@@ -100,11 +114,18 @@ impl<'a> Replayer<'a> {
         let (name, output) = (scrubber.text(self.flow.name()), scrubber.object(&document));
         let mut report = Report::new(name, frame.reports, output, self.began.elapsed());
         report.execution_prerequisite = self.flow.prerequisite().map(|text| scrubber.text(text).into_owned());
+        report.name = self.flow.is_named().then(|| report.flow.clone());
         report.interrupted = self.run.cancel_token().is_cancelled();
         report.warnings = self.warnings;
         let Used { accesses, is_truncated, files } = self.used.into_inner().unwrap_or_else(PoisonError::into_inner);
         report.files = files;
-        Replayed { report, document, accesses: accesses.into_iter().collect(), accesses_truncated: is_truncated }
+        Replayed {
+            report,
+            document,
+            accesses: accesses.into_iter().collect(),
+            accesses_truncated: is_truncated,
+            masked: self.run.masked_values(),
+        }
     }
 
     /// What masks the run's secrets as they stand now.
@@ -138,6 +159,13 @@ impl<'a> Replayer<'a> {
         let target = shorten(self.scrubber().text(&target).into_owned(), MAX_TARGET);
         let mut report = StepReport::new(node.index, node.step.kind(), target);
         report.id = format!("{}{}", frame.path, node.segment);
+        // A name is shown as it was written if it cannot be resolved, as in a step that is skipped.
+        report.name = node.step.name.as_ref().map(|name| {
+            let resolved = self.masked_text(name, frame);
+            shorten(resolved.unwrap_or_else(|_| self.scrubber().text(&name.to_string()).into_owned()), MAX_TARGET)
+        });
+        report.item = frame.item.as_ref().map(|item| item.label.clone());
+        (report.iteration, report.attempt) = (frame.iteration.clone(), frame.attempt);
         (report.depth, report.cleanup) = (node.depth, node.cleanup);
         report.phase = self.phase.map(str::to_owned);
         if let Task::Script(_, script) = &node.task {
@@ -174,7 +202,9 @@ impl<'a> Replayer<'a> {
             (frame.has_failed, frame.is_saving) = (true, false);
         }
         frame.has_skipped |= report.status == Status::Skip;
-        self.emit(Event::StepEnded(&report));
+        if frame.is_live {
+            self.emit(Event::StepEnded(&report));
+        }
         frame.reports.push(report);
     }
 

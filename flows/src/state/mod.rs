@@ -1,8 +1,10 @@
 //! The project's saved state: one SQLite file, private to the user and ignored by git.
 
 mod database;
+mod masks;
 mod migrate;
 mod seal;
 
 pub(crate) use database::{State, private_folder};
+pub(crate) use masks::{forget_masks, restore_masks, save_masks};
 pub(crate) use seal::{MASK, reseal, seal, unseal};

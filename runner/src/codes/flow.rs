@@ -13,7 +13,7 @@ codes! {
     /// No flow has this path or name.
     FLOW_NOT_FOUND = rejected("flow_not_found", 400, FixRequest,
         "Give the path of a flow file, or the name of one in .stepwell/flows/.");
-    /// With its `run` steps expanded, a flow has too many steps or is nested too deeply.
+    /// With its `run` steps, items and attempts laid out, a flow has too many steps or is nested too deeply.
     FLOW_TOO_LARGE = rejected("flow_too_large", 400, FixRequest, "Split it into flows that are run one by one.");
     /// A step begins with a key that is not a directive.
     UNKNOWN_DIRECTIVE = rejected("unknown_directive", 400, FixRequest,
@@ -34,6 +34,9 @@ codes! {
     /// A step's `input`, `env`, `args` or text is too large once its references are resolved.
     RESOLVED_TOO_LARGE = rejected("resolved_too_large", 400, FixRequest,
         "Pass less; write bulk data to a file and pass its path.");
+    /// The items of an `each` are not a list, or their file is absent, empty or malformed.
+    ITEMS_INVALID = rejected("items_invalid", 400, FixRequest,
+        "Give `each` a list, or the path of a CSV, JSON or YAML file that holds one.");
     /// A `matches` pattern is not a regular expression that Stepwell runs.
     PATTERN_INVALID = rejected("pattern_invalid", 400, FixRequest,
         "Fix the pattern; for look-around or back-references, test the value in a script.");

@@ -176,8 +176,17 @@ impl<'a> Field<'a> {
 
     /// A map that has no key but the admitted ones. Null is an empty one.
     pub fn fields(&'a self, admitted: &[&str]) -> Result<Fields<'a>, Rejection> {
+        self.fields_beside(admitted, |_| false)
+    }
+
+    /// As [`fields`](Self::fields), but any key that begins with `x-` is let through too.
+    pub fn fields_and_extensions(&'a self, admitted: &[&str]) -> Result<Fields<'a>, Rejection> {
+        self.fields_beside(admitted, |key| key.starts_with("x-"))
+    }
+
+    fn fields_beside(&'a self, admitted: &[&str], is_ignored: fn(&str) -> bool) -> Result<Fields<'a>, Rejection> {
         let entries = self.map()?;
-        match entries.iter().find(|entry| !admitted.contains(&&*entry.key)) {
+        match entries.iter().find(|entry| !admitted.contains(&&*entry.key) && !is_ignored(&entry.key)) {
             Some(entry) => Err(self.child(entry).place_key(Rejection::not_among(
                 codes::UNKNOWN_FIELD,
                 "key",

@@ -47,6 +47,10 @@ impl FlowText {
         if let Some(Written::List(steps)) = self.tree.get("steps") { steps } else { &[] }
     }
 
+    pub fn defaults(&self) -> Option<&Written> {
+        self.tree.get("defaults")
+    }
+
     pub fn with_step(&self, step: &Written) -> Result<Self, Rejection> {
         let steps = [self.steps(), std::slice::from_ref(step)].concat();
         self.edit("steps", Written::List(steps), |text, entry| {
