@@ -143,6 +143,9 @@ macro_rules! detail_builders {
             /// Names the field at fault.
             #[must_use]
             pub fn field(mut self, path: impl AsRef<str>) -> Self {
+                if self.is(codes::MISSING_FIELD) && self.recovery == codes::MISSING_FIELD.recovery {
+                    self = self.recovery(format!("Add the key `{}`.", echo(path.as_ref())));
+                }
                 self.detail.field = Some(echo_long(path.as_ref()));
                 self
             }
@@ -162,6 +165,10 @@ macro_rules! detail_builders {
             /// Says what the value must be.
             #[must_use]
             pub fn constraint(mut self, rule: impl AsRef<str>) -> Self {
+                let is_general = self.is(codes::INVALID_VALUE) || self.is(codes::FLAG_INVALID);
+                if is_general && self.recovery == self.code().recovery {
+                    self = self.recovery(format!("Give {}.", echo_long(rule.as_ref())));
+                }
                 self.detail.constraint = Some(echo_long(rule.as_ref()));
                 self
             }

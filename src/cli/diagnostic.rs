@@ -35,12 +35,9 @@ fn render(code: &str, message: &str, detail: &Detail, stack: Option<&str>, recov
     };
     let more = detail.admitted_omitted.map(|more| format!(" and {more} more")).unwrap_or_default();
     let admitted = (!detail.admitted.is_empty()).then(|| detail.admitted.join(", ") + &more);
-    // A recovery may point to a field of the JSON, which a person sees as a note of the same name.
     let fact = |name: &'static str, fact: &Option<String>| {
-        let is_cited = recovery.contains(&format!("`detail.{name}`"));
-        fact.as_ref().filter(|fact| is_cited || !message.contains(*fact)).map(|fact| note(name, fact))
+        fact.as_ref().filter(|fact| !message.contains(*fact) && !recovery.contains(*fact)).map(|fact| note(name, fact))
     };
-    let next = recovery.replace("`detail.field`", "the field").replace("`detail.constraint`", "the constraint");
     // The first frame is already shown as the place.
     let stack = stack.filter(|stack| detail.line.is_none() || stack.contains('\n'));
     let group = Group::with_title(Level::ERROR.primary_title(text::safe(message)).id(text::safe_line(code)))
@@ -49,6 +46,6 @@ fn render(code: &str, message: &str, detail: &Detail, stack: Option<&str>, recov
         .elements(fact("field", &detail.field))
         .elements(fact("constraint", &detail.constraint))
         .elements(admitted.map(|admitted| note("admitted", &admitted)))
-        .element(note("next", &next));
+        .element(note("next", recovery));
     Renderer::styled().render(&[group]) + "\n"
 }

@@ -4,9 +4,9 @@ codes! {
     /// A key is not one that this place takes.
     UNKNOWN_FIELD = rejected("unknown_field", 400, FixRequest, "Use one of the admitted keys, or remove this one.");
     /// A required key is absent.
-    MISSING_FIELD = rejected("missing_field", 400, FixRequest, "Add the key that `detail.field` names.");
+    MISSING_FIELD = rejected("missing_field", 400, FixRequest, "Add the key that the message names.");
     /// A value has the wrong type or form.
-    INVALID_VALUE = rejected("invalid_value", 400, FixRequest, "Change the value to meet `detail.constraint`.");
+    INVALID_VALUE = rejected("invalid_value", 400, FixRequest, "Change the value as the message says.");
     /// Text that must be JSON is not, or is nested too deeply.
     JSON_INVALID = rejected("json_invalid", 400, FixRequest, "Fix the JSON at the line and column given.");
     /// `backend` names no backend.
