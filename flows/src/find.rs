@@ -26,6 +26,25 @@ pub fn find(project: &Path, base: &Path, given: &Path) -> Result<Vec<PathBuf>, R
     Ok(files)
 }
 
+/// The `.yaml` and `.yml` files in a folder's subfolders, at any depth, in name order. It enters no link, no hidden
+/// folder and no `node_modules`.
+pub fn find_below(folder: &Path) -> Result<Vec<PathBuf>, Rejection> {
+    let (mut files, mut pending) = (Vec::new(), vec![folder.to_owned()]);
+    while let Some(folder) = pending.pop() {
+        let unlisted = |path: &Path, error| Rejection::io("list", path, &error);
+        for entry in folder.read_dir().map_err(|error| unlisted(&folder, error))?.flatten() {
+            let is_left_alone =
+                entry.file_name().as_encoded_bytes().starts_with(b".") || entry.file_name() == "node_modules";
+            if !is_left_alone && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                files.extend(flows_in(&entry.path()).map_err(|error| unlisted(&entry.path(), error))?);
+                pending.push(entry.path());
+            }
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
 /// The flow that a path or a name stands for. `.yaml` is optional in both, and a path is tried first.
 pub fn find_one(project: &Path, base: &Path, given: &Path) -> Result<PathBuf, Rejection> {
     find_within(project, base, given, |_| Ok(()))

@@ -3,6 +3,7 @@
 //! A [`Checker`] makes every check that can be made before step one, and gives a [`Flow`]. [`Flow::replay`] runs it,
 //! reaching scripts only through [`stepwell_runner::Run::script`], so nothing here knows one backend from another.
 
+mod asks;
 mod check;
 mod event;
 mod find;
@@ -19,9 +20,10 @@ mod report;
 mod schema;
 mod state;
 
+pub use asks::Asks;
 pub use check::{Checker, References};
 pub use event::Event;
-pub use find::{NAMED_FLOWS, find, find_one, flow_path};
+pub use find::{NAMED_FLOWS, find, find_below, find_one, flow_path};
 pub use flow::Flow;
 pub use keys::{Dialect, script_properties};
 pub use parse::{Outline, outline};

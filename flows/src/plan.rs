@@ -1,6 +1,6 @@
 //! What checking a flow found out: a tree of its steps, with each nested flow in its place.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -23,7 +23,9 @@ pub(crate) struct Plan {
     pub phases: Vec<Vec<Node>>,
     /// With nested and cleanup steps.
     pub step_count: usize,
-    /// The host variables that it refers to, if they are set.
+    /// The host variables that it refers to.
+    pub variables: BTreeSet<String>,
+    /// The values of those that are set.
     pub env: HashMap<String, Json>,
     /// Each secret that it refers to, with one of the backends that gets it.
     pub secrets: BTreeMap<String, Option<Backend>>,

@@ -43,6 +43,15 @@ pub struct FlowArgs {
     /// A flow's path, its name under .stepwell/flows/, or a folder of flows
     #[arg(value_name = "FLOW", required = true, value_hint = ValueHint::AnyPath)]
     pub flows: Vec<PathBuf>,
+    /// Also take the flows in a folder's subfolders
+    #[arg(long, short)]
+    pub recursive: bool,
+    /// Take only the flows that have one of these tags
+    #[arg(long, value_name = "TAG", value_delimiter = ',')]
+    pub tag: Vec<String>,
+    /// Leave out the flows that have one of these tags
+    #[arg(long, value_name = "TAG", value_delimiter = ',')]
+    pub exclude_tag: Vec<String>,
     /// Where script steps run unless they name a backend [default: sandbox]
     #[arg(long, value_parser = backend())]
     pub backend: Option<Backend>,
@@ -52,6 +61,10 @@ pub struct FlowArgs {
 }
 
 impl FlowArgs {
+    pub fn has_input(&self) -> bool {
+        self.input.is_some()
+    }
+
     pub fn input(&self) -> Result<Option<Json>, Rejection> {
         self.input.as_deref().map(|text| json_flag("--input", text)).transpose()
     }

@@ -1,6 +1,8 @@
 //! The commands. Each has a file of its own, with its `Args` and its `run`.
 
-use clap::{Parser, Subcommand};
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand, ValueHint};
 use stepwell_runner::Rejection;
 
 use super::exit::Exit;
@@ -15,6 +17,9 @@ use super::{check, compare, completions, doctor, exec, phase, record, run, schem
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
+    /// Read NAME=value lines as if they were in the environment, which outranks them
+    #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = "Project")]
+    pub env_file: Vec<PathBuf>,
 }
 
 // Deferred, so that only the chosen command's flags are built.
@@ -61,6 +66,17 @@ impl Command {
             Self::Serve(_) => true,
             #[cfg(feature = "temporal")]
             Self::Worker(_) => true,
+            _ => false,
+        }
+    }
+
+    /// Whether its steps run on another machine.
+    pub fn is_remote(&self) -> bool {
+        match self {
+            #[cfg(feature = "temporal")]
+            Self::Run(args) => args.remote.is_given(),
+            #[cfg(feature = "temporal")]
+            Self::Exec(args) => args.remote.is_given(),
             _ => false,
         }
     }

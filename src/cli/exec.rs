@@ -27,7 +27,7 @@ pub struct Args {
     report: ReportArgs,
     #[cfg(feature = "temporal")]
     #[command(flatten)]
-    remote: super::remote::RemoteArgs,
+    pub remote: super::remote::RemoteArgs,
     #[command(flatten)]
     project: ProjectArgs,
 }

@@ -8,6 +8,7 @@ mod completions;
 mod destination;
 mod diagnostic;
 mod doctor;
+mod env_file;
 mod exec;
 mod exit;
 #[cfg(feature = "mcp")]
@@ -20,6 +21,7 @@ mod remote;
 mod report;
 mod run;
 mod schema;
+mod selection;
 #[cfg(feature = "http")]
 mod serve;
 mod signals;

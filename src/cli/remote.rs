@@ -9,7 +9,8 @@ use stepwell_runner::{Json, Object, Rejection, Runner, codes, echo};
 
 use super::args::{FlowArgs, ProjectArgs, ScriptFlags};
 use super::run::{Ready, Runnable, Session};
-use super::subject::{Named, Subject};
+use super::selection::Selection;
+use super::subject::Subject;
 use super::{diagnostic, print};
 use crate::request::RequestKind;
 use crate::temporal::{Dispatcher, connect, digest};
@@ -58,7 +59,7 @@ impl RemoteArgs {
         }
         let runner = project.runner()?;
         let input = given.input()?;
-        let Named { flows, is_batch } = Named::find(&runner, &given.flows)?;
+        let Selection { flows, is_batch, left_out } = Selection::find(&runner, given)?;
         let request = |subject: &Subject| {
             let (Subject::Flow(path) | Subject::Script { path, .. }) = subject;
             let files = Checker::new(&runner).files(path).map_err(no_phases)?;
@@ -76,7 +77,7 @@ impl RemoteArgs {
             project: runner.project().into(),
             dispatcher: dispatcher.clone(),
         });
-        Ok(Ready { flows: flows.collect(), is_batch, input: None })
+        Ok(Ready { flows: flows.collect(), is_batch, left_out, input: None })
     }
 
     pub async fn script(

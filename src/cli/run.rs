@@ -11,7 +11,8 @@ use tokio::task::{JoinError, JoinSet};
 use super::args::{self, FlowArgs, ProjectArgs};
 use super::exit::Exit;
 use super::report::{Ended, Layout, ReportArgs, Reporter};
-use super::subject::{Checked, Named, Subject};
+use super::selection::Selection;
+use super::subject::{Checked, Subject};
 use super::{signals, text};
 
 #[derive(clap::Args)]
@@ -27,7 +28,7 @@ pub struct Args {
     resume: ResumeArgs,
     #[cfg(feature = "temporal")]
     #[command(flatten)]
-    remote: super::remote::RemoteArgs,
+    pub remote: super::remote::RemoteArgs,
     #[command(flatten)]
     project: ProjectArgs,
 }
@@ -50,6 +51,7 @@ struct ResumeArgs {
 pub struct Ready<F> {
     pub flows: Vec<F>,
     pub is_batch: bool,
+    pub left_out: usize,
     pub input: Option<Json>,
 }
 
@@ -116,8 +118,9 @@ async fn present(args: &Args, ready: Result<Ready<impl Runnable>, Rejection>) ->
         true if args.runs_flows_at_once() => Layout::ParallelBatch,
         true => Layout::Batch,
     };
-    let reporter = Reporter::new(&args.report, layout)?;
-    let Ready { flows, input, .. } = ready.map_err(|rejection| reporter.refuse(rejection))?;
+    let mut reporter = Reporter::new(&args.report, layout)?;
+    let Ready { flows, input, left_out, .. } = ready.map_err(|rejection| reporter.refuse(rejection))?;
+    reporter.left_out = left_out;
     Session { reporter, input, resume: args.resume(), jobs: args.jobs() }.run(flows).await
 }
 
@@ -125,7 +128,7 @@ async fn present(args: &Args, ready: Result<Ready<impl Runnable>, Rejection>) ->
 async fn check(args: &Args) -> Result<Ready<Checked>, Rejection> {
     let runner = args.project.runner()?;
     let input = args.given.input()?;
-    let Named { flows, is_batch } = Named::find(&runner, &args.given.flows)?;
+    let Selection { flows, is_batch, left_out } = Selection::find(&runner, &args.given)?;
     let flows = check_each(flows, &runner, args).await?;
     // A flow with phases may be resuming, with the input that it saved.
     let plain = || flows.iter().filter(|checked| !checked.flow.has_phases());
@@ -137,7 +140,7 @@ async fn check(args: &Args) -> Result<Ready<Checked>, Rejection> {
         )
         .recovery("Leave the flag out: a flow without phases saves nothing, and always starts from its first step."));
     }
-    Ok(Ready { flows, is_batch, input })
+    Ok(Ready { flows, is_batch, left_out, input })
 }
 
 /// Checks as many flows at once as will run at once. The fault is that of the first one named.

@@ -8,9 +8,9 @@ use clap::{ArgMatches, CommandFactory, FromArgMatches};
 use stepwell_runner::{Rejection, codes};
 use tokio::runtime::Builder;
 
-use super::command::{Cli, Command};
+use super::command::Cli;
 use super::exit::Exit;
-use super::{diagnostic, print, report, usage};
+use super::{diagnostic, env_file, print, report, usage};
 
 /// Values nest 512 deep, and are parsed, masked, printed and dropped by recursion.
 const THREAD_STACK: usize = 16 << 20;
@@ -20,7 +20,7 @@ pub fn main() -> ! {
     let words: Vec<OsString> = std::env::args_os().collect();
     match Cli::command().try_get_matches_from(&words) {
         Ok(matches) => {
-            let ended = Cli::from_arg_matches(&matches).map_err(internal).and_then(|cli| run(cli.command));
+            let ended = Cli::from_arg_matches(&matches).map_err(internal).and_then(run);
             leave(ended, |flag| is_set(&matches, flag))
         }
         Err(error) => {
@@ -34,7 +34,13 @@ pub fn main() -> ! {
     }
 }
 
-fn run(command: Command) -> Result<Exit, Rejection> {
+fn run(Cli { command, env_file }: Cli) -> Result<Exit, Rejection> {
+    if command.is_remote() && !env_file.is_empty() {
+        let rejection = Rejection::new(codes::FLAG_INVALID, "with `--temporal`, variables resolve on the worker");
+        return Err(rejection.field("--env-file").recovery("Give `--env-file` to `stepwell worker`."));
+    }
+    // SAFETY: no thread has been started yet.
+    unsafe { env_file::load(&env_file) }?;
     let mut builder =
         if command.runs_steps_at_once() { Builder::new_multi_thread() } else { Builder::new_current_thread() };
     let runtime = builder.enable_all().thread_stack_size(THREAD_STACK).build().map_err(internal)?;

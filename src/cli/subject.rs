@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use stepwell_flows::phases::Resume;
 use stepwell_flows::{Checker, Flow, References, Replay, Report};
-use stepwell_runner::{Backend, Json, Object, Rejection, Runner, Script, codes, echo};
+use stepwell_runner::{Backend, Json, Object, Rejection, Runner, Script, codes};
 
 use super::args::ScriptFlags;
 use super::source;
@@ -22,31 +22,6 @@ pub struct Checked {
     pub label: String,
     pub flow: Flow,
     tools: Arc<McpTools>,
-}
-
-/// The flows that a command's arguments stand for, in order.
-pub struct Named {
-    pub flows: Vec<Subject>,
-    /// Whether there were several arguments, or a folder.
-    pub is_batch: bool,
-}
-
-impl Named {
-    pub fn find(runner: &Runner, typed: &[PathBuf]) -> Result<Self, Rejection> {
-        let mut named = Self { flows: Vec::new(), is_batch: typed.len() > 1 };
-        for typed in typed {
-            if source::is_script(typed) && !typed.is_dir() {
-                let message = format!("`{}` is a script, not a flow", echo(&typed.to_string_lossy()));
-                return Err(Rejection::new(codes::FLAG_INVALID, message)
-                    .field("FLOW")
-                    .recovery("Run a script with `stepwell exec`, or name a flow that has it as a step."));
-            }
-            let (base, files) = look(runner, |base| stepwell_flows::find(runner.project(), base, typed))?;
-            named.is_batch |= files.iter().any(|file| file.parent() == Some(&base.join(typed)));
-            named.flows.extend(files.into_iter().map(Subject::Flow));
-        }
-        Ok(named)
-    }
 }
 
 impl Subject {
@@ -133,7 +108,7 @@ fn read_code(flags: &ScriptFlags) -> Result<String, Rejection> {
 }
 
 /// Looks for a typed path from the current folder, then from the project, and says which had it.
-fn look<T, E>(runner: &Runner, find: impl Fn(&Path) -> Result<T, E>) -> Result<(PathBuf, T), E> {
+pub fn look<T, E>(runner: &Runner, find: impl Fn(&Path) -> Result<T, E>) -> Result<(PathBuf, T), E> {
     let from = |base: PathBuf| find(&base).map(|found| (base, found));
     let project = runner.project().to_owned();
     match std::env::current_dir() {

@@ -315,6 +315,7 @@ impl<'a> Planner<'a> {
 
     fn variable(&mut self, reference: &Reference, optional: bool) -> Result<(), Rejection> {
         if !self.plan.env.contains_key(reference.name()) {
+            self.plan.variables.insert(reference.name().to_owned());
             match self.checker.runner.host_variable(reference.name()) {
                 Ok(value) => _ = self.plan.env.insert(reference.name().to_owned(), value.into()),
                 Err(rejection) if (optional || reference.default.is_some()) && rejection.is(codes::ENV_NOT_FOUND) => {}

@@ -25,11 +25,18 @@ pub struct Batch<'a> {
     pub errored: usize,
     pub skipped: usize,
     pub duration_ms: f64,
+    /// How many flows lie in subfolders that were not entered.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub left_out: usize,
     pub flows: &'a [Ended],
 }
 
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
 impl<'a> Batch<'a> {
-    pub fn new(flows: &'a [Ended], took: Duration) -> Self {
+    pub fn new(flows: &'a [Ended], left_out: usize, took: Duration) -> Self {
         let sum =
             |count: fn(&Report) -> usize| flows.iter().filter_map(|flow| flow.result.as_ref().ok()).map(count).sum();
         Self {
@@ -39,6 +46,7 @@ impl<'a> Batch<'a> {
             errored: sum(|report| report.errored),
             skipped: sum(|report| report.skipped),
             duration_ms: took.as_micros() as f64 / 1000.0,
+            left_out,
             flows,
         }
     }
@@ -53,6 +61,11 @@ impl<'a> Batch<'a> {
 }
 
 impl Ended {
+    /// Whether it is a flow with phases that had nothing left to do.
+    pub fn is_skipped(&self) -> bool {
+        self.result.as_ref().is_ok_and(|report| report.already_complete)
+    }
+
     pub fn exit(&self) -> Exit {
         match &self.result {
             Ok(report) => Exit::of(report),

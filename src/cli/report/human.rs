@@ -7,6 +7,7 @@ use stepwell_runner::Status;
 
 use super::batch::{Batch, Ended};
 use crate::cli::exit::Exit;
+use crate::cli::selection::describe_left_out;
 use crate::cli::text::{self, BAD, FAINT, GOOD, NOTICE, STRONG};
 use crate::cli::{diagnostic, phase};
 
@@ -18,14 +19,20 @@ pub struct Narration {
     steps: usize,
     phase: Option<String>,
     in_cleanup: bool,
+    /// Of the last step.
+    iteration: Vec<usize>,
 }
 
 impl Narration {
-    pub fn begin(&mut self, page: &mut String, label: &str, prerequisite: Option<&str>) {
+    pub fn begin(&mut self, page: &mut String, label: &str, name: Option<&str>, prerequisite: Option<&str>) {
         if std::mem::replace(&mut self.begun, true) {
             return;
         }
-        let _ = writeln!(page, "{STRONG}{}{STRONG:#}", text::safe_line(label));
+        let label = text::safe_line(label);
+        let _ = match name {
+            Some(name) => writeln!(page, "{STRONG}{}{STRONG:#}  {FAINT}{label}{FAINT:#}", text::safe_line(name)),
+            None => writeln!(page, "{STRONG}{label}{STRONG:#}"),
+        };
         if let Some(prerequisite) = prerequisite {
             let _ = writeln!(page, "  {NOTICE}needs{NOTICE:#} {}", text::safe_line(prerequisite.trim()));
         }
@@ -51,6 +58,10 @@ impl Narration {
         if !std::mem::replace(&mut self.in_cleanup, step.cleanup) && step.cleanup {
             let _ = writeln!(page, "{margin}{FAINT}cleanup{FAINT:#}");
         }
+        if let Some(item) = step.item.as_deref().filter(|_| !self.iteration.starts_with(&step.iteration)) {
+            let _ = writeln!(page, "{margin}{FAINT}item{FAINT:#} {}", text::safe_line(item));
+        }
+        self.iteration.clone_from(&step.iteration);
         let _ = write_step(page, &margin, step);
     }
 
@@ -58,11 +69,11 @@ impl Narration {
         let report = match &ended.result {
             Ok(report) => report,
             Err(rejection) => {
-                self.begin(page, &ended.label, None);
+                self.begin(page, &ended.label, None, None);
                 return indent(page, "  ", &diagnostic::rejection(rejection));
             }
         };
-        self.begin(page, &ended.label, report.execution_prerequisite.as_deref());
+        self.begin(page, &ended.label, report.name.as_deref(), report.execution_prerequisite.as_deref());
         report.warnings.iter().skip(self.warnings).for_each(|warning| self.warning(page, warning));
         report.steps.iter().skip(self.steps).for_each(|step| self.step(page, step));
         if let Some(gate) = &report.gate {
@@ -73,6 +84,10 @@ impl Narration {
 
 fn write_step(page: &mut String, margin: &str, step: &StepReport) -> std::fmt::Result {
     let (kind, target) = (step.kind, text::safe_line(&step.target));
+    let title = match &step.name {
+        Some(name) => text::safe_line(name).into_owned(),
+        None => format!("{kind} {target}"),
+    };
     let reason = step.reason.as_deref().unwrap_or_default();
     let (style, mark) = match step.status {
         Status::Pass if kind == StepKind::Echo => {
@@ -80,16 +95,23 @@ fn write_step(page: &mut String, margin: &str, step: &StepReport) -> std::fmt::R
             return Ok(());
         }
         Status::Skip => {
-            return writeln!(page, "{margin}{FAINT}- {kind} {target}  skipped: {}{FAINT:#}", text::safe_line(reason));
+            return writeln!(page, "{margin}{FAINT}- {title}  skipped: {}{FAINT:#}", text::safe_line(reason));
         }
+        // It only heads the steps within it, which say how it went.
+        Status::Pass if !step.is_counted() => (FAINT, '•'),
         Status::Pass => (GOOD, '✓'),
         Status::Fail | Status::Error => (BAD, '✗'),
     };
-    write!(page, "{margin}{style}{mark}{style:#} {kind} {target}")?;
+    write!(page, "{margin}{style}{mark}{style:#} {title}")?;
     match (step.backend, step.duration_ms.map(text::duration)) {
         (Some(backend), Some(took)) => writeln!(page, "  {FAINT}{backend}, {took}{FAINT:#}")?,
         (None, Some(took)) if kind == StepKind::Tool => writeln!(page, "  {FAINT}{took}{FAINT:#}")?,
         _ => page.push('\n'),
+    }
+    for (number, steps) in (1..).zip(&step.earlier_attempts) {
+        let reason = steps.iter().find(|step| step.failure.is_some()).and_then(|step| step.reason.as_deref());
+        let reason = text::safe_line(reason.and_then(|reason| reason.lines().next()).unwrap_or_default());
+        writeln!(page, "{margin}  {FAINT}attempt {number}: {reason}{FAINT:#}")?;
     }
     if let Some(log) = step.script_log.as_deref().filter(|log| !log.is_empty()) {
         text::push_lines(page, &format!("{margin}  {FAINT}│{FAINT:#} "), log);
@@ -106,6 +128,9 @@ fn indent(page: &mut String, margin: &str, styled: &str) {
 
 /// The last line of a flow.
 pub fn summary(report: &Report) -> String {
+    if report.already_complete {
+        return format!("{NOTICE}SKIPPED{NOTICE:#}  the run was already complete\n");
+    }
     let counts = [
         (report.passed, "passed"),
         (report.failed, "failed"),
@@ -117,15 +142,17 @@ pub fn summary(report: &Report) -> String {
 
 /// The last lines of several flows: those that did not pass, and the counts.
 pub fn batch_summary(batch: &Batch<'_>) -> String {
-    let count = |exit| batch.flows.iter().filter(|flow| flow.exit() == exit).count();
-    let ways = [Exit::Passed, Exit::Failed, Exit::Rejected, Exit::Waiting, Exit::Interrupted];
-    let counts = ways.map(|exit| (count(exit), word(exit)));
-    let mut page =
-        last_line(batch.exit(), &format!("{}: ", text::count(batch.flows.len(), "flow")), &counts, batch.duration_ms);
-    for flow in batch.flows.iter().filter(|flow| flow.exit() != Exit::Passed) {
-        let _ = writeln!(page, "  {:12}{}", word(flow.exit()), text::safe_line(&flow.label));
+    let outcome = |flow: &Ended| if flow.is_skipped() { "skipped" } else { word(flow.exit()) };
+    let count = |way| batch.flows.iter().filter(|flow| outcome(flow) == way).count();
+    let counts = ["passed", "failed", "rejected", "waiting", "interrupted", "skipped"].map(|way| (count(way), way));
+    let subject = format!("{}: ", text::count(batch.flows.len(), "flow"));
+    let mut page = last_line(batch.exit(), &subject, &counts, batch.duration_ms);
+    for flow in batch.flows.iter().filter(|flow| outcome(flow) != "passed") {
+        let name = flow.result.as_ref().ok().and_then(|report| report.name.as_ref());
+        let title = name.map_or_else(|| flow.label.clone(), |name| format!("{name} ({})", flow.label));
+        let _ = writeln!(page, "  {:12}{}", outcome(flow), text::safe_line(&title));
     }
-    page
+    page + &describe_left_out(batch.left_out)
 }
 
 fn last_line(exit: Exit, subject: &str, counts: &[(usize, &str)], ms: f64) -> String {

@@ -1,21 +1,22 @@
-//! `--junit`: a test suite for each flow, and a test case for each counted step.
+//! `--junit`: a test suite for each flow. `cases` says which steps make a test case.
 
 use std::time::Duration;
 
-use quick_junit::{NonSuccessKind, SerializeError, TestCase, TestCaseStatus, TestSuite};
+use quick_junit::{NonSuccessKind, SerializeError, TestCase, TestCaseStatus, TestRerun, TestSuite};
 use stepwell_flows::{Report, StepKind, StepReport};
 use stepwell_runner::{Rejection, Status};
 
 use super::Ended;
+use super::cases::{Case, cases};
 use crate::cli::text::{safe, safe_line};
 
 pub fn render(flows: &[Ended], took: Duration) -> Result<String, SerializeError> {
     let mut document = quick_junit::Report::new("stepwell");
     document.set_time(took);
     for Ended { label, result } in flows {
-        let name = safe_line(label);
+        let name = safe_line(result.as_ref().ok().and_then(|report| report.name.as_ref()).unwrap_or(label));
         let mut suite = TestSuite::new(&name);
-        let mut cases = match result {
+        let test_cases = match result {
             Ok(report) => {
                 suite.set_time(duration(report.duration_ms));
                 let echoed: Vec<_> =
@@ -23,12 +24,14 @@ pub fn render(flows: &[Ended], took: Duration) -> Result<String, SerializeError>
                 if !echoed.is_empty() {
                     suite.set_system_out(echoed.join("\n"));
                 }
-                report.steps.iter().filter(|step| !is_said(step)).map(step_case).chain(unfinished(report)).collect()
+                cases(&report.steps).iter().map(test_case).chain(unfinished(report)).collect()
             }
             Err(rejection) => vec![rejection_case(rejection)],
         };
-        cases.iter_mut().for_each(|case| case.classname = Some((&name).into()));
-        suite.add_test_cases(cases);
+        for mut case in test_cases {
+            case.classname = Some((&name).into());
+            suite.add_test_case(case);
+        }
         document.add_test_suite(suite);
     }
     document.to_string()
@@ -38,33 +41,57 @@ fn is_said(step: &StepReport) -> bool {
     step.kind == StepKind::Echo && step.status == Status::Pass
 }
 
-fn step_case(step: &StepReport) -> TestCase {
-    let mut status = match step.status {
-        Status::Pass => TestCaseStatus::success(),
-        Status::Fail => TestCaseStatus::non_success(NonSuccessKind::Failure),
-        Status::Error => TestCaseStatus::non_success(NonSuccessKind::Error),
-        Status::Skip => TestCaseStatus::skipped(),
+fn test_case(case: &Case<'_>) -> TestCase {
+    let failed = case.steps.iter().find(|step| step.failure.is_some());
+    let mut status = match failed {
+        Some(step) => TestCaseStatus::non_success(way_of_failing(step)),
+        None if case.steps.iter().all(|step| step.status == Status::Skip) => TestCaseStatus::skipped(),
+        None => TestCaseStatus::success(),
     };
-    let reason = step.reason.as_deref().unwrap_or_default();
-    if !reason.is_empty() {
+    if let Some(reason) = failed.or(case.steps.first()).and_then(|step| step.reason.as_deref()) {
         status.set_message(safe(reason.lines().next().unwrap_or_default()));
     }
-    if let Some(failure) = &step.failure {
-        let parts = [Some(reason), failure.stack.as_deref(), Some(&*failure.recovery)];
-        let description = parts.into_iter().flatten().collect::<Vec<_>>().join("\n");
-        status.set_type(&failure.error_code).set_description(safe(&description));
+    if let Some((step, failure)) = failed.and_then(|step| Some((step, step.failure.as_ref()?))) {
+        status.set_type(&failure.error_code).set_description(safe(&description(step)));
     }
-    // The index keeps names apart, since CI servers merge cases that share one.
-    let mut case = TestCase::new(safe_line(&format!("{} {} {}", step.index, step.kind, step.target)), status);
-    case.time = step.duration_ms.map(duration);
-    case.system_out = step.script_log.as_deref().filter(|log| !log.is_empty()).map(|log| safe(log).into());
-    case
+    status.add_reruns(case.earlier_failures.iter().map(|step| rerun(step)));
+    let mut test_case = TestCase::new(safe_line(&case.name), status);
+    test_case.time = case.steps.iter().filter_map(|step| step.duration_ms).map(duration).reduce(|sum, time| sum + time);
+    let log: String = case.steps.iter().filter_map(|step| step.script_log.as_deref()).collect();
+    test_case.system_out = (!log.is_empty()).then(|| safe(&log).into());
+    test_case
+}
+
+/// It is written as a flaky run if its case passed in the end.
+fn rerun(step: &StepReport) -> TestRerun {
+    let mut rerun = TestRerun::new(way_of_failing(step));
+    let reason = step.reason.as_deref().unwrap_or_default();
+    rerun.set_message(safe(reason.lines().next().unwrap_or_default())).set_description(safe(&description(step)));
+    rerun.ty = step.failure.as_ref().map(|failure| (&failure.error_code).into());
+    rerun.time = step.duration_ms.map(duration);
+    rerun.system_out = step.script_log.as_deref().filter(|log| !log.is_empty()).map(|log| safe(log).into());
+    rerun
+}
+
+fn way_of_failing(step: &StepReport) -> NonSuccessKind {
+    if step.status == Status::Fail { NonSuccessKind::Failure } else { NonSuccessKind::Error }
+}
+
+fn description(step: &StepReport) -> String {
+    let mut lines = Vec::from_iter(step.reason.as_deref().map(str::to_owned));
+    if let Some(failure) = &step.failure {
+        lines.extend(failure.stack.clone());
+        lines.push(failure.recovery.to_string());
+    }
+    lines.join("\n")
 }
 
 /// A flow that stopped between two steps would otherwise look as if it had passed.
 fn unfinished(report: &Report) -> Option<TestCase> {
     if report.interrupted {
         Some(TestCase::new("interrupted", TestCaseStatus::non_success(NonSuccessKind::Error)))
+    } else if report.already_complete {
+        Some(TestCase::new("already complete", TestCaseStatus::skipped()))
     } else {
         report.gate.as_ref().map(|_| TestCase::new("waiting at a gate", TestCaseStatus::skipped()))
     }

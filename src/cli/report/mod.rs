@@ -1,6 +1,7 @@
 //! Presents runs. It reads only events and reports, so it cannot tell where they were produced.
 
 mod batch;
+mod cases;
 mod human;
 mod junit;
 mod lone_script;

@@ -51,6 +51,8 @@ enum Format {
 
 /// Whoever produces runs calls [`Self::event`] for as many events as it has, then [`Self::flow_ended`].
 pub struct Reporter {
+    /// How many flows lie in subfolders that were not entered.
+    pub left_out: usize,
     format: Format,
     layout: Layout,
     junit: Option<Destination>,
@@ -68,6 +70,7 @@ impl Reporter {
             _ => Format::Human,
         };
         Ok(Self {
+            left_out: 0,
             format,
             layout,
             junit: args.junit.as_deref().map(|path| Destination::reserve("--junit", path)).transpose()?,
@@ -92,12 +95,14 @@ impl Reporter {
             (Format::Stream, _) => stream::event(label, event),
             (Format::Json, _) | (Format::Human, Layout::ParallelBatch) => {}
             (Format::Human, _) => self.narrate(|narration, page| match event {
-                Event::FlowStarted { execution_prerequisite, .. } => {
-                    narration.begin(page, label, execution_prerequisite)
+                Event::FlowStarted { name, execution_prerequisite, .. } => {
+                    narration.begin(page, label, name, execution_prerequisite)
                 }
                 Event::Warning(warning) => narration.warning(page, warning),
                 Event::PhaseStarted { id, name, .. } => narration.phase(page, id, name),
-                Event::StepStarted { kind, target, .. } => self.wait_for(|| format!("{kind} {target}")),
+                Event::StepStarted { name, kind, target, .. } => {
+                    self.wait_for(|| name.map_or_else(|| format!("{kind} {target}"), str::to_owned))
+                }
                 Event::StepEnded(step) => narration.step(page, step),
                 _ => {}
             }),
@@ -131,7 +136,7 @@ impl Reporter {
     pub fn finish(&self, flows: &[Ended]) -> Result<Exit, Rejection> {
         self.spinner.iter().for_each(Spinner::clear);
         let written = Exit::passed_if(self.write_junit(flows));
-        let batch = Batch::new(flows, self.began.elapsed());
+        let batch = Batch::new(flows, self.left_out, self.began.elapsed());
         match (self.layout, flows) {
             (Layout::Script | Layout::Flow, [only]) => self.print_document(only.result.as_ref().map_err(Clone::clone)?),
             _ if self.format == Format::Human => print::out(&human::batch_summary(&batch)),
