@@ -11,6 +11,7 @@ mod doctor;
 mod env_file;
 mod exec;
 mod exit;
+mod kept_tools;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod phase;

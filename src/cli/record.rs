@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 
 use clap::{Subcommand, ValueHint};
 use serde_json::json;
-use stepwell_flows::Event;
 use stepwell_flows::record::{IfExists, NewStep, Recorded, Recorder, Start};
+use stepwell_flows::{Event, Warning};
 use stepwell_runner::{Backend, Json, Object, Rejection, Runner, Shape};
 
 use super::args::{self, ProjectArgs, ScriptFlags, json_flag};
 use super::exit::Exit;
+use super::kept_tools::{self, IDLE_MINUTES, KeptTools};
 use super::report::Spinner;
 use super::text::{self, BAD, FAINT, GOOD};
 use super::{diagnostic, print, signals};
-use crate::tools::McpTools;
 
 /// How much of a document, and how many of its references, a person is shown. `--json` has more.
 const SHOWN_BYTES: usize = 2000;
@@ -65,6 +65,9 @@ enum Action {
     Undo(With<NoArgs>),
     /// Finish recording
     Finish(With<NoArgs>),
+    /// Keep a recording's tool servers; the other commands start this by themselves
+    #[command(hide = true)]
+    KeepTools { project: PathBuf, socket: PathBuf },
 }
 
 #[derive(clap::Args)]
@@ -91,7 +94,7 @@ struct ScriptArgs {
     /// Where it runs, now and on replay [default: sandbox]
     #[arg(long, value_parser = args::backend())]
     backend: Option<Backend>,
-    /// Save the narrowest grants that it used, out of the --allow flags, or else the project and loopback
+    /// Save the narrowest grants that it used, out of the --allow flags, or else the project and loopback; to change a file that exists takes --allow-write
     #[arg(long)]
     learn: bool,
     #[command(flatten)]
@@ -149,6 +152,7 @@ pub async fn run(args: Args) -> Result<Exit, Rejection> {
         Action::Step(with) => with.run(|args, _, _| NewStep::from_yaml(&args.yaml).map(Request::Add)).await,
         Action::Undo(with) => with.run(|_, _, _| Ok(Request::Undo)).await,
         Action::Finish(with) => with.run(|_, _, _| Ok(Request::Finish)).await,
+        Action::KeepTools { project, socket } => kept_tools::keep(&project, &socket).await.map(|()| Exit::Passed),
     }
 }
 
@@ -159,7 +163,12 @@ impl<T: clap::Args> With<T> {
         let recorder = Recorder::new(&runner, &here, &self.target.name)?;
         let request = request(self.own, &runner, &recorder)?;
 
-        let (tools, interrupt, spinner) = (McpTools::new(runner.project()), signals::interrupt()?, Spinner::new());
+        let tools = KeptTools::new(runner.project(), recorder.tools_socket()).await;
+        let ends_tools = match &request {
+            Request::Start(start) => start.if_exists != IfExists::Append,
+            request => matches!(request, Request::Finish),
+        };
+        let (interrupt, spinner) = (signals::interrupt()?, Spinner::new());
         let recorder = recorder.tools(tools.clone()).interrupt(interrupt.clone());
         let spin = |event: Event<'_>| {
             if let Event::StepStarted { kind, target, .. } = event {
@@ -173,9 +182,17 @@ impl<T: clap::Args> With<T> {
             Request::Finish => recorder.finish().await,
         };
         spinner.clear();
-        tools.close().await;
 
-        let answer = answer?;
+        let mut answer = answer?;
+        if ends_tools {
+            tools.close().await;
+        }
+        if tools.has_restarted() {
+            answer.warnings.push(Warning::new(format!(
+                "the recording's tool servers had ended, as they do after {IDLE_MINUTES} minutes with no command, so \
+                 this step met none of what earlier steps left in them"
+            )));
+        }
         if self.target.json {
             print::json(&answer);
         } else {

@@ -12,7 +12,7 @@ use super::secrets::Secrets;
 use super::session::{self, Session};
 use super::store::Store;
 use super::text::{FlowText, Written};
-use crate::{Checker, Interrupt, Tools, Warning};
+use crate::{Checker, Interrupt, Tools, Warning, state};
 
 /// Records one flow. It keeps nothing itself, so a recording may pass from one process to another.
 pub struct Recorder {
@@ -71,6 +71,13 @@ impl Recorder {
     /// The flow's file: absolute, with its links resolved.
     pub fn path(&self) -> &Path {
         &self.file.path
+    }
+
+    /// Where a process that keeps this recording's tool servers listens. The folder is private to the user, and exists
+    /// once a recording has been started.
+    pub fn tools_socket(&self) -> PathBuf {
+        let name = format!("tools-{}.sock", &blake3::hash(self.file.shown.as_bytes()).to_hex()[..16]);
+        self.runner.project().join(state::FOLDER).join(name)
     }
 
     /// How a step of this flow spells the path of a file: relative to the flow's own.

@@ -12,7 +12,7 @@ use stepwell_runner::{CancellationToken, Rejection, Runner, codes};
 use super::migrate::{self, SCHEMA};
 
 /// Relative to the project.
-const FOLDER: &str = ".stepwell/state";
+pub(crate) const FOLDER: &str = ".stepwell/state";
 const FILE: &str = "state.db";
 
 /// SQLite's `user_version`. Raise it when an earlier release would misread what this one writes.
