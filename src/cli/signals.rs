@@ -1,7 +1,8 @@
-//! Ctrl-C and SIGTERM, which mean the same.
+//! Ctrl-C, SIGTERM and SIGHUP, which mean the same.
 
 use std::time::{Duration, Instant};
 
+use futures::future::select_all;
 use stepwell_flows::Interrupt;
 use stepwell_runner::{Rejection, codes};
 use tokio::signal::unix::{Signal, SignalKind, signal};
@@ -14,31 +15,37 @@ const SAME_SIGNAL: Duration = Duration::from_millis(500);
 
 /// From when it is made, these signals no longer end the process.
 pub struct Signals {
-    streams: [Signal; 2],
+    streams: Vec<Signal>,
     last_counted: Option<Instant>,
 }
 
 impl Signals {
     pub fn listen() -> Result<Self, Rejection> {
-        let listen = |kind| {
-            signal(kind)
-                .map_err(|error| Rejection::new(codes::INTERNAL_ERROR, format!("cannot catch signals: {error}")))
-        };
-        Ok(Self { streams: [listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?], last_counted: None })
+        let hangup = (!is_ignored(libc::SIGHUP)).then(SignalKind::hangup);
+        let streams = [SignalKind::interrupt(), SignalKind::terminate()].into_iter().chain(hangup).map(signal);
+        match streams.collect() {
+            Ok(streams) => Ok(Self { streams, last_counted: None }),
+            Err(error) => Err(Rejection::new(codes::INTERNAL_ERROR, format!("cannot catch signals: {error}"))),
+        }
     }
 
     pub async fn next(&mut self) {
-        let [interrupt, terminate] = &mut self.streams;
         loop {
-            tokio::select! {
-                _ = interrupt.recv() => {}
-                _ = terminate.recv() => {}
-            }
+            select_all(self.streams.iter_mut().map(|stream| Box::pin(stream.recv()))).await;
             if self.last_counted.is_none_or(|last| last.elapsed() >= SAME_SIGNAL) {
                 self.last_counted = Some(Instant::now());
                 return;
             }
         }
+    }
+}
+
+/// As SIGHUP is under `nohup`.
+fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only writes the present one into it.
+    unsafe {
+        let mut present: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut present) == 0 && present.sa_sigaction == libc::SIG_IGN
     }
 }
 

@@ -23,7 +23,9 @@ fn statuses(report: &Value) -> Vec<&Value> {
 
 #[test]
 fn the_first_cancels_the_step_runs_cleanup_and_still_reports() {
-    for (backend, signal) in [("sandbox", Signal::INT), ("node", Signal::INT), ("sandbox", Signal::TERM)] {
+    for (backend, signal) in
+        [("sandbox", Signal::INT), ("node", Signal::INT), ("sandbox", Signal::TERM), ("sandbox", Signal::HUP)]
+    {
         let flow = format!("steps: [{}, {{ wait: 1 }}]\ncleanup: [{{ script: {{ path: tidy.mjs }} }}]", spin("begun"));
         let project = Project::with(&[("spin.mjs", SPIN), ("tidy.mjs", "output.tidied = true;"), ("flow.yaml", &flow)]);
         let running = project.start(&["run", "flow.yaml", "--json", "--backend", backend, "--junit", "report.xml"]);
@@ -59,6 +61,16 @@ fn a_signal_that_a_wrapper_repeats_does_not_cancel_cleanup() {
     let lines = running.finish().exits(130).stdout;
     let report: Value = serde_json::from_str(lines.lines().last().unwrap()).unwrap();
     assert_eq!(statuses(&report), ["error", "pass"]);
+}
+
+#[test]
+fn a_hangup_stays_ignored_under_nohup() {
+    let project = Project::with(&[("flow.yaml", "steps: [{ wait: 700 }]")]);
+    let mut command = project.program("nohup");
+    let running = Running::start(command.args([env!("CARGO_BIN_EXE_stepwell"), "run", "flow.yaml", "--json-stream"]));
+    running.wait_for("step_started");
+    running.signal(Signal::HUP);
+    running.finish().exits(0);
 }
 
 #[test]
