@@ -12,6 +12,8 @@ pub struct Confinement {
     pub read: Vec<PathBuf>,
     /// Folders or single files that it may write. They need not exist yet.
     pub write: Vec<PathBuf>,
+    /// Whether it may write only what it has made itself.
+    pub keeps_existing_files: bool,
     /// The most that it may write, where that is less than any step may.
     pub max_written: Option<ByteSize>,
     /// Folders whose code files it may import. Empty for inline code.

@@ -216,6 +216,48 @@ fn a_large_document_is_cut_when_shown_and_whole_when_referred_to() {
 }
 
 #[test]
+fn learning_changes_no_file_that_exists_unless_that_is_granted() {
+    let project = started();
+    project.write("docs/guide.md", "by hand");
+    project.write(
+        "wild.mjs",
+        r#"import fs from "node:fs";
+           fs.mkdirSync("docs/new");
+           fs.writeFileSync("docs/new/a", "1");
+           fs.appendFileSync("docs/new/a", "2");
+           fs.renameSync("docs/new/a", "docs/new/b");
+           fs.symlinkSync("../guide.md", "docs/new/link");
+           fs.rmdirSync(fs.mkdtempSync("docs/tmp"));
+           const guide = "docs/guide.md";
+           const tries = [
+             () => fs.writeFileSync(guide, ""), () => fs.openSync(guide, "r+"), () => fs.truncateSync(guide),
+             () => fs.unlinkSync(guide), () => fs.rmSync("docs", { recursive: true }), () => fs.chmodSync(guide, 0),
+             () => fs.renameSync(guide, "moved"), () => fs.renameSync("docs/new/b", guide), () => fs.linkSync(guide, "hard"),
+             () => fs.copyFileSync("docs/new/b", guide), () => fs.writeFileSync("docs/new/link", ""),
+           ];
+           output.allowed = tries.filter((act) => { try { act(); return true; } catch { return false; } }).map(String);"#,
+    );
+    assert_eq!(document(&record(&project, &["script", "shop", "wild.mjs", "--learn"], 0))["allowed"], json!([]));
+    assert_eq!((project.read("docs/guide.md"), project.read("docs/new/b")), ("by hand".into(), "12".into()));
+
+    project.write("edit.mjs", r#"import fs from "node:fs"; fs.writeFileSync("docs/guide.md", "new");"#);
+    let denied = record(&project, &["script", "shop", "edit.mjs", "--learn"], 1);
+    assert_eq!(denied["failure"]["error_code"], "permission_denied");
+    let granted = record(&project, &["script", "shop", "edit.mjs", "--learn", "--allow-write", "docs"], 0);
+    assert_eq!(granted["allow"], json!({ "write": ["docs/guide.md"] }));
+}
+
+#[test]
+fn under_a_policy_file_learning_starts_from_what_it_admits() {
+    let project = started();
+    project.write("../policy.yaml", "allow: { read: [data] }");
+    project.write("data/a.txt", "a");
+    project.write("read.mjs", r#"import fs from "node:fs"; fs.readFileSync("data/a.txt");"#);
+    let learned = record(&project, &["script", "shop", "read.mjs", "--learn", "--policy", "../policy.yaml"], 0);
+    assert_eq!(learned["allow"], json!({ "read": ["data/a.txt"] }));
+}
+
+#[test]
 fn learning_saves_the_narrowest_grants_and_they_suffice() {
     let (project, server) = (started(), Server::start());
     project.write("data/a.txt", "a");

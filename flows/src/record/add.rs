@@ -25,14 +25,13 @@ impl Recorder {
     ) -> Result<Recorded, Rejection> {
         let mut session = self.resume().await?;
         let (before, input) = (session.document()?, session.secrets.unseal(&session.saved.input)?);
-        if learns {
-            learn::set_ceiling(&mut step)?;
-        }
+        let has_default_ceiling = learns && learn::set_ceiling(&mut step, &self.runner)?;
         let flow = self.check(&mut session, &mut step)?;
         flow.check_references(&input, Some(&before)).map_err(|rejection| self.unplaced(rejection))?;
 
         let mut replay =
             Replay::new().input(input).document(before.clone()).interrupt(self.interrupt.clone()).events(events);
+        replay.keeps_existing_files = has_default_ceiling;
         replay.masked = session.secrets.run.masked_values();
         let Replayed { mut report, document, accesses, accesses_truncated, masked } = flow.replay(replay).await;
         report.steps.iter_mut().filter_map(|step| step.failure.as_mut()).for_each(|it| self.unplace(&mut it.detail));
@@ -47,9 +46,14 @@ impl Recorder {
         let mut learned = None;
         let saved = (failed.is_none() || is_tool_error).then(|| {
             session.keep_masking(&masked)?;
+            if has_default_ceiling && accesses_truncated {
+                let message = "the script used too many paths to list, so give its grants yourself";
+                return Err(Rejection::new(codes::ALLOW_INVALID, message));
+            }
             if learns && !accesses_truncated {
-                let allow =
+                let mut allow =
                     learn::narrowest(self.runner.project(), &accesses, |path| session.secrets.refuse_in(path).is_ok());
+                allow.tools = learn::granted_tools(&step);
                 learn::set_allow(&mut step, learned.insert(allow));
                 session.secrets.refer(&mut step, false)?;
             }

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use serde_json::json;
-use stepwell_runner::{Access, Allow, Json, Rejection, codes};
+use stepwell_runner::{Access, Allow, Json, Rejection, Runner, codes};
 
 use super::text::Written;
 
-/// Gives a script step the ceiling that it will learn under.
-pub(super) fn set_ceiling(step: &mut Written) -> Result<(), Rejection> {
+/// Gives a script step the ceiling that it will learn under. It says whether that is the default one, which nobody
+/// asked for, and which must therefore not let the script change a file that exists.
+pub(super) fn set_ceiling(step: &mut Written, runner: &Runner) -> Result<bool, Rejection> {
     let Some(script) = step.get_mut("script") else {
         return Err(Rejection::new(codes::INVALID_VALUE, "only a script step has grants to learn").field("learn"));
     };
@@ -17,11 +17,18 @@ pub(super) fn set_ceiling(step: &mut Written) -> Result<(), Rejection> {
         let message = "grants are learned in the sandbox, since Node does not report what a script uses";
         return Err(Rejection::new(codes::INVALID_VALUE, message).field("backend").admitted(["sandbox"]));
     }
-    if script.get("allow").is_none() {
-        let ceiling = json!({ "net": ["localhost", "127.0.0.1", "[::1]"], "read": ["."], "write": ["."] });
-        script.set("allow", Some(Written::from_json(&ceiling.into())));
+    if script.get("allow").is_some() {
+        return Ok(false);
     }
-    Ok(())
+    let mut ceiling = runner.offer().allow;
+    if runner.policy().is_local() {
+        let loopback = ["localhost", "127.0.0.1", "[::1]"].map(String::from);
+        ceiling = Allow::new(loopback.into(), ceiling.read, ceiling.write);
+    }
+    // A tool can do anything, so it is never granted unasked.
+    ceiling.tools.clear();
+    set_allow(step, &ceiling);
+    Ok(true)
 }
 
 /// Replaces a script step's `allow`, or removes it if it grants nothing.
@@ -29,6 +36,14 @@ pub(super) fn set_allow(step: &mut Written, allow: &Allow) {
     if let Some(script) = step.get_mut("script") {
         script.set("allow", (!allow.is_empty()).then(|| Written::from_json(&Json::of(allow))));
     }
+}
+
+/// A step's own `allow.tools`, which learning leaves as it is.
+pub(super) fn granted_tools(step: &Written) -> Vec<String> {
+    let Some(Written::List(tools)) = step.get("script").and_then(|script| script.get("allow")?.get("tools")) else {
+        return Vec::new();
+    };
+    tools.iter().filter_map(|tool| if let Written::Text(name) = tool { Some(name.clone()) } else { None }).collect()
 }
 
 /// `can_write` says whether a path may be spelled out in a flow. If not, its folder is granted in its place.

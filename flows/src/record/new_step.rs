@@ -32,7 +32,8 @@ impl NewStep {
     }
 
     /// Has a script step saved with the narrowest `allow` that covers what it used. Its own `allow` is the ceiling
-    /// for that one run; without one, the ceiling is the project folder and loopback.
+    /// for that one run; without one, it is what a policy file admits, or else the project and loopback, and no file
+    /// that exists may be changed.
     pub fn learn(self) -> Self {
         Self { learns: true, ..self }
     }

@@ -73,7 +73,8 @@ impl Replayer<'_> {
         report: &mut StepReport,
         frame: &Frame,
     ) -> Result<Effect, Rejection> {
-        let call = self.call(script, frame)?;
+        let mut call = self.call(script, frame)?;
+        call.keeps_existing_files = self.keeps_existing_files;
         let readmitted = self.readmit(node, script, ready, frame)?;
         let admitted = readmitted.as_ref().unwrap_or(&ready.admitted);
         // Items that run at once wait for a slot here, where no limit on the runner's queue can fail them.

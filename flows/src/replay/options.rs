@@ -17,6 +17,8 @@ pub struct Replay<'a> {
     pub(super) live_log: bool,
     /// What scripts of an earlier process passed to `mask`.
     pub(crate) masked: Vec<Secret>,
+    /// Whether sandbox steps may only make new files.
+    pub(crate) keeps_existing_files: bool,
 }
 
 impl<'a> Replay<'a> {

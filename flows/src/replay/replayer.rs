@@ -26,6 +26,7 @@ pub(crate) struct Replayer<'a> {
     pub(super) secrets: HashMap<String, Json>,
     listener: Option<Listener<'a>>,
     pub(super) live_log: bool,
+    pub(super) keeps_existing_files: bool,
     pub(super) used: Mutex<Used>,
     /// How many scripts may run at once on each backend.
     pub(super) slots: [Semaphore; 2],
@@ -66,7 +67,7 @@ impl Flow {
 impl<'a> Replayer<'a> {
     /// With the frame of the flow's own document. Nothing is told yet.
     pub(crate) fn new(flow: &'a Flow, replay: Replay<'a>) -> (Self, Frame) {
-        let Replay { input, document, interrupt, listener, live_log, masked } = replay;
+        let Replay { input, document, interrupt, listener, live_log, masked, keeps_existing_files } = replay;
         let (run, secrets) = flow.begin(interrupt.steps);
         for value in masked {
             run.mask(value.expose());
@@ -79,6 +80,7 @@ impl<'a> Replayer<'a> {
             secrets,
             listener,
             live_log: live_log && listener.is_some(),
+            keeps_existing_files,
             used: Mutex::default(),
             slots: Backend::ALL.map(|backend| Semaphore::new(slots(backend))),
             step_count: flow.step_count().into(),

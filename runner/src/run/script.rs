@@ -34,11 +34,13 @@ pub struct Call {
     pub input: Option<Json>,
     pub env: Vec<(String, String)>,
     pub on_log: Option<LogSink>,
+    /// Lets a sandbox step's write grants make new files, and not change or delete one that exists.
+    pub keeps_existing_files: bool,
 }
 
 impl Call {
     pub fn new(input: Option<Json>, env: Vec<(String, String)>) -> Self {
-        Self { input, env, on_log: None }
+        Self { input, env, ..Self::default() }
     }
 }
 
@@ -154,6 +156,7 @@ impl Run {
             confinement: Confinement {
                 read,
                 write,
+                keeps_existing_files: call.keeps_existing_files,
                 max_written: None,
                 import_roots: terms.import_roots.clone(),
                 protected: runner.protected(),

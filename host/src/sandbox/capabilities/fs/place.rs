@@ -1,9 +1,11 @@
 //! Turns a script's path into a folder handle and one name, following links itself, one name at a time.
 
+use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use cap_fs_ext::DirExt;
 use cap_std::ambient_authority;
@@ -18,6 +20,8 @@ use crate::sandbox::calls::Step;
 /// Linux's own bounds.
 pub(super) const MAX_PATH_BYTES: usize = 4095;
 const MAX_LINKS: usize = 40;
+/// Past this, a step that must keep existing files can still make a new one, and cannot change it afterwards.
+const MAX_NEW_PATHS: usize = 4096;
 
 /// What to do when a path's last name is a link.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,8 +46,29 @@ pub(super) struct Place {
     pub(super) must_be_folder: bool,
 }
 
+/// The paths at which a step that must keep existing files found nothing. What lies there or beneath is its own.
+#[derive(Default)]
+struct NewPaths(Mutex<HashSet<PathBuf>>);
+
 impl Place {
     pub(super) fn find(step: &Step, given: &[u8], need: Need, last: Last) -> FsResult<Self> {
+        let place = Self::find_to_keep(step, given, need, last)?;
+        if step.job.confinement.keeps_existing_files && matches!(need, Need::Write | Need::Folder) {
+            let new_paths = step.state::<NewPaths>();
+            let mut new_paths = new_paths.0.lock().unwrap_or_else(PoisonError::into_inner);
+            let is_own = place.path.ancestors().any(|path| new_paths.contains(path));
+            match place.found {
+                _ if is_own => {}
+                None if new_paths.len() < MAX_NEW_PATHS => _ = new_paths.insert(place.path.clone()),
+                Some(_) if need == Need::Write => return Err(Reach::new(step, given).not_granted(need).into()),
+                _ => {}
+            }
+        }
+        Ok(place)
+    }
+
+    /// As [`Place::find`], for a call that will not change or delete what it finds.
+    pub(super) fn find_to_keep(step: &Step, given: &[u8], need: Need, last: Last) -> FsResult<Self> {
         match given.len() {
             0 => return Err(Errno::NOENT.into()),
             1..=MAX_PATH_BYTES => {}
