@@ -23,22 +23,24 @@ fn hello_gives_one_answer_on_both_backends() {
 }
 
 #[test]
-fn the_shop_order_passes_between_backends_and_is_cleaned_up() {
+fn the_shop_suite_polls_reads_its_table_logs_two_users_in_and_leaves_no_order() {
     let project = Project::copy_of("examples");
     let shop = Running::start(project.program("node").args(["shop/server.mjs", "0"]));
     let greeting = shop.wait_for("\n");
     let (_, host) = greeting.trim().split_once("SHOP_HOST=").unwrap();
 
-    let mut checkout = project.command(&["run", "shop/checkout.yaml", "--json"]);
-    let report = Finished::from_command(checkout.env("SHOP_HOST", host)).exits(0).json();
-    assert!(report["output"]["receipt"].as_str().unwrap().starts_with("ord_1: 39.50 paid at a "), "{report}");
-    let backends: Vec<&Value> =
-        report["steps"].as_array().unwrap().iter().filter_map(|step| step.get("backend")).collect();
-    assert_eq!(backends, ["sandbox", "sandbox", "node", "sandbox"]);
+    let mut suite = project.command(&["run", "shop", "--json"]);
+    suite.env("SHOP_HOST", host).env("STEPWELL_SECRET_SHOP_PASSWORD", "open-sesame");
+    let batch = Finished::from_command(&mut suite).exits(0).json();
+    let [checkout, prices, privacy] = &batch["flows"].as_array().unwrap()[..] else { panic!("{batch}") };
+    assert!(checkout["output"]["receipt"].as_str().unwrap().starts_with("ord_1: 39.50 paid at a "), "{checkout}");
+    let steps: &[Value] = checkout["steps"].as_array().unwrap();
+    assert!(steps.iter().any(|step| step["attempt"] == 2) && steps.iter().any(|step| step["backend"] == "node"));
+    assert_eq!((&prices["passed"], &privacy["output"]["bob"]), (&json!(6), &json!({ "token": "{{secret:masked}}" })));
 
-    project.write("left.mjs", format!("output.orders = await (await fetch('http://{host}/orders')).json();"));
+    project.write("left.mjs", format!("output = await (await fetch('http://{host}/stats')).json();"));
     let left = project.stepwell(&["exec", "left.mjs", "--allow-net", host, "--json"]).exits(0).json();
-    assert_eq!(left["output"], json!({ "orders": [] }));
+    assert_eq!(left["output"], json!({ "orders": 0 }));
 }
 
 /// The tests of phases run `phases/`, and those of the library run the Rust examples.
