@@ -32,7 +32,7 @@ pub(super) fn tools() -> Vec<Tool> {
         .key(
             "learn",
             "boolean",
-            "Save the narrowest `allow` that the script used. The `allow` given is the ceiling.",
+            "Save the narrowest `allow` that the script used. The `allow` given is the ceiling; without one, the script may make files and change none.",
         ),
         Tool::new("flow-add-echo", "Append a line of text that a replay prints.", add_echo).of_a_flow().required(
             "message",

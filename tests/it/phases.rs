@@ -2,11 +2,14 @@
 
 #[cfg(feature = "mcp")]
 mod agents;
+mod approvals;
+mod blocks;
 mod crashes;
 mod edits;
 mod gates;
 mod resuming;
 mod rollback;
+mod state;
 
 use serde_json::Value;
 

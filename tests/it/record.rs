@@ -258,6 +258,19 @@ fn under_a_policy_file_learning_starts_from_what_it_admits() {
 }
 
 #[test]
+fn blocks_are_recorded_under_the_files_defaults() {
+    let project = shop();
+    project.write(FLOW, "defaults: { env: { UNIT: kg } }\nsteps: []\n");
+    project.write(".stepwell/flows/rows.csv", "n\n1\n2\n");
+    record(&project, &["start", "shop", "--append"], 0);
+    let step = "{ each: { file: rows.csv }, as: all, steps: [{ retry: { times: 2 }, steps: [
+        { script: { code: 'output.w = input + process.env.UNIT;', input: '{{item:n}}' } }] }] }";
+    let recorded = document(&record(&project, &["step", "shop", step], 0));
+    assert_eq!(recorded, json!({ "all": [{ "w": "1kg" }, { "w": "2kg" }] }));
+    assert_eq!(project.stepwell(&["run", "shop", "--json"]).exits(0).json()["output"], recorded);
+}
+
+#[test]
 fn learning_saves_the_narrowest_grants_and_they_suffice() {
     let (project, server) = (started(), Server::start());
     project.write("data/a.txt", "a");

@@ -97,6 +97,18 @@ fn reports_and_exit_codes_are_those_of_a_local_run() {
 }
 
 #[test]
+fn items_and_attempts_come_back_from_a_worker_whose_file_of_items_is_the_callers() {
+    let flow = "name: Rows
+steps: [{ each: { file: rows.csv }, steps: [{ retry: { times: 2 }, steps: [{ assert: { value: '{{item:n}}', equals: 1 } }] }] }]";
+    let cluster = Cluster::start(1, &[("flow.yaml", flow), ("rows.csv", "n\n1\n2\n")]);
+    let here = cluster.project.stepwell(&["run", "flow.yaml", "--json"]).exits(1).json();
+    let there = cluster.send(&["run", "flow.yaml", "--json"]).finish().exits(1).json();
+    assert_eq!(without_measurements(there), without_measurements(here));
+    cluster.project.write("rows.csv", "n\n1\n");
+    assert_eq!(cluster.send(&["run", "flow.yaml", "--json"]).finish().exits(2).json()["error_code"], "worker_stale");
+}
+
+#[test]
 fn a_lost_workers_run_is_reported_and_not_repeated() {
     let mut cluster = cluster_with(2, &format!("steps: {}", step("once", true)));
     let caller = cluster.send(&["run", "flow.yaml", "--json"]);

@@ -13,6 +13,10 @@ const GOOD: &[&str] = &[
     r#"
 executionPrerequisite: the shop is up
 idempotent: true
+name: Checkout
+tags: [smoke]
+x-anchors: [1]
+defaults: { env: { A: b }, allow: { read: [c] }, timeout: 5, backend: node }
 steps:
   - script:
       path: seed.mjs
@@ -28,6 +32,10 @@ steps:
   - echo: "order {{output:id}}"
   - wait: 250
   - run: shared/login
+  - { name: Log in, run: shared/login, input: { user: ada }, as: ada }
+  - { retry: { times: 3, every: 100 }, steps: [{ assert: { value: 1, greaterThan: 0 } }] }
+  - { each: [1], as: all, jobs: 2, steps: [{ assert: { value: 1, not: { lessThan: 0 } } }] }
+  - { each: { file: rows.csv }, steps: [{ assert: { not: { value: 1, equals: 2 } } }] }
   - when: { value: "{{output:paid}}", exists: false }
     steps: [{ script: { path: pay.mjs } }]
   - { tool: browser/navigate, args: { url: x }, as: page, timeout: 5 }

@@ -59,6 +59,13 @@ async fn conditions() {
         ("{{output:n}}", "contains: 3", false),
         ("{{output:s}}", r"matches: '^ord_\d'", true),
         ("{{output:n}}", "matches: '^4'", false),
+        ("{{output:n}}", "greaterThan: 2.5", true),
+        ("{{output:n}}", "greaterThan: 3", false),
+        ("{{output:n}}", "lessThan: '{{output:list[1].a}}'", false),
+        ("{{env:NO_SUCH_VARIABLE:-9}}", "lessThan: 10", true),
+        ("{{output:n}}", "not: { equals: 3 }", false),
+        ("{{output:s}}", "not: { contains: x }", true),
+        ("{{output:absent}}", "not: { exists: true }", true),
         ("{{output:none}}", "exists: true", true),
         ("{{output:none.a}}", "exists: true", false),
         ("{{env:NO_SUCH_VARIABLE}}", "exists: false", true),
@@ -95,7 +102,7 @@ async fn no_part_of_a_secret_is_shown_wherever_a_cut_falls() {
     for padding in (100..125).chain(385..405) {
         let text = "x".repeat(padding) + SECRET;
         let report = project.replay(flow, json!({ "text": text, &text: 1 })).await;
-        assert_eq!((report.failed, report.errored, report.skipped), (2, 1, 2));
+        assert_eq!((report.failed, report.errored, report.skipped), (2, 2, 1));
         assert!(!serde_json::to_string(&report).unwrap().contains(&SECRET[..4]), "{report:?}");
     }
 }
@@ -163,7 +170,7 @@ async fn an_input_that_is_sure_to_be_needed_is_asked_for_before_step_one() {
     let text = "steps:
   - { when: { value: '{{input:extra}}', exists: true }, steps: [{ echo: '{{input:extra}}' }] }
   - echo: '{{input:qty}}'
-cleanup: [{ echo: '{{input:optional}}' }]";
+cleanup: [{ when: { value: '{{input:optional}}', exists: true }, steps: [{ echo: '{{input:optional}}' }] }]";
     let flow = Project::with(&[]).check(text).unwrap();
     let rejection = flow.check_input(json!({ "qyt": 1 })).unwrap_err();
     assert_eq!((rejection.detail.line, rejection.detail.suggestion.as_deref()), (Some(3), Some("qyt")));

@@ -9,7 +9,7 @@ use stepwell_runner::{Json, Policy, Ran, Rejection};
 
 use crate::project::{Project, SECRET, trace};
 
-/// `mirror` answers with its arguments, `refuse` does so as an error, and `stall` never answers.
+/// `mirror` answers with its arguments, `refuse` does so as an error, `stall` never answers, and `panic` does so.
 #[derive(Default)]
 struct Mirror(Mutex<Vec<Json>>);
 
@@ -29,6 +29,7 @@ impl Tools for Mirror {
 
     async fn call(&self, _server: &str, tool: &str, args: Json) -> Result<ToolReply, Rejection> {
         self.0.lock().unwrap().push(args.clone());
+        assert_ne!(tool, "panic");
         if tool == "stall" {
             std::future::pending::<()>().await;
         }
@@ -38,6 +39,15 @@ impl Tools for Mirror {
 
 fn check(project: &Project, mirror: &Arc<Mirror>, text: &str) -> Result<Flow, Rejection> {
     Checker::new(&project.runner).tools(mirror.clone()).text("flow.yaml".as_ref(), text)
+}
+
+#[tokio::test]
+async fn cleanup_runs_after_a_panic() {
+    let flow = "steps: [{ tool: m/panic }, { echo: never }]\ncleanup: [{ tool: m/mirror }]";
+    let report = check(&Project::with(&[]), &Arc::default(), flow).unwrap().replay(Replay::new()).await.report;
+    assert_eq!(trace(&report), ["error tool", "skip echo", "pass tool"]);
+    let failure = report.steps[0].failure.as_ref().unwrap();
+    assert_eq!((&*failure.error_code, failure.ran), ("internal_error", Ran::Unknown));
 }
 
 #[tokio::test]

@@ -6,3 +6,4 @@ mod for_machines;
 mod for_people;
 mod interrupts;
 mod other_commands;
+mod suites;

@@ -92,17 +92,39 @@ fn a_kill_during_a_decision_loses_none_that_was_acknowledged() {
 }
 
 #[test]
+fn after_a_kill_a_rollback_deletes_what_finished_steps_made_and_nothing_written_since() {
+    let project = Phased::new(
+        "phases: [{ id: a }, { id: b, steps: [STEP(name: b, make: out/made), STEP(name: c, until: go)], artifacts_out: [out] }]",
+    );
+    project.write("out/before", "");
+    let running = project.start(&["run", "flow.yaml"]);
+    wait_until("the second step has begun", || project.ran() == "b c");
+    running.signal(Signal::KILL);
+    running.finish();
+    // File times are as coarse as the kernel's tick.
+    std::thread::sleep(std::time::Duration::from_millis(20));
+    project.write("out/since", "");
+    let done = project.ask("phase rollback flow.yaml --to a", 0);
+    assert_eq!(
+        (&done["deleted"], each(&done["spared"], "path")),
+        (&json!(["out/made"]), json!(["out/before", "out/since"]))
+    );
+}
+
+#[test]
 fn a_rollback_that_was_killed_is_completed_before_the_run_goes_on() {
     let project = Phased::new(
         "phases:
   - { id: a, steps: [STEP(name: a, make: a.out)], artifacts_out: [a.out], advance: 'kind:phase' }
-  - { id: b, steps: [STEP(name: b)], artifacts_out: [out] }",
+  - { id: b, steps: [{ script: { path: many.mjs, backend: node } }], artifacts_out: [out] }",
     );
+    let many = "import fs from 'node:fs'; fs.mkdirSync('out');
+        for (let n = 0; n < 3000; n++) fs.writeFileSync(`out/${String(n).padStart(4, '0')}`, '');";
+    project.write("many.mjs", many);
     project.run(3);
     for _ in 0..ATTEMPTS {
         project.decide("phase_approved");
         project.run(0);
-        (0..3000).for_each(|number| project.write(&format!("out/{number:04}"), ""));
         kill_when(&project, &["phase", "rollback", "flow.yaml", "--to", "a"], || !project.path("out/0000").exists());
         let landed = project.path("out").exists();
 

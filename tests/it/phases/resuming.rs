@@ -45,8 +45,42 @@ cleanup: [STEP(name: tidy)]",
     project.write("broken", "");
     assert_eq!(project.run(1)["failed"], 1);
     std::fs::remove_file(project.path("broken")).unwrap();
-    assert_eq!(each(&project.run(0)["steps"], "index"), json!([5, 6, 7]));
+    assert_eq!(each(&project.ask("run flow.yaml --retry-step", 0)["steps"], "index"), json!([5, 6, 7]));
     assert_eq!(project.ran(), "a b c tidy c d tidy");
+}
+
+#[test]
+fn a_run_whose_set_up_was_cleaned_away_is_not_resumed_unasked() {
+    let (steps, cleanup) =
+        ("steps: [STEP(name: seed), STEP(name: use, unless: broken)]", "cleanup: [STEP(name: tidy)]");
+    for flow in
+        [format!("phases: [{{ id: a, {steps} }}]\n{cleanup}"), "phases: [{ id: a, steps: [{ run: inner }] }]".into()]
+    {
+        let project = Phased::new(&format!("{steps}\n{cleanup}"));
+        project.write("inner.yaml", project.read("flow.yaml"));
+        project.edit(&flow);
+        project.write("broken", "");
+        project.run(1);
+        std::fs::remove_file(project.path("broken")).unwrap();
+        let refusal = project.run(2);
+        assert_eq!(refusal["error_code"], "run_cleaned");
+        assert!(["--restart", "--retry-step"].iter().all(|flag| refusal["recovery"].as_str().unwrap().contains(flag)));
+        project.ask("run flow.yaml --restart", 0);
+        assert_eq!(project.ran(), "seed use tidy seed use tidy");
+    }
+}
+
+#[test]
+fn a_cleanup_that_had_nothing_to_undo_stops_nothing_and_a_rollback_does_not_forget_one() {
+    let project = Phased::new(
+        "phases: [{ id: a, steps: [STEP(name: a, unless: broken)] }, { id: b }]\ncleanup: [STEP(name: tidy)]",
+    );
+    project.write("broken", "");
+    project.run(1);
+    std::fs::remove_file(project.path("broken")).unwrap();
+    project.run(0);
+    project.ask("phase rollback flow.yaml --to a", 0);
+    assert_eq!(project.refusal("run flow.yaml"), "run_cleaned");
 }
 
 #[test]

@@ -111,3 +111,42 @@ fn a_tools_error_is_recorded_with_a_warning_and_a_misspelt_tool_is_not() {
     assert_says(&record(&project, &["tool", "shop", "kit/crash"], 1)["message"], "may have run");
     assert_eq!(record(&project, &["tool", "shop", "kit/count"], 0)["resultJson"], r#"{"count":1}"#);
 }
+
+#[test]
+fn a_recordings_servers_last_from_one_command_to_the_next_until_it_is_finished() {
+    let project = started();
+    // The socket's path is then longer than an address may be.
+    let deep = format!("{}/shop", "d".repeat(100));
+    project.write(
+        &format!("{deep}/.mcp.json"),
+        r#"{ "mcpServers": { "kit": { "command": "node", "args": ["../../kit.mjs"] } } }"#,
+    );
+    record(&project, &["start", "shop", "--project", &deep], 0);
+    for folder in [".", &deep] {
+        for count in 1..=2 {
+            let answer = record(&project, &["tool", "shop", "kit/count", "--project", folder], 0);
+            assert_eq!(
+                (&answer["resultJson"], &answer["warnings"]),
+                (&json!(format!(r#"{{"count":{count}}}"#)), &json!(null))
+            );
+        }
+        record(&project, &["finish", "shop", "--project", folder], 0);
+    }
+    wait_until("the keepers and their servers have gone", || !project.is_in_use());
+}
+
+#[test]
+fn a_step_says_so_if_the_servers_of_earlier_ones_have_ended() {
+    let project = started();
+    record(&project, &["tool", "shop", "kit/count"], 0);
+    let mut state = std::fs::read_dir(project.path(".stepwell/state")).unwrap().map(|entry| entry.unwrap().path());
+    let socket = state.find(|path| path.extension().is_some_and(|ending| ending == "sock")).unwrap();
+    // A keeper ends when its socket is taken away. What is put there is what an idle one leaves.
+    std::fs::rename(&socket, project.path("taken")).unwrap();
+    std::fs::write(&socket, "").unwrap();
+    wait_until("the keeper has gone", || !project.is_in_use());
+    let answer = record(&project, &["tool", "shop", "kit/count"], 0);
+    assert_eq!(answer["resultJson"], r#"{"count":1}"#);
+    assert_says(&answer["warnings"][0]["message"], "tool servers had ended");
+    record(&project, &["finish", "shop"], 0);
+}
