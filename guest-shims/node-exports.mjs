@@ -39,7 +39,7 @@ function listMembers(path, holder, depth) {
     if (key === "prototype") listMembers(`${path}.prototype`, value, 0);
     if (!isPublic(key) || IMPLICIT.includes(key)) continue;
     if (typeof value === "function") names.push(`${key}()`);
-    else if (get) names.push(key);
+    else if (get || (typeof value === "object" && value !== null)) names.push(key);
     if (depth > 0 && /^[A-Z]/.test(key)) listMembers(`${path}.${key}`, value, depth - 1);
   }
   if (names.length > 0) members[path] = names.join(" ");
@@ -54,6 +54,8 @@ for (const module of Object.values(real)) listed.add(module);
 const modules = {};
 for (const [name, module] of Object.entries(real)) {
   modules[name] = exportsOf(name, module);
+  const hidden = Object.entries(Object.getOwnPropertyDescriptors(module)).filter(([, { enumerable }]) => !enumerable);
+  if (module !== globalThis) listMembers(name, Object.defineProperties({}, Object.fromEntries(hidden)), 0);
   if (typeof module === "function") listMembers(`${name}.prototype`, module.prototype, 0);
   for (const key of [...modules[name].functions, ...modules[name].objects]) {
     if (!UNLISTED.test(key)) listMembers(`${name}.${key}`, module[key], 1);

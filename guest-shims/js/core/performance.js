@@ -80,6 +80,24 @@ function clear(entryType, name) {
   entries = entries.filter((entry) => entry.entryType !== entryType || (name !== undefined && entry.name !== name));
 }
 
+/** @type {Set<(entry: PerformanceEntry) => void>} Each is given every new entry. */
+export const entryListeners = new Set();
+
+/** @param {PerformanceEntry} entry */
+function record(entry) {
+  entries.push(entry);
+  for (const listener of entryListeners) listener(entry);
+  return entry;
+}
+
+/** Those that have the name and the type, earliest first. @param {PerformanceEntry[]} all @param {string} [name] @param {string} [type] */
+export function selectEntries(all, name, type) {
+  const chosen = all.filter(
+    (entry) => entry.name === (name ?? entry.name) && entry.entryType === (type ?? entry.entryType),
+  );
+  return chosen.sort((a, b) => a.startTime - b.startTime);
+}
+
 export class Performance {
   now() {
     return now();
@@ -97,8 +115,7 @@ export class Performance {
   mark(name, options) {
     if (name === undefined) throw missingArgs("name");
     const mark = new PerformanceMark(name, options);
-    entries.push(mark);
-    return mark;
+    return record(mark);
   }
 
   /**
@@ -121,12 +138,11 @@ export class Performance {
       duration: end - startTime,
       detail,
     });
-    entries.push(measure);
-    return measure;
+    return record(measure);
   }
 
   getEntries() {
-    return entries.toSorted((a, b) => a.startTime - b.startTime);
+    return selectEntries(entries);
   }
 
   /**
@@ -134,12 +150,12 @@ export class Performance {
    * @param {string} [type]
    */
   getEntriesByName(name, type) {
-    return this.getEntries().filter((entry) => entry.name === name && entry.entryType === (type ?? entry.entryType));
+    return selectEntries(entries, name, type);
   }
 
   /** @param {string} type */
   getEntriesByType(type) {
-    return this.getEntries().filter((entry) => entry.entryType === type);
+    return selectEntries(entries, undefined, type);
   }
 
   /** @param {string} [name] */
@@ -155,6 +171,10 @@ export class Performance {
   toJSON() {
     return { timeOrigin: this.timeOrigin };
   }
+}
+
+for (const Class of [Performance, PerformanceMark, PerformanceMeasure]) {
+  Object.defineProperty(Class.prototype, Symbol.toStringTag, { value: Class.name, configurable: true });
 }
 
 export const performance = new Performance();

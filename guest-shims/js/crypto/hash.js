@@ -106,7 +106,7 @@ export class Hmac extends LazyTransform {
   digest(encoding) {
     const bytes = this.#digest?.finish() ?? copyOf(EMPTY);
     this.#digest = undefined;
-    return encoded(bytes, encoding);
+    return encoded(bytes, encoding && `${encoding}`);
   }
 
   /** @param {unknown} chunk @param {string} encoding @param {() => void} callback */

@@ -1,12 +1,11 @@
 // Operations on whole files. A small file takes one host call and no descriptor, so any number can be under way.
 
-import { unsupported } from "../core/unsupported.js";
 import { coded, validateBoolean, validateInteger } from "../internal/errors.js";
 import { Buffer } from "../node/buffer.js";
-import { decode, toBytes, toFd, toFlags, toMode, toOptions, toPath, toThreeBits } from "./arguments.js";
+import { decode, pathText, toBytes, toFd, toFlags, toMode, toOptions, toPath, toThreeBits } from "./arguments.js";
 import { constants } from "./constants.js";
 import { CHUNK, close, fstat, fsync, ftruncate, open, readInto, writeFrom } from "./descriptors.js";
-import { checkAborted } from "./drive.js";
+import { checkAborted, IS_ASYNC } from "./drive.js";
 
 /**
  * @template [T=any]
@@ -121,7 +120,11 @@ export function* copyFile(from, to, mode) {
   const paths = [toPath(from, "src"), toPath(to, "dest")];
   const bits = toThreeBits(mode);
   if (bits & constants.COPYFILE_FICLONE_FORCE) {
-    throw Object.assign(unsupported("COPYFILE_FICLONE_FORCE"), { syscall: "copyfile" });
+    // As on a file system that cannot share a file's blocks.
+    yield IS_ASYNC;
+    const [path, dest] = paths.map(pathText);
+    const error = new Error(`ENOTSUP: operation not supported on socket, copyfile '${path}' -> '${dest}'`);
+    throw Object.assign(error, { errno: -95, code: "ENOTSUP", syscall: "copyfile", path, dest });
   }
   yield ["fs.copyFile", ...paths, (bits & constants.COPYFILE_EXCL) !== 0];
 }

@@ -125,6 +125,10 @@ function* copy(from, to, options, isTop) {
   else if (!source.isDirectory()) throw unsupported("copying a pipe, a socket or a device");
   else if (!options.recursive) throw refusal("ERR_FS_EISDIR", "EISDIR", `${from} is a directory (not copied)`, from);
   else {
+    // Only the forms that may wait refuse a folder that is there.
+    if (present && options.errorOnExist && !options.force && (yield IS_ASYNC)) {
+      throw refusal("ERR_FS_CP_EEXIST", "EEXIST", `${to} already exists`, to);
+    }
     if (!present) yield* mkdir(to);
     for (const name of yield* readdir(from)) {
       yield* copy(pathModule.join(from, name), pathModule.join(to, name), options, false);

@@ -68,8 +68,8 @@ export function runWithCallback(work, callback, spread = (result) => (result ===
   const begun = work.next();
   validateFunction(callback, "cb");
   runAsync(work, begun).then(
-    (result) => process.nextTick(() => callback(null, ...spread(result))),
-    (error) => process.nextTick(() => callback(error)),
+    (result) => process.nextTick(callback, null, ...spread(result)),
+    (error) => process.nextTick(callback, error),
   );
 }
 

@@ -6,7 +6,9 @@ import {
   invalidArgType,
   validateAbortSignal,
   validateBoolean,
+  validateInteger,
   validateObject,
+  validateOneOf,
   validateUint32,
 } from "../internal/errors.js";
 import { addAbortListener, iterate } from "../internal/events/waiting.js";
@@ -120,16 +122,23 @@ export function watch(given, settings, listener) {
     throw Object.assign(error, { message, syscall: "watch", filename: error.path });
   }
 
+  /** When a name in the folder was last made or removed. */
+  const readStamp = () => isFolder && runSync(unless(GONE, stat(path)))?.mtimeMs;
+  let stamp = readStamp();
   let listing = runSync(survey(path, isFolder, recursive));
   let restsUntil = 0;
   const look = () => {
     const [before, began] = [listing, performance.now()];
     if (began < restsUntil) return;
-    listing = runSync(survey(path, isFolder, recursive));
+    const stampBefore = stamp;
+    [stamp, listing] = [readStamp(), runSync(survey(path, isFolder, recursive))];
     restsUntil = began + REST * (performance.now() - began);
-    for (const [event, name] of changes(before, listing)) {
+    const found = [...changes(before, listing)];
+    for (const [event, name] of found) {
       if (watcher._isRunning) watcher.emit("change", event, decode(Buffer.from(name), encoding ?? "utf8"));
     }
+    // A file came and went between two looks. Node too gives no name where the system tells none.
+    if (found.length === 0 && stamp !== stampBefore) watcher.emit("change", "rename", null);
   };
   watcher._start(look, WATCH_INTERVAL, persistent);
   if (listener) watcher.on("change", listener);
@@ -144,10 +153,12 @@ export function watch(given, settings, listener) {
 export async function* watchIterator(path, options = {}) {
   toPath(path);
   validateObject(options, "options");
-  const { persistent = true, recursive = false, signal } = options;
+  const { persistent = true, recursive = false, signal, maxQueue = 2048, overflow = "ignore" } = options;
   validateBoolean(persistent, "options.persistent");
   validateBoolean(recursive, "options.recursive");
   validateAbortSignal(signal, "options.signal");
+  validateInteger(maxQueue, "options.maxQueue");
+  validateOneOf(overflow, "options.overflow", ["ignore", "error"]);
   const watcher = watch(path, { ...options, signal: undefined });
   try {
     yield* iterate(watcher, "change", { signal }, ([eventType, filename]) => ({

@@ -2,6 +2,8 @@
 
 import { native } from "../core/native.js";
 
+// Taken now, so that logging works in a script that has replaced them.
+const { getOwnPropertySymbols, keys: namesOf } = Object;
 const enumerable = Object.prototype.propertyIsEnumerable;
 
 /** @param {object} object @param {PropertyKey} key */
@@ -12,7 +14,7 @@ export const isIndex = (key) => typeof key === "string" && /^(?:0|[1-9]\d*)$/.te
 
 /** @param {object} object */
 function enumerableSymbols(object) {
-  const symbols = Object.getOwnPropertySymbols(object);
+  const symbols = getOwnPropertySymbols(object);
   return symbols.length === 0 ? symbols : symbols.filter((symbol) => isEnumerable(object, symbol));
 }
 
@@ -25,7 +27,7 @@ function enumerableSymbols(object) {
 export function ownKeys(object, hidden) {
   if (hidden) return Reflect.ownKeys(object);
   /** @type {(string | symbol)[]} */
-  const keys = Object.keys(object);
+  const keys = namesOf(object);
   const symbols = enumerableSymbols(object);
   return symbols.length === 0 ? keys : keys.concat(symbols);
 }

@@ -62,8 +62,7 @@ export class Rounding {
     const fraction = given.minimumFractionDigits !== undefined || given.maximumFractionDigits !== undefined;
     const both = this.roundingPriority !== "auto";
     if (significant || both) this.#readSignificant(options);
-    if (both || (!significant && (fraction || !compact)))
-      this.#readFraction(options, least, this.roundingIncrement > 1 ? least : most);
+    if (both || (!significant && (fraction || !compact))) this.#readFraction(options, least, most);
     else if (!significant) this.#useCompactDefaults();
     if (this.roundingIncrement === 1) return;
     if (this.maximumSignificantDigits) throw new TypeError("RoundingType is not fractionDigits");

@@ -86,6 +86,7 @@ const crypto = {
 
 Object.defineProperty(KeyObject.prototype, "toCryptoKey", { value: toCryptoKey, writable: true, configurable: true });
 
+Object.defineProperty(crypto, "fips", { value: 0 });
 for (const alias of ["pseudoRandomBytes", "prng", "rng"]) {
   Object.defineProperty(crypto, alias, { value: randomBytes, writable: true, configurable: true });
 }

@@ -13,6 +13,7 @@ import { exists, mkdtempDisposable, realpath, realpathNative } from "../fs/paths
 import { Dirent, Stats } from "../fs/stats.js";
 import { defaults, ReadStream, WriteStream } from "../fs/streams.js";
 import { unwatchFile, watch, watchFile } from "../fs/watch.js";
+import { warnOfDeprecation } from "../internal/deprecation.js";
 import { validateFunction } from "../internal/errors.js";
 import promises from "./fs/promises.js";
 
@@ -92,7 +93,13 @@ for (const [name, operation] of Object.entries(counting)) {
   fs[`${name}Sync`] = named(`${name}Sync`, count);
 }
 
-for (const [name, value] of Object.entries({ F_OK, R_OK, W_OK, X_OK })) Object.defineProperty(fs, name, { value });
+for (const [name, value] of Object.entries({ F_OK, R_OK, W_OK, X_OK })) {
+  const get = () => {
+    warnOfDeprecation("DEP0176", `fs.${name} is deprecated, use fs.constants.${name} instead`);
+    return value;
+  };
+  Object.defineProperty(fs, name, { get });
+}
 // Node has these on macOS alone, and packages test for them.
 Object.assign(fs, { lchmod: undefined, lchmodSync: undefined });
 

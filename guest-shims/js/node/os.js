@@ -40,7 +40,7 @@ function userInfo(options) {
   return { __proto__: null, uid, gid, username, homedir: encoded(homedir()), shell: null };
 }
 
-export default {
+const os = {
   arch: () => process.arch,
   availableParallelism: () => 1,
   cpus: () => [{ model: "unknown", speed: 0, times: { user: 0, nice: 0, sys: 0, idle: 0, irq: 0 } }],
@@ -64,3 +64,13 @@ export default {
   EOL: "\n",
   devNull: "/dev/null",
 };
+
+// As in Node, `${os.tmpdir}` is the same as `${os.tmpdir()}`.
+const CONVERTIBLE =
+  "arch availableParallelism endianness freemem homedir hostname machine platform release tmpdir totalmem type uptime version";
+for (const name of CONVERTIBLE.split(" ")) {
+  const read = Reflect.get(os, name);
+  read[Symbol.toPrimitive] = () => read();
+}
+
+export default os;

@@ -6,11 +6,16 @@ import {
   PerformanceMeasure,
   performance,
 } from "../core/performance.js";
-import { unsupportedFunction } from "../core/unsupported.js";
+import { PerformanceObserver, PerformanceObserverEntryList } from "../core/performance-observer.js";
 
-const ABSENT = ["PerformanceObserver", "PerformanceObserverEntryList", "PerformanceResourceTiming"];
-const stubs = Object.fromEntries(ABSENT.map((name) => [name, unsupportedFunction(name)]));
-const classes = { Performance, PerformanceEntry, PerformanceMark, PerformanceMeasure, ...stubs };
+const classes = {
+  Performance,
+  PerformanceEntry,
+  PerformanceMark,
+  PerformanceMeasure,
+  PerformanceObserver,
+  PerformanceObserverEntryList,
+};
 defineGlobals(classes);
 
 export default { ...classes, performance };

@@ -1,6 +1,7 @@
 // node:zlib.
 
 import { call } from "../core/host.js";
+import { warnOfDeprecation } from "../internal/deprecation.js";
 import { invalidArgType, validateFunction, validateUint32 } from "../internal/errors.js";
 import { isAnyArrayBuffer } from "../internal/types.js";
 import { codes, constants } from "../zlib/constants.js";
@@ -71,21 +72,25 @@ Object.defineProperties(zlib, {
 for (const [name, format, compress] of ENGINES) {
   /** Works with and without `new`, as in Node. @this {any} @param {unknown} options @returns {ZlibBase} */
   function Engine(options) {
+    if (!(this instanceof Engine)) {
+      warnOfDeprecation("DEP0184", `Instantiating ${name} without the 'new' keyword has been deprecated.`);
+    }
     return new ZlibBase(this instanceof Engine ? this : Object.create(Engine.prototype), format, compress, options);
   }
   Object.defineProperty(Engine, "name", { value: name });
   Object.setPrototypeOf(Engine, ZlibBase);
   Object.setPrototypeOf(Engine.prototype, ZlibBase.prototype);
 
+  const create = (/** @type {unknown} */ options) => Engine.call(Object.create(Engine.prototype), options);
   const verb = name[0].toLowerCase() + name.slice(1);
   zlib[name] = Engine;
-  zlib[`create${name}`] = (/** @type {unknown} */ options) => Engine(options);
+  zlib[`create${name}`] = create;
   zlib[verb] = (/** @type {unknown} */ data, /** @type {any} */ options, /** @type {any} */ callback) => {
-    if (typeof options === "function") collect(Engine({}), data, options);
-    else collect(Engine(options), data, callback);
+    if (typeof options === "function") collect(create({}), data, options);
+    else collect(create(options), data, callback);
   };
   zlib[`${verb}Sync`] = (/** @type {unknown} */ data, /** @type {unknown} */ options) => {
-    const engine = Engine(options);
+    const engine = create(options);
     return resultOf(engine, engine._processChunk(toBytes(data), engine._finishFlushFlag));
   };
 }

@@ -49,6 +49,11 @@ export class Coder {
     this.#settings = isDeflate ? { ...ZLIB_DEFAULTS, ...settings } : settings;
     this.#operation = isDeflate ? "zlib.advance" : "zlib.advanceSlow";
     this.finish = isDeflate ? 4 : 2;
+    // As in Node, a parameter that the library refuses fails at once.
+    if (settings.parameters?.length) {
+      this.#open();
+      this.close();
+    }
   }
 
   /**

@@ -22,3 +22,7 @@ output.clones = [
 
 const packed = new Blob(["abc"]).stream().pipeThrough(new CompressionStream("brotli"));
 output.brotli = await new Response(packed.pipeThrough(new DecompressionStream("brotli"))).text();
+
+output.punycode = ["http://xn--bcher-kva.test", "http://a.xn--pokxncvks", "https://xn--/"].map((url) =>
+  URL.canParse(url),
+);

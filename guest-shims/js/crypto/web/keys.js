@@ -124,9 +124,6 @@ function checkJwkAlgorithm(alg, algorithm) {
   const expected = name === "ECDSA" ? `ES${namedCurve.slice(2).replace("521", "512")}` : jwkAlgorithm(algorithm);
   if (alg === undefined || expected === undefined || alg === expected || (name === "Ed25519" && alg === "EdDSA"))
     return;
-  // Of an RSA key's `alg`, Node compares only the hash.
-  const hashIn = (/** @type {unknown} */ text) => /^(?:[RP]S|RSA-OAEP-?)(\d*)$/.exec(`${text}`)?.[1].replace(/^$/, "1");
-  if (name.startsWith("RSA") && hashIn(alg) === hashIn(expected)) return;
   throw dataError('JWK "alg" does not match the requested algorithm');
 }
 

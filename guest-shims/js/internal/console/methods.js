@@ -81,8 +81,9 @@ export function consoleMethods(console, write, optionsFor, indentStep) {
     trace,
     /** @param {unknown} holds @param {unknown[]} args */
     assert(holds, ...args) {
-      if (!holds)
-        console.warn(args.length === 0 ? "Assertion failed" : `Assertion failed: ${args[0]}`, ...args.slice(1));
+      if (holds) return;
+      if (typeof args[0] === "string") console.warn(`Assertion failed: ${args[0]}`, ...args.slice(1));
+      else console.warn("Assertion failed", ...args);
     },
     // Node clears only a terminal.
     clear() {},

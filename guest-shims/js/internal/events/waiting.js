@@ -109,7 +109,7 @@ export function iterate(source, name, options, pick) {
       events = events.slice(taken);
       taken = 0;
     }
-    if (paused && events.length - taken < low) {
+    if (paused && !ended && events.length - taken < low) {
       paused = false;
       source.resume();
     }

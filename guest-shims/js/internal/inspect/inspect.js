@@ -83,7 +83,8 @@ export function inspect(value, options, ...legacy) {
   if (legacy[1] !== undefined) context.colors = legacy[1];
   if (typeof options === "boolean") context.showHidden = options;
   else if (options) {
-    for (const key of Object.keys(options)) {
+    for (const key of ownKeys(options)) {
+      if (typeof key === "symbol") continue;
       if (key === "stylize" || Object.hasOwn(defaults, key)) context[key] = options[key];
       else context.given = options;
     }

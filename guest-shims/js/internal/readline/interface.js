@@ -6,7 +6,8 @@ import stringDecoder from "../../node/string_decoder.js";
 import { AbortError, coded, invalidArgValue, validateAbortSignal, validateString } from "../errors.js";
 import { addAbortListener, iterate } from "../events/waiting.js";
 
-const LINE_END = /\r?\n|\r/;
+const LINE_END = /\r\n|[\n\r\u2028\u2029]/;
+const RARE_LINE_ENDS = ["\r", "\u2028", "\u2029"];
 const LEAST_CRLF_DELAY = 100;
 const LINES_READ_AHEAD = 1024;
 
@@ -61,7 +62,7 @@ export class LineReader extends EventEmitter {
     if (text === "") return;
     if (text[0] === "\n" && this.#returnAt > 0 && Date.now() - this.#returnAt <= this.crlfDelay) text = text.slice(1);
     this.#returnAt = text.endsWith("\r") ? Date.now() : 0;
-    const lines = text.includes("\r") ? text.split(LINE_END) : text.split("\n");
+    const lines = RARE_LINE_ENDS.some((end) => text.includes(end)) ? text.split(LINE_END) : text.split("\n");
     lines[0] = this.#partial + lines[0];
     this.#partial = lines.pop() ?? "";
     for (const line of lines) {
@@ -69,6 +70,10 @@ export class LineReader extends EventEmitter {
       if (answer) answer(line);
       else this.emit("line", line);
     }
+  }
+
+  #checkOpen() {
+    if (this.closed) throw coded(Error, "ERR_USE_AFTER_CLOSE", "readline was closed");
   }
 
   #endQuestion() {
@@ -87,7 +92,7 @@ export class LineReader extends EventEmitter {
     validateAbortSignal(signal, "options.signal");
     const abort = () => onAbort?.(new AbortError(undefined, { cause: signal?.reason }));
     if (signal?.aborted) return abort();
-    if (reader.closed) throw coded(Error, "ERR_USE_AFTER_CLOSE", "readline was closed");
+    reader.#checkOpen();
     if (!reader.#question) {
       const cancel = () => {
         if (reader.#endQuestion()) reader.output?.write("\r\n");
@@ -128,6 +133,7 @@ export class LineReader extends EventEmitter {
   }
 
   pause() {
+    this.#checkOpen();
     if (this.paused) return undefined;
     this.input.pause();
     this.paused = true;
@@ -136,6 +142,7 @@ export class LineReader extends EventEmitter {
   }
 
   resume() {
+    this.#checkOpen();
     if (!this.paused) return undefined;
     this.input.resume();
     this.paused = false;
@@ -144,6 +151,7 @@ export class LineReader extends EventEmitter {
   }
 
   close() {
+    if (this.closed) return;
     this.pause();
     this.closed = true;
     this.emit("close");
@@ -159,6 +167,10 @@ export class LineReader extends EventEmitter {
 
   get columns() {
     return this.output?.columns || Infinity;
+  }
+
+  [Symbol.dispose]() {
+    this.close();
   }
 
   [Symbol.asyncIterator]() {

@@ -22,6 +22,12 @@ function checkInput(input, subject) {
   if (typeof input !== "string" && typeof input !== "object") throw refusal("ERR_INVALID_ARG_TYPE", subject);
 }
 
+/** @param {any} dictionary which may be a `URL` */
+function membersOf(dictionary) {
+  const members = [...PARTS, "baseURL", "ignoreCase"].map((name) => [name, dictionary[name]]);
+  return Object.fromEntries(members.filter(([, value]) => value !== undefined));
+}
+
 export class URLPattern {
   #pattern;
 
@@ -33,24 +39,31 @@ export class URLPattern {
     if (third !== undefined && typeof third !== "object") {
       throw refusal("ERR_INVALID_ARG_TYPE", "options must be an object");
     }
+    // Getters run here, so that what they throw is not taken for a bad pattern.
+    const args = [input ?? {}, second, third].map((arg) => (Object(arg) === arg ? membersOf(arg) : (arg ?? undefined)));
     try {
-      this.#pattern = Reflect.construct(Polyfill, [input ?? {}, second ?? undefined, third ?? undefined]);
-    } catch (error) {
-      throw error instanceof TypeError ? refusal("ERR_INVALID_URL_PATTERN", "Failed to construct URLPattern") : error;
+      this.#pattern = Reflect.construct(Polyfill, args);
+    } catch {
+      throw refusal("ERR_INVALID_URL_PATTERN", "Failed to construct URLPattern");
     }
   }
 
   /** @param {any} [input] @param {string} [base] */
   test(input = {}, base = undefined) {
-    if (!(#pattern in this)) throw new TypeError("Illegal invocation");
+    URLPattern.#check(this);
     return this.#match(input, base) !== null;
   }
 
   /** @param {any} [input] @param {string} [base] */
   exec(input = {}, base = undefined) {
-    if (!(#pattern in this)) throw new TypeError("Illegal invocation");
+    URLPattern.#check(this);
     const found = this.#match(input, base);
     return found && Object.assign(Object.create(null), found);
+  }
+
+  /** @param {any} self */
+  static #check(self) {
+    if (Object(self) !== self || !(#pattern in self)) throw new TypeError("Illegal invocation");
   }
 
   /** @param {any} input @param {unknown} base */
@@ -65,7 +78,7 @@ export class URLPattern {
     for (const part of [...PARTS, "hasRegExpGroups"]) {
       /** @this {URLPattern} */
       function get() {
-        if (!(#pattern in this)) throw new TypeError("Illegal invocation");
+        URLPattern.#check(this);
         return this.#pattern[part];
       }
       Object.defineProperty(URLPattern.prototype, part, { get, configurable: true });

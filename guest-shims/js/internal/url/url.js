@@ -21,6 +21,8 @@ const PARTS = [
   "hash",
 ];
 const SEARCH = PARTS.indexOf("search");
+const HOSTNAME = PARTS.indexOf("hostname");
+const SPECIAL_SCHEME = /^(?:https?|wss?|ftp|file):/;
 
 /** @param {unknown[]} args a URL, and perhaps its base @returns {[string, string | undefined]} */
 function textsOf(args) {
@@ -37,9 +39,25 @@ export function invalidUrl(input, base) {
   );
 }
 
+/** The host's parser is newer than Node's, and lets a label pass that is not valid Punycode. @param {string[]} parts */
+function hasValidHost(parts) {
+  const hostname = parts[HOSTNAME];
+  if (!hostname.includes("xn--") || !SPECIAL_SCHEME.test(parts[0])) return true;
+  return hostname
+    .split(".")
+    .every((label) => !label.startsWith("xn--") || ![label, ""].includes(domainToUnicode(label)));
+}
+
+/** @param {string} input @param {string} [base] @returns {string[] | null} */
+function tryToParse(input, base) {
+  const parts = call("url.parse", input, base);
+  if (parts === null || !hasValidHost(parts)) return null;
+  return base !== undefined && /xn--/i.test(base) && !tryToParse(base) ? null : parts;
+}
+
 /** @param {string} input @param {string} [base] @returns {string[]} */
 function parse(input, base) {
-  const parts = call("url.parse", input, base);
+  const parts = tryToParse(input, base);
   if (parts === null) throw invalidUrl(input, base);
   return parts;
 }
@@ -103,7 +121,7 @@ class WebUrl {
 
   /** @param {unknown[]} args */
   static canParse(...args) {
-    return call("url.parse", ...textsOf(args)) !== null;
+    return tryToParse(...textsOf(args)) !== null;
   }
 
   /** @param {unknown[]} args */
