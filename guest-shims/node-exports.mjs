@@ -62,6 +62,9 @@ for (const [name, module] of Object.entries(real)) {
   }
 }
 
+const INTL_KEYS = /** @type {const} */ (["calendar", "collation", "currency", "numberingSystem", "timeZone", "unit"]);
+const intlValues = Object.fromEntries(INTL_KEYS.map((key) => [key, Intl.supportedValuesOf(key).join(" ")]));
+
 /** @type {(table: object) => string} */
 const oneToALine = (table) =>
   Object.entries(table)
@@ -70,5 +73,6 @@ const oneToALine = (table) =>
 console.log(`{
   "node": "${process.versions.node}",
   "modules": {\n${oneToALine(modules)}\n  },
-  "members": {\n${oneToALine(members)}\n  }
+  "members": {\n${oneToALine(members)}\n  },
+  "intlValues": {\n${oneToALine(intlValues)}\n  }
 }`);

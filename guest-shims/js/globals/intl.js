@@ -1,4 +1,5 @@
 import { defineGlobals } from "../core/define.js";
+import { intlValues } from "../core/node-exports.json";
 import { Collator } from "../intl/collator.js";
 import { DateTimeFormat } from "../intl/date-time-format.js";
 import { Locale } from "../intl/locale.js";
@@ -11,9 +12,16 @@ import { defineMembers, defineService, getCanonicalLocales } from "../intl/servi
 const FORMATTER = { methods: ["formatToParts"], bound: "format", lacking: ["formatRange", "formatRangeToParts"] };
 const PHRASER = { methods: ["format", "formatToParts"] };
 
+/** Node's lists. What is listed and lacking here throws when it is used. @param {unknown} key @returns {string[]} */
+function supportedValuesOf(key) {
+  if (!Object.hasOwn(intlValues, `${key}`)) throw new RangeError(`Invalid key : ${key}`);
+  return Reflect.get(intlValues, `${key}`).split(" ");
+}
+
 const namespace = Object.defineProperty({}, Symbol.toStringTag, { value: "Intl", configurable: true });
 defineMembers(namespace, {
   getCanonicalLocales,
+  supportedValuesOf,
   DateTimeFormat: defineService("DateTimeFormat", DateTimeFormat, FORMATTER),
   NumberFormat: defineService("NumberFormat", NumberFormat, FORMATTER),
   Collator: defineService("Collator", Collator, { methods: [], bound: "compare" }),

@@ -37,7 +37,7 @@ export class Collator {
     const numeric = options.boolean("numeric") ?? numericInTag ?? false;
     const caseFirst = options.oneOf("caseFirst", CASE_ORDERS) ?? caseFirstInTag ?? usualCaseFirst;
     const sensitivity = options.choice("sensitivity", ["variant", "base", "accent", "case"]);
-    const ignorePunctuation = options.boolean("ignorePunctuation") || usuallyIgnored;
+    const ignorePunctuation = options.boolean("ignorePunctuation") ?? usuallyIgnored;
     const locale = withKeywords(factsOf(asked, "resolved").Collator ?? language, {
       co,
       kf: caseFirstInTag === caseFirst ? caseFirst : undefined,

@@ -2,6 +2,7 @@
 
 import { unsupported } from "../core/unsupported.js";
 import { boundedCache, required, tableOf } from "./data.js";
+import { indianFields, indianPattern } from "./indian-calendar.js";
 import { inDigits, push, symbolsOf, textOf } from "./parts.js";
 import { Options, chooseLocale, getCanonicalLocales, withKeywords, withoutUndefined } from "./service.js";
 import { FIELD_OF, HOUR_LETTERS, LETTERS, joined, keyOf, patternFor, skeletonOf } from "./skeleton.js";
@@ -98,6 +99,7 @@ function choosePattern(table, { skeleton, dateStyle, timeStyle }, cycle) {
 
 export class DateTimeFormat {
   #base;
+  #calendar;
   #locale;
   #symbols;
   #table;
@@ -115,17 +117,22 @@ export class DateTimeFormat {
     const { base, keywords } = chooseLocale(requested);
     const table = tableOf(base, "calendar");
     const calendar = options.keyword("calendar") ?? keywords.ca ?? table.calendar ?? "gregory";
-    if (calendar !== "gregory") throw unsupported(`The calendar ${calendar}`);
+    if (calendar !== "gregory" && calendar !== "indian") throw unsupported(`The calendar ${calendar}`);
+    this.#calendar = calendar;
     this.#symbols = symbolsOf(base, options.keyword("numberingSystem") ?? keywords.nu);
 
     const [hour12, cycle] = [options.boolean("hour12"), options.oneOf("hourCycle", CYCLES)];
     const inTag = CYCLES.includes(keywords.hc) ? keywords.hc : undefined;
-    this.#cycle = hour12 === undefined ? (cycle ?? inTag ?? table.hourCycle) : hour12 ? "h12" : "h23";
+    // Japan counts twelve hours from 0. Without the region, Node does so only where it chose to show the hour itself.
+    const asksForHour = options.given.hour !== undefined || options.given.timeStyle !== undefined;
+    const twelve = base.endsWith("-JP") || (base === "ja" && !asksForHour) ? "h11" : "h12";
+    this.#cycle = hour12 === undefined ? (cycle ?? inTag ?? table.hourCycle) : hour12 ? twelve : "h23";
     this.#zone = resolveZone(options.string("timeZone"));
     const fields = readFields(options, kind, defaults);
 
     const key = `${base} ${this.#cycle} ${keyOf(fields.skeleton)} ${fields.dateStyle} ${fields.timeStyle}`;
     let pattern = patterns(key, () => choosePattern(table, fields, this.#cycle));
+    if (calendar === "indian") pattern = indianPattern(base, fields.skeleton);
     if (fields.fraction) {
       const fraction = `{${"S".repeat(fields.fraction)}}`;
       if (keyOf(fields.skeleton) === "=") pattern = fraction;
@@ -151,7 +158,7 @@ export class DateTimeFormat {
     const { timeZoneName, ...fields } = dateStyle || timeStyle ? {} : optionsIn(this.#pattern);
     return withoutUndefined({
       locale: this.#locale,
-      calendar: "gregory",
+      calendar: this.#calendar,
       numberingSystem: this.#symbols.system,
       timeZone: this.#zone.shown,
       ...((timeStyle || this.#fields.skeleton.hour) && {
@@ -159,6 +166,7 @@ export class DateTimeFormat {
         hour12: this.#cycle === "h11" || this.#cycle === "h12",
       }),
       ...fields,
+      ...(this.#calendar === "indian" && { era: undefined }),
       fractionalSecondDigits: fraction || undefined,
       timeZoneName,
       dateStyle,
@@ -219,9 +227,10 @@ export class DateTimeFormat {
     const year = local.getUTCFullYear() + 400 * cycles;
     /** @type {import("./parts.js").Part[]} */
     const parts = [];
+    const otherCalendar = this.#calendar === "indian" ? indianFields(local, year) : undefined;
     this.#pieces.forEach((piece, index) => {
       if (index % 2 === 0) push(parts, "literal", piece);
-      else push(parts, FIELD_OF[piece[0]], this.#field(piece, local, year, time));
+      else push(parts, FIELD_OF[piece[0]], otherCalendar?.[piece] ?? this.#field(piece, local, year, time));
     });
     return parts;
   }

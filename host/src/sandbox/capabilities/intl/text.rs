@@ -38,7 +38,8 @@ fn collator(description: &str) -> OpResult<CollatorBorrowed<'static>> {
         _ => Strength::Tertiary,
     });
     options.case_level = (sensitivity == Some("case")).then_some(CaseLevel::On);
-    options.alternate_handling = (words.next() == Some("true")).then_some(AlternateHandling::Shifted);
+    options.alternate_handling =
+        Some(if words.next() == Some("true") { AlternateHandling::Shifted } else { AlternateHandling::NonIgnorable });
     Collator::try_new((&locale).into(), options).map_err(|_| Fault::unsupported(format_args!("Collation for {locale}")))
 }
 
