@@ -2,12 +2,14 @@
 //
 // shims.js is what the sandbox evaluates once, before its snapshot. The default export of js/node/NAME.js is the
 // built-in `node:NAME`, and each file in js/globals/ is run for the globals that it defines.
-// child.cjs is what a Node child runs before its script. absent.txt lists the built-ins that have no shim.
+// child.cjs is what a Node child runs before its script, and interceptor.cjs what it loads for a tape.
+// absent.txt lists the built-ins that have no shim.
 
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { interceptorOptions } from "./js/child/tape/bundling.mjs";
 import { ports } from "./ports/plugin.mjs";
 
 const js = fileURLToPath(new URL("js", import.meta.url));
@@ -64,7 +66,9 @@ await Promise.all([
     format: "iife",
     platform: "neutral",
     mainFields: ["module", "main"],
-    banner: { js: '"use strict"; { let loading = true;' },
+    banner: { js: '"use strict"; { let loading = true; const untapedNow = Date.now;' },
+    // A tape holds the script's readings of the clock, and Node's own are not among them.
+    define: { "Date.now": "untapedNow" },
     footer: { js: "loading = false; }" },
     keepNames: true,
     plugins: [ports(js), shims],
@@ -77,6 +81,7 @@ await Promise.all([
     platform: "node",
     minifyWhitespace: true,
   }),
+  build({ ...common, ...interceptorOptions(packages), outfile: join(out, "interceptor.cjs") }),
 ]);
 
 // To keep names, esbuild renames a closure each time that it is made. After loading, only constructors need that.
@@ -87,10 +92,8 @@ const bundled = readFileSync(join(out, "shims.js"), "utf8");
 if (!bundled.includes(NAMER)) throw new Error("esbuild no longer keeps names as bundle.mjs expects");
 writeFileSync(join(out, "shims.js"), bundled.replace(NAMER, CHEAP_NAMER));
 
-/** These have a file only for what packages touch while they load. */
-const BARELY_THERE = ["dns", "dns/promises", "net", "tls"];
 /** @type {(name: string) => boolean} */
-const isAbsent = (name) => !builtins.includes(name) || BARELY_THERE.includes(name);
+const isAbsent = (name) => !builtins.includes(name);
 const { globalThis: _, ...modules } = JSON.parse(readFileSync(join(js, "core/node-exports.json"), "utf8")).modules;
 const known = Object.keys(modules).map((name) => name.replace("node:", ""));
 writeFileSync(join(out, "absent.txt"), known.filter(isAbsent).join("\n"));

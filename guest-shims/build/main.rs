@@ -14,7 +14,7 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// Names a folder that holds [`PRODUCTS`], for a build with no network or tools.
 const READY_GUEST: &str = "STEPWELL_GUEST";
-const PRODUCTS: [&str; 4] = ["engine.wasm", "shims.js", "child.cjs", "absent.txt"];
+const PRODUCTS: [&str; 5] = ["engine.wasm", "shims.js", "child.cjs", "interceptor.cjs", "absent.txt"];
 
 fn main() {
     if let Err(error) = build() {

@@ -9,6 +9,9 @@ pub const SHIMS_JS: &str = include_str!(concat!(env!("OUT_DIR"), "/shims.js"));
 /// What a Node child runs before its script, as one CommonJS file.
 pub const CHILD_JS: &str = include_str!(concat!(env!("OUT_DIR"), "/child.cjs"));
 
+/// What a Node child loads when a step with a tape first uses the network, as one CommonJS file.
+pub const INTERCEPTOR_JS: &str = include_str!(concat!(env!("OUT_DIR"), "/interceptor.cjs"));
+
 /// A digest of the engine and the shims, for cache keys.
 pub const GUEST_DIGEST: &str = env!("GUEST_DIGEST");
 

@@ -8,5 +8,7 @@ mod platform;
 mod recent;
 pub mod sandbox;
 mod source;
+mod trust;
 
 pub use source::imports::own_files;
+pub use trust::tls_client_config;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::paths::relative_to;
-use crate::policy::check_tool_entry;
+use crate::policy::{Hosts, check_tool_entry};
 use crate::secrets::Vault;
 use crate::{Allow, Backend, ByteSize, NetGrants, Rejection, Runner, Script, codes, echo, entry_reaches, resolve_path};
 
@@ -58,6 +58,7 @@ pub(crate) struct Terms {
     /// Its paths are resolved again for each run, since an earlier step may have moved a link.
     pub(crate) allow: Allow,
     pub(crate) net: NetGrants,
+    pub(crate) connect: NetGrants,
     pub(crate) import_roots: Vec<PathBuf>,
 }
 
@@ -90,7 +91,7 @@ impl Runner {
         let cpu_time = within_cap("cpuTime", cpu_time_ms, 1, "maxCpuTimeMs", limits.max_cpu_time_ms)?;
         let cpu_time = cpu_time.map(Duration::from_millis);
         let max_requests = within_cap("maxRequests", max_requests, 0, "maxRequests", limits.max_requests)?;
-        let (net, tool_servers) = (self.net_grants(&allow)?, self.tool_servers(&allow)?);
+        let ((net, connect), tool_servers) = (self.net_grants(&allow)?, self.tool_servers(&allow)?);
         self.file_grants(&allow)?;
         let (script, import_roots) = match script {
             Script::File(path) if self.brings_file(&path) => {
@@ -114,6 +115,7 @@ impl Runner {
             tool_servers,
             allow,
             net,
+            connect,
             import_roots,
         })))
     }
@@ -226,7 +228,7 @@ impl Runner {
             None => {
                 let name = self.scope.aliases.get(name).map_or(name, String::as_str);
                 self.shared.ceiling.secret(name)?;
-                (&*self.vault, name, self.policy().hosts_of_secret(name).is_some())
+                (&*self.vault, name, self.policy().binding_of_secret(name).is_some())
             }
         };
         if is_bound && backend != Some(Backend::Sandbox) {
@@ -256,9 +258,13 @@ impl Runner {
             .given(given))
     }
 
-    fn net_grants(&self, allow: &Allow) -> Result<NetGrants, Rejection> {
+    /// The grants for HTTP, and those for raw sockets.
+    fn net_grants(&self, allow: &Allow) -> Result<(NetGrants, NetGrants), Rejection> {
+        let grants = |key, entries: &[String], hosts: Hosts<'_>| {
+            each_entry(key, entries, |entry| hosts.admit(entry)).map(|admitted| hosts.grants(admitted))
+        };
         let ceiling = &self.shared.ceiling;
-        Ok(ceiling.net(each_entry("net", &allow.net, |entry| ceiling.host(entry))?))
+        Ok((grants("net", &allow.net, ceiling.net())?, grants("connect", &allow.connect, ceiling.connect())?))
     }
 
     /// The servers that `allow.tools` reaches.

@@ -19,8 +19,10 @@ pub struct Confinement {
     /// Folders whose code files it may import. Empty for inline code.
     pub import_roots: Vec<PathBuf>,
     pub protected: Protected,
-    /// The hosts that it may reach.
+    /// The hosts that it may send HTTP requests to.
     pub net: NetGrants,
+    /// The hosts that it may look up and open raw sockets to.
+    pub connect: NetGrants,
     /// The URL of the policy's proxy. The sandbox uses no other.
     pub proxy: Option<Arc<str>>,
     /// Whether it may learn the machine's name, its kernel and the user's home. A policy that admits Node hides none.

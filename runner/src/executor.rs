@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::codes::row::words;
-use crate::{ByteSize, Confinement, Rejection, codes};
+use crate::{ByteSize, Confinement, Rejection, Traffic, codes};
 
 /// Where a script runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -92,6 +92,9 @@ pub trait Link: Send + Sync + 'static {
     /// The script used a granted access.
     fn used(&self, access: Access);
 
+    /// Where the script's requests and connections are counted and reported.
+    fn traffic(&self) -> &Traffic;
+
     /// The most that the script held above the idle runtime.
     fn peak_memory(&self, peak: ByteSize);
 
@@ -173,6 +176,11 @@ pub enum Access {
     Net {
         host: String,
         port: u16,
+    },
+    /// A raw socket, or with no port a lookup of the name.
+    Connect {
+        host: String,
+        port: Option<u16>,
     },
 }
 

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::detail::{defuse, echo_long};
-use crate::{Code, Detail, Disposition, Json, Kind, Ran, Status, codes, did_you_mean, echo};
+use crate::{Code, Detail, Disposition, Json, Kind, Ran, RequestSummary, Status, codes, did_you_mean, echo};
 
 /// A request that was refused, with nothing run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
@@ -48,6 +48,9 @@ pub struct Failure {
     /// The script's own frames, one a line, with paths relative to the project.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stack: Option<String>,
+    /// The script's last ten HTTP requests, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub requests: Box<Vec<RequestSummary>>,
 }
 
 impl Rejection {
@@ -94,6 +97,7 @@ impl Failure {
             recovery: code.recovery.into(),
             detail: Box::default(),
             stack: None,
+            requests: Box::default(),
         }
     }
 

@@ -23,6 +23,7 @@ mod scope;
 mod secrets;
 mod size;
 mod slots;
+pub mod tape;
 #[cfg(test)]
 mod tests;
 mod tools;
@@ -39,7 +40,9 @@ pub use failure::{Failure, Rejection};
 pub use folders::{cache_dir, config_dir};
 pub use json::{Json, MAX_OUTPUT_BYTES, MAX_OUTPUT_DEPTH, Object, Shape};
 pub use log::{LogSink, RUN_LOG_BYTES, STEP_LOG_BYTES};
-pub use net::{BoundSecret, HostPattern, NetGrants, is_public_address};
+pub use net::{
+    BoundSecret, HostPattern, NetGrants, Place, RequestSummary, TooManyRequests, Totals, Traffic, is_public_address,
+};
 pub use paths::resolve_path;
 pub use policy::{Allow, Limits, Offer, Policy};
 pub use redact::{ScrubStream, Scrubber};

@@ -95,6 +95,9 @@ pub struct ScriptFlags {
     /// Hosts that the sandbox may reach: host, host:port, *.example.com or *
     #[arg(long, value_name = "HOST", value_delimiter = ',')]
     pub allow_net: Vec<String>,
+    /// Hosts that the sandbox may open raw TCP or TLS sockets to, written in the same way
+    #[arg(long, value_name = "HOST", value_delimiter = ',')]
+    pub allow_connect: Vec<String>,
     /// A folder or file that the sandbox may read, relative to the project
     #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
     pub allow_read: Vec<String>,
@@ -114,6 +117,7 @@ impl ScriptFlags {
     pub fn keys(&self) -> Result<Object, Rejection> {
         let grants = [
             ("net", &self.allow_net),
+            ("connect", &self.allow_connect),
             ("read", &self.allow_read),
             ("write", &self.allow_write),
             ("tools", &self.allow_tools),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use stepwell_runner::{Access, Allow, Json, Rejection, Runner, codes};
+use stepwell_runner::{Access, Allow, HostPattern, Json, Rejection, Runner, codes};
 
 use super::text::Written;
 
@@ -23,7 +23,7 @@ pub(super) fn set_ceiling(step: &mut Written, runner: &Runner) -> Result<bool, R
     let mut ceiling = runner.offer().allow;
     if runner.policy().is_local() {
         let loopback = ["localhost", "127.0.0.1", "[::1]"].map(String::from);
-        ceiling = Allow::new(loopback.into(), ceiling.read, ceiling.write);
+        (ceiling.net, ceiling.connect) = (loopback.clone().into(), loopback.into());
     }
     // A tool can do anything, so it is never granted unasked.
     ceiling.tools.clear();
@@ -49,13 +49,22 @@ pub(super) fn granted_tools(step: &Written) -> Vec<String> {
 /// `can_write` says whether a path may be spelled out in a flow. If not, its folder is granted in its place.
 pub(super) fn narrowest(project: &Path, used: &[Access], mut can_write: impl FnMut(&str) -> bool) -> Allow {
     let (mut net, mut read, mut write) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+    let mut connect = BTreeSet::new();
     for access in used {
         let (paths, path) = match access {
             Access::Read(path) => (&mut read, path),
             Access::Write(path) => (&mut write, path),
             Access::Net { host, port } => {
-                let is_bare_ipv6 = host.contains(':') && !host.starts_with('[');
-                net.insert(if is_bare_ipv6 { format!("[{host}]:{port}") } else { format!("{host}:{port}") });
+                net.insert(HostPattern::entry(host, Some(*port)));
+                continue;
+            }
+            Access::Connect { host, port } => {
+                // A grant on any port lets the name be looked up.
+                let is_connected =
+                    |other: &Access| matches!(other, Access::Connect { host: own, port: Some(_) } if own == host);
+                if port.is_some() || !used.iter().any(is_connected) {
+                    connect.insert(HostPattern::entry(host, *port));
+                }
                 continue;
             }
         };
@@ -69,7 +78,7 @@ pub(super) fn narrowest(project: &Path, used: &[Access], mut can_write: impl FnM
         let uncovered = paths.iter().filter(|path| !path.ancestors().skip(1).any(|above| paths.contains(above)));
         uncovered.filter_map(|path| spell(project, path).map(str::to_owned)).collect()
     };
-    Allow::new(net.into_iter().collect(), tops(&read), tops(&write))
+    connect.into_iter().fold(Allow::new(net.into_iter().collect(), tops(&read), tops(&write)), Allow::connect)
 }
 
 fn spell<'a>(project: &Path, path: &'a Path) -> Option<&'a str> {

@@ -4,6 +4,7 @@ import url from "node:url";
 import { checkOutput, describeError } from "../verdict.js";
 import { ask } from "./channel.js";
 import { revealPlace } from "./internals.js";
+import { reportBytes } from "./traffic.js";
 
 /**
  * What becomes of the entry module.
@@ -29,6 +30,7 @@ let fixed = false;
 function fix(verdict) {
   if (fixed) return;
   fixed = true;
+  reportBytes();
   // Packages such as signal-exit hear of the end by wrapping these two.
   const last = node.listenerCount("exit") === 0 && node.emit === ownEmit && node.reallyExit === reallyExit;
   ask("verdict", { verdict: verdict(), last });

@@ -9,6 +9,8 @@ import { hideInternals, restoreCodeCache } from "./internals.js";
 import { installLoader, runEntry, warmFileLoading, warmLoader } from "./loader.js";
 import { keepLogsInOrder } from "./logs.js";
 import { watchMemory } from "./memory.js";
+import { useTape } from "./tape/use.js";
+import { watchTraffic } from "./traffic.js";
 
 /**
  * @typedef {object} Job
@@ -18,6 +20,7 @@ import { watchMemory } from "./memory.js";
  * @property {string} input JSON text.
  * @property {[string, string][]} env What the child was not started with.
  * @property {string[]} host_functions
+ * @property {"record" | "replay" | null} tape
  */
 
 /** Removes what `node --eval` adds, so that the script sees what `node script.mjs` would give it. */
@@ -45,6 +48,7 @@ async function main() {
   restoreCodeCache();
   installLoader();
   keepLogsInOrder();
+  watchTraffic();
   await warmLoader();
   if (ahead) await rehearse();
   undoEval();
@@ -62,6 +66,7 @@ async function main() {
     process.argv = [process.argv[0], job.entry];
     Object.assign(globalThis, { input: JSON.parse(job.input), output: {} });
     defineHostFunctions(job.host_functions);
+    if (job.tape) useTape(job.tape === "replay");
   } catch (error) {
     failToLoad(error);
   }

@@ -1,6 +1,7 @@
 // One step, from its input to its verdict.
 
 import { coded } from "../internal/errors.js";
+import { useTape } from "../tape/sandbox.js";
 import { checkOutput, describeError } from "../verdict.js";
 import { blames, call, start } from "./host.js";
 import { isAlive, runLoop } from "./loop.js";
@@ -121,6 +122,7 @@ function loadInput() {
 function load() {
   const begun = call("step.begin");
   if (begun[1].length > 0) defineHostFunctions(begun[1]);
+  if (begun[2]) useTape();
   try {
     return loadEntry(begun[0]);
   } catch (error) {

@@ -1,9 +1,8 @@
 // One HTTP request and its reply, on the host. `host/src/sandbox/capabilities/net/` is the other end.
 
-import { call, setRef, start } from "../core/host.js";
-
-/** The host's bound on how much of a body one call carries. */
-export const MAX_PIECE = 256 << 10;
+import { call } from "../core/host.js";
+import { rethrowAttempts } from "../net/attempts.js";
+import { Handle, MAX_PIECE } from "../net/handle.js";
 
 /**
  * How many requests may await a reply's head. It is more than the host puts on the wire, and few enough that their
@@ -12,19 +11,34 @@ export const MAX_PIECE = 256 << 10;
 const MAX_AWAITING = 256;
 
 /** @typedef {[name: string, value: string][]} Fields */
-/** @typedef {{ ca?: Uint8Array, unverified: boolean, servername?: string }} Trust */
-/** @typedef {{ host: string, port: number, tls?: Trust, family?: number }} Route */
 /** @typedef {{ chunks: Uint8Array<ArrayBuffer>[], trailers: Fields | null }} Portion Trailers mark a body's end. */
-/** @typedef {{ status: number, reason: string, minor: number, headers: Fields, body: Portion }} Reply */
+
+/**
+ * @typedef {object} Reply
+ * @property {number} status
+ * @property {string} reason
+ * @property {number} minor
+ * @property {Fields} headers
+ * @property {Portion} body
+ * @property {number | null} upgraded The host's number for the connection, if the reply switched protocols.
+ */
+
+/**
+ * @typedef {object} Peer
+ * @property {import("../net/socket.js").Ends} ends
+ * @property {import("../net/tls-socket.js").Secured | null} secured
+ * @property {boolean} reused
+ */
 
 /**
  * @typedef {object} Asked
  * @property {"fetch" | "http"} client
- * @property {Route} route
+ * @property {import("../net/address.js").Route} route
  * @property {string} method
  * @property {string} target
  * @property {Fields} headers
  * @property {boolean} diverted Whether a redirect from another host led here.
+ * @property {number} [over] A connection that the script opened itself.
  */
 
 let awaiting = 0;
@@ -34,35 +48,9 @@ const queue = new Set();
 /** @type {FinalizationRegistry<number>} */
 const abandoned = new FinalizationRegistry((id) => call("net.close", id));
 
-/** @param {unknown} [rejectUnauthorized] */
-export function skipsVerification(rejectUnauthorized) {
-  return rejectUnauthorized === undefined
-    ? process.env.NODE_TLS_REJECT_UNAUTHORIZED === "0"
-    : rejectUnauthorized === false;
-}
-
-/**
- * A failure to connect lists its attempts. Node reports a single one as itself.
- * @param {any} error
- * @returns {never}
- */
-function rethrow(error) {
-  if (!error.attempts) throw error;
-  const errors = error.attempts.map((/** @type {any} */ attempt) =>
-    Object.assign(new Error(`connect ${attempt.code} ${attempt.address}:${attempt.port}`), attempt),
-  );
-  throw errors.length === 1 ? errors[0] : Object.assign(new AggregateError(errors), { code: errors[0].code });
-}
-
-/** Once it is closed, what was pending on it never settles. */
-export class Exchange {
-  /** @type {number | undefined} */
-  #id;
+export class Exchange extends Handle {
   /** The engine holds a registry's token strongly, so the exchange cannot be its own. */
   #token = {};
-  #refed = true;
-  /** @type {Set<Promise<unknown>>} */
-  #pending = new Set();
   /**
    * Gives up its place, in the queue or among those that await a head.
    * @type {(() => void) | undefined}
@@ -79,11 +67,11 @@ export class Exchange {
     return new Promise((resolve, reject) => {
       const begin = () => {
         try {
-          this.#id = call("net.open", asked, body);
+          this.id = call("net.open", asked, body);
         } catch (error) {
           return reject(error);
         }
-        abandoned.register(this, /** @type {number} */ (this.#id), this.#token);
+        abandoned.register(this, /** @type {number} */ (this.id), this.#token);
         awaiting++;
         this.#leave = admitNext;
         resolve();
@@ -94,27 +82,27 @@ export class Exchange {
     });
   }
 
-  /** @returns {Promise<{ address: string | null, reused: boolean }>} */
+  /** @returns {Promise<Peer>} */
   connect() {
-    return this.#start("net.connect").catch(rethrow);
+    return this.start("net.connect").catch(rethrowAttempts);
   }
 
   /** @returns {Promise<void>} fails if the server closes the connection between `connect` and `send` */
   watch() {
-    return this.#start("net.watch");
+    return this.start("net.watch");
   }
 
   /** @returns {Promise<Reply>} */
   send() {
-    return this.#start("net.send").then((reply) => {
+    return this.start("net.send").then((reply) => {
       this.#leavePlace();
       return reply;
-    }, rethrow);
+    }, rethrowAttempts);
   }
 
   /** @returns {Promise<[status: number, headers: Fields] | null>} */
   interim() {
-    return this.#start("net.interim");
+    return this.start("net.interim");
   }
 
   /**
@@ -123,32 +111,26 @@ export class Exchange {
    */
   async write(bytes) {
     for (let at = 0; at < bytes.length; at += MAX_PIECE) {
-      if (!(await this.#start("net.write", bytes.subarray(at, at + MAX_PIECE)))) return false;
+      if (!(await this.start("net.write", bytes.subarray(at, at + MAX_PIECE)))) return false;
     }
     return true;
   }
 
   /** @returns {Promise<boolean>} */
   end() {
-    return this.#start("net.write", null);
+    return this.start("net.write", null);
   }
 
   /** @returns {Promise<Portion>} */
   read() {
-    return this.#start("net.read");
-  }
-
-  /** @param {boolean} refed whether waiting on it keeps the event loop alive */
-  setRef(refed) {
-    this.#refed = refed;
-    for (const promise of this.#pending) setRef(promise, refed);
+    return this.start("net.read");
   }
 
   close() {
-    if (this.#id !== undefined) {
+    if (this.id !== undefined) {
       abandoned.unregister(this.#token);
-      call("net.close", this.#id);
-      this.#id = undefined;
+      call("net.close", this.id);
+      this.id = undefined;
     }
     this.#leavePlace();
   }
@@ -157,25 +139,6 @@ export class Exchange {
     const leave = this.#leave;
     this.#leave = undefined;
     leave?.();
-  }
-
-  /**
-   * @param {string} name
-   * @param {unknown[]} args
-   * @returns {Promise<any>}
-   */
-  #start(name, ...args) {
-    return new Promise((resolve, reject) => {
-      if (this.#id === undefined) return;
-      const promise = start(name, this.#id, ...args);
-      if (!this.#refed) setRef(promise, false);
-      this.#pending.add(promise);
-      const settle = (/** @type {(value: unknown) => void} */ finish) => (/** @type {unknown} */ value) => {
-        this.#pending.delete(promise);
-        if (this.#id !== undefined) finish(value);
-      };
-      promise.then(settle(resolve), settle(reject));
-    });
   }
 }
 

@@ -1,5 +1,8 @@
-// `node:dns`. The loader stubs every function; packages take `promises` apart as they load, so it must be real.
+// `node:dns`: `lookup`. The loader stubs the queries.
 
+import { getDefaultResultOrder, lookup, resolverThatFails, setDefaultResultOrder } from "../net/lookup.js";
 import promises from "./dns/promises.js";
 
-export default { promises };
+const Resolver = resolverThatFails((error, args) => process.nextTick(args.at(-1), error));
+
+export default { lookup, Resolver, getDefaultResultOrder, setDefaultResultOrder, promises };

@@ -1,24 +1,31 @@
-// `node:net`: only the tests on addresses, which HTTP clients use. The loader stubs the sockets.
+// `node:net`: the client. A sandboxed script cannot listen, so the loader stubs the server.
 
-const BYTE = /^(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)$/;
+import { validateBoolean, validateInt32 } from "../internal/errors.js";
+import { isIP, isIPv4, isIPv6 } from "../net/address.js";
+import { connect, Socket } from "../net/socket.js";
 
-/** @param {unknown} input */
-function isIPv4(input) {
-  const bytes = `${input}`.split(".");
-  return bytes.length === 4 && bytes.every((byte) => BYTE.test(byte));
-}
+// The host tries each address of a name in turn whatever these say. Packages read and set them as they load.
+let autoSelectFamily = true;
+let attemptTimeout = 250;
 
-/** @param {unknown} input */
-function isIPv6(input) {
-  const address = `${input}`.replace(/%[\da-z.:-]+$/i, "");
-  // An IPv4 address at the end stands for two groups.
-  const halves = address.replace(/(?<=:)[\d.]+$/, (end) => (isIPv4(end) ? "0:0" : end)).split("::");
-  const groups = halves.flatMap((half) => (half === "" ? [] : half.split(":")));
-  const complete = halves.length === 1 ? groups.length === 8 : halves.length === 2 && groups.length < 8;
-  return complete && groups.every((group) => /^[\da-f]{1,4}$/i.test(group));
-}
-
-/** @param {unknown} input */
-const isIP = (input) => (isIPv4(input) ? 4 : isIPv6(input) ? 6 : 0);
-
-export default { isIP, isIPv4, isIPv6 };
+export default {
+  connect,
+  createConnection: connect,
+  isIP,
+  isIPv4,
+  isIPv6,
+  Socket,
+  Stream: Socket,
+  getDefaultAutoSelectFamily: () => autoSelectFamily,
+  /** @param {boolean} value */
+  setDefaultAutoSelectFamily(value) {
+    validateBoolean(value, "value");
+    autoSelectFamily = value;
+  },
+  getDefaultAutoSelectFamilyAttemptTimeout: () => attemptTimeout,
+  /** @param {number} value */
+  setDefaultAutoSelectFamilyAttemptTimeout(value) {
+    validateInt32(value, "value", 1);
+    attemptTimeout = Math.max(value, 10);
+  },
+};

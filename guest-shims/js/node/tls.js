@@ -1,18 +1,10 @@
-// `node:tls`. The loader stubs it all, but for one thing that HTTP clients do as they load.
+// `node:tls`: the client. The handshake and the encryption are the host's.
 
-import { unsupportedFunction } from "../core/unsupported.js";
+import { checkServerIdentity } from "../net/certificate.js";
+import { connect, TLSSocket } from "../net/tls-socket.js";
+import { defaults, SecureContext } from "../net/trust.js";
 
-/**
- * http2-wrapper, which got imports, makes one only to find the class of its inner stream. So one can be made, and
- * every use of it throws.
- */
-class TLSSocket {
-  _handle = { _parentWrap: { constructor: unsupportedFunction("tls.TLSSocket") } };
-}
+/** @param {object} [options] */
+const createSecureContext = (options) => new SecureContext(options);
 
-for (const name of ["connect", "destroy", "end", "on", "once", "pipe", "read", "write"]) {
-  const value = unsupportedFunction(`tls.TLSSocket.${name}`);
-  Object.defineProperty(TLSSocket.prototype, name, { value, writable: true, configurable: true });
-}
-
-export default { TLSSocket };
+export default Object.assign(defaults, { checkServerIdentity, connect, createSecureContext, SecureContext, TLSSocket });

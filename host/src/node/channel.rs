@@ -7,29 +7,49 @@ use std::path::PathBuf;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use stepwell_runner::Verdict;
+use stepwell_runner::tape::Note;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 
+use super::traffic::Event;
+
 /// Well above the largest verdict: a million UTF-16 units, each up to three bytes or escaped twice.
 const MAX_LINE: usize = 16 << 20;
 
-/// What a child sends. All but `Call` then wait for an answer.
-#[derive(Debug, Deserialize)]
+/// What a child sends. All but `Call`, `Traffic` and `Note` then wait for an answer.
+#[derive(Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Message {
     /// Answered with the [`Assignment`].
-    Ready { pid: i32, version: String },
+    Ready {
+        pid: i32,
+        version: String,
+    },
     /// Answered once the log pipes are empty.
     Drain(()),
     /// Answered with this TypeScript file as JavaScript.
     Strip(PathBuf),
     /// Answered on the socket for replies, when the function returns.
-    Call { id: u64, name: String, argument: String },
+    Call {
+        id: u64,
+        name: String,
+        argument: String,
+    },
+    Traffic(Event),
+    /// For the step's tape.
+    Note(Note),
+    /// Answered with what a replayed step read of the clock and of randomness.
+    Chance(()),
+    /// Answered with the source of the interceptor, which only a step with a tape has use for.
+    Interceptor(()),
     /// Never answered.
     OutOfMemory(()),
     /// `last` says that no exit handler will follow.
-    Verdict { verdict: Verdict, last: bool },
+    Verdict {
+        verdict: Verdict,
+        last: bool,
+    },
 }
 
 /// The `Job` of `guest-shims/js/child/main.js`.
@@ -41,6 +61,8 @@ pub struct Assignment<'a> {
     pub input: &'a str,
     pub env: &'a [&'a (String, String)],
     pub host_functions: &'a [String],
+    /// `record` or `replay`.
+    pub tape: Option<&'static str>,
 }
 
 /// Lines that arrive. `next` can be dropped half way and called again.

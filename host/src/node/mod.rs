@@ -15,6 +15,7 @@ mod runtime;
 mod session;
 mod spares;
 mod supervised;
+mod traffic;
 
 pub use backend::NodeBackend;
 pub use supervised::Supervised;

@@ -16,6 +16,7 @@ use super::child::{Child, Exit, Reaper, signal_name};
 use super::logs::Logs;
 use super::memory::{self, Gauge};
 use super::runtime;
+use super::traffic::{self, Requests};
 use crate::account::Account;
 use crate::source::{SourceError, typescript};
 
@@ -45,6 +46,7 @@ pub struct Session<'a> {
     replies: Outbox,
     calls: FuturesUnordered<BoxFuture<'a, (u64, Result<String, String>)>>,
     stripping: FuturesUnordered<BoxFuture<'a, Result<Result<String, SourceError>, String>>>,
+    requests: Requests,
     started: bool,
     group: Option<Pid>,
     gauge: Option<Gauge>,
@@ -74,6 +76,7 @@ impl<'a> Session<'a> {
             answers,
             calls: FuturesUnordered::new(),
             stripping: FuturesUnordered::new(),
+            requests: Requests::default(),
             started: false,
             group: None,
             gauge: None,
@@ -149,6 +152,14 @@ impl<'a> Session<'a> {
                 self.answers.post(&());
             }
             Message::Strip(path) => self.stripping.push(Box::pin(strip_file(path, self.task.account))),
+            Message::Traffic(event) => event.report(self.task.account.link.traffic()),
+            Message::Note(note) => self.requests.note(self.task.account.link.traffic(), note),
+            Message::Chance(()) => self.answers.post(&traffic::chance(self.task.account.link.traffic())),
+            Message::Interceptor(()) => self.answers.post(&stepwell_guest_shims::INTERCEPTOR_JS),
+            Message::Call { id, name, argument } if self.calls.len() < MAX_CALLS && name == traffic::ANSWER => {
+                let answer = self.requests.answer(self.task.account.link.traffic(), &argument);
+                self.calls.push(Box::pin(async move { (id, answer.await) }));
+            }
             Message::Call { id, name, argument }
                 if self.calls.len() < MAX_CALLS && self.task.job.host_functions.contains(&name) =>
             {
@@ -192,6 +203,7 @@ impl<'a> Session<'a> {
             input: &job.input_json,
             env,
             host_functions: &job.host_functions,
+            tape: traffic::tape_mode(account.link.traffic()),
         });
         self.started = true;
         account.link.started();

@@ -9,6 +9,8 @@ codes! {
     INVALID_VALUE = rejected("invalid_value", 400, FixRequest, "Change the value as the message says.");
     /// Text that must be JSON is not, or is nested too deeply.
     JSON_INVALID = rejected("json_invalid", 400, FixRequest, "Fix the JSON at the line and column given.");
+    /// A tape cannot be read, is damaged, or is from a newer Stepwell.
+    TAPE_INVALID = rejected("tape_invalid", 400, FixRequest, "Name a file that `--tape` wrote, or record a new one.");
     /// `backend` names no backend.
     BACKEND_INVALID = rejected("backend_invalid", 400, FixRequest, "Set `backend` to `sandbox` or `node`.");
     /// `timeout` is not a whole number of milliseconds, from 1.

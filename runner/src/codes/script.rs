@@ -27,6 +27,9 @@ codes! {
     /// The script used an API that the sandbox lacks.
     UNSUPPORTED_API = script("unsupported_api", Runtime, Yes, Inspect,
         "If you trust the script, run it with `backend: node`; otherwise do without this API.");
+    /// In a replay, the step made a request or a call that is not on the tape. It was not sent.
+    TAPE_MISMATCH = script("tape_mismatch", Runtime, Yes, Inspect,
+        "If the change is meant, record a new tape with `--tape`; otherwise undo it.");
     /// The script exited with a code other than zero.
     NONZERO_EXIT = script("nonzero_exit", Exit, Yes, Inspect, "Read the log to learn why the script exited.");
     /// The script ran past its `timeout`.

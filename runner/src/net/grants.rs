@@ -3,8 +3,12 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use super::{HostPattern, is_public_address};
-use crate::{Rejection, Secret};
+use crate::codes::row::words;
+use crate::{Rejection, Secret, codes};
 
 /// The hosts that one step may reach. The default reaches none. A `host` is as a URL has it.
 #[derive(Clone, Debug, Default)]
@@ -44,8 +48,55 @@ impl NetGrants {
         self.matching(host, port).any(|grant| grant.named || is_public_address(address))
     }
 
+    /// Whether some grant matches the host, on whatever port.
+    pub fn grants_any_port(&self, host: &str) -> bool {
+        self.all().any(|grant| grant.pattern.matches_host(host))
+    }
+
+    /// Whether the host may be reached at `address` on some port.
+    pub fn may_resolve_to(&self, host: &str, address: IpAddr) -> bool {
+        self.all().any(|grant| grant.pattern.matches_host(host) && (grant.named || is_public_address(address)))
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Grant> {
+        self.0.as_deref().unwrap_or_default().iter()
+    }
+
     fn matching(&self, host: &str, port: u16) -> impl Iterator<Item = &Grant> {
-        self.0.as_deref().unwrap_or_default().iter().filter(move |grant| grant.pattern.matches(host, port))
+        self.all().filter(move |grant| grant.pattern.matches(host, port))
+    }
+}
+
+/// A part of a request into which a bound secret may be put.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Place {
+    /// The value of a header, or the credentials of Basic auth.
+    Header,
+    /// The URL's query.
+    Query,
+    /// The body.
+    Body,
+}
+words!(Place { Header => "header", Query => "query", Body => "body" });
+
+impl Place {
+    pub const ALL: [Self; 3] = [Self::Header, Self::Query, Self::Body];
+    /// The places of a secret that lists none.
+    pub const DEFAULT: &[Self] = &[Self::Header];
+
+    pub(crate) fn without_hosts() -> Rejection {
+        Rejection::new(codes::INVALID_VALUE, "`in` needs `hosts`, without which scripts get the value")
+            .recovery("Add the `hosts` that the secret may be sent to.")
+    }
+}
+
+impl std::str::FromStr for Place {
+    type Err = Rejection;
+
+    fn from_str(name: &str) -> Result<Self, Rejection> {
+        let known = Self::ALL.into_iter().find(|place| place.as_str() == name);
+        known.ok_or_else(|| Rejection::not_among(codes::INVALID_VALUE, "place", name, &Self::ALL.map(Self::as_str)))
     }
 }
 
@@ -57,6 +108,8 @@ pub struct BoundSecret {
     pub stand_in: String,
     pub value: Secret,
     pub hosts: Vec<HostPattern>,
+    /// Where in a request to those hosts it may stand.
+    pub places: Vec<Place>,
 }
 
 impl BoundSecret {

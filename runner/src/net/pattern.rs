@@ -1,4 +1,4 @@
-//! An entry of `net` or `hosts`.
+//! An entry of `net`, `connect` or `hosts`.
 
 use std::borrow::Cow;
 use std::str::FromStr;
@@ -24,6 +24,13 @@ enum Host {
 }
 
 impl HostPattern {
+    /// The entry that names exactly this host, and this port if there is one.
+    pub fn entry(host: &str, port: Option<u16>) -> String {
+        let is_bare_v6 = host.contains(':') && !host.starts_with('[');
+        let port = port.map(|port| format!(":{port}")).unwrap_or_default();
+        if is_bare_v6 { format!("[{host}]{port}") } else { format!("{host}{port}") }
+    }
+
     /// A host or a domain that a secret can be bound to. Bound to every host, it would be bound to none.
     pub(crate) fn for_secret(entry: &str) -> Result<Self, Rejection> {
         let pattern: Self = entry.parse()?;
@@ -39,6 +46,10 @@ impl HostPattern {
     /// Whether it matches a URL's host and port.
     pub fn matches(&self, host: &str, port: u16) -> bool {
         canonical(host).is_some_and(|host| self.covers(&Self { host: Host::Exact(host), port: Some(port) }))
+    }
+
+    pub(super) fn matches_host(&self, host: &str) -> bool {
+        self.matches(host, self.port.unwrap_or_default())
     }
 
     /// Whether it matches all that `other` does.

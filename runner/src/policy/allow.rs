@@ -11,6 +11,9 @@ pub struct Allow {
     /// Hosts: `host`, `host:port`, `*.example.com` or `*`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub net: Vec<String>,
+    /// Hosts to open raw TCP or TLS sockets to, written as for `net`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub connect: Vec<String>,
     /// Folders or single files to read, relative to the project.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub read: Vec<String>,
@@ -26,6 +29,7 @@ impl Allow {
     /// Each key, what one of its entries is, and its meaning.
     pub const KEYS: &[(&str, &str, &str)] = &[
         ("net", "a host", "Hosts: host, host:port, *.example.com or *."),
+        ("connect", "a host", "Hosts for raw TCP and TLS sockets, written as for net."),
         ("read", "a path", "Folders or files to read, relative to the project."),
         ("write", "a path", "Folders or files to write, relative to the project."),
         ("tools", "SERVER/TOOL", "Tools to call: SERVER/TOOL, which may end in *."),
@@ -40,6 +44,13 @@ impl Allow {
     #[must_use]
     pub fn net(mut self, host: impl Into<String>) -> Self {
         self.net.push(host.into());
+        self
+    }
+
+    /// Adds a host to open raw sockets to.
+    #[must_use]
+    pub fn connect(mut self, host: impl Into<String>) -> Self {
+        self.connect.push(host.into());
         self
     }
 
@@ -68,6 +79,7 @@ impl Allow {
     pub fn list_mut(&mut self, key: &str) -> Option<&mut Vec<String>> {
         match key {
             "net" => Some(&mut self.net),
+            "connect" => Some(&mut self.connect),
             "read" => Some(&mut self.read),
             "write" => Some(&mut self.write),
             "tools" => Some(&mut self.tools),

@@ -74,21 +74,14 @@ impl Ceiling {
         Err(denied(what, &shown(asked), key).admitted(within.iter().map(|folder| shown(folder))))
     }
 
-    pub(crate) fn host(&self, entry: &str) -> Result<HostPattern, Rejection> {
-        let asked = entry.parse()?;
-        if self.policy.local || self.policy.net.iter().any(|admitted| admitted.covers(&asked)) {
-            return Ok(asked);
-        }
-        Err(denied("the host", entry, "allow.net").admitted(self.policy.net.iter().map(ToString::to_string)))
+    /// The hosts that HTTP requests may go to.
+    pub(crate) fn net(&self) -> Hosts<'_> {
+        Hosts { key: "allow.net", admitted: (!self.policy.local).then_some(&self.policy.net) }
     }
 
-    /// The grants for hosts that [`Ceiling::host`] has admitted.
-    pub(crate) fn net(&self, hosts: Vec<HostPattern>) -> NetGrants {
-        NetGrants::new(hosts, |asked| self.names_exactly(asked))
-    }
-
-    pub(crate) fn names_exactly(&self, host: &HostPattern) -> bool {
-        self.policy.local || self.policy.net.iter().any(|admitted| admitted.is_exact() && admitted.covers(host))
+    /// The hosts that raw sockets may go to.
+    pub(crate) fn connect(&self) -> Hosts<'_> {
+        Hosts { key: "allow.connect", admitted: (!self.policy.local).then_some(&self.policy.connect) }
     }
 
     pub(crate) fn variable(&self, name: &str) -> Result<(), Rejection> {
@@ -126,6 +119,34 @@ impl Ceiling {
         }
         let admitted = self.policy.callbacks.iter().map(ToString::to_string);
         Err(denied("callbacks to", &format!("{host}:{port}"), "callbacks").admitted(admitted))
+    }
+}
+
+/// One of a policy's lists of hosts.
+pub(crate) struct Hosts<'a> {
+    key: &'static str,
+    /// `None` admits every host, and counts as naming each.
+    admitted: Option<&'a Vec<HostPattern>>,
+}
+
+impl Hosts<'_> {
+    pub(crate) fn admit(&self, entry: &str) -> Result<HostPattern, Rejection> {
+        let asked = entry.parse()?;
+        match self.admitted {
+            Some(admitted) if !admitted.iter().any(|pattern| pattern.covers(&asked)) => {
+                Err(denied("the host", entry, self.key).admitted(admitted.iter().map(ToString::to_string)))
+            }
+            _ => Ok(asked),
+        }
+    }
+
+    /// The grants for hosts that [`Hosts::admit`] has admitted.
+    pub(crate) fn grants(&self, hosts: Vec<HostPattern>) -> NetGrants {
+        NetGrants::new(hosts, |asked| self.names_exactly(asked))
+    }
+
+    pub(crate) fn names_exactly(&self, host: &HostPattern) -> bool {
+        self.admitted.is_none_or(|admitted| admitted.iter().any(|pattern| pattern.is_exact() && pattern.covers(host)))
     }
 }
 

@@ -5,10 +5,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::limits::SETTINGS;
+use super::rules::Binding;
 use super::{Limits, Policy};
 use crate::secrets::check_name;
 use crate::yaml::{self, Field};
-use crate::{HostPattern, Rejection, codes, echo, resolve_path};
+use crate::{HostPattern, Place, Rejection, codes, echo, resolve_path};
 
 pub(super) fn read_policy(path: &Path) -> Result<Policy, Rejection> {
     let text = yaml::read_text(path).map_err(|error| match error.kind() {
@@ -54,23 +55,32 @@ pub(super) fn parse_policy(text: &str) -> Result<Policy, Rejection> {
         ..Policy::strict()
     };
     if let Some(allow) = keys.get("allow") {
-        let keys = allow.fields(&["net", "read", "write"])?;
+        let keys = allow.fields(&["net", "connect", "read", "write"])?;
         policy.net = each_or_none(keys.get("net"), str::parse)?;
+        policy.connect = each_or_none(keys.get("connect"), str::parse)?;
         policy.read = each_or_none(keys.get("read"), path)?;
         policy.write = each_or_none(keys.get("write"), path)?;
     }
     if let Some(secrets) = keys.get("secrets") {
         for (name, field) in secrets.entries()? {
             check_name(name).map_err(|rejection| field.place(rejection))?;
-            policy.secrets.insert(name.to_owned(), bound_hosts(&field)?);
+            policy.secrets.insert(name.to_owned(), binding(&field)?);
         }
     }
     Ok(policy)
 }
 
 /// `hosts:` with nothing after it binds the secret to no host. Read as absent, it would hand out the real value.
-fn bound_hosts(secret: &Field<'_>) -> Result<Option<Vec<HostPattern>>, Rejection> {
-    secret.fields(&["hosts"])?.written("hosts").map(|hosts| each(&hosts, HostPattern::for_secret)).transpose()
+fn binding(secret: &Field<'_>) -> Result<Option<Binding>, Rejection> {
+    let keys = secret.fields(&["hosts", "in"])?;
+    let Some(hosts) = keys.written("hosts") else {
+        return keys.written("in").map_or(Ok(None), |places| Err(places.place(Place::without_hosts())));
+    };
+    let places = keys.written("in").map(|places| each(&places, str::parse)).transpose()?;
+    Ok(Some(Binding {
+        hosts: each(&hosts, HostPattern::for_secret)?,
+        places: places.unwrap_or_else(|| Place::DEFAULT.into()),
+    }))
 }
 
 fn limits(scripts: Option<Field<'_>>) -> Result<Limits, Rejection> {

@@ -9,7 +9,7 @@ mod rules;
 mod schema;
 
 pub use allow::Allow;
-pub(crate) use ceiling::Ceiling;
+pub(crate) use ceiling::{Ceiling, Hosts};
 pub(crate) use file::tool as check_tool_entry;
 pub use limits::Limits;
 pub use offer::Offer;

@@ -23,9 +23,11 @@ impl Runner {
         let mut allow = Allow::default();
         if policy.local {
             allow.net = ["*", "localhost", "127.0.0.1", "[::1]"].map(String::from).into();
+            allow.connect = allow.net.clone();
             allow = allow.read(".").write(".").tool("*");
         } else {
             allow.net = policy.net.iter().map(ToString::to_string).collect();
+            allow.connect = policy.connect.iter().map(ToString::to_string).collect();
             (allow.read, allow.write, allow.tools) = (policy.read.clone(), policy.write.clone(), policy.tools.clone());
         }
         let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Limits, file};
-use crate::{Backend, HostPattern, Rejection, config_dir};
+use crate::{Backend, HostPattern, Place, Rejection, config_dir};
 
 /// The ceiling on what a step may ask for. The default is [`Policy::strict`].
 #[derive(Clone, Debug, Default)]
@@ -18,16 +18,24 @@ pub struct Policy {
     /// `None` is the project.
     pub(super) roots: Option<Vec<String>>,
     pub(super) net: Vec<HostPattern>,
+    pub(super) connect: Vec<HostPattern>,
     pub(super) read: Vec<String>,
     pub(super) write: Vec<String>,
     pub(super) env: Vec<String>,
-    /// Each secret, with the hosts that it is bound to, if it is.
-    pub(super) secrets: BTreeMap<String, Option<Vec<HostPattern>>>,
+    /// Each secret, with what it is bound to, if it is.
+    pub(super) secrets: BTreeMap<String, Option<Binding>>,
     pub(super) tools: Vec<String>,
     /// The hosts that a request may name for its callbacks.
     pub(super) callbacks: Vec<HostPattern>,
     pub(super) proxy: Option<Arc<str>>,
     pub(super) limits: Limits,
+}
+
+/// Where a bound secret may be sent.
+#[derive(Clone, Debug)]
+pub(crate) struct Binding {
+    pub(crate) hosts: Vec<HostPattern>,
+    pub(crate) places: Vec<Place>,
 }
 
 impl Policy {
@@ -93,7 +101,7 @@ impl Policy {
         self.local || self.secrets.contains_key(name)
     }
 
-    pub(crate) fn hosts_of_secret(&self, name: &str) -> Option<&[HostPattern]> {
-        self.secrets.get(name)?.as_deref()
+    pub(crate) fn binding_of_secret(&self, name: &str) -> Option<&Binding> {
+        self.secrets.get(name)?.as_ref()
     }
 }

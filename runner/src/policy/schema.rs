@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::Policy;
 use super::limits::SETTINGS;
-use crate::Backend;
+use crate::{Backend, Place};
 
 const DIALECT: &str = "https://json-schema.org/draft/2020-12/schema";
 
@@ -15,6 +15,11 @@ impl Policy {
             "A secret that steps may ask for.",
             json!({
                 "hosts": texts("Binds it: scripts get a stand-in, and only these hosts get the value."),
+                "in": {
+                    "description": "Where in a request a bound secret may stand. The default is header.",
+                    "type": "array",
+                    "items": { "enum": Place::ALL },
+                },
             }),
         );
         let properties = json!({
@@ -26,6 +31,7 @@ impl Policy {
             "roots": texts("Where named flows, scripts and recordings may lie. The default is the project."),
             "allow": object("A step may ask for these grants, or for less.", json!({
                 "net": texts("Hosts: host, host:port, *.example.com or *."),
+                "connect": texts("Hosts for raw TCP and TLS sockets, written as for net."),
                 "read": texts("Folders or files, relative to the project."),
                 "write": texts("Folders or files, relative to the project."),
             })),

@@ -51,6 +51,11 @@ impl Scrubber {
         Self(Some(layers.into()))
     }
 
+    /// Each secret that it masks, with its name.
+    pub(crate) fn secrets(&self) -> Vec<(String, Secret)> {
+        self.layers().iter().flat_map(|layer| layer.secrets.iter().cloned()).collect()
+    }
+
     /// Whether it has no secrets, and so changes nothing.
     pub fn is_empty(&self) -> bool {
         self.0.is_none()

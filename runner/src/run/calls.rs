@@ -7,13 +7,14 @@ use tokio::sync::Semaphore;
 use super::Run;
 use crate::admission::Terms;
 use crate::tools::entry_covers;
-use crate::{Json, MAX_OUTPUT_BYTES, echo, split_tool_name};
+use crate::{Json, MAX_OUTPUT_BYTES, Traffic, echo, split_tool_name};
 
 /// Bounds the answers that the host holds for one step. More calls wait their turn.
 const MAX_TOOL_CALLS: usize = 8;
 
 pub(super) struct Calls {
     pub(super) run: Run,
+    pub(super) traffic: Traffic,
     terms: Arc<Terms>,
     tool_turns: Semaphore,
     /// The first tool that the script was refused.
@@ -21,8 +22,8 @@ pub(super) struct Calls {
 }
 
 impl Calls {
-    pub(super) fn new(run: Run, terms: Arc<Terms>) -> Self {
-        Self { run, terms, tool_turns: Semaphore::new(MAX_TOOL_CALLS), denied: OnceLock::new() }
+    pub(super) fn new(run: Run, terms: Arc<Terms>, traffic: Traffic) -> Self {
+        Self { run, traffic, terms, tool_turns: Semaphore::new(MAX_TOOL_CALLS), denied: OnceLock::new() }
     }
 
     /// A name with a slash is `SERVER/TOOL`. Both it and the argument come from the guest, and the error is a message
@@ -40,7 +41,11 @@ impl Calls {
         let answer = if name.contains('/') {
             self.tool(name, argument).await
         } else {
-            let result = runner.scope.host_functions.call(name, argument).await;
+            let live = runner.scope.host_functions.call(name, argument.clone());
+            let result = match self.traffic.track() {
+                Some(track) => Box::pin(track.host_function(name, &argument, live)).await,
+                None => live.await,
+            };
             result.and_then(|json| if json.as_json().len() > max_bytes { Err(too_large("result")) } else { Ok(json) })
         };
         // The script has only stand-ins for bound secrets, whoever else may know their values.
@@ -61,9 +66,13 @@ impl Calls {
         let call = async {
             let tools = self.run.runner().tools()?;
             tools.connect(server).await?;
-            tools.call(server, tool, args).await
+            tools.call(server, tool, args.clone()).await
         };
-        match call.await {
+        let reply = match self.traffic.track() {
+            Some(track) => Box::pin(track.tool(name, &args, call)).await,
+            None => call.await,
+        };
+        match reply {
             Ok(reply) if reply.is_error => Err(format!("the tool {} failed: {}", echo(name), reply.value.to_text())),
             Ok(reply) => Ok(reply.value),
             Err(crate::Rejection { message, .. }) => Err(message),

@@ -10,9 +10,11 @@ use crate::detail::echo_long;
 use crate::json::{OutputFault, parse_output};
 use crate::log::head_of;
 use crate::paths::relative_to;
+use crate::policy::Hosts;
 use crate::slots::cancelled_before_start;
 use crate::{
-    Access, Code, Ending, Failure, Json, MAX_OUTPUT_DEPTH, Ran, Runner, Script, Scrubber, Thrown, Verdict, codes,
+    Access, Code, Ending, Failure, HostPattern, Json, MAX_OUTPUT_DEPTH, NetGrants, Ran, Runner, Script, Scrubber,
+    Thrown, Verdict, codes,
 };
 
 /// The most bytes in a reason, and in a stack.
@@ -177,12 +179,12 @@ impl Classifier<'_> {
             Access::Read(path) => ("read", shown(path), ceiling.read(path, path).is_ok()),
             Access::Write(path) => ("write", shown(path), ceiling.write(path, path).is_ok()),
             Access::Net { host, port } => {
-                let bare_v6 = host.contains(':') && !host.starts_with('[');
-                let entry = if bare_v6 { format!("[{host}]:{port}") } else { format!("{host}:{port}") };
-                // A host that was granted and still denied is not public, so the policy too must name it exactly.
-                let granted = self.terms.net.grants(host, *port);
-                let admitted = ceiling.host(&entry).is_ok_and(|asked| !granted || ceiling.names_exactly(&asked));
+                let (entry, admitted) = host_entry(host, Some(*port), &self.terms.net, &ceiling.net());
                 ("net", entry, admitted)
+            }
+            Access::Connect { host, port } => {
+                let (entry, admitted) = host_entry(host, *port, &self.terms.connect, &ceiling.connect());
+                ("connect", entry, admitted)
             }
         };
         self.needs_grant(thrown, key, &entry, admitted)
@@ -214,6 +216,15 @@ impl Classifier<'_> {
         let kept = head_of(&text, MAX_TEXT);
         if cut || kept.len() < text.len() { format!("{kept}...") } else { text }
     }
+}
+
+/// The entry that would grant a host, and whether the policy would admit it.
+fn host_entry(host: &str, port: Option<u16>, grants: &NetGrants, ceiling: &Hosts<'_>) -> (String, bool) {
+    let entry = HostPattern::entry(host, port);
+    // A host that was granted and still denied is not public, so the policy too must name it exactly.
+    let granted = port.map_or_else(|| grants.grants_any_port(host), |port| grants.grants(host, port));
+    let admitted = ceiling.admit(&entry).is_ok_and(|asked| !granted || ceiling.names_exactly(&asked));
+    (entry, admitted)
 }
 
 /// The file, line and column of the first frame that is not in a package, or else of the first of all.

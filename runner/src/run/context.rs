@@ -69,12 +69,17 @@ impl Run {
 
     /// What masks this run's secrets, as they stand now.
     pub fn scrubber(&self) -> Scrubber {
+        self.secrets_scrubber().and(&self.masks().scrubber)
+    }
+
+    /// The same without what scripts have passed to `mask()`.
+    pub(crate) fn secrets_scrubber(&self) -> Scrubber {
         let (own, brought) = (self.given().scrubber.clone(), self.brought().map(|it| it.scrubber.clone()));
-        own.and(&brought.unwrap_or_default()).and(&self.masks().scrubber)
+        own.and(&brought.unwrap_or_default())
     }
 
     /// The secrets whose stand-ins the run has been given.
-    pub(super) fn bound_secrets(&self) -> Vec<BoundSecret> {
+    pub(crate) fn bound_secrets(&self) -> Vec<BoundSecret> {
         let own = self.given().clone();
         [own].into_iter().chain(self.brought()).flat_map(|given| given.bound.clone()).collect()
     }

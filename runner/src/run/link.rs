@@ -14,7 +14,7 @@ use super::calls::Calls;
 use crate::json::parse_output;
 use crate::log::Capture;
 use crate::slots::Slot;
-use crate::{Access, ByteSize, Json, Link, Stream};
+use crate::{Access, ByteSize, Json, Link, Stream, Traffic};
 
 /// Bounds the memory that the list of accesses takes.
 const MAX_ACCESS_BYTES: usize = 1 << 20;
@@ -133,10 +133,14 @@ impl Link for StepLink {
             gathered.access_bytes += size_of::<Access>()
                 + match &access {
                     Access::Read(path) | Access::Write(path) => path.as_os_str().len(),
-                    Access::Net { host, .. } => host.len(),
+                    Access::Net { host, .. } | Access::Connect { host, .. } => host.len(),
                 };
             gathered.accesses.insert(access);
         }
+    }
+
+    fn traffic(&self) -> &Traffic {
+        &self.calls.traffic
     }
 
     fn peak_memory(&self, peak: ByteSize) {

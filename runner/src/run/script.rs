@@ -16,9 +16,10 @@ use super::{Outcome, Output, Run, Usage};
 use crate::admission::Terms;
 use crate::log::Capture;
 use crate::paths::relative_to;
+use crate::tape::Track;
 use crate::{
-    Admitted, Backend, ByteSize, Confinement, Failure, Job, Json, LogSink, Rejection, Script, Status, check_variable,
-    codes,
+    Admitted, Backend, ByteSize, Confinement, Failure, Job, Json, LogSink, Rejection, Script, Status, Totals, Traffic,
+    check_variable, codes,
 };
 
 /// What a step may write if its private folder is all that it can write to. That folder may lie in memory.
@@ -36,6 +37,8 @@ pub struct Call {
     pub on_log: Option<LogSink>,
     /// Lets a sandbox step's write grants make new files, and not change or delete one that exists.
     pub keeps_existing_files: bool,
+    /// Where the step is recorded, or what it is replayed from.
+    pub track: Option<Track>,
 }
 
 impl Call {
@@ -80,6 +83,7 @@ impl Run {
 
         let began = Instant::now();
         let capture = Capture::new(&self.scrubber(), call.on_log.take(), budget);
+        let traffic = Traffic::new(terms.max_requests.filter(|_| backend == Backend::Sandbox), call.track.take());
         let mut job = self.job(terms, call).await.map_err(Rejection::into_failure)?;
         let mut folder = None;
         if let Some(files) = &runner.scope.files {
@@ -87,14 +91,22 @@ impl Run {
             move_into(&mut job, folder.insert(made));
         }
         let working_folder = job.project.clone();
-        let link = Arc::new(StepLink::new(Calls::new(self.clone(), terms.clone()), capture, slot));
-        let end = supervise(&**executor, job, &link, &self.cancel).await;
+        let link = Arc::new(StepLink::new(Calls::new(self.clone(), terms.clone(), traffic.clone()), capture, slot));
+        let cancel = match traffic.track() {
+            Some(Track::Replay(player)) => &player.stop,
+            _ => &self.cancel,
+        };
+        let end = supervise(&**executor, job, &link, cancel).await;
         let duration = began.elapsed();
 
         let gathered = link.gathered().take().expect("only this function takes it");
         let (scrubber, started) = (&self.scrubber(), link.started_at.get().is_some());
         let classifier = Classifier { runner, terms, scrubber, calls: &link.calls, folder: &working_folder, started };
         let mut verdict = classifier.classify(if gathered.is_unmasked { End::Unmasked } else { end });
+        if let Some(mismatch) = traffic.track().and_then(|track| track.end(duration)) {
+            verdict = Err(mismatch);
+        }
+        let Totals { requests, bytes_in, bytes_out } = traffic.totals();
         let mut files = BTreeMap::new();
         if let Some(folder) = folder.filter(|_| !gathered.is_unmasked) {
             match Box::pin(folder.close(scrubber.clone())).await {
@@ -107,7 +119,11 @@ impl Run {
         let (log, log_truncated) = gathered.log.finish(scrubber, budget, verdict.is_err());
         let (status, output, reason, failure) = match verdict {
             Ok(output) => (Status::Pass, Some(Output::new(output, scrubber)), None, None),
-            Err((reason, failure)) => (failure.status(), None, Some(reason), Some(failure)),
+            Err((reason, failure)) => {
+                let requests = if gathered.is_unmasked { Vec::new() } else { traffic.recent(scrubber) };
+                let failure = Failure { requests: requests.into(), ..failure };
+                (failure.status(), None, Some(reason), Some(failure))
+            }
         };
         Ok(Outcome {
             backend,
@@ -118,7 +134,7 @@ impl Run {
             output,
             partial_output: partial_output.map(|output| Output::new(output, scrubber)),
             files,
-            usage: Usage { cpu_ms: gathered.cpu_time.as_micros() as f64 / 1000.0, ..Usage::default() },
+            usage: Usage { cpu_ms: gathered.cpu_time.as_micros() as f64 / 1000.0, requests, bytes_in, bytes_out },
             reason,
             failure,
             peak_memory: gathered.peak_memory,
@@ -161,6 +177,7 @@ impl Run {
                 import_roots: terms.import_roots.clone(),
                 protected: runner.protected(),
                 net: terms.net.clone(),
+                connect: terms.connect.clone(),
                 proxy: runner.shared.ceiling.proxy(),
                 sees_machine: runner.shared.ceiling.policy.backends().contains(&Backend::Node),
                 bound_secrets: self.bound_secrets(),

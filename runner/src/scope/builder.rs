@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use super::{Files, HostFunctions};
 use crate::secrets::{Vault, check_name};
 use crate::slots::Tenant;
-use crate::{HostPattern, Rejection, Runner, Secret, Tools, codes, echo, steers};
+use crate::{HostPattern, Place, Rejection, Runner, Secret, Tools, codes, echo, steers};
 
 const MAX_TENANT_BYTES: usize = 128;
 const MAX_SECRETS: usize = 64;
@@ -35,18 +35,27 @@ pub struct Scope {
 pub struct BroughtSecret {
     pub(crate) value: Secret,
     pub(crate) hosts: Option<Vec<HostPattern>>,
+    pub(crate) places: Vec<Place>,
 }
 
 impl BroughtSecret {
     /// One that scripts are given as it is.
     pub fn new(value: impl Into<Arc<str>>) -> Self {
-        Self { value: Secret::new(value), hosts: None }
+        Self { value: Secret::new(value), hosts: None, places: Place::DEFAULT.into() }
     }
 
     /// Binds it: scripts get a stand-in, and only these hosts get the value.
     pub fn hosts<T: AsRef<str>>(self, hosts: impl IntoIterator<Item = T>) -> Result<Self, Rejection> {
         let hosts = hosts.into_iter().map(|host| HostPattern::for_secret(host.as_ref())).collect::<Result<_, _>>()?;
         Ok(Self { hosts: Some(hosts), ..self })
+    }
+
+    /// Says where in a request a secret that has [`hosts`](Self::hosts) may stand. The default is a header.
+    pub fn places(self, places: impl IntoIterator<Item = Place>) -> Result<Self, Rejection> {
+        if self.hosts.is_none() {
+            return Err(Place::without_hosts());
+        }
+        Ok(Self { places: places.into_iter().collect(), ..self })
     }
 }
 

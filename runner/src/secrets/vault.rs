@@ -39,8 +39,9 @@ pub(crate) struct Given {
 impl Vault {
     pub(crate) fn new(known: BTreeMap<String, Secret>, policy: &Policy) -> Result<Self, Rejection> {
         let admitted = known.into_iter().filter(|(name, _)| policy.admits_secret(name)).map(|(name, value)| {
-            let hosts = policy.hosts_of_secret(&name).map(Vec::from);
-            (name, BroughtSecret { value, hosts })
+            let (hosts, places) =
+                policy.binding_of_secret(&name).map(|it| (it.hosts.clone(), it.places.clone())).unzip();
+            (name, BroughtSecret { value, hosts, places: places.unwrap_or_default() })
         });
         Self::of(admitted, policy.is_local())
     }
@@ -52,10 +53,10 @@ impl Vault {
 
     fn of(secrets: impl IntoIterator<Item = (String, BroughtSecret)>, is_callers_own: bool) -> Result<Self, Rejection> {
         let mut entries = BTreeMap::new();
-        for (name, BroughtSecret { value, hosts }) in secrets {
+        for (name, BroughtSecret { value, hosts, places }) in secrets {
             let bound = match hosts {
                 Some(hosts) => {
-                    Some(BoundSecret { name: name.clone(), stand_in: stand_in()?, value: value.clone(), hosts })
+                    Some(BoundSecret { name: name.clone(), stand_in: stand_in()?, value: value.clone(), hosts, places })
                 }
                 None => None,
             };

@@ -22,7 +22,7 @@ fn a_full_policy_is_read() {
     assert_eq!(policy.backends(), Backend::ALL);
     assert_eq!((limits.max_timeout(), limits.default_timeout()), (Duration::from_secs(6), Duration::from_secs(6)));
     assert_eq!((limits.max_memory().mib(), limits.slots(Backend::Node), limits.queue_length()), (128, 64, 0));
-    let hosts = ["KEY", "BARE", "TOKEN", "NOWHERE"].map(|name| policy.hosts_of_secret(name).map(<[_]>::len));
+    let hosts = ["KEY", "BARE", "TOKEN", "NOWHERE"].map(|name| policy.binding_of_secret(name).map(|it| it.hosts.len()));
     assert_eq!(hosts, [None, None, Some(1), Some(0)]);
     assert!(policy.admits_secret("BARE") && !policy.admits_secret("OTHER"));
 }

@@ -1,8 +1,9 @@
 // http.Agent and https.Agent. The host reuses connections; an agent gives requests their options and their turns.
 
 import { invalidArgValue, validateNumber } from "../../internal/errors.js";
+import { connect } from "../../net/socket.js";
+import { connect as connectSecurely } from "../../net/tls-socket.js";
 import EventEmitter from "../../node/events.js";
-import { Socket } from "./socket.js";
 
 /**
  * A function, since older packages call it on an object of their own.
@@ -66,7 +67,7 @@ const methods = {
     return `${host || "localhost"}:${port || ""}:${localAddress || ""}${family === 4 || family === 6 ? `:${family}` : ""}`;
   },
 
-  createConnection: (/** @type {object} */ options) => new Socket(options, false),
+  createConnection: (/** @type {object} */ options) => connect({ ...options, path: null }),
 
   /** @param {any} request @param {object} given */
   addRequest(request, given) {
@@ -93,7 +94,7 @@ const methods = {
       enlist(this.sockets, name, socket);
       this.totalSocketCount++;
       const remove = () => this.removeSocket(socket, options);
-      socket.once("free", remove).once("close", remove);
+      socket.once("free", remove).once("close", remove).once("agentRemove", remove);
       callback(null, socket);
     };
     // As on Node, the name that TLS asks for follows the Host header, unless that is an address.
@@ -123,7 +124,7 @@ const methods = {
 
   keepSocketAlive: () => true,
 
-  /** @param {Socket} socket */
+  /** @param {import("../../net/socket.js").Socket} socket */
   reuseSocket(socket) {
     socket.ref();
   },
@@ -152,7 +153,9 @@ for (const [Class, Base] of [
   Object.setPrototypeOf(Class.prototype, Base.prototype);
 }
 Object.assign(Agent.prototype, methods);
-Object.assign(HttpsAgent.prototype, { createConnection: (/** @type {object} */ options) => new Socket(options, true) });
+Object.assign(HttpsAgent.prototype, {
+  createConnection: (/** @type {object} */ options) => connectSecurely({ ...options, path: null }),
+});
 Object.defineProperty(HttpsAgent, "name", { value: "Agent" });
 
 /** The agents of requests that name none. A script may replace them. */

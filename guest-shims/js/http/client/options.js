@@ -24,7 +24,7 @@ export function readArguments(args) {
  */
 function agentIn({ agent, createConnection }, usual) {
   if (agent === false) return new usual.constructor();
-  if (agent == null && typeof createConnection === "function") throw unsupported("The request option createConnection");
+  if (agent == null && typeof createConnection === "function") return undefined;
   if (agent == null || typeof agent.addRequest === "function") return agent ?? usual;
   throw invalidArgType("options.agent", ["Agent-like Object", "undefined", "false"], agent);
 }
@@ -44,7 +44,7 @@ function hostIn(options, name) {
 export function settle(options, usualAgent) {
   const agent = agentIn(options, usualAgent);
   const protocol = options.protocol || usualAgent.protocol;
-  const expected = agent.protocol ?? usualAgent.protocol;
+  const expected = agent?.protocol ?? usualAgent.protocol;
   const path = `${options.path || "/"}`;
   if (/[^\u0021-\u00ff]/.test(path)) {
     throw coded(TypeError, "ERR_UNESCAPED_CHARACTERS", "Request path contains unescaped characters");
@@ -52,7 +52,7 @@ export function settle(options, usualAgent) {
   if (protocol !== expected) {
     throw coded(TypeError, "ERR_INVALID_PROTOCOL", `Protocol "${protocol}" not supported. Expected "${expected}"`);
   }
-  const defaultPort = options.defaultPort || agent.defaultPort;
+  const defaultPort = options.defaultPort || agent?.defaultPort;
   const port = options.port || defaultPort || 80;
   if (!Number.isInteger(Number(port)) || port < 0 || port > 0xffff) {
     throw coded(RangeError, "ERR_SOCKET_BAD_PORT", `Port should be >= 0 and < 65536. Received ${describeType(port)}.`);

@@ -2,10 +2,10 @@
 
 import { unsupported } from "../../core/unsupported.js";
 import { AbortError, validateNumber } from "../../internal/errors.js";
+import { isUnopened, owner, route, Socket } from "../../net/socket.js";
 import { globalAgents } from "./agent.js";
 import { pairsIn, readArguments, settle } from "./options.js";
 import { commit, flush, OutgoingMessage } from "./outgoing.js";
-import { owner, Socket } from "./socket.js";
 import { Transfer } from "./transfer.js";
 
 const { setImmediate } = globalThis;
@@ -47,7 +47,7 @@ export class ClientRequest extends OutgoingMessage {
     this.protocol = protocol;
     this.timeout = options.timeout;
     this.joinDuplicateHeaders = options.joinDuplicateHeaders;
-    this.shouldKeepAlive = Boolean(agent.keepAlive) || Number.isFinite(agent.maxSockets);
+    this.shouldKeepAlive = Boolean(agent?.keepAlive) || Number.isFinite(agent?.maxSockets);
     this.#unique = ["cookie", ...(options.uniqueHeaders ?? [])].map((name) => name.toLowerCase());
     if (listener) this.once("response", /** @type {any} */ (listener));
 
@@ -69,7 +69,23 @@ export class ClientRequest extends OutgoingMessage {
       this.#forgetSignal = () => signal.removeEventListener("abort", abort);
       if (signal.aborted) abort();
     }
-    agent.addRequest(this, { ...options, host, port });
+    if (agent) agent.addRequest(this, { ...options, host, port });
+    else this.#connectWith({ ...options, host, port, path: options.socketPath });
+  }
+
+  /** @param {any} options with a `createConnection`, which returns its socket or calls back with it */
+  #connectWith(options) {
+    let called = false;
+    const created = (/** @type {unknown} */ error, /** @type {unknown} */ socket = undefined) => {
+      if (!called) this.onSocket(socket, error);
+      called = true;
+    };
+    try {
+      const socket = options.createConnection(options, created);
+      if (socket) created(null, socket);
+    } catch (error) {
+      created(error);
+    }
   }
 
   /**
@@ -78,19 +94,28 @@ export class ClientRequest extends OutgoingMessage {
    * @param {any} [error]
    */
   onSocket(socket, error) {
+    if (!error && !(socket instanceof Socket && socket[route])) {
+      error = unsupported("A request over a stream that is no socket");
+    }
+    // Claimed now, since in a tick the socket would connect by itself.
+    const isClaimed = !error && socket[isUnopened] && socket.writableLength === 0;
+    if (isClaimed) socket[isUnopened] = false;
     process.nextTick(() => {
-      if (!error && !(socket instanceof Socket)) error = unsupported("A socket that an agent made by itself");
       if (error || this.destroyed || socket.destroyed) {
         if (socket instanceof Socket) socket.destroy();
         return this.#close(this.#error ?? error ?? (this.aborted ? undefined : reset("socket hang up")));
       }
-      const transfer = new Transfer(this, socket, () => (this.shouldKeepAlive ? this.#close() : this.#lose(undefined)));
+      const onDone = (/** @type {boolean} */ isUpgraded) =>
+        this.shouldKeepAlive || isUpgraded ? this.#close() : this.#lose(undefined);
+      const transfer = new Transfer(this, socket, onDone);
       this.#transfer = transfer;
       this.socket = socket;
+      if (!isClaimed) transfer.takeOver();
       socket[owner] = {
         destroy: (/** @type {Error} */ cause) => this.#lose(cause),
         setRef: (/** @type {boolean} */ refed) => transfer.setRef(refed),
       };
+      if (this.timeout && !this.agent) socket.setTimeout(this.timeout);
       if (socket.timeout) this.#relayTimeout();
       socket.on("timeout", () => this.res?.emit("timeout"));
       this.emit("socket", socket);

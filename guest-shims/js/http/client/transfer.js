@@ -1,11 +1,14 @@
 // Carries a ClientRequest's bytes to the host, and its reply back.
 
+import { unsupported } from "../../core/unsupported.js";
+import { MAX_PIECE } from "../../net/handle.js";
+import { announce, attach, detach, owner, route, touch, whenIdle } from "../../net/socket.js";
+import { accept, TLSSocket } from "../../net/tls-socket.js";
 import { joinBytes } from "../../web/idl.js";
-import { Exchange, MAX_PIECE } from "../exchange.js";
+import { Exchange } from "../exchange.js";
 import { STATUS_CODES } from "../status-codes.js";
 import { feeder, IncomingMessage, merged } from "./incoming.js";
 import { backlog, sent } from "./outgoing.js";
-import { owner, route, touch } from "./socket.js";
 
 /** @typedef {import("../exchange.js").Fields} Fields */
 
@@ -17,16 +20,21 @@ export class Transfer {
   #request;
   #socket;
   #onDone;
-  /** @type {"new" | "connecting" | "idle" | "writing" | "written" | "stopped"} */
+  /** @type {"new" | "waiting" | "connecting" | "idle" | "writing" | "written" | "stopped"} */
   #phase = "new";
-  /** Whether the body goes through `write`. If not, it went with the head, or no server would take it for a body. */
+  /** Whether the body goes through `write`. If not, it went with the head. */
   #streams = false;
   #reading = false;
+  #isFramed = false;
+  /** Whether the script opened the socket itself, as a proxy's agent does. */
+  #isOwnConnection = false;
+  /** @type {Fields | undefined} */
+  #fields;
 
   /**
    * @param {import("./request.js").ClientRequest} request
-   * @param {import("./socket.js").Socket} socket
-   * @param {() => void} onDone called when the request has been sent and its reply read
+   * @param {import("../../net/socket.js").Socket} socket
+   * @param {(isUpgraded: boolean) => void} onDone called when the request has been sent and its reply read
    */
   constructor(request, socket, onDone) {
     this.#request = request;
@@ -39,8 +47,20 @@ export class Transfer {
    * @param {Fields} fields
    */
   advance(fields) {
+    this.#fields = fields;
     if (this.#phase === "new") this.#open(fields);
     else if (this.#phase === "idle") this.#writeNext();
+  }
+
+  /** Has the request wait for the socket's own connection, and go over that. */
+  takeOver() {
+    this.#phase = "waiting";
+    this.#isOwnConnection = true;
+    whenIdle(this.#socket, () => {
+      if (this.#phase !== "waiting") return;
+      this.#phase = "new";
+      if (this.#fields) this.#open(this.#fields);
+    });
   }
 
   stop() {
@@ -79,35 +99,45 @@ export class Transfer {
     const framing = fields.find(([name]) => /^(content-length|transfer-encoding)$/i.test(name));
     const isWhole =
       request.finished && request.writableLength <= MAX_PIECE && framing?.[1] === `${request.writableLength}`;
+    this.#isFramed = framing !== undefined;
+    if (this.#refusesBody()) return;
     this.#streams = framing !== undefined && !isWhole;
     const body = this.#streams ? null : joinBytes(isWhole ? request[backlog].map((chunk) => chunk.bytes) : []);
     const { method, path: target } = request;
+    const where = /** @type {import("../../net/address.js").Route} */ (this.#socket[route]);
+    const over = this.#isOwnConnection ? this.#socket[detach]() : undefined;
     const opened = this.#exchange.open(
-      { client: "http", route: this.#socket[route], method, target, headers: fields, diverted: false },
+      { client: "http", route: where, method, target, headers: fields, diverted: false, over },
       body,
     );
     const connected = opened.then(() => this.#exchange.connect());
     this.#then(connected, (peer) => this.#begin(peer));
   }
 
-  /** @param {{ address: string | null, reused: boolean }} peer */
-  #begin({ address, reused }) {
+  /** @param {import("../exchange.js").Peer} peer */
+  #begin({ ends, secured, reused }) {
     const socket = this.#socket;
-    const { host, port, tls } = socket[route];
     this.#request.reusedSocket = reused;
-    this.#phase = "idle";
-    socket.connecting = false;
-    if (address !== null) {
-      const family = address.includes(":") ? 6 : 4;
-      Object.assign(socket, { remoteAddress: address, remotePort: port, remoteFamily: `IPv${family}` });
-      if (address !== host) socket.emit("lookup", null, address, family, host);
+    if (!this.#isOwnConnection) {
+      socket[announce](ends);
+      if (socket instanceof TLSSocket && !socket.destroyed) {
+        if (secured && !socket[accept](secured, Boolean(socket[route]?.tls?.anyName))) return;
+        socket.emit("secureConnect");
+      }
     }
-    if (tls) Object.assign(socket, { authorized: !tls.unverified });
-    for (const event of tls ? ["connect", "ready", "secureConnect"] : ["connect", "ready"]) socket.emit(event);
-
+    if (socket.destroyed) return;
+    this.#phase = "idle";
     this.#then(this.#exchange.send(), (reply) => this.#respond(reply));
     if (this.#request.listenerCount("continue") + this.#request.listenerCount("information") > 0) this.#awaitInterim();
     if (this.#phase === "idle") this.#writeNext();
+  }
+
+  /** Node sends the bytes of a body that no header announces, and a server reads them as the next request. */
+  #refusesBody() {
+    const { method, writableLength } = this.#request;
+    if (this.#isFramed || writableLength === 0) return false;
+    this.#socket.destroy(unsupported(`A ${method} request's body with no Content-Length or Transfer-Encoding`));
+    return true;
   }
 
   #awaitInterim() {
@@ -129,6 +159,7 @@ export class Transfer {
   }
 
   #writeNext() {
+    if (this.#refusesBody()) return;
     const request = this.#request;
     const chunk = request[backlog].shift();
     if (!chunk && !request.finished) return;
@@ -150,7 +181,7 @@ export class Transfer {
   }
 
   /** @param {import("../exchange.js").Reply} reply */
-  #respond({ status, reason, minor, headers, body }) {
+  #respond({ status, reason, minor, headers, body, upgraded }) {
     const request = this.#request;
     const rawHeaders = headers.flat();
     const response = Object.assign(new IncomingMessage(this.#socket), versionOf(minor), {
@@ -161,6 +192,7 @@ export class Transfer {
       req: request,
     });
     request.res = response;
+    if (upgraded !== null) return this.#switchProtocols(response, upgraded);
     response[feeder] = {
       pull: () => this.#pull(response),
       abandon: (error) => this.#socket.destroy(response.complete ? undefined : (error ?? undefined)),
@@ -172,6 +204,21 @@ export class Transfer {
     } finally {
       this.#feed(response, body);
     }
+  }
+
+  /**
+   * @param {IncomingMessage} response
+   * @param {number} id
+   */
+  #switchProtocols(response, id) {
+    const [request, socket] = [this.#request, this.#socket];
+    Object.assign(response, { upgrade: true, complete: true });
+    this.stop();
+    socket[owner] = undefined;
+    socket[attach](id);
+    socket.setTimeout(0).emit("agentRemove");
+    if (!request.emit("upgrade", response, socket, Buffer.alloc(0))) socket.destroy();
+    this.#onDone(true);
   }
 
   /** @param {IncomingMessage} response */
@@ -208,7 +255,7 @@ export class Transfer {
     this.stop();
     this.#socket[owner] = undefined;
     this.#socket.setTimeout(0);
-    this.#onDone();
+    this.#onDone(false);
     this.#socket.emit("free");
   }
 }

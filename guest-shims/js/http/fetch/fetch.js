@@ -33,6 +33,12 @@ const SCHEME_FAILURES = { "about:": "about scheme is not supported", "file:": "n
 /** @param {URL} url */
 const isHttp = (url) => url.protocol === "http:" || url.protocol === "https:";
 
+/**
+ * Servers send UTF-8 in a reason phrase and in a `Location`, whatever the standard says.
+ * @param {string} latin1
+ */
+const asUtf8 = (latin1) => native.decodeUtf8(native.encodeLatin1(latin1));
+
 /** @param {URL} url */
 const withoutFragment = (url) => url.href.split("#", 1)[0];
 
@@ -94,7 +100,7 @@ async function followRedirects(request) {
       if (!hasBody) hop.cancel();
       const body = hasBody ? new Body({ length: null, open: () => hop }) : null;
       const url = withoutFragment(request.url);
-      return { type, url, redirected: redirects > 0, status, statusText: reason, headers, body };
+      return { type, url, redirected: redirects > 0, status, statusText: asUtf8(reason), headers, body };
     }
 
     hop.cancel();
@@ -122,8 +128,7 @@ async function followRedirects(request) {
  * @param {URL} base
  */
 function redirectTarget(location, base) {
-  // Servers send UTF-8 here, whatever the standard says.
-  const url = new URL(native.decodeUtf8(native.encodeLatin1(location)), base);
+  const url = new URL(asUtf8(location), base);
   if (!isHttp(url)) throw new Error("URL scheme must be a HTTP(S) scheme");
   if (url.username || url.password) throw new Error('cross origin not allowed for request mode "cors"');
   return url;

@@ -1,6 +1,8 @@
 // One request of a fetch and its reply, with their bodies.
 
-import { Exchange, MAX_PIECE, skipsVerification } from "../exchange.js";
+import { MAX_PIECE } from "../../net/handle.js";
+import { skipsVerification } from "../../net/trust.js";
+import { Exchange } from "../exchange.js";
 import { nextBytes } from "./content.js";
 import { lengthMismatch, networkError } from "./failures.js";
 import { wireHeaders } from "./wire-headers.js";
@@ -72,7 +74,7 @@ export class Hop {
     const whole = bytes && bytes.length <= MAX_PIECE ? bytes : null;
 
     this.#signal?.addEventListener("abort", this.#onAbort);
-    const target = url.pathname + url.search;
+    const target = url.pathname + (url.search || (url.href.split("#", 1)[0].endsWith("?") ? "?" : ""));
     await this.#wait(this.#exchange.open({ client: "fetch", route, method, target, headers: fields, diverted }, whole));
     const upload = content && !whole ? await this.#wait(this.#beginUpload(content, length)) : undefined;
     if (upload?.first === null) {

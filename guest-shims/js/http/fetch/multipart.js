@@ -1,5 +1,6 @@
 // multipart/form-data, written and read.
 
+import { fillRandom } from "../../crypto/random.js";
 import { native } from "../../core/native.js";
 import { decodeText, File } from "../../web/blob.js";
 import { FormData } from "../../web/form-data.js";
@@ -18,7 +19,7 @@ const unescapeName = (name) => name.replace(/%(0A|0D|22)/gi, decodeURIComponent)
  * @returns {{ type: string, parts: any[] }} each part is bytes or a blob
  */
 export function writeMultipart(form) {
-  const digits = crypto.getRandomValues(new Uint8Array(11)).map((byte) => byte % 10);
+  const digits = fillRandom(new Uint8Array(11)).map((byte) => byte % 10);
   const boundary = `----formdata-undici-0${digits.join("")}`;
   /** @type {any[]} */
   const parts = [];

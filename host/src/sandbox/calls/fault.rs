@@ -30,7 +30,7 @@ pub(crate) struct Exception {
     class: &'static str,
     pub(crate) message: String,
     /// Own properties of the error, `code` among them.
-    properties: Map<String, Value>,
+    pub(crate) properties: Map<String, Value>,
     /// Set for the two errors that have their own failure codes when left uncaught.
     #[serde(skip)]
     pub(crate) blame: Option<Blame>,

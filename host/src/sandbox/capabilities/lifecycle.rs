@@ -21,7 +21,8 @@ struct Record {
 
 pub(super) fn register(ops: &mut Ops) {
     ops.quick("step.begin", Reads, |step, _: NoArgs| {
-        Ok((step.script_path().to_string_lossy().into_owned(), step.job.host_functions.clone()))
+        let is_taped = step.link.traffic().track().is_some();
+        Ok((step.script_path().to_string_lossy().into_owned(), step.job.host_functions.clone(), is_taped))
     });
     ops.quick("step.input", Acts, |step, _: NoArgs| Ok(step.job.input_json.clone()));
     ops.quick("step.isRepeatable", Pure, |step, (in_guest,): (bool,)| {

@@ -7,6 +7,7 @@ mod lifecycle;
 mod modules;
 mod net;
 mod process;
+mod tape;
 mod text;
 mod url;
 mod zlib;
@@ -30,6 +31,7 @@ pub(super) fn for_scripts() -> &'static Ops {
         modules::register(&mut ops);
         net::register(&mut ops);
         process::register(&mut ops);
+        tape::register(&mut ops);
         text::register(&mut ops);
         url::register(&mut ops);
         zlib::register(&mut ops);

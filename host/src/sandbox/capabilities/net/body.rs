@@ -55,7 +55,7 @@ impl Body for Upload {
 }
 
 struct Metered {
-    bytes: ByteBuf,
+    bytes: Vec<u8>,
     _held: Held,
 }
 
@@ -65,10 +65,15 @@ impl AsRef<[u8]> for Metered {
     }
 }
 
-/// The bytes count against the step's memory until they have been written.
+/// Takes bytes from the guest.
 pub(super) fn piece(step: &Step, bytes: ByteBuf) -> OpResult<Bytes> {
     if bytes.len() > MAX_PIECE {
         return Err(faults::misuse("too much of a body at once"));
     }
+    metered(step, bytes.into_vec())
+}
+
+/// The bytes count against the step's memory until they have been written.
+pub(super) fn metered(step: &Step, bytes: Vec<u8>) -> OpResult<Bytes> {
     Ok(Bytes::from_owner(Metered { _held: step.hold(bytes.len())?, bytes }))
 }

@@ -1,4 +1,4 @@
-//! Making a connection: the name lookup, the address check, the policy's proxy and TLS.
+//! Making a connection: the address check, the policy's proxy and TLS.
 
 use std::io;
 use std::net::SocketAddr;
@@ -11,25 +11,27 @@ use hyper::client::conn::http1::{Builder, SendRequest};
 use hyper::header::{HOST, HeaderValue, PROXY_AUTHORIZATION};
 use hyper_util::rt::TokioIo;
 use percent_encoding::percent_decode_str;
+use serde::Serialize;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
-use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
 use super::body::Upload;
 use super::faults;
-use super::route::{Route, literal_address};
-use super::tls::Trust;
-use crate::sandbox::calls::{Fault, Held, OpResult, Step};
+use super::lookup::resolve;
+use super::route::{Name, Route};
+use super::tap::{HeadCapture, Tap};
+use super::tls::{Authorities, Secured, Trust};
+use crate::sandbox::calls::{Fault, Held, OpResult, Step, wire_object};
 
 /// Node's bound on a reply's status line and headers.
 const MAX_REPLY_HEAD: usize = 16 << 10;
 const MAX_REPLY_HEADERS: usize = 2000;
 const READ_BUFFER: usize = 32 << 10;
 /// What a connection's buffers count for, and what TLS adds.
-const CONNECTION_BYTES: usize = 48 << 10;
+pub(super) const CONNECTION_BYTES: usize = 48 << 10;
 /// As on Node, how long an address has before the next is tried.
 const ATTEMPT: Duration = Duration::from_millis(250);
 
@@ -40,11 +42,30 @@ pub(super) type Transport = Box<dyn Duplex>;
 /// An HTTP/1.1 connection, which closes when dropped.
 pub(super) struct Connection {
     pub(super) sender: SendRequest<Upload>,
-    /// The server's address; `None` through a proxy.
-    pub(super) peer: Option<SocketAddr>,
+    pub(super) head: HeadCapture,
+    pub(super) ends: Ends,
+    pub(super) secured: Option<Secured>,
     pub(super) reused: bool,
     pub(super) driver: Driver,
-    _held: Held,
+    pub(super) held: Vec<Held>,
+}
+
+/// The addresses and ports of a connection. Through a proxy neither is told.
+#[derive(Clone, Default, Serialize)]
+pub(super) struct Ends {
+    local: Option<(String, u16)>,
+    remote: Option<(String, u16)>,
+}
+wire_object!(Ends { local, remote });
+
+impl Connection {
+    /// Speaks HTTP on a connection that is open already.
+    pub(super) async fn over(step: &Step, transport: Transport, held: Vec<Held>) -> OpResult<Self> {
+        let head = HeadCapture::default();
+        let tap = Tap { transport, traffic: step.link.traffic().clone(), head: head.clone() };
+        let (sender, driver) = speak_http(Box::new(tap)).await?;
+        Ok(Self { sender, head, ends: Ends::default(), secured: None, reused: false, driver, held })
+    }
 }
 
 /// The task that reads and writes a connection, for as long as this is kept.
@@ -75,10 +96,10 @@ impl Proxy {
     }
 
     /// The operator chose the proxy, so its own address needs no grant.
-    async fn reach(&self, step: &Step, route: &Route) -> OpResult<Transport> {
+    async fn reach(&self, step: &Step, route: &Route, name: &Name) -> OpResult<Transport> {
         let (stream, _) = dial(resolve(step, &self.route).await?).await?;
-        let transport = secure(&self.route, stream).await?;
-        if route.tls.is_none() {
+        let (transport, _) = secure(step, &self.route, Authorities::OperatorsAlone, stream).await?;
+        if route.tls.is_none() && !name.is_raw {
             return Ok(transport);
         }
         let authority = format!("{}:{}", route.host, route.port);
@@ -97,65 +118,34 @@ impl Proxy {
     }
 }
 
-/// Connects to an address that has passed the step's grants, never to a name.
+/// Makes a connection for HTTP.
 pub(super) async fn connect(step: &Step, route: &Route) -> OpResult<Connection> {
-    let held = step.hold(CONNECTION_BYTES * (1 + usize::from(route.tls.is_some())))?;
-    let (transport, peer) = match Proxy::of(step)? {
-        Some(proxy) => {
-            check_before_proxy(step, route).await?;
-            (proxy.reach(step, route).await?, None)
+    let held = step.hold(CONNECTION_BYTES + route.tls.as_ref().map_or(0, |trust| CONNECTION_BYTES + trust.size()))?;
+    let name = route.name();
+    let (transport, ends) = reach(step, route, &name).await?;
+    // A step must have no say in who is given a bound secret.
+    let is_bound = step.job.confinement.bound_secrets.iter().any(|secret| secret.binds(&name.host, name.port));
+    let authorities = if is_bound { Authorities::OperatorsAlone } else { Authorities::StepsToo };
+    let (transport, secured) = secure(step, route, authorities, transport).await?;
+    Ok(Connection { ends, secured, ..Connection::over(step, transport, vec![held]).await? })
+}
+
+/// Connects to an address that has passed the step's grants for `name`, never to a name.
+pub(super) async fn reach(step: &Step, route: &Route, name: &Name) -> OpResult<(Transport, Ends)> {
+    let grants = if name.is_raw { &step.job.confinement.connect } else { &step.job.confinement.net };
+    let Some(proxy) = Proxy::of(step)? else { return dial(name.admitted(grants, resolve(step, route).await?)?).await };
+    // The proxy picks the address, so every one that is known here must pass. A name that only the proxy can resolve
+    // is left to the proxy's own rules.
+    if !grants.grants_non_public(&name.host, name.port) {
+        let known = resolve(step, &Route { family: None, ..route.clone() }).await.unwrap_or_default();
+        if !known.iter().all(|address| grants.may_connect(&name.host, name.port, address.ip())) {
+            return Err(name.not_public());
         }
-        None => {
-            let (stream, peer) = dial(route.admitted(&step.job.confinement.net, resolve(step, route).await?)?).await?;
-            (stream, Some(peer))
-        }
-    };
-    let (sender, driver) = speak_http(secure(route, transport).await?).await?;
-    Ok(Connection { sender, peer, reused: false, driver, _held: held })
-}
-
-/// The proxy picks the address, so every one that is known here must pass. A name that only the proxy can resolve
-/// is left to the proxy's own rules.
-async fn check_before_proxy(step: &Step, route: &Route) -> OpResult<()> {
-    let (grants, name) = (&step.job.confinement.net, route.name());
-    if grants.grants_non_public(&name.host, name.port) {
-        return Ok(());
     }
-    let known = resolve(step, &Route { family: None, ..route.clone() }).await.unwrap_or_default();
-    let all_pass = known.iter().all(|address| grants.may_connect(&name.host, name.port, address.ip()));
-    if all_pass { Ok(()) } else { Err(route.not_public()) }
+    Ok((proxy.reach(step, route, name).await?, Ends::default()))
 }
 
-/// A lookup keeps a thread busy and cannot be stopped, so a step has few at once.
-struct Lookups(Semaphore);
-
-impl Default for Lookups {
-    fn default() -> Self {
-        Self(Semaphore::new(4))
-    }
-}
-
-async fn resolve(step: &Step, route: &Route) -> OpResult<Vec<SocketAddr>> {
-    if let Some(address) = literal_address(&route.host) {
-        return Ok(vec![SocketAddr::new(address, route.port)]);
-    }
-    let lookups = step.state::<Lookups>();
-    let turn = lookups.0.acquire().await.map_err(|_| Fault::Stopped)?;
-    // Given back only once the thread is free, so that aborting requests does not get round the bound.
-    turn.forget();
-    let (host, port, lookups) = (route.host.to_string(), route.port, lookups.clone());
-    let look_up = move || {
-        let found = std::net::ToSocketAddrs::to_socket_addrs(&(host.as_str(), port));
-        lookups.0.add_permits(1);
-        found.map_err(|error| faults::not_resolved(&host, Some(&error)))
-    };
-    let found = step.off_thread(look_up).await??;
-    let wanted = |address: &SocketAddr| route.family.is_none_or(|family| (family == 6) == address.is_ipv6());
-    let addresses: Vec<_> = found.filter(wanted).collect();
-    if addresses.is_empty() { Err(faults::not_resolved(&route.host.to_string(), None)) } else { Ok(addresses) }
-}
-
-async fn dial(addresses: Vec<SocketAddr>) -> OpResult<(Transport, SocketAddr)> {
+async fn dial(addresses: Vec<SocketAddr>) -> OpResult<(Transport, Ends)> {
     let mut failures = Vec::new();
     for (index, &address) in addresses.iter().enumerate() {
         let attempt = TcpStream::connect(address);
@@ -165,19 +155,27 @@ async fn dial(addresses: Vec<SocketAddr>) -> OpResult<(Transport, SocketAddr)> {
             attempt.await
         };
         match result.and_then(|stream| stream.set_nodelay(true).map(|()| stream)) {
-            Ok(stream) => return Ok((Box::new(stream), address)),
+            Ok(stream) => {
+                let end = |address: SocketAddr| (address.ip().to_string(), address.port());
+                let ends = Ends { local: stream.local_addr().ok().map(end), remote: Some(end(address)) };
+                return Ok((Box::new(stream), ends));
+            }
             Err(error) => failures.push((address, error)),
         }
     }
     Err(faults::not_connected(&failures))
 }
 
-async fn secure(route: &Route, transport: Transport) -> OpResult<Transport> {
-    match &route.tls {
-        // Boxed, since the handshake's state would make every plain request's future several times as large.
-        Some(trust) => Box::pin(trust.handshake(&route.host, transport)).await,
-        None => Ok(transport),
-    }
+async fn secure(
+    step: &Step,
+    route: &Route,
+    authorities: Authorities,
+    transport: Transport,
+) -> OpResult<(Transport, Option<Secured>)> {
+    let Some(trust) = &route.tls else { return Ok((transport, None)) };
+    // Boxed, since the handshake's state would make every plain request's future several times as large.
+    let (transport, secured) = Box::pin(trust.handshake(step, &route.host, authorities, transport)).await?;
+    Ok((transport, Some(secured)))
 }
 
 pub(super) async fn speak_http(transport: Transport) -> OpResult<(SendRequest<Upload>, Driver)> {

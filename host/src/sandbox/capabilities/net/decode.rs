@@ -1,8 +1,8 @@
 //! Undoing a reply's `Content-Encoding`, one bounded piece at a time.
 
 use bytes::{Buf, Bytes};
-use hyper::header::{CONTENT_ENCODING, HeaderMap};
 
+use super::mask::Fields;
 use crate::sandbox::calls::{Fault, OpResult, Step};
 use crate::sandbox::capabilities::zlib::{self, Coder, Format, Progress};
 
@@ -28,10 +28,10 @@ struct Stage {
 
 impl Decoder {
     /// `None` if the reply names an encoding that is not known.
-    pub(super) fn of(step: &Step, headers: &HeaderMap) -> OpResult<Option<Self>> {
-        let lists =
-            headers.get_all(CONTENT_ENCODING).iter().flat_map(|list| list.as_bytes().split(|&byte| byte == b','));
-        let names: Vec<_> = lists.map(|name| name.trim_ascii().to_ascii_lowercase()).collect();
+    pub(super) fn of(step: &Step, headers: &Fields) -> OpResult<Option<Self>> {
+        let lists = headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("content-encoding"));
+        let names = lists.flat_map(|(_, list)| list.as_bytes().split(|&byte| byte == b','));
+        let names: Vec<_> = names.map(|name| name.trim_ascii().to_ascii_lowercase()).collect();
         if names.len() > MAX_ENCODINGS {
             let count = names.len();
             let message =
@@ -45,6 +45,7 @@ impl Decoder {
                 b"gzip" | b"x-gzip" => (zlib::inflater(step, Format::Gzip)?, None),
                 b"deflate" => (zlib::inflater(step, Format::Zlib)?, Some(zlib::inflater(step, Format::Raw)?)),
                 b"br" => (zlib::brotli_decoder(step)?, None),
+                b"zstd" => (zlib::zstd_decoder(step)?, None),
                 _ => return Ok(None),
             };
             stages.push(Stage { coder, unwrapped, input: Bytes::new(), full: false });

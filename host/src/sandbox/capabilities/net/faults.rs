@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind};
 use std::net::SocketAddr;
 
 use serde_json::{Value, json};
+use tokio_rustls::rustls::{self, AlertDescription};
 
 use crate::sandbox::calls::Fault;
 
@@ -60,7 +61,31 @@ pub(super) fn parse_error(code: &'static str, reason: &str) -> Fault {
     Fault::error(code, format!("Parse Error: {reason}")).with("reason", reason)
 }
 
+/// `None` if the error is not one of TLS.
+pub(super) fn from_tls(error: &io::Error) -> Option<Fault> {
+    let error = error.get_ref()?.downcast_ref::<rustls::Error>()?;
+    let code = match error {
+        rustls::Error::InvalidMessage(_) => {
+            return Some(Fault::error("ERR_SSL_WRONG_VERSION_NUMBER", "wrong version number"));
+        }
+        rustls::Error::AlertReceived(AlertDescription::CertificateRequired) => {
+            "ERR_SSL_TLSV13_ALERT_CERTIFICATE_REQUIRED"
+        }
+        rustls::Error::AlertReceived(AlertDescription::UnknownCA) => "ERR_SSL_TLSV1_ALERT_UNKNOWN_CA",
+        rustls::Error::AlertReceived(AlertDescription::ProtocolVersion) => "ERR_SSL_TLSV1_ALERT_PROTOCOL_VERSION",
+        _ => "EPROTO",
+    };
+    Some(Fault::error(code, format!("TLS failed: {error}")))
+}
+
 pub(super) fn from_io(error: &io::Error) -> Fault {
+    from_io_in(if error.kind() == ErrorKind::BrokenPipe { "write" } else { "read" }, error)
+}
+
+pub(super) fn from_io_in(syscall: &str, error: &io::Error) -> Fault {
+    if let Some(fault) = from_tls(error) {
+        return fault;
+    }
     if error.raw_os_error().is_none() {
         return match error.kind() {
             ErrorKind::InvalidData | ErrorKind::InvalidInput => {
@@ -69,7 +94,6 @@ pub(super) fn from_io(error: &io::Error) -> Fault {
             _ => hang_up(),
         };
     }
-    let syscall = if error.kind() == ErrorKind::BrokenPipe { "write" } else { "read" };
     let code = system_code(error);
     system(format!("{syscall} {}", code.1), code, syscall)
 }

@@ -4,12 +4,15 @@ use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
 use hyper::header::HeaderMap;
-use stepwell_runner::{BoundSecret, ScrubStream, Scrubber};
+use stepwell_runner::{BoundSecret, ScrubStream, Scrubber, tape};
 
 use crate::sandbox::calls::Step;
 
-/// Names and values in Latin-1, one character a byte.
-pub(super) type Fields = Vec<(String, String)>;
+pub(super) use stepwell_runner::tape::Fields;
+
+pub(super) fn latin1(bytes: &[u8]) -> String {
+    bytes.iter().copied().map(char::from).collect()
+}
 
 /// Masks the secrets that are bound to one host. Another host's are left out, or it could try guesses at them.
 #[derive(Clone, Default)]
@@ -36,18 +39,24 @@ impl Mask {
         !self.0.is_empty()
     }
 
-    pub(super) fn text(&self, bytes: &[u8]) -> String {
+    fn text(&self, bytes: &[u8]) -> String {
         let (mut stream, mut masked) = (self.0.stream(), Vec::with_capacity(bytes.len()));
         stream.push(bytes, &mut masked);
         stream.finish(&mut masked);
-        masked.into_iter().map(char::from).collect()
+        latin1(&masked)
     }
 
-    /// `spellings` gives names their letter case.
-    pub(super) fn fields(&self, headers: &HeaderMap, spellings: &HashMap<String, String>) -> Fields {
-        let spelt = |name| spellings.get(name).map_or(name, String::as_str);
-        let masked = |name, value| (self.text(spelt(name).as_bytes()), self.text(value));
-        headers.iter().map(|(name, value)| masked(name.as_str(), value.as_bytes())).collect()
+    pub(super) fn fields(&self, headers: &HeaderMap) -> Fields {
+        headers.iter().map(|(name, value)| (self.text(name.as_ref()), self.text(value.as_bytes()))).collect()
+    }
+
+    pub(super) fn head(&self, reply: &mut tape::Reply) {
+        if self.is_active() {
+            let fields = reply.headers.iter_mut().flat_map(|(name, value)| [name, value]);
+            for text in fields.chain([&mut reply.reason]) {
+                *text = self.text(&text.chars().map(|letter| letter as u8).collect::<Vec<_>>());
+            }
+        }
     }
 
     pub(super) fn body(&self) -> BodyMask {

@@ -33,7 +33,14 @@ impl Default for Pool {
 /// A connection, and the turn that lets a request use it.
 pub(super) struct Lease {
     pub(super) connection: Connection,
-    _turn: OwnedSemaphorePermit,
+    _turn: Option<OwnedSemaphorePermit>,
+}
+
+impl Lease {
+    /// For a socket that the script opened, which has a bound of its own.
+    pub(super) fn outside_the_pool(connection: Connection) -> Self {
+        Self { connection, _turn: None }
+    }
 }
 
 /// Counts a request as waiting until it is dropped.
@@ -52,7 +59,7 @@ impl Pool {
         while let Some(mut connection) = self.take_idle(route) {
             if matches!(tokio::time::timeout(READY_WITHIN, connection.sender.ready()).await, Ok(Ok(()))) {
                 connection.reused = true;
-                return Ok(Lease { connection, _turn: turn });
+                return Ok(Lease { connection, _turn: Some(turn) });
             }
         }
         let connecting = connect::connect(step, route);
@@ -62,7 +69,7 @@ impl Pool {
                 .map_err(|_| Fault::error("UND_ERR_CONNECT_TIMEOUT", "Connect Timeout Error"))?,
             None => connecting.await,
         };
-        Ok(Lease { connection: connection?, _turn: turn })
+        Ok(Lease { connection: connection?, _turn: Some(turn) })
     }
 
     async fn turn(&self) -> OpResult<OwnedSemaphorePermit> {

@@ -1,11 +1,11 @@
 //! A reply on its way to the guest: decoded, then masked, then read ahead by a bounded amount.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use http_body_util::BodyExt;
-use hyper::body::Incoming;
+use bytes::Bytes;
+use futures::{Stream, StreamExt};
+use hyper::body::Frame;
 use serde::Serialize;
 use serde_bytes::ByteBuf;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
@@ -14,6 +14,7 @@ use super::decode::Decoder;
 use super::faults;
 use super::mask::{Fields, Mask};
 use super::pool::Pool;
+use super::witness::Witness;
 use crate::sandbox::calls::{Fault, Held, Meter, OpResult, wire_object};
 
 /// How far the host reads ahead of the script. A body within it frees its connection even if it is never read.
@@ -51,26 +52,31 @@ pub(super) struct Pump {
     meter: Arc<Meter>,
     pool: Arc<Pool>,
     mask: Mask,
+    witness: Witness,
 }
 
-pub(super) fn channel(meter: Arc<Meter>, pool: Arc<Pool>, mask: Mask) -> (Pump, Inbox) {
+pub(super) fn channel(meter: Arc<Meter>, pool: Arc<Pool>, mask: Mask, witness: Witness) -> (Pump, Inbox) {
     let (sender, receiver) = mpsc::unbounded_channel();
     let begun = Arc::<AtomicBool>::default();
     let inbox = Inbox { parcels: receiver, failure: None, begun: begun.clone() };
-    (Pump { parcels: sender, room: Arc::new(Semaphore::new(READ_AHEAD)), begun, meter, pool, mask }, inbox)
+    (Pump { parcels: sender, room: Arc::new(Semaphore::new(READ_AHEAD)), begun, meter, pool, mask, witness }, inbox)
 }
 
 impl Pump {
     /// Passes the whole body on, and returns its trailers. On a failure, what the mask holds back is never released.
-    pub(super) async fn run(&self, mut body: Incoming, mut decoder: Decoder) -> OpResult<Fields> {
+    pub(super) async fn run(
+        &self,
+        mut body: impl Stream<Item = OpResult<Frame<Bytes>>> + Unpin,
+        mut decoder: Decoder,
+    ) -> OpResult<Fields> {
         let mut mask = self.mask.body();
         let mut trailers = Fields::new();
-        while let Some(frame) = body.frame().await {
-            match frame.map_err(|error| faults::from_hyper(&error))?.into_data() {
+        while let Some(frame) = body.next().await {
+            match frame?.into_data() {
                 Ok(bytes) => decoder.feed(bytes),
                 Err(frame) => {
                     let fields = frame.into_trailers().unwrap_or_default();
-                    trailers = self.mask.fields(&fields, &HashMap::new());
+                    trailers = self.mask.fields(&fields);
                 }
             }
             while let Some(decoded) = decoder.next()? {
@@ -88,6 +94,7 @@ impl Pump {
         if bytes.is_empty() {
             return Ok(());
         }
+        self.witness.received(&bytes);
         let cost = bytes.capacity() + CHUNK_OVERHEAD;
         let held = self.meter.hold(cost)?;
         let room = tokio::select! {
@@ -101,6 +108,10 @@ impl Pump {
     }
 
     pub(super) fn end(self, ending: OpResult<Fields>) {
+        match &ending {
+            Ok(_) => self.witness.completed(),
+            Err(fault) => self.witness.failed(fault),
+        }
         // Nobody is left to tell if the guest has closed the exchange.
         let _ = self.parcels.send(Parcel::End(ending));
     }

@@ -3,19 +3,19 @@
 use hyper::header::{HOST, HeaderMap, HeaderName, HeaderValue, PROXY_AUTHORIZATION, RANGE, UPGRADE};
 use hyper::{Method, Uri};
 use serde::Deserialize;
-use stepwell_runner::BoundSecret;
+use stepwell_runner::{BoundSecret, tape};
 
 use super::connect::Proxy;
 use super::faults::misuse;
 use super::mask::Mask;
-use super::route::{Name, Route};
-use super::secrets;
+use super::route::{Name, Route, literal_address};
+use super::secrets::{self, Revealer};
+use super::tls::Trust;
 use crate::sandbox::calls::{Fault, OpResult, Step, wire_object, wire_words};
 
 /// Bounds on a request's target and headers together.
 const MAX_HEAD: usize = 64 << 10;
 const MAX_HEADERS: usize = 1000;
-const MAX_CA: usize = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -32,13 +32,15 @@ wire_words!(Client);
 pub(super) struct Asked {
     pub(super) client: Client,
     pub(super) route: Route,
-    method: String,
+    pub(super) method: String,
     target: String,
     headers: Vec<(String, String)>,
     /// A redirect from another host led here, so stand-ins stay as they are.
     diverted: bool,
+    /// A socket that the script opened, and could write any request to by itself.
+    pub(super) over: Option<u32>,
 }
-wire_object!(Asked { client, route, method, target, headers, diverted });
+wire_object!(Asked { client, route, method, target, headers, diverted, over });
 
 /// A request's head, checked against the step's grants.
 pub(super) struct Head {
@@ -46,6 +48,9 @@ pub(super) struct Head {
     /// The header names that are not all in lower case.
     pub(super) spellings: Vec<String>,
     pub(super) mask: Mask,
+    /// For the body, if any secret is bound to where it goes.
+    pub(super) revealer: Option<Revealer>,
+    pub(super) asks_upgrade: bool,
 }
 
 pub(super) fn head_too_large() -> Fault {
@@ -56,7 +61,7 @@ pub(super) fn head_too_large() -> Fault {
 impl Asked {
     /// Roughly what the host holds for it.
     pub(super) fn size(&self) -> usize {
-        self.head_size() + self.headers.len() * 128 + self.ca_size()
+        self.head_size() + self.headers.len() * 128 + self.route.tls.as_ref().map_or(0, Trust::size)
     }
 
     fn head_size(&self) -> usize {
@@ -64,50 +69,78 @@ impl Asked {
         self.method.len() + self.target.len() + headers
     }
 
-    fn ca_size(&self) -> usize {
-        self.route.tls.as_ref().and_then(|trust| trust.ca.as_ref()).map_or(0, |pem| pem.len())
+    pub(super) fn url(&self) -> String {
+        let Route { host, port, tls, .. } = &self.route;
+        let (scheme, usual_port) = if tls.is_some() { ("https", 443) } else { ("http", 80) };
+        let claimed = self.headers.iter().find(|(name, _)| self.over.is_some() && name.eq_ignore_ascii_case("host"));
+        match claimed {
+            _ if self.target.contains("://") && !self.target.starts_with('/') => self.target.clone(),
+            Some((_, authority)) => format!("{scheme}://{authority}{}", self.target),
+            None if *port == usual_port => format!("{scheme}://{host}{}", self.target),
+            None => format!("{scheme}://{host}:{port}{}", self.target),
+        }
     }
 
-    pub(super) fn admit(&self, step: &Step) -> OpResult<Head> {
+    pub(super) fn for_tape(&self) -> tape::Request {
+        tape::Request { method: self.method.clone(), url: self.url(), headers: self.headers.clone(), body: Vec::new() }
+    }
+
+    pub(super) fn admit(&mut self, step: &Step) -> OpResult<Head> {
         let confinement = &step.job.confinement;
         let own = self.route.name();
-        own.check(&confinement.net)?;
-        let mut request = self.parse()?;
-        let mut names = self.other_names(&request)?;
-        names.iter().try_for_each(|name| name.check(&confinement.net))?;
-        names.push(own);
-
-        let binds = |secret: &BoundSecret, name: &Name| secret.binds(&name.host, name.port);
-        let mut due: Vec<_> = confinement.bound_secrets.iter().collect();
-        due.retain(|secret| names.iter().any(|name| binds(secret, name)));
-        let mask = Mask::of(step, &due);
-        if mask.is_active() && request.headers().contains_key(RANGE) {
-            return Err(secrets::unmaskable("A Range request"));
+        if self.over.is_none() {
+            own.check(&confinement.net)?;
+            self.route.tls.as_mut().map(Trust::for_http).transpose()?;
         }
-        due.retain(|secret| names.iter().all(|name| binds(secret, name)));
-        if !due.is_empty() && !self.diverted {
-            let revealed = secrets::reveal(request.headers_mut(), &due)?;
-            if revealed && self.route.tls.as_ref().is_some_and(|trust| !trust.is_systems()) {
-                return Err(secrets::unmaskable("Setting `ca` or `rejectUnauthorized`"));
-            }
-        }
-        if let Some(proxy) = Proxy::of(step)?.filter(|_| self.route.tls.is_none()) {
-            self.address_to(&proxy, &mut request)?;
-        }
-
-        names.iter().for_each(|name| step.link.used(name.access()));
+        let request = self.parse()?;
         let names = self.headers.iter().map(|(name, _)| name);
         let spellings =
             names.filter(|name| name.contains(|letter: char| letter.is_ascii_uppercase())).cloned().collect();
-        Ok(Head { request, spellings, mask })
+        let asks_upgrade = self.client == Client::Http && request.headers().contains_key(UPGRADE);
+        let mut head = Head { request, spellings, mask: Mask::default(), revealer: None, asks_upgrade };
+        if self.over.is_some() {
+            return Ok(head);
+        }
+
+        // Checked again on connecting, which a replay never does.
+        if let Some(address) = literal_address(&self.route.host) {
+            own.admitted(&confinement.net, vec![(address, own.port).into()])?;
+        }
+        let mut names = self.other_names(&head.request)?;
+        names.iter().try_for_each(|name| name.check(&confinement.net))?;
+        names.push(own);
+        self.bind_secrets(step, &names, &mut head)?;
+        if let Some(proxy) = Proxy::of(step)?.filter(|_| self.route.tls.is_none()) {
+            self.address_to(&proxy, &mut head.request)?;
+        }
+        names.iter().for_each(|name| step.link.used(name.access()));
+        Ok(head)
+    }
+
+    fn bind_secrets(&self, step: &Step, names: &[Name], head: &mut Head) -> OpResult<()> {
+        let binds = |secret: &BoundSecret, name: &Name| secret.binds(&name.host, name.port);
+        let mut due: Vec<_> = step.job.confinement.bound_secrets.iter().collect();
+        due.retain(|secret| names.iter().any(|name| binds(secret, name)));
+        head.mask = Mask::of(step, &due);
+        if head.mask.is_active() && head.request.headers().contains_key(RANGE) {
+            return Err(secrets::unmaskable("A Range request"));
+        }
+        if head.mask.is_active() && head.request.headers().contains_key(UPGRADE) {
+            return Err(secrets::unmaskable("A WebSocket, or another upgrade,"));
+        }
+        due.retain(|secret| names.iter().all(|name| binds(secret, name)));
+        if !due.is_empty() && !self.diverted {
+            let is_trusted = self.route.tls.as_ref().is_none_or(Trust::is_systems);
+            let revealer = Revealer::new(due.into_iter().cloned().collect(), is_trusted, head.request.headers());
+            revealer.head(&mut head.request)?;
+            head.revealer = Some(revealer);
+        }
+        Ok(())
     }
 
     fn parse(&self) -> OpResult<hyper::Request<()>> {
         if self.head_size() > MAX_HEAD || self.headers.len() > MAX_HEADERS {
             return Err(head_too_large());
-        }
-        if self.ca_size() > MAX_CA {
-            return Err(Fault::unsupported(format_args!("A `ca` of more than {} MiB", MAX_CA >> 20)));
         }
         let mut headers = HeaderMap::with_capacity(self.headers.len());
         for (name, value) in &self.headers {
@@ -117,8 +150,8 @@ impl Asked {
             headers.append(name, value.ok_or_else(|| misuse("a header's value"))?);
         }
         let method = Method::try_from(self.method.as_str()).map_err(|_| misuse("the method"))?;
-        if method == Method::CONNECT || headers.contains_key(UPGRADE) {
-            return Err(Fault::unsupported("Taking over a connection with CONNECT or Upgrade"));
+        if method == Method::CONNECT {
+            return Err(Fault::unsupported("A CONNECT request"));
         }
         let target = Uri::try_from(&self.target).ok().filter(|_| self.target.is_ascii() && !self.target.contains('#'));
         let target =
@@ -146,7 +179,7 @@ impl Asked {
         }
         let Route { host, port, .. } = &self.route;
         let port = if *port == 80 { String::new() } else { format!(":{port}") };
-        *request.uri_mut() = format!("http://{host}{port}{}", self.target).parse().map_err(|_| misuse("the host"))?;
+        *request.uri_mut() = format!("http://{host}{port}{}", request.uri()).parse().map_err(|_| misuse("the host"))?;
         if let Some(authorization) = &proxy.authorization {
             request.headers_mut().insert(PROXY_AUTHORIZATION, authorization.clone());
         }

@@ -11,6 +11,8 @@ use crate::sandbox::calls::{Fault, OpResult, wire_as, wire_object};
 
 /// The longest name that DNS has, with a final dot.
 const MAX_HOST: usize = 254;
+pub(super) const NOT_PUBLIC: &str =
+    ": its address is not public, so both the step and the policy must name the host exactly";
 
 /// Requests with equal routes may share a connection.
 #[derive(Clone, PartialEq, Deserialize)]
@@ -50,25 +52,39 @@ pub(super) fn literal_address(host: &Host) -> Option<IpAddr> {
 pub(super) struct Name {
     pub(super) host: String,
     pub(super) port: u16,
+    /// Whether it is for a raw socket, and so comes under `allow.connect`.
+    pub(super) is_raw: bool,
 }
 
 impl Name {
     pub(super) fn access(&self) -> Access {
-        Access::Net { host: self.host.clone(), port: self.port }
+        let (host, port) = (self.host.clone(), self.port);
+        if self.is_raw { Access::Connect { host, port: Some(port) } } else { Access::Net { host, port } }
     }
 
     pub(super) fn check(&self, grants: &NetGrants) -> OpResult<()> {
         if grants.grants(&self.host, self.port) { Ok(()) } else { Err(self.denial("")) }
     }
 
+    /// Those of the host's addresses that the step may connect to. The denial does not give the others away.
+    pub(super) fn admitted(&self, grants: &NetGrants, mut addresses: Vec<SocketAddr>) -> OpResult<Vec<SocketAddr>> {
+        addresses.retain(|address| grants.may_connect(&self.host, self.port, address.ip()));
+        if addresses.is_empty() { Err(self.not_public()) } else { Ok(addresses) }
+    }
+
+    pub(super) fn not_public(&self) -> Fault {
+        self.denial(NOT_PUBLIC)
+    }
+
     fn denial(&self, why: &str) -> Fault {
-        Fault::denied(Some(self.access()), format!("Network access to {}:{} is denied{why}", self.host, self.port))
+        let what = if self.is_raw { "A raw socket" } else { "Network access" };
+        Fault::denied(Some(self.access()), format!("{what} to {}:{} is denied{why}", self.host, self.port))
     }
 }
 
 impl Route {
     pub(super) fn name(&self) -> Name {
-        Name { host: self.host.to_string(), port: self.port }
+        Name { host: self.host.to_string(), port: self.port, is_raw: false }
     }
 
     /// The host that a `Host` header, an absolute target or a TLS server name asks for, if it is not the route's.
@@ -79,21 +95,7 @@ impl Route {
             .map(|host| (host, self.port))
             .or(split)
             .ok_or_else(|| Fault::denied(None, "A request's Host must be a host, with or without a port"))?;
-        Ok((host != self.host).then(|| Name { host: host.to_string(), port }))
-    }
-
-    /// Those of the host's addresses that the step may connect to. The denial does not give the others away.
-    pub(super) fn admitted(&self, grants: &NetGrants, mut addresses: Vec<SocketAddr>) -> OpResult<Vec<SocketAddr>> {
-        let name = self.name();
-        addresses.retain(|address| grants.may_connect(&name.host, name.port, address.ip()));
-        if addresses.is_empty() {
-            return Err(self.not_public());
-        }
-        Ok(addresses)
-    }
-
-    pub(super) fn not_public(&self) -> Fault {
-        self.name().denial(": its address is not public, so both the step and the policy must name the host exactly")
+        Ok((host != self.host).then(|| Name { host: host.to_string(), port, is_raw: false }))
     }
 }
 
@@ -123,7 +125,7 @@ mod tests {
         let grants = NetGrants::local(["*.example.com"]).unwrap();
         let [public, private, mapped] =
             ["93.184.215.14:80", "10.0.0.7:80", "[::ffff:127.0.0.1]:80"].map(|text| text.parse().unwrap());
-        let route = route("shop.example.com");
+        let route = route("shop.example.com").name();
         assert_eq!(route.admitted(&grants, vec![private, public, mapped]).unwrap(), [public]);
         let Err(Fault::Throw(denial)) = route.admitted(&grants, vec![private, mapped]) else { panic!("admitted") };
         assert!(!denial.message.contains("10.0.0.7"), "{}", denial.message);

@@ -8,6 +8,7 @@ mod zstd;
 pub(super) use self::brotli::brotli_decoder;
 pub(super) use self::coder::{Coder, Progress};
 pub(super) use self::deflate::{Format, inflater};
+pub(super) use self::zstd::zstd_decoder;
 use crate::sandbox::calls::Effect::{Acts, Pure};
 use crate::sandbox::calls::Ops;
 

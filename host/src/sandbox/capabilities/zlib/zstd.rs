@@ -29,6 +29,11 @@ pub(super) fn open(step: &Step, (settings,): (ZstdSettings,)) -> OpResult<u32> {
     coder::insert(step, Box::new(Zstd::new(step, &settings)?))
 }
 
+pub(crate) fn zstd_decoder(step: &Step) -> OpResult<Box<dyn Coder>> {
+    let settings = ZstdSettings { compress: false, parameters: Vec::new(), dictionary: None, pledged_size: None };
+    Ok(Box::new(Zstd::new(step, &settings)?))
+}
+
 /// What the library has allocated for one context.
 struct Memory {
     meter: Arc<Meter>,
