@@ -1,11 +1,15 @@
 //! The sandbox's network against servers that misbehave, TLS, a proxy and bound secrets. The servers and the longer
 //! scripts are in `tests/network/`.
 
+mod secret_places;
+mod sockets;
+mod traffic;
+
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use crate::support::{Finished, Project, Running};
+use crate::support::{Finished, Project, Running, may_compare_with_node};
 
 const KEY: &str = "tr0ub4dor/3+x=y";
 const MASK: &str = "{{secret:KEY}}";
@@ -47,13 +51,19 @@ impl Network {
     fn binding(hosts: &str) -> Self {
         let mut network = Self::start().trusting("SSL_CERT_FILE", "authority.pem");
         network.env.push(("STEPWELL_SECRET_KEY", KEY.into()));
-        network.under(&format!("allow: {{ net: [127.0.0.1] }}\nsecrets: {{ KEY: {{ hosts: {hosts} }} }}"))
+        network.under(&format!(
+            "allow: {{ net: [127.0.0.1], connect: [127.0.0.1] }}\nsecrets: {{ KEY: {{ hosts: {hosts} }} }}"
+        ))
     }
 
     /// Runs a flow of these script steps, and returns the report of the last.
     fn run_steps(&self, steps: &[Value]) -> Value {
         let mut input = json!(self.hosts);
         input["certificate"] = self.project.read("self-signed.pem").into();
+        input["pem"] = ["authority", "client", "key"]
+            .iter()
+            .map(|name| (*name, self.project.read(&format!("{name}.pem"))))
+            .collect();
         let complete = |own: &Value| {
             let mut step =
                 json!({ "path": "s.mjs", "timeout": 120_000, "input": input, "allow": { "net": ["127.0.0.1"] } });
@@ -93,8 +103,17 @@ impl Network {
 
     #[track_caller]
     fn agrees_with_node(&self, path: &str) -> Value {
-        let [node, sandbox] =
-            ["node", "sandbox"].map(|backend| passed(self.run_steps(&[json!({ "path": path, "backend": backend })])));
+        self.agrees_with_node_under(path, json!({ "net": ["127.0.0.1"] }))
+    }
+
+    #[track_caller]
+    fn agrees_with_node_under(&self, path: &str, allow: Value) -> Value {
+        let run = |backend| passed(self.run_steps(&[json!({ "path": path, "backend": backend, "allow": allow })]));
+        let sandbox = run("sandbox");
+        if !may_compare_with_node() {
+            return sandbox;
+        }
+        let node = run("node");
         let probes = node.as_object().unwrap();
         assert!(!probes.is_empty());
         for (name, answer) in probes {
@@ -279,8 +298,7 @@ fn a_bound_secret_reaches_its_host_and_no_other() {
         for (const url of ['http://$MAIN/bound', 'https://$SECURE/secure', 'http://$OTHER/unbound']) await fetch(url, { headers });
         await trace('http://$MAIN/client', { auth: `user:${key}` });
         for (const to of ['/same', 'http://$OTHER/away', 'https://$SECURE/also-bound'])
-            await fetch(`http://$MAIN/text?status=307&header=location:${to}`, { headers });
-        await fetch(`http://$MAIN/in-url?${key}`);",
+            await fetch(`http://$MAIN/text?status=307&header=location:${to}`, { headers });",
     );
     let seen = network.seen();
     let request = |path: &str| seen.iter().find(|request| request["url"].as_str().unwrap().starts_with(path)).unwrap();
@@ -290,7 +308,7 @@ fn a_bound_secret_reaches_its_host_and_no_other() {
         assert_eq!(request(path)["headers"]["authorization"], basic, "{path}");
     }
     assert_eq!(request("/client")["headers"]["authorization"], basic);
-    for path in ["/unbound", "/away", "/also-bound", "/in-url"] {
+    for path in ["/unbound", "/away", "/also-bound"] {
         let text = request(path).to_string();
         assert!(!text.contains(KEY) && !text.contains(basic), "{text}");
     }
@@ -338,7 +356,7 @@ fn what_could_carry_a_bound_secret_past_the_mask_is_denied() {
         "const headers = { 'x-key': key };
         const code = (query, more) => fetch(`http://$MAIN/reflect?${query}`, { headers: { ...headers, ...more } }).catch((error) => error.code);
         const insecure = await trace('https://$SELF_SIGNED/', { headers, rejectUnauthorized: false });
-        output.result = [await code('', { range: 'bytes=0-3' }), await code('status=206'), await code('encode=zstd'),
+        output.result = [await code('', { range: 'bytes=0-3' }), await code('status=206'), await code('encode=compress'),
             await code('header=transfer-encoding:gzip,chunked'), insecure[1][2]];",
     );
     assert_eq!(result, json!(vec!["ERR_ACCESS_DENIED"; 5]));

@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 use stepwell_host::node::{NodeBackend, Supervised};
-use stepwell_runner::{Access, ByteSize, Confinement, Ending, Executor, Job, Link, Script, Stream, Verdict};
+use stepwell_runner::{Access, ByteSize, Confinement, Ending, Executor, Job, Link, Script, Stream, Traffic, Verdict};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio_util::sync::CancellationToken;
 
@@ -26,10 +26,15 @@ struct Recorder {
     log: Mutex<Vec<(Stream, u8)>>,
     peak: Mutex<ByteSize>,
     stop: CancellationToken,
+    traffic: Traffic,
 }
 
 #[async_trait]
 impl Link for Recorder {
+    fn traffic(&self) -> &Traffic {
+        &self.traffic
+    }
+
     fn started(&self) {}
 
     fn log(&self, stream: Stream, bytes: &[u8]) {

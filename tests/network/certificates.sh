@@ -1,4 +1,4 @@
-# Makes an authority, and one key with three certificates: signed, signed for another name, and self-signed.
+# Makes an authority, and one key with four certificates: signed, signed for another name, a client's, and self-signed.
 set -e
 openssl ecparam -name prime256v1 -genkey -noout -out key.pem
 openssl ecparam -name prime256v1 -genkey -noout -out authority.key
@@ -12,3 +12,4 @@ sign() {
 }
 sign signed IP:127.0.0.1
 sign misnamed DNS:other.test
+sign client DNS:client.test

@@ -12,7 +12,8 @@ await record({
   brotli: () => decoded("br"),
   stacked: () => decoded("gzip,br,deflate"),
   byteByByte: () => decoded("gzip", "&drip"),
-  unknownEncoding: () => decoded("zstd"),
+  zstd: () => decoded("zstd"),
+  unknownEncoding: () => decoded("compress"),
   tooManyEncodings: () => decoded("gzip,gzip,gzip,gzip,gzip,gzip"),
   async head() {
     const reply = await fetch(

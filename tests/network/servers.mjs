@@ -7,6 +7,7 @@ import https from "node:https";
 import net from "node:net";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import tls from "node:tls";
 import zlib from "node:zlib";
 
 const ENCODERS = {
@@ -14,7 +15,8 @@ const ENCODERS = {
   deflate: zlib.deflateSync,
   raw: zlib.deflateRawSync,
   br: zlib.brotliCompressSync,
-  zstd: (bytes) => bytes,
+  zstd: zlib.zstdCompressSync,
+  compress: (bytes) => bytes,
 };
 
 /** Every request so far, which `/seen` answers with. */
@@ -84,11 +86,21 @@ async function serve(request, response) {
   const { method, url, headers, rawHeaders } = request;
   const { pathname, searchParams } = new URL(url, "http://server");
   response.sendDate = false;
-  if (pathname !== "/seen") seen.push({ port: request.socket.localPort, url, headers });
+  const noted = { port: request.socket.localPort, url, headers };
+  if (pathname !== "/seen") seen.push(noted);
   if (routes[pathname]) return routes[pathname](request, response, searchParams);
   const body = String(await bodyOf(request));
+  Object.assign(noted, { body });
   return answer(response, searchParams, JSON.stringify({ method, url, rawHeaders, body }));
 }
+
+function upgrade(request, socket) {
+  seen.push({ url: request.url, headers: request.headers });
+  socket.write("HTTP/1.1 101 Switching Protocols\r\nConnection: upgrade\r\nUpgrade: echo\r\n\r\nfirst ");
+  echo(socket);
+}
+
+const echo = (socket) => socket.on("error", () => {}).pipe(socket);
 
 async function listen(server) {
   server.on("connection", (socket) => Object.assign(socket, { number: ++connections }));
@@ -99,7 +111,7 @@ async function listen(server) {
 const secure = (name, handler = serve) =>
   https.createServer({ key: readFileSync("key.pem"), cert: readFileSync(`${name}.pem`) }, handler);
 const hosts = {
-  MAIN: await listen(http.createServer(serve)),
+  MAIN: await listen(http.createServer(serve).on("upgrade", upgrade)),
   OTHER: await listen(http.createServer(serve)),
   SECURE: await listen(secure("signed")),
   MISNAMED: await listen(secure("misnamed")),
@@ -108,13 +120,24 @@ const hosts = {
   SELF_SIGNED: await listen(secure("self-signed")),
 };
 
+const identity = { key: readFileSync("key.pem"), cert: readFileSync("signed.pem"), allowHalfOpen: true };
+const mutual = { ...identity, ca: readFileSync("authority.pem"), requestCert: true };
+const clientOf = (socket) => socket.on("error", () => {}).getPeerCertificate().subject.CN;
+const tlsEcho = tls.createServer({ ...identity, ALPNProtocols: ["echo"] }, echo);
+const startTls = (socket) => socket.once("data", () => socket.write("GO") && tlsEcho.emit("connection", socket));
+hosts.ECHO = await listen(net.createServer({ allowHalfOpen: true }, echo));
+hosts.TLS_ECHO = await listen(tlsEcho);
+hosts.START_TLS = await listen(net.createServer({ allowHalfOpen: true }, startTls));
+hosts.MUTUAL = await listen(tls.createServer(mutual, (socket) => socket.end(clientOf(socket))));
+hosts.MUTUAL_HTTPS = await listen(https.createServer(mutual, (request, reply) => reply.end(clientOf(request.socket))));
+
 function proxy(request, response) {
   response.end(JSON.stringify([request.url, request.headers["proxy-authorization"]]));
 }
 function openTunnel(request, socket) {
   seen.push({ url: `CONNECT ${request.url}`, headers: request.headers });
-  if (request.url !== hosts.SECURE) return socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
-  const tunnel = net.connect(hosts.SECURE.split(":")[1], "127.0.0.1", () => socket.write("HTTP/1.1 200 OK\r\n\r\n"));
+  if (![hosts.SECURE, hosts.ECHO].includes(request.url)) return socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
+  const tunnel = net.connect(request.url.split(":")[1], "127.0.0.1", () => socket.write("HTTP/1.1 200 OK\r\n\r\n"));
   for (const end of [socket, tunnel]) end.on("error", () => {});
   socket.pipe(tunnel).pipe(socket);
 }
