@@ -44,7 +44,8 @@ static JSValue write_plain(JSContext *ctx, JSValueConst value, bool strict, int 
 // The engine sees only the shadow stack. Each function that checks it takes a frame there, so that deep recursion
 // throws a RangeError before the native stack traps.
 #define TAKE_FRAME(size) char frame[size]; __asm__ volatile("" : : "r"(frame))
-#define __builtin_frame_address(level) ({ TAKE_FRAME(128); (void *)frame; })
+static inline void note_frame(void *frame);
+#define __builtin_frame_address(level) ({ TAKE_FRAME(128); note_frame(frame); (void *)frame; })
 
 // What depends on the clock cannot be done once for many steps.
 static bool clock_was_read;

@@ -34,6 +34,17 @@ impl Cpu {
         (ledger.spent + under_way).saturating_sub(ledger.excused)
     }
 
+    /// Resolves once more than the limit has been used. It looks more often as that comes nearer.
+    pub(crate) async fn exceeds(&self, limit: Option<Duration>) {
+        /// A step has the guest's thread, two of its own and a helper.
+        const MOST_AT_ONCE: u32 = 4;
+        const SHORTEST_WAIT: Duration = Duration::from_millis(2);
+        let Some(limit) = limit else { return std::future::pending().await };
+        while let Some(left) = limit.checked_sub(self.used()) {
+            tokio::time::sleep((left / MOST_AT_ONCE).max(SHORTEST_WAIT)).await;
+        }
+    }
+
     pub(crate) fn count_this_thread(&self) -> Counting<'_> {
         self.count(CpuClock::of_this_thread())
     }

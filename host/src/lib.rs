@@ -8,6 +8,7 @@ mod platform;
 mod recent;
 pub mod sandbox;
 mod source;
+mod trial;
 mod trust;
 
 pub use source::imports::own_files;

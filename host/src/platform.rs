@@ -91,6 +91,11 @@ mod system {
         Ok(path)
     }
 
+    /// A file that no other process can find.
+    pub fn nameless_file() -> io::Result<File> {
+        rustix::fs::memfd_create("stepwell", MemfdFlags::CLOEXEC).map(File::from).or_else(|_| tempfile::tempfile())
+    }
+
     pub fn resident(pid: i32) -> Option<Resident> {
         resident_in(&status(&pid.to_string())?)
     }
@@ -180,6 +185,10 @@ mod system {
 
     pub fn executable(program: &[u8], _: RawFd) -> std::io::Result<std::path::PathBuf> {
         super::executable_on_disk(program)
+    }
+
+    pub fn nameless_file() -> std::io::Result<std::fs::File> {
+        tempfile::tempfile()
     }
 
     pub fn resident(pid: i32) -> Option<Resident> {

@@ -27,7 +27,7 @@ impl ProjectArgs {
     }
 
     pub fn runner_with(&self, adjust: impl FnOnce(RunnerBuilder) -> RunnerBuilder) -> Result<Runner, Rejection> {
-        let runner = adjust(crate::builder(&self.project, self.policy_or("local")?)).build()?;
+        let runner = adjust(crate::library::brief_builder(&self.project, self.policy_or("local")?)).build()?;
         source::mask_as(&runner);
         Ok(runner)
     }

@@ -2,5 +2,6 @@
 
 mod access;
 mod client;
+mod host_work;
 mod lifecycle;
 mod requests;

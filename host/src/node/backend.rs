@@ -11,7 +11,7 @@ use super::runtime;
 use super::session::{Session, Task};
 use super::spares::Spares;
 use crate::account::Account;
-use crate::exhaustion;
+use crate::{exhaustion, trial};
 
 /// Runs each script in a fresh Node child: the `node` on `PATH`, or the one that `STEPWELL_NODE` names.
 #[derive(Default)]
@@ -39,12 +39,15 @@ impl NodeBackend {
 
     async fn describe() -> Result<String, String> {
         let program = runtime::locate()?;
+        let proved = trial::run(|job, link| run(job, link, |launch| Child::start(launch, false))).await;
+        child::reaper_path().map_err(|error| {
+            exhaustion::explain(&error)
+                .unwrap_or_else(|| format!("the reaper could not be set up: {error}; make the cache folder writable"))
+        })?;
+        proved?;
         let version = runtime::version(&program)
             .await
             .ok_or_else(|| format!("`{} --version` gave no version; repair or reinstall Node", program.display()))?;
-        runtime::too_old(&program, &version).map_or(Ok(()), Err)?;
-        child::reaper_path()
-            .map_err(|error| format!("the reaper could not be set up: {error}; make the cache folder writable"))?;
         Ok(format!("Node {version} at {}", program.display()))
     }
 }
@@ -56,30 +59,7 @@ impl Executor for NodeBackend {
     }
 
     async fn execute(&self, job: Arc<Job>, link: Arc<dyn Link>) -> Ending {
-        let program = match runtime::locate() {
-            Ok(program) => program,
-            Err(complaint) => return Ending::Absent(complaint),
-        };
-        let (launch, env) = Launch::for_job(program, &job);
-        let account = Account { link: link.clone(), cpu: Arc::default(), memory: job.memory };
-        let task = Task { job: &job, account: &account, program: &launch.program, env: &env };
-        let ending = match self.child_for(&launch).and_then(|child| Session::new(child, task)) {
-            Ok(session) => session.run().await,
-            Err(error) => {
-                let failed = || Ending::SpawnFailed(format!("Node could not be started: {error}"));
-                return exhaustion::explain(&error).map_or_else(failed, Ending::Absent);
-            }
-        };
-        if !matches!(ending, Ending::SpawnFailed(_)) {
-            return ending;
-        }
-        // An old Node fails on the bootstrap before it can say how old it is.
-        tokio::select! {
-            version = runtime::version(&launch.program) => {
-                version.and_then(|version| runtime::too_old(&launch.program, &version)).map_or(ending, Ending::Absent)
-            }
-            () = link.stopped() => Ending::Stopped,
-        }
+        run(job, link, |launch| self.child_for(launch)).await
     }
 
     async fn readiness(&self) -> Readiness {
@@ -89,5 +69,34 @@ impl Executor for NodeBackend {
 
     fn expect_more(&self) {
         self.spares.want();
+    }
+}
+
+async fn run(job: Arc<Job>, link: Arc<dyn Link>, child_for: impl FnOnce(&Launch) -> std::io::Result<Child>) -> Ending {
+    let program = match runtime::locate() {
+        Ok(program) => program,
+        Err(complaint) => return Ending::Absent(complaint),
+    };
+    let (launch, env) = Launch::for_job(program, &job);
+    let account = Account { link: link.clone(), cpu: Arc::default(), memory: job.memory };
+    let task = Task { job: &job, account: &account, program: &launch.program, env: &env };
+    let ending = match child_for(&launch).and_then(|child| Session::new(child, task)) {
+        Ok(session) => session.run().await,
+        Err(error) => {
+            let failed = || Ending::SpawnFailed(format!("Node could not be started: {error}"));
+            return exhaustion::explain(&error).map_or_else(failed, Ending::Exhausted);
+        }
+    };
+    if !matches!(ending, Ending::SpawnFailed(_)) {
+        return ending;
+    }
+    // An old Node fails on the bootstrap before it can say how old it is.
+    tokio::select! {
+        version = runtime::version(&launch.program) => {
+            let too_old = version.and_then(|version| runtime::too_old(&launch.program, &version));
+            let lack = || exhaustion::limited_address_space().map(Ending::Exhausted);
+            too_old.map(Ending::Absent).or_else(lack).unwrap_or(ending)
+        }
+        () = link.stopped() => Ending::Stopped,
     }
 }

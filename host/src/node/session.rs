@@ -18,6 +18,8 @@ use super::memory::{self, Gauge};
 use super::runtime;
 use super::traffic::{self, Requests};
 use crate::account::Account;
+use crate::cpu::Counting;
+use crate::platform::CpuClock;
 use crate::source::{SourceError, typescript};
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
@@ -50,6 +52,8 @@ pub struct Session<'a> {
     started: bool,
     group: Option<Pid>,
     gauge: Option<Gauge>,
+    /// Node's CPU time, from when it was idle. It cannot be read once Node has gone.
+    counting: Option<Counting<'a>>,
     verdict: Option<Verdict>,
     /// The script has nothing left to run, so the time that Node takes to go is not its own.
     finished: bool,
@@ -80,6 +84,7 @@ impl<'a> Session<'a> {
             started: false,
             group: None,
             gauge: None,
+            counting: None,
             verdict: None,
             finished: false,
         })
@@ -89,6 +94,7 @@ impl<'a> Session<'a> {
         let (exit, cut) = match self.converse().await {
             Outcome::Exited(exit) => (exit, None),
             Outcome::Cut(ending) => {
+                self.counting = None;
                 self.calls.clear();
                 self.stripping.clear();
                 self.reaper.stop();
@@ -100,6 +106,7 @@ impl<'a> Session<'a> {
             let _ = rustix::process::kill_process_group(group, Signal::KILL);
         }
         self.logs.drain();
+        self.task.account.link.cpu_used(self.task.account.cpu.used());
         if let Some(gauge) = &self.gauge {
             self.task.account.link.peak_memory(gauge.peak());
         }
@@ -131,9 +138,9 @@ impl<'a> Session<'a> {
                     Ok(())
                 }
                 Some(stripped) = self.stripping.next() => {
-                    stripped.map(|stripped| self.answers.post(&stripped)).map_err(Ending::Absent)
+                    stripped.map(|stripped| self.answers.post(&stripped)).map_err(Ending::Exhausted)
                 }
-                _ = poll.tick(), if self.started => self.check_memory(),
+                _ = poll.tick(), if self.started => self.check_limits(),
                 () = &mut start_timeout, if !self.started => {
                     Err(Ending::SpawnFailed(format!("Node was not ready after {} s", START_TIMEOUT.as_secs())))
                 }
@@ -167,13 +174,14 @@ impl<'a> Session<'a> {
                 self.calls.push(Box::pin(async move { (id, link.call_host(&name, &argument).await) }));
             }
             Message::OutOfMemory(()) => {
-                self.check_memory()?;
+                self.check_limits()?;
                 return Err(Ending::OutOfMemory);
             }
             Message::Verdict { verdict, last } if self.started && self.verdict.is_none() => {
-                self.check_memory()?;
+                self.check_limits()?;
                 self.verdict = Some(verdict);
                 self.finished = last;
+                self.counting.take_if(|_| last);
                 self.answers.post(&());
             }
             _ => return Err(broken("carried a message out of turn")),
@@ -191,6 +199,7 @@ impl<'a> Session<'a> {
         if let Some(node) = Pid::from_raw(pid.max(0)).filter(in_session) {
             self.group = rustix::process::getpgid(Some(node)).ok();
             self.gauge = Gauge::new(pid, job.memory);
+            self.counting = Some(account.cpu.count(CpuClock::of_process(pid)));
         }
         let (entry, source) = match &job.script {
             Script::File(path) => (path.clone(), None),
@@ -210,8 +219,17 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    fn check_memory(&mut self) -> Result<(), Ending> {
-        if self.gauge.as_mut().is_some_and(Gauge::is_over) { Err(Ending::OutOfMemory) } else { Ok(()) }
+    fn check_limits(&mut self) -> Result<(), Ending> {
+        let Task { job, account, .. } = self.task;
+        let cpu_time = account.cpu.used();
+        account.link.cpu_used(cpu_time);
+        if self.gauge.as_mut().is_some_and(Gauge::is_over) {
+            return Err(Ending::OutOfMemory);
+        }
+        if !self.finished && job.cpu_time.is_some_and(|limit| cpu_time > limit) {
+            return Err(Ending::CpuExceeded);
+        }
+        Ok(())
     }
 
     /// For a child that ended by itself.

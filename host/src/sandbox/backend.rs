@@ -1,11 +1,11 @@
 //! The sandbox as an [`Executor`].
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use async_trait::async_trait;
-use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
+use futures::{FutureExt, TryFutureExt};
 use stepwell_runner::{Backend, Ending, Executor, Job, Link, Readiness, StaticWarning};
 
 use super::calls::{Fault, Step};
@@ -13,6 +13,7 @@ use super::capabilities;
 use super::engine::Engine;
 use super::instance::Stop;
 use crate::account::Pause;
+use crate::trial;
 
 /// How a [`Sandbox`] is set up.
 #[derive(Clone, Debug)]
@@ -21,28 +22,43 @@ pub struct SandboxOptions {
     pub cache_dir: Option<PathBuf>,
     /// How many steps are expected at once. More than that still run, but start more slowly.
     pub slots: usize,
+    /// Whether the process runs one command and ends. It then starts sooner, by mapping the cache's files in place of
+    /// copying them, and would not survive one being cut short.
+    pub is_brief: bool,
 }
+
+type Loading = Shared<BoxFuture<'static, Result<Arc<Engine>, Ending>>>;
 
 /// Runs each script in a fresh WebAssembly instance. It does no work until it is first used.
 pub struct Sandbox {
-    engine: Shared<BoxFuture<'static, Result<Arc<Engine>, String>>>,
+    options: SandboxOptions,
+    engine: OnceLock<Arc<Engine>>,
+    /// The attempt that steps are waiting for. One that fails is forgotten, since its cause may pass.
+    loading: Mutex<Option<Loading>>,
 }
 
 impl Sandbox {
     pub fn new(options: SandboxOptions) -> Self {
-        Self {
-            engine: Engine::load(options.cache_dir, options.slots)
-                .map(|loaded| loaded.map_err(|error| format!("{error:#}")))
-                .boxed()
-                .shared(),
-        }
+        Self { options, engine: OnceLock::new(), loading: Mutex::default() }
     }
 
-    async fn engine(&self) -> Result<Arc<Engine>, String> {
-        match self.engine.peek() {
-            Some(engine) => engine.clone(),
-            None => self.engine.clone().await,
+    /// Loading it is no step's own work, so the clock stands still meanwhile.
+    async fn engine(&self, link: &dyn Link) -> Result<&Engine, Ending> {
+        if let Some(engine) = self.engine.get() {
+            return Ok(engine);
         }
+        let _pause = Pause::new(link);
+        let begin = || {
+            let SandboxOptions { cache_dir, slots, is_brief } = self.options.clone();
+            Engine::load(cache_dir, slots, is_brief)
+                .map_err(|error| ending_of(Stop::not_started(error)))
+                .boxed()
+                .shared()
+        };
+        let loading = || self.loading.lock().unwrap_or_else(PoisonError::into_inner);
+        let attempt = loading().get_or_insert_with(begin).clone();
+        let engine = attempt.await.inspect_err(|_| *loading() = None)?;
+        Ok(self.engine.get_or_init(|| engine))
     }
 }
 
@@ -54,12 +70,9 @@ impl Executor for Sandbox {
 
     async fn execute(&self, job: Arc<Job>, link: Arc<dyn Link>) -> Ending {
         let run = async {
-            let loading = self.engine.peek().is_none().then(|| Pause::new(&*link));
-            let engine = self.engine().await;
-            drop(loading);
-            match engine {
-                Ok(engine) => run_step(&engine, Arc::new(Step::new(job.clone(), link.clone(), job.memory))).await,
-                Err(why) => Ending::SpawnFailed(why),
+            match self.engine(&*link).await {
+                Ok(engine) => run_step(engine, Arc::new(Step::new(job.clone(), link.clone(), job.memory))).await,
+                Err(ending) => ending,
             }
         };
         tokio::select! {
@@ -70,11 +83,9 @@ impl Executor for Sandbox {
     }
 
     async fn readiness(&self) -> Readiness {
-        let (ready, detail) = match self.engine().await {
-            Ok(engine) => (true, engine.describe()),
-            Err(why) => (false, why),
-        };
-        Readiness { backend: Backend::Sandbox, ready, detail }
+        let proved = trial::run(|job, link| self.execute(job, link)).await;
+        let describe = |()| self.engine.get().map(|engine| engine.describe()).unwrap_or_default();
+        Readiness { backend: Backend::Sandbox, ready: proved.is_ok(), detail: proved.map_or_else(|why| why, describe) }
     }
 
     fn warnings(&self, script: &Path, project: &Path) -> Vec<StaticWarning> {
@@ -83,29 +94,44 @@ impl Executor for Sandbox {
 }
 
 async fn run_step(engine: &Engine, step: Arc<Step>) -> Ending {
-    let _report = ReportPeak(&step);
-    let ended = async {
+    let _report = ReportUse(&step);
+    let running = async {
         let instance = engine.instance(&step).await?;
         step.link.started();
         step.cpu.counted(engine.run(&step, instance)).await
+    };
+    let ended = tokio::select! {
+        biased;
+        ended = running => ended,
+        () = step.cpu.exceeds(step.job.cpu_time) => return Ending::CpuExceeded,
+    };
+    if step.job.cpu_time.is_some_and(|limit| step.cpu.used() > limit) {
+        return Ending::CpuExceeded;
     }
-    .await;
     // The verdict is fixed before `exit` handlers run, but they are still held to the limits.
     let within_limits = !matches!(ended, Err(Stop::Fault(Fault::OutOfMemory)));
-    capabilities::take_ending(&step).filter(|_| within_limits).unwrap_or_else(|| match ended {
-        Err(Stop::NotStarted(why)) => Ending::SpawnFailed(why),
-        Err(Stop::Fault(Fault::OutOfMemory)) => Ending::OutOfMemory,
-        Err(Stop::Fault(Fault::Exhausted(lack))) => Ending::Absent(lack),
-        Err(Stop::Trap(why)) => Ending::Signal(why),
-        Ok(_) | Err(Stop::Fault(_)) => Ending::Protocol("the sandbox ended without a verdict".to_owned()),
-    })
+    capabilities::take_ending(&step)
+        .filter(|_| within_limits)
+        .unwrap_or_else(|| ending_of(ended.err().unwrap_or(Stop::Fault(Fault::Stopped))))
 }
 
-/// Reports the peak however the step ends, a dropped future included.
-struct ReportPeak<'a>(&'a Step);
+/// For a step that gave no verdict.
+fn ending_of(stop: Stop) -> Ending {
+    match stop {
+        Stop::NotStarted(why) => Ending::SpawnFailed(why),
+        Stop::Fault(Fault::OutOfMemory) => Ending::OutOfMemory,
+        Stop::Fault(Fault::Exhausted(lack)) => Ending::Exhausted(lack),
+        Stop::Fault(_) => Ending::Protocol("the sandbox ended without a verdict".to_owned()),
+        Stop::Trap(why) => Ending::Signal(why),
+    }
+}
 
-impl Drop for ReportPeak<'_> {
+/// Reports what the step used however the step ends, a dropped future included.
+struct ReportUse<'a>(&'a Step);
+
+impl Drop for ReportUse<'_> {
     fn drop(&mut self) {
         self.0.link.peak_memory(self.0.meter.peak());
+        self.0.link.cpu_used(self.0.cpu.used());
     }
 }

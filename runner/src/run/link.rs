@@ -2,15 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use futures::task::AtomicWaker;
 use tokio::sync::Notify;
-use tokio::time::Instant;
 
 use super::calls::Calls;
+use super::clock::Clock;
 use crate::json::parse_output;
 use crate::log::Capture;
 use crate::slots::Slot;
@@ -23,9 +22,7 @@ pub(super) struct StepLink {
     pub(super) calls: Calls,
     /// Given back with the last holder of the link, so that work which outlives its step keeps the step's place.
     _slot: Slot,
-    pub(super) started_at: OnceLock<Instant>,
-    /// The supervisor, while it waits for the script to start.
-    pub(super) on_start: AtomicWaker,
+    pub(super) clock: Clock,
     stop_asked: AtomicBool,
     on_stop: Notify,
     /// `None` once the step has ended, so that a backend's late calls come to nothing.
@@ -54,8 +51,7 @@ impl StepLink {
         Self {
             calls,
             _slot: slot,
-            started_at: OnceLock::new(),
-            on_start: AtomicWaker::new(),
+            clock: Clock::default(),
             stop_asked: AtomicBool::new(false),
             on_stop: Notify::new(),
             gathered: Mutex::new(Some(Gathered {
@@ -83,8 +79,15 @@ impl StepLink {
 #[async_trait]
 impl Link for StepLink {
     fn started(&self) {
-        self.started_at.get_or_init(Instant::now);
-        self.on_start.wake();
+        self.clock.start();
+    }
+
+    fn pause_clock(&self) {
+        self.clock.pause();
+    }
+
+    fn resume_clock(&self) {
+        self.clock.resume();
     }
 
     fn log(&self, stream: Stream, bytes: &[u8]) {

@@ -2,6 +2,7 @@
 
 mod calls;
 mod classify;
+mod clock;
 mod context;
 mod folder;
 mod link;

@@ -97,10 +97,10 @@ impl Run {
             _ => &self.cancel,
         };
         let end = supervise(&**executor, job, &link, cancel).await;
-        let duration = began.elapsed();
+        let duration = began.elapsed().saturating_sub(link.clock.paused());
 
         let gathered = link.gathered().take().expect("only this function takes it");
-        let (scrubber, started) = (&self.scrubber(), link.started_at.get().is_some());
+        let (scrubber, started) = (&self.scrubber(), link.clock.has_started());
         let classifier = Classifier { runner, terms, scrubber, calls: &link.calls, folder: &working_folder, started };
         let mut verdict = classifier.classify(if gathered.is_unmasked { End::Unmasked } else { end });
         if let Some(mismatch) = traffic.track().and_then(|track| track.end(duration)) {

@@ -65,9 +65,8 @@ async fn overdue(link: &StepLink, allowed: Duration) -> End {
     let latest_start = Instant::now() + START_UP;
     let mut timer = pin!(sleep_until(latest_start));
     poll_fn(|context| {
-        link.on_start.register(context.waker());
-        let (due, end) = match link.started_at.get() {
-            Some(&start) => (start + allowed, End::TimedOut),
+        let (due, end) = match link.clock.deadline(allowed, context.waker()) {
+            Some(deadline) => (deadline, End::TimedOut),
             None => (latest_start, End::NeverStarted),
         };
         if timer.deadline() != due {

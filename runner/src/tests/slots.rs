@@ -1,6 +1,7 @@
 //! The queue.
 
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use tokio::task::JoinHandle;
 
@@ -137,4 +138,47 @@ async fn a_flood_leaves_room_for_a_quiet_tenant_to_start_at_once() {
         let _steps = held.start_for("ffffffffffq").await;
         assert_eq!(held.started().await, "fffffffq", "{limits}");
     }
+}
+
+#[tokio::test]
+async fn work_that_outlasts_its_step_keeps_the_slot_and_the_memory() {
+    let (project, leftover) = (Project::with(&[]), Arc::new(Mutex::new(Vec::new())));
+    let links = leftover.clone();
+    let behave = move |_, link| {
+        links.lock().unwrap().push(link);
+        async { output("{}") }
+    };
+    let limits =
+        policy("{ backends: [sandbox, node], scripts: { concurrency: 1, totalMemoryMb: 100, queueTimeoutMs: 5 } }");
+    let runner = project.builder(limits, behave).build().unwrap();
+    let ask = |backend, mib| run(begin(&runner), Ask { backend, memory_mib: Some(mib), ..inline("") });
+    assert_eq!(code_of(&ask(Backend::Sandbox, 60).await), "none");
+    assert_eq!(code_of(&ask(Backend::Sandbox, 1).await), "queue_timeout");
+    assert_eq!(code_of(&ask(Backend::Node, 60).await), "queue_timeout");
+    leftover.lock().unwrap().clear();
+    assert_eq!(code_of(&ask(Backend::Sandbox, 100).await), "none");
+}
+
+#[tokio::test]
+async fn a_pause_counts_towards_neither_the_deadline_nor_the_duration() {
+    const TIMEOUT_MS: u64 = 150;
+    async fn pause(link: &dyn Link) {
+        link.pause_clock();
+        tokio::time::sleep(Duration::from_millis(2 * TIMEOUT_MS)).await;
+        link.resume_clock();
+    }
+    let behave = move |_, link: Arc<dyn Link>| async move {
+        pause(&*link).await;
+        link.started();
+        pause(&*link).await;
+        link.stopped().await;
+        Ending::Stopped
+    };
+    let project = Project::with(&[]);
+    let runner = project.builder(Policy::strict(), behave).build().unwrap();
+    let began = Instant::now();
+    let outcome = run(begin(&runner), Ask { timeout_ms: Some(TIMEOUT_MS), ..inline("") }).await;
+    assert_eq!(code_of(&outcome), "timed_out");
+    assert!(outcome.duration >= Duration::from_millis(TIMEOUT_MS), "{:?}", outcome.duration);
+    assert!(outcome.duration + Duration::from_millis(4 * TIMEOUT_MS) <= began.elapsed());
 }

@@ -7,7 +7,6 @@ const codes = [
   () => crypto.generateKeyPairSync("ed448"),
   () => crypto.generateKeyPairSync("rsa", { modulusLength: 16384 }),
   () => crypto.createECDH("secp224r1"),
-  () => crypto.scryptSync("a", "b", 8, { N: 1024, p: 9999, maxmem: 2 ** 30 }),
   () => crypto.createDiffieHellman(512),
   () => new crypto.X509Certificate(""),
 ].map((run) => fault(run)[1]);

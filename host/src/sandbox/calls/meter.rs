@@ -1,7 +1,7 @@
 //! One step's memory: what its instance has grown by, plus what the host holds for it.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use stepwell_runner::ByteSize;
 
@@ -11,15 +11,26 @@ pub(crate) struct Meter {
     pub(crate) limit: u64,
     used: AtomicU64,
     peak: AtomicU64,
+    ended: AtomicBool,
 }
 
 impl Meter {
     pub(crate) fn new(limit: ByteSize) -> Self {
-        Self { limit: limit.bytes(), used: AtomicU64::new(0), peak: AtomicU64::new(0) }
+        Self { limit: limit.bytes(), used: AtomicU64::new(0), peak: AtomicU64::new(0), ended: AtomicBool::new(false) }
+    }
+
+    /// Grants nothing more, which also stops a library that allocates through the meter.
+    pub(super) fn end(&self) {
+        self.ended.store(true, Relaxed);
+    }
+
+    pub(crate) fn check_stop(&self) -> OpResult<()> {
+        if self.ended.load(Relaxed) { Err(Fault::Stopped) } else { Ok(()) }
     }
 
     /// Counts bytes that are never given back.
     pub(crate) fn charge(&self, bytes: u64) -> OpResult<()> {
+        self.check_stop()?;
         let within = |used: u64| used.checked_add(bytes).filter(|total| *total <= self.limit);
         let before = self.used.fetch_update(Relaxed, Relaxed, within).map_err(|_| Fault::OutOfMemory)?;
         self.peak.fetch_max(before + bytes, Relaxed);
@@ -30,6 +41,11 @@ impl Meter {
         let mut held = Held { meter: self.clone(), bytes: 0 };
         held.grow(bytes)?;
         Ok(held)
+    }
+
+    /// Notes a use that the charges may not show, since an instance starts with some room to spare.
+    pub(crate) fn raise_peak(&self, bytes: u64) {
+        self.peak.fetch_max(bytes.min(self.limit), Relaxed);
     }
 
     pub(crate) fn peak(&self) -> ByteSize {

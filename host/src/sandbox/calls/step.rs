@@ -3,7 +3,6 @@
 use std::any::Any;
 use std::borrow::Cow;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use stepwell_runner::{ByteSize, Job, Link, Script};
@@ -24,7 +23,6 @@ pub(crate) struct Step {
     pub(crate) link: Arc<dyn Link>,
     pub(crate) meter: Arc<Meter>,
     pub(crate) cpu: Arc<Cpu>,
-    ended: AtomicBool,
     threads: Semaphore,
     states: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
 }
@@ -36,7 +34,6 @@ impl Step {
             cpu: Arc::default(),
             job,
             link,
-            ended: AtomicBool::new(false),
             threads: Semaphore::new(BLOCKING_CALLS),
             states: Mutex::default(),
         }
@@ -75,11 +72,21 @@ impl Step {
 
     /// Fails once the step has ended. Long host work calls it every few milliseconds.
     pub(crate) fn check_stop(&self) -> OpResult<()> {
-        if self.ended.load(Relaxed) { Err(Fault::Stopped) } else { Ok(()) }
+        self.meter.check_stop()
+    }
+
+    /// Hands `work` long data a piece at a time, for as long as the step lasts.
+    pub(crate) fn in_pieces(&self, data: &[u8], mut work: impl FnMut(&[u8])) -> OpResult<()> {
+        const PIECE: usize = 1 << 20;
+        for piece in data.chunks(PIECE) {
+            self.check_stop()?;
+            work(piece);
+        }
+        Ok(())
     }
 
     pub(crate) fn end(&self) {
-        self.ended.store(true, Relaxed);
+        self.meter.end();
     }
 
     /// Runs work that blocks. Its CPU time is the step's, and the step keeps its slot until the work has ended.

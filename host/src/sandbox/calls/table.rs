@@ -20,6 +20,9 @@ pub(crate) type NoArgs = IgnoredAny;
 
 /// How deep the arguments of a call may nest.
 const MAX_DEPTH: usize = 16;
+/// The bytes of arguments below which a linear call, and a steep one, stays on the guest's thread.
+const SMALL: usize = 64 << 10;
+const TINY: usize = 2 << 10;
 
 /// A call's encoded result, now or later.
 pub(crate) enum Reply {
@@ -52,6 +55,7 @@ pub enum Effect {
 pub enum Cost {
     Quick,
     Linear,
+    Steep,
     Blocking,
     Future,
 }
@@ -98,12 +102,17 @@ impl Ops {
         A: Wire + DeserializeOwned + Send + 'static,
         R: Wire + Serialize + 'static,
     {
-        const SMALL: usize = 64 << 10;
-        let handler = move |step: &Arc<Step>, args: &[u8]| match args.len() {
-            ..SMALL => at_once(step, args, op),
-            _ => off_thread(step, args, op),
-        };
-        self.add::<A, R>(name, effect, Cost::Linear, Box::new(handler));
+        self.add::<A, R>(name, effect, Cost::Linear, quick_below(SMALL, op));
+    }
+
+    /// A call that some arguments make far slower than their size suggests. It is quick only while they are tiny, and
+    /// it refuses those that would take over about 100 ms.
+    pub(crate) fn steep<A, R>(&mut self, name: &'static str, effect: Effect, op: fn(&Step, A) -> OpResult<R>)
+    where
+        A: Wire + DeserializeOwned + Send + 'static,
+        R: Wire + Serialize + 'static,
+    {
+        self.add::<A, R>(name, effect, Cost::Steep, quick_below(TINY, op));
     }
 
     /// A call that blocks or computes, on a thread of its own. It calls [`Step::check_stop`] as it goes.
@@ -157,11 +166,20 @@ impl Ops {
     }
 }
 
+fn quick_below<A, R>(size: usize, op: fn(&Step, A) -> OpResult<R>) -> Handler
+where
+    A: DeserializeOwned + Send + 'static,
+    R: Serialize + 'static,
+{
+    Box::new(move |step, args| if args.len() < size { at_once(step, args, op) } else { off_thread(step, args, op) })
+}
+
 fn at_once<A, R>(step: &Step, args: &[u8], op: fn(&Step, A) -> OpResult<R>) -> OpResult<Reply>
 where
     A: DeserializeOwned,
     R: Serialize,
 {
+    let _held = (args.len() >= SMALL).then(|| step.hold(args.len())).transpose()?;
     Ok(Reply::Now(encode(&op(step, decode(args)?)?)?))
 }
 

@@ -114,7 +114,8 @@ named! {
 
 impl Wire for ByteBuf {
     fn typescript(way: Way) -> String {
-        if way == Way::ToHost { "Uint8Array" } else { "Uint8Array<ArrayBuffer>" }.to_owned()
+        // Text arrives as its UTF-8.
+        if way == Way::ToHost { "Uint8Array | string" } else { "Uint8Array<ArrayBuffer>" }.to_owned()
     }
 }
 

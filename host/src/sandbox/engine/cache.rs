@@ -1,7 +1,7 @@
 //! The cache folder: the compiled guest, and compiled modules. Any fault here costs time and nothing else.
 
 use std::fs::{self, DirBuilder, File, Metadata};
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -75,6 +75,14 @@ impl Cache {
             self.store(&stamp_name(name), &[digest, identify(&found).as_bytes()].concat());
         }
         Some(file)
+    }
+
+    /// The same, as a copy that has no name, and so cannot be changed.
+    pub(super) fn copy_verified(&self, name: &str) -> Option<File> {
+        let before = identify(&fs::metadata(self.folder()?.join(name)).ok()?);
+        let (mut file, mut copy) = (self.open_verified(name)?, crate::platform::nameless_file().ok()?);
+        file.rewind().and_then(|()| io::copy(&mut file, &mut copy)).ok()?;
+        (identify(&file.metadata().ok()?) == before).then_some(copy)
     }
 
     pub(super) fn store_verified(&self, name: &str, bytes: &[u8]) {

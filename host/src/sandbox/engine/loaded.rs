@@ -10,9 +10,10 @@ use wasmtime::{Config, Enabled, InstanceAllocationStrategy, Module, PoolingAlloc
 use super::cache::Cache;
 use super::compiler::CachingCompiler;
 use super::warm::Images;
+use crate::exhaustion;
 use crate::sandbox::calls::Step;
 use crate::sandbox::capabilities::{self, Loader};
-use crate::sandbox::instance::{Allocator, Instance, Stop, Task, snapshot};
+use crate::sandbox::instance::{Allocator, Instance, Stop, Task, WASM_STACK, snapshot};
 
 /// Names a bundle of shims to use in place of the built-in one, for someone who is working on them.
 const SHIMS_VARIABLE: &str = "STEPWELL_SHIMS";
@@ -20,12 +21,13 @@ const SHIMS_VARIABLE: &str = "STEPWELL_SHIMS";
 /// Setting up the pool costs as much as this many steps save, so a short run goes without it.
 const STEPS_BEFORE_POOLING: usize = 8;
 
-/// Room for the engine's 4 MiB of JavaScript frames, which take more than that on the native stack.
-const WASM_STACK: usize = 16 << 20;
+/// Room beyond the guest's own for the host calls that it makes.
 const HOST_STACK: usize = 1 << 20;
 
-/// How much of a slot's written memory is reset by copying, which is far cheaper than faulting it in again.
-const KEEP_RESIDENT: usize = 8 << 20;
+/// How much of a slot's written memory is reset by copying, which is far cheaper than faulting it in again. An
+/// idle slot keeps this much, and gives the rest back.
+const KEEP_RESIDENT: usize = 1 << 20;
+const KEEP_STACK_RESIDENT: usize = 32 << 10;
 
 pub(crate) struct Engine {
     cache: Cache,
@@ -33,14 +35,14 @@ pub(crate) struct Engine {
     images: Images,
     on_demand: Arc<Allocator>,
     pooled: OnceLock<Option<Allocator>>,
-    /// The cache's copy of the guest, held open so that the pool shares its pages.
+    /// The guest's machine code, held open so that the pool shares its pages.
     file: Option<std::fs::File>,
     slots: usize,
     steps: AtomicUsize,
 }
 
 impl Engine {
-    pub(crate) async fn load(cache_dir: Option<PathBuf>, slots: usize) -> Result<Arc<Self>> {
+    pub(crate) async fn load(cache_dir: Option<PathBuf>, slots: usize, is_brief: bool) -> Result<Arc<Self>> {
         let engine = wasmtime::Engine::new(&config())?;
         let cache = Cache::open(cache_dir);
         let shims = std::env::var_os(SHIMS_VARIABLE).map(std::fs::read_to_string).transpose()?;
@@ -53,11 +55,11 @@ impl Engine {
         let mut settings = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut settings);
         let name = format!("guest-{digest}-{:016x}", settings.finish());
-        let (module, file) = match cached(&engine, &cache, &name) {
+        let (module, file) = match is_brief.then(|| cached(&engine, &cache, &name, is_brief)).flatten() {
             Some(found) => found,
             None => {
                 let cache = cache.clone();
-                tokio::task::spawn_blocking(move || build(&engine, &cache, &name, shims.as_deref())).await??
+                tokio::task::spawn_blocking(move || build(&engine, &cache, &name, shims.as_deref(), is_brief)).await??
             }
         };
         let on_demand = Arc::new(Allocator::new(&module)?);
@@ -107,7 +109,7 @@ impl Engine {
         let mut pool = PoolingAllocationConfig::new();
         pool.total_core_instances(slots).total_memories(slots).total_tables(slots).total_stacks(slots);
         pool.table_elements(4096).table_keep_resident(64 << 10).linear_memory_keep_resident(KEEP_RESIDENT);
-        pool.pagemap_scan(Enabled::Auto);
+        pool.async_stack_keep_resident(KEEP_STACK_RESIDENT).pagemap_scan(Enabled::Auto);
         let engine = wasmtime::Engine::new(config().allocation_strategy(InstanceAllocationStrategy::Pooling(pool)))?;
         let module = match &self.file {
             // SAFETY: this is the file that `cached` checked and loaded.
@@ -133,6 +135,8 @@ impl Engine {
 fn config() -> Config {
     let mut config = Config::new();
     config.epoch_interruption(true).max_wasm_stack(WASM_STACK).async_stack_size(WASM_STACK + HOST_STACK);
+    // Without this, a pooled stack keeps every page that any step has used.
+    config.async_stack_zeroing(true);
     config.wasm_backtrace_max_frames(None).native_unwind_info(false).generate_address_map(false);
     // The whole snapshot must be one copy-on-write image, however sparse its stack leaves it.
     config.memory_guaranteed_dense_image_size(64 << 20);
@@ -141,22 +145,28 @@ fn config() -> Config {
 
 type Loaded = (Module, Option<std::fs::File>);
 
-fn cached(engine: &wasmtime::Engine, cache: &Cache, name: &str) -> Option<Loaded> {
-    let file = cache.open_verified(name)?;
+/// Wasmtime maps the file, and a process dies if a file that it has mapped is cut short. So only a brief one, to which
+/// the time matters, does without a copy of its own.
+fn cached(engine: &wasmtime::Engine, cache: &Cache, name: &str, is_brief: bool) -> Option<Loaded> {
+    let file = if is_brief { cache.open_verified(name)? } else { cache.copy_verified(name)? };
     // SAFETY: the cache is private to the user, has checked that this is what `build` wrote, and replaces files only
     // by renaming.
     let module = unsafe { Module::deserialize_open_file(engine, file.try_clone().ok()?) }.ok()?;
     Some((module, Some(file)))
 }
 
-fn build(engine: &wasmtime::Engine, cache: &Cache, name: &str, shims: Option<&str>) -> Result<Loaded> {
+fn build(engine: &wasmtime::Engine, cache: &Cache, name: &str, shims: Option<&str>, is_brief: bool) -> Result<Loaded> {
+    if let Some(found) = cached(engine, cache, name, is_brief) {
+        return Ok(found);
+    }
+    exhaustion::check_descriptors()?;
     // Processes that start together compile once.
     let _turn = cache.lock();
-    if let Some(found) = cached(engine, cache, name) {
+    if let Some(found) = cached(engine, cache, name, is_brief) {
         return Ok(found);
     }
     let snapshot = snapshot::take(engine, shims.unwrap_or(stepwell_guest_shims::SHIMS_JS))?;
     let module = Module::new(engine, snapshot)?;
     cache.store_verified(name, &module.serialize()?);
-    Ok(cached(engine, cache, name).unwrap_or((module, None)))
+    Ok(cached(engine, cache, name, is_brief).unwrap_or((module, None)))
 }

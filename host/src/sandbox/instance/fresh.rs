@@ -9,6 +9,7 @@ use wasmtime_wasi::WasiCtxBuilder;
 
 use super::allocator::Allocator;
 use super::epoch::Ticking;
+use super::footprint::Footprint;
 use super::guest::Guest;
 use crate::exhaustion;
 use crate::sandbox::calls::{Fault, Journal, Ops, Step};
@@ -62,6 +63,7 @@ impl<'a> Instance<'a> {
             step: step.clone(),
             ops,
             memory: None,
+            footprint: Footprint::default(),
             reply: Vec::new(),
             calls: JoinSet::new(),
             journal: None,
@@ -69,8 +71,14 @@ impl<'a> Instance<'a> {
         let mut store = Store::new(allocator.guest.module().engine(), guest);
         store.limiter(|guest| guest);
         store.set_epoch_deadline(1);
-        // Wasmtime's own yield is polled again at once, which starves tokio's timers.
-        store.epoch_deadline_callback(|_| Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now()))));
+        store.epoch_deadline_callback(|mut store| {
+            if let Some(memory) = store.data().memory {
+                let (memory, guest) = memory.data_and_store_mut(&mut store);
+                guest.count_footprint(memory)?;
+            }
+            // Wasmtime's own yield is polled again at once, which starves tokio's timers.
+            Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
+        });
         let instance = allocator.guest.instantiate_async(&mut store).await?;
         store.data_mut().memory = instance.get_memory(&mut store, "memory");
         Ok(Self { main: instance.get_typed_func(&mut store, "run")?, store, _ticking: allocator.ticker.enter()? })

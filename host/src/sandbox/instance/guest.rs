@@ -6,6 +6,7 @@ use tokio::task::JoinSet;
 use wasmtime::{Memory, ResourceLimiter};
 use wasmtime_wasi::p1::WasiP1Ctx;
 
+use super::footprint::Footprint;
 use crate::sandbox::calls::{Held, Journal, OpResult, Ops, Step};
 
 /// A call that the guest started, with its reply counted against the step until it is collected.
@@ -21,6 +22,7 @@ pub(super) struct Guest {
     pub(super) step: Arc<Step>,
     pub(super) ops: &'static Ops,
     pub(super) memory: Option<Memory>,
+    pub(super) footprint: Footprint,
     /// The latest reply, until the guest takes it.
     pub(super) reply: Vec<u8>,
     /// Calls that the guest started. Dropping the set aborts them.
@@ -30,6 +32,10 @@ pub(super) struct Guest {
 }
 
 impl Guest {
+    pub(super) fn count_footprint(&mut self, memory: &[u8]) -> OpResult<()> {
+        self.footprint.settle(memory, &self.step.meter)
+    }
+
     pub(super) fn spoil_journal(&self) {
         if let Some(journal) = &self.journal {
             journal.spoil();

@@ -23,6 +23,9 @@ pub(super) fn linker(engine: &Engine) -> Result<Linker<Guest>> {
     linker.func_wrap_async(MODULE, "wait", |caller, (timeout,)| Box::new(wait(caller, timeout)))?;
     linker.func_wrap(MODULE, "take", take)?;
     linker.func_wrap(MODULE, "log", log)?;
+    linker.func_wrap(MODULE, "footprint", |mut caller: Caller<'_, Guest>, at: u32| {
+        caller.data_mut().footprint.begin(at)
+    })?;
     linker.func_wrap(MODULE, "log2", libm::log2)?;
     linker.func_wrap(MODULE, "pow", f64::powf)?;
     linker.func_wrap(MODULE, "out_of_memory", || -> Result<()> { Err(Fault::OutOfMemory.into()) })?;
@@ -44,6 +47,7 @@ async fn call(
     (name, name_length, args, length, id): (u32, u32, u32, u32, u32),
 ) -> Result<i32> {
     let (memory, guest) = split(&mut caller)?;
+    guest.count_footprint(memory)?;
     let name = str::from_utf8(guest_bytes(memory, name, name_length)?)?;
     let args = guest_bytes(memory, args, length)?;
     let reply = guest.ops.dispatch(&guest.step, name, args);
@@ -68,7 +72,8 @@ async fn call(
 }
 
 async fn wait(mut caller: Caller<'_, Guest>, timeout_ms: f64) -> Result<i32> {
-    let guest = caller.data_mut();
+    let (memory, guest) = split(&mut caller)?;
+    guest.count_footprint(memory)?;
     let timeout = Duration::try_from_secs_f64(timeout_ms / 1000.0).unwrap_or(Duration::MAX);
     let finished = if timeout.is_zero() {
         guest.calls.try_join_next()

@@ -2,10 +2,12 @@
 
 mod allocator;
 mod epoch;
+mod footprint;
 mod fresh;
 mod guest;
 mod imports;
 pub(super) mod snapshot;
 
 pub(super) use allocator::Allocator;
+pub(super) use footprint::WASM_STACK;
 pub(super) use fresh::{Instance, Stop, Task};

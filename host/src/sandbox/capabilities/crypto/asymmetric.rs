@@ -1,10 +1,12 @@
 //! What is done with a key of any kind: making, checking, signing and agreeing.
 
-use ed25519_dalek::{Signature, Signer, SigningKey, Verifier, VerifyingKey};
+use ed25519_dalek::hazmat::{ExpandedSecretKey, raw_sign_byupdate};
+use ed25519_dalek::{Signature, SignatureError, SigningKey, VerifyingKey};
 use pkcs8::der::asn1::UintRef;
 use pkcs8::der::{Decode, Encode};
 use serde::Deserialize;
 use serde_bytes::ByteBuf;
+use sha2::{Digest, Sha512};
 use x25519_dalek::{X25519_BASEPOINT_BYTES, x25519};
 
 use super::curves::{self, Curve};
@@ -79,7 +81,7 @@ pub(super) fn generate(step: &Step, (kind, bits, exponent): (Kind, usize, u32)) 
 pub(super) fn sign(step: &Step, (key, scheme, data): (Key, Scheme, ByteBuf)) -> OpResult<ByteBuf> {
     let signature = match key.kind {
         Kind::Rsa => rsa::sign(step, &key, &scheme, &data)?,
-        Kind::Ed25519 => SigningKey::from_bytes(&exactly(&key.d)?).sign(&data).to_bytes().to_vec(),
+        Kind::Ed25519 => sign_ed25519(step, &exactly(&key.d)?, &data)?,
         kind => {
             let pair = (curve_of(kind)?.sign)(&mut StepRng(step), &key.d, &data).ok_or_else(failed)?;
             if scheme.p1363 { pair } else { pair_to_der(&pair).ok_or_else(failed)? }
@@ -88,13 +90,26 @@ pub(super) fn sign(step: &Step, (key, scheme, data): (Key, Scheme, ByteBuf)) -> 
     Ok(signature.into())
 }
 
-pub(super) fn verify(_: &Step, (key, scheme, data, signature): (Key, Scheme, ByteBuf, ByteBuf)) -> OpResult<bool> {
+/// The message is hashed in pieces, so that signing a long one stops with the step.
+fn sign_ed25519(step: &Step, seed: &[u8; 32], message: &[u8]) -> OpResult<Vec<u8>> {
+    let secret = ExpandedSecretKey::from(seed);
+    let absorb =
+        |hash: &mut Sha512| step.in_pieces(message, |piece| hash.update(piece)).map_err(|_| SignatureError::new());
+    let signature = raw_sign_byupdate(&secret, absorb, &VerifyingKey::from(&secret)).map_err(|_| failed())?;
+    Ok(signature.to_bytes().to_vec())
+}
+
+fn verify_ed25519(step: &Step, point: &[u8; 32], message: &[u8], signature: &[u8]) -> OpResult<bool> {
+    let begun = VerifyingKey::from_bytes(point).and_then(|key| key.verify_stream(&Signature::from_slice(signature)?));
+    let Ok(mut verifier) = begun else { return Ok(false) };
+    step.in_pieces(message, |piece| verifier.update(piece))?;
+    Ok(verifier.finalize_and_verify().is_ok())
+}
+
+pub(super) fn verify(step: &Step, (key, scheme, data, signature): (Key, Scheme, ByteBuf, ByteBuf)) -> OpResult<bool> {
     Ok(match key.kind {
         Kind::Rsa => rsa::verify(&key, &scheme, &data, &signature)?,
-        Kind::Ed25519 => match (VerifyingKey::from_bytes(&exactly(&key.point)?), Signature::from_slice(&signature)) {
-            (Ok(key), Ok(signature)) => key.verify(&data, &signature).is_ok(),
-            _ => false,
-        },
+        Kind::Ed25519 => verify_ed25519(step, &exactly(&key.point)?, &data, &signature)?,
         kind => {
             let curve = curve_of(kind)?;
             let pair = if scheme.p1363 { Some(signature.into_vec()) } else { pair_in_der(&signature, curve.size) };

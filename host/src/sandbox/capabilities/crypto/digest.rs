@@ -12,8 +12,6 @@ use crate::sandbox::calls::{Fault, OpResult, Step};
 
 /// The longest digest.
 pub(super) const MAX_SIZE: usize = 64;
-/// How much is hashed between two looks at whether the step has ended.
-const PIECE: usize = 1 << 20;
 
 pub(super) trait Hasher {
     fn absorb(&mut self, data: &[u8]);
@@ -78,7 +76,7 @@ pub(super) fn hasher(name: &str) -> OpResult<Box<dyn Hasher>> {
 }
 
 fn absorb_all(step: &Step, hasher: &mut dyn Hasher, data: &[u8]) -> OpResult<()> {
-    data.chunks(PIECE).try_for_each(|piece| step.check_stop().map(|()| hasher.absorb(piece)))
+    step.in_pieces(data, |piece| hasher.absorb(piece))
 }
 
 fn digest_of(hasher: &dyn Hasher) -> Vec<u8> {

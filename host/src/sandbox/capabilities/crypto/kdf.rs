@@ -4,10 +4,7 @@ use serde_bytes::ByteBuf;
 
 use super::digest::Hmac;
 use super::errors::key_length;
-use crate::sandbox::calls::{Fault, OpResult, Step};
-
-/// The most N * r * p: the `scrypt` crate cannot be stopped, and this much takes it a second or two.
-const MAX_SCRYPT_WORK: u128 = 1 << 22;
+use crate::sandbox::calls::{OpResult, Step};
 
 pub(super) fn pbkdf2(step: &Step, args: (String, ByteBuf, ByteBuf, u32, usize)) -> OpResult<ByteBuf> {
     let (digest, password, salt, iterations, length) = args;
@@ -57,23 +54,5 @@ pub(super) fn hkdf(step: &Step, args: (String, ByteBuf, ByteBuf, ByteBuf, usize)
         key.extend_from_slice(&block[..size]);
     }
     key.truncate(length);
-    Ok(key.into())
-}
-
-pub(super) fn scrypt(step: &Step, args: (ByteBuf, ByteBuf, u8, u16, u16, usize)) -> OpResult<ByteBuf> {
-    let (password, salt, log_n, r, p, length) = args;
-    let invalid = || Fault::range_error("ERR_CRYPTO_INVALID_SCRYPT_PARAMS", "Invalid scrypt params");
-    let n = 1u32.checked_shl(log_n.into()).ok_or_else(invalid)?;
-    // Each of the r * p blocks is also hashed with the salt, and again for every 32 bytes of the key.
-    let hashing = (salt.len() / 32) as u128 + (length / 32) as u128;
-    if (u128::from(n) + hashing.saturating_sub(64)).max(64) * u128::from(r) * u128::from(p) > MAX_SCRYPT_WORK {
-        return Err(Fault::unsupported(format_args!("scrypt with N * r * p above {MAX_SCRYPT_WORK}")));
-    }
-    let params = scrypt::Params::new(log_n, r.into(), p.into()).map_err(|_| invalid())?;
-    let _held = step.hold(128 * usize::from(r) * (n as usize + usize::from(p) + 1) + length)?;
-    let mut key = vec![0; length];
-    if length > 0 {
-        scrypt::scrypt(&password, &salt, &params, &mut key).map_err(|_| key_length())?;
-    }
     Ok(key.into())
 }

@@ -11,6 +11,7 @@ mod kdf;
 mod key;
 mod random;
 mod rsa;
+mod scrypt;
 
 use crate::sandbox::calls::Effect::{Acts, Pure};
 use crate::sandbox::calls::Ops;
@@ -22,7 +23,7 @@ pub(super) fn register(ops: &mut Ops) {
     ops.linear("crypto.hashFinish", Pure, digest::finish);
 
     ops.blocking("crypto.pbkdf2", Pure, kdf::pbkdf2);
-    ops.blocking("crypto.scrypt", Pure, kdf::scrypt);
+    ops.blocking("crypto.scrypt", Pure, scrypt::derive);
     ops.blocking("crypto.hkdf", Pure, kdf::hkdf);
 
     ops.linear("crypto.cipherOpen", Acts, cipher::open);

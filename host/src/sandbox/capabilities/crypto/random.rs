@@ -23,7 +23,7 @@ pub(super) fn array<const N: usize>() -> OpResult<[u8; N]> {
     Ok(bytes)
 }
 
-/// Runs dry when the step ends, which is what stops a search for primes.
+/// Runs dry when the step ends.
 pub(super) struct StepRng<'a>(pub(super) &'a Step);
 
 impl TryRng for StepRng<'_> {

@@ -1,7 +1,10 @@
 //! RSA.
 
+use std::num::NonZeroU32;
 use std::ops::RangeInclusive;
 
+use crypto_primes::hazmat::SmallFactorsSieve;
+use crypto_primes::{Flavor, is_prime};
 use rsa::hazmat::{rsa_decrypt_and_check, rsa_encrypt};
 use rsa::traits::{PrivateKeyParts, PublicKeyParts};
 use rsa::{BoxedUint, Oaep, Pkcs1v15Encrypt, Pkcs1v15Sign, PrivateKey, Pss, PublicKey};
@@ -17,7 +20,7 @@ use crate::sandbox::calls::{Fault, OpResult, Step, wire_object, wire_words};
 
 /// One operation cannot be stopped, and its time grows with the cube of the size.
 const KEY_BITS: RangeInclusive<usize> = 512..=8192;
-/// The search stops only between primes, which at this size are about a second apart.
+/// Testing one candidate for a prime cannot be stopped either.
 const MAX_GENERATED_BITS: usize = 4096;
 const MAX_LABEL: usize = 1 << 20;
 
@@ -109,9 +112,43 @@ pub(super) fn generate(step: &Step, bits: usize, exponent: u32) -> OpResult<Key>
     if bits > MAX_GENERATED_BITS {
         return Err(Fault::unsupported(format_args!("Generating an RSA key of more than {MAX_GENERATED_BITS} bits")));
     }
-    let key = PrivateKey::new_with_exp_unchecked(&mut StepRng(step), bits, BoxedUint::from(exponent));
-    step.check_stop()?;
-    private_parts(&key.map_err(|_| failed())?)
+    let bits = bits as u32;
+    loop {
+        let (p, q) = (prime(step, bits.div_ceil(2), exponent)?, prime(step, bits / 2, exponent)?);
+        if p != q {
+            return private_parts(&PrivateKey::from_p_q(p, q, BoxedUint::from(exponent)).map_err(|_| failed())?);
+        }
+    }
+}
+
+/// A random prime of this length that suits the exponent. Its second bit is set too, so that the product of two has
+/// their whole length. The search is ours so that it stops with the step.
+fn prime(step: &Step, bits: u32, exponent: u32) -> OpResult<BoxedUint> {
+    loop {
+        let mut start = vec![0; bits.div_ceil(8) as usize];
+        getrandom::fill(&mut start).map_err(|_| failed())?;
+        let spare_bits = 8 * start.len() as u32 - bits;
+        let top = (u16::from_be_bytes([start[0], start[1]]) | 0xc000) >> spare_bits;
+        start[..2].copy_from_slice(&top.to_be_bytes());
+        let length = NonZeroU32::new(bits).ok_or_else(failed)?;
+        for candidate in SmallFactorsSieve::new(number(&start)?, length, false).map_err(|_| failed())? {
+            step.check_stop()?;
+            if suits(&candidate, exponent) && is_prime(Flavor::Any, &candidate) {
+                return Ok(candidate);
+            }
+        }
+    }
+}
+
+/// Whether the exponent shares no factor with the number below this one.
+fn suits(candidate: &BoxedUint, exponent: u32) -> bool {
+    let exponent = u64::from(exponent);
+    let remainder = candidate.to_be_bytes().iter().fold(0, |high, byte| ((high << 8) + u64::from(*byte)) % exponent);
+    let (mut larger, mut smaller) = (exponent, (remainder + exponent - 1) % exponent);
+    while smaller > 0 {
+        (larger, smaller) = (smaller, larger % smaller);
+    }
+    larger == 1
 }
 
 fn too_large() -> Fault {

@@ -33,6 +33,9 @@ impl From<Fault> for Failure {
     }
 }
 
+/// The most of a path that an error repeats. The copies are not counted as the step's memory.
+const MAX_SHOWN: usize = 64 << 10;
+
 const NAMES: &[(Errno, &str, &str)] = &[
     (Errno::ACCESS, "EACCES", "permission denied"),
     (Errno::AGAIN, "EAGAIN", "resource temporarily unavailable"),
@@ -77,7 +80,7 @@ fn describe(errno: Errno, syscall: &str, paths: &[&[u8]]) -> Fault {
     let unknown = format!("Unknown system error {number}");
     let known = NAMES.iter().find(|(known, ..)| *known == errno);
     let (code, meaning) = known.map_or((&*unknown, &*unknown), |(_, code, meaning)| (*code, *meaning));
-    let paths: Vec<_> = paths.iter().map(|path| String::from_utf8_lossy(path)).collect();
+    let paths: Vec<_> = paths.iter().map(|path| String::from_utf8_lossy(&path[..path.len().min(MAX_SHOWN)])).collect();
 
     let mut message = format!("{code}: {meaning}, {syscall}");
     for (joint, path) in [" ", " -> "].iter().zip(&paths) {

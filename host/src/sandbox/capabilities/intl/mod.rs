@@ -6,6 +6,7 @@
 mod calendar;
 mod data;
 mod digits;
+mod effort;
 mod locales;
 mod numbers;
 mod text;
@@ -25,11 +26,11 @@ pub(super) fn register(ops: &mut Ops) {
     ops.quick("intl.plural", Pure, digits::plural);
     ops.quick("intl.pluralCategories", Pure, digits::plural_categories);
 
-    ops.linear("intl.compare", Pure, text::compare);
+    ops.steep("intl.compare", Pure, text::compare);
     ops.quick("intl.collatorDefaults", Pure, text::collator_defaults);
     ops.quick("intl.listTemplate", Pure, text::list_template);
     ops.linear("intl.segment", Pure, text::segment);
-    ops.linear("intl.changeCase", Pure, text::change_case);
+    ops.steep("intl.changeCase", Pure, text::change_case);
 
     ops.quick("intl.zone", Reads, zones::canonical);
     ops.quick("intl.zoneOffset", Reads, zones::offset);

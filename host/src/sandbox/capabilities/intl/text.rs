@@ -1,5 +1,6 @@
 //! Ordering, joining, splitting and recasing text.
 
+use std::fmt;
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -12,8 +13,9 @@ use icu::segmenter::{GraphemeClusterSegmenter, SentenceSegmenter, WordSegmenter}
 use lru::LruCache;
 use serde::Deserialize;
 use serde_bytes::ByteBuf;
+use writeable::Writeable;
 
-use super::locales;
+use super::{effort, locales};
 use crate::sandbox::calls::{Fault, OpResult, Step, wire_words};
 
 const CACHED_COLLATORS: NonZeroUsize = NonZeroUsize::new(16).unwrap();
@@ -43,8 +45,10 @@ fn collator(description: &str) -> OpResult<CollatorBorrowed<'static>> {
     Collator::try_new((&locale).into(), options).map_err(|_| Fault::unsupported(format_args!("Collation for {locale}")))
 }
 
-pub(super) fn compare(step: &Step, (description, left, right): (String, String, String)) -> OpResult<i8> {
+pub(super) fn compare(step: &Step, (description, mut left, mut right): (String, String, String)) -> OpResult<i8> {
     const MAX_DESCRIPTION: usize = 512;
+    const ELEMENT_BYTES: usize = 8;
+    const LONG_PREFIX: usize = 512;
     if description.len() > MAX_DESCRIPTION {
         return Err(Fault::range_error("", "Incorrect locale information provided"));
     }
@@ -52,6 +56,16 @@ pub(super) fn compare(step: &Step, (description, left, right): (String, String, 
     let mut cache = collators.0.lock().unwrap_or_else(PoisonError::into_inner);
     let found = cache.try_get_or_insert_ref(description.as_str(), || collator(&description).map(Arc::new))?.clone();
     drop(cache);
+    if left == right {
+        return Ok(0);
+    }
+    let _held = step.hold(effort::collation_elements(step, [&left, &right])? * ELEMENT_BYTES)?;
+    // The collator skips a shared prefix, and may then back up through all of it in quadratic time. Two different
+    // characters that it ignores leave it none.
+    if left.as_bytes().get(..LONG_PREFIX).is_some_and(|prefix| right.as_bytes().starts_with(prefix)) {
+        left.insert(0, '\u{1}');
+        right.insert(0, '\u{2}');
+    }
     Ok(found.compare(&left, &right) as i8)
 }
 
@@ -93,6 +107,11 @@ wire_words!(Granularity);
 
 /// A byte for each UTF-16 unit: 0 within a segment, 1 at the last unit of one, and 2 at the last unit of a word.
 pub(super) fn segment(step: &Step, (granularity, text): (Granularity, String)) -> OpResult<ByteBuf> {
+    // The segmenter cannot be stopped within a segment, and the whole text may be one.
+    const MAX_TEXT: usize = 8 << 20;
+    if text.len() > MAX_TEXT {
+        return Err(Fault::unsupported(format_args!("Segmenting more than {} MiB of text at once", MAX_TEXT >> 20)));
+    }
     let _held = step.hold(text.len() * 3)?;
     let units: Vec<u16> = text.encode_utf16().collect();
     let mut marks = vec![0; units.len()];
@@ -120,7 +139,24 @@ pub(super) fn segment(step: &Step, (granularity, text): (Granularity, String)) -
 pub(super) fn change_case(step: &Step, (tag, upper, text): (String, bool, String)) -> OpResult<String> {
     let _held = step.hold(text.len() * 3)?;
     let (mapper, language) = (CaseMapper::new(), locales::parse(&tag)?.id);
-    let changed =
-        if upper { mapper.uppercase_to_string(&text, &language) } else { mapper.lowercase_to_string(&text, &language) };
-    Ok(changed.into_owned())
+    effort::check_stacked_marks(step, &text)?;
+    let mut changed = UntilStopped { step, text: String::with_capacity(text.len()) };
+    let written = match upper {
+        true => mapper.uppercase(&text, &language).write_to(&mut changed),
+        false => mapper.lowercase(&text, &language).write_to(&mut changed),
+    };
+    written.map(|()| changed.text).map_err(|_| Fault::Stopped)
+}
+
+/// Takes text for as long as the step lasts.
+struct UntilStopped<'a> {
+    step: &'a Step,
+    text: String,
+}
+
+impl fmt::Write for UntilStopped<'_> {
+    fn write_str(&mut self, more: &str) -> fmt::Result {
+        self.text.push_str(more);
+        self.step.check_stop().map_err(|_| fmt::Error)
+    }
 }

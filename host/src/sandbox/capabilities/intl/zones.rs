@@ -13,7 +13,7 @@ use writeable::Writeable;
 
 use super::locales;
 use crate::sandbox::calls::{Fault, OpResult, Step, wire_words};
-use crate::sandbox::capabilities::zone::time_zone;
+use crate::sandbox::capabilities::zone::{bundled, time_zone};
 
 const MAX_NAME: usize = 64;
 const SECONDS_IN_400_YEARS: i64 = 146_097 * 86_400;
@@ -38,11 +38,10 @@ pub(super) fn canonical(step: &Step, (name,): (Option<String>,)) -> OpResult<Opt
     Ok(found.filter(|found| !found.time_zone.is_unknown()).map(|found| found.canonical))
 }
 
-/// Only a name that ICU4X knows reaches the file system.
 fn zone_named(step: &Step, name: Option<String>) -> OpResult<TimeZone> {
     let Some(name) = name else { return Ok(time_zone(step)) };
     let known = canonical(step, (Some(name),))?.unwrap_or("Etc/Unknown");
-    TimeZone::get(known).map_err(|_| Fault::unsupported(format_args!("The time zone {known}, which this host lacks,")))
+    bundled(known).ok_or_else(|| Fault::unsupported(format_args!("The time zone {known}")))
 }
 
 /// JavaScript's dates reach further than jiff's. Rules repeat with the calendar, and before them nothing changes.

@@ -45,12 +45,22 @@ pub(super) fn decode(step: &Step, (handle, bytes, last): (u32, ByteBuf, bool)) -
     let room = state.max_utf8_buffer_length(bytes.len()).ok_or(Fault::OutOfMemory)?;
     let _held = step.hold(room)?;
     let mut text = String::with_capacity(room);
-    let valid = if decoder.fatal {
-        state.decode_to_string_without_replacement(&bytes, &mut text, last).0 == DecoderResult::InputEmpty
-    } else {
-        _ = state.decode_to_string(&bytes, &mut text, last);
-        true
+    let mut valid = true;
+    // Each piece gets room of its own, since encoding_rs touches every page of the room that it is given.
+    let mut decode = |piece: &[u8], last| {
+        let mut decoded = String::with_capacity(state.max_utf8_buffer_length(piece.len()).unwrap_or(room));
+        if !decoder.fatal {
+            _ = state.decode_to_string(piece, &mut decoded, last);
+        } else if valid {
+            valid =
+                state.decode_to_string_without_replacement(piece, &mut decoded, last).0 == DecoderResult::InputEmpty;
+        }
+        text.push_str(&decoded);
     };
+    step.in_pieces(&bytes, |piece| decode(piece, false))?;
+    if last {
+        decode(&[], true);
+    }
     if valid && !last {
         *slot = Some(state);
     } else {

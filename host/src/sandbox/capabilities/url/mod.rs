@@ -6,7 +6,7 @@ use crate::sandbox::calls::Effect::Pure;
 use crate::sandbox::calls::Ops;
 
 pub(in crate::sandbox) fn register(ops: &mut Ops) {
-    ops.linear("url.parse", Pure, parts::parse);
-    ops.linear("url.set", Pure, parts::set);
-    ops.linear("url.domain", Pure, parts::domain);
+    ops.steep("url.parse", Pure, parts::parse);
+    ops.steep("url.set", Pure, parts::set);
+    ops.steep("url.domain", Pure, parts::domain);
 }

@@ -3,10 +3,13 @@
 use ada_url::{Idna, SchemeType, Url};
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::sandbox::calls::{Held, OpResult, Step, wire_as, wire_words};
+use crate::sandbox::calls::{Fault, Held, OpResult, Step, wire_as, wire_words};
 
 /// Escaping can triple a byte, and the result is held by the parser and twice in the reply.
 const GROWTH: usize = 9;
+/// The parser cannot be stopped. In a `file:` URL it reads the first segment again for each `..`.
+const MAX_URL: usize = 32 << 20;
+const MAX_FILE_URL: usize = 64 << 10;
 
 pub(super) struct Parts {
     url: Url,
@@ -48,8 +51,31 @@ pub(super) enum Part {
 }
 wire_words!(Part);
 
-fn hold(step: &Step, texts: &[&str]) -> OpResult<Held> {
-    step.hold(texts.iter().map(|text| text.len()).sum::<usize>().saturating_mul(GROWTH))
+/// Admits the work on a URL and on a text that is read against it or put into it.
+fn hold(step: &Step, url: &str, more: &str) -> OpResult<Held> {
+    let size = url.len() + more.len();
+    if size > MAX_URL {
+        return Err(Fault::unsupported(format_args!("A URL of more than {} MiB", MAX_URL >> 20)));
+    }
+    if size > MAX_FILE_URL && scheme_of(url).is_some_and(|scheme| scheme.eq_ignore_ascii_case("file")) {
+        return Err(Fault::unsupported(format_args!("A file: URL of more than {} KiB", MAX_FILE_URL >> 10)));
+    }
+    step.hold(size * GROWTH)
+}
+
+/// Read as the parser reads it: past any leading blanks, and without tabs and newlines.
+fn scheme_of(url: &str) -> Option<String> {
+    let mut scheme = String::new();
+    for character in url.trim_start_matches(|character| character <= ' ').chars() {
+        match character {
+            '\t' | '\n' | '\r' => {}
+            'a'..='z' | 'A'..='Z' => scheme.push(character),
+            '0'..='9' | '+' | '-' | '.' if !scheme.is_empty() => scheme.push(character),
+            ':' if !scheme.is_empty() => return Some(scheme),
+            _ => break,
+        }
+    }
+    None
 }
 
 /// Node refuses a domain with an `xn--` label that is not valid Punycode; ada lets it through if it is all ASCII.
@@ -63,13 +89,17 @@ fn has_valid_domain(url: &Url) -> bool {
 }
 
 pub(super) fn parse(step: &Step, (input, base): (String, Option<String>)) -> OpResult<Option<Parts>> {
-    let held = hold(step, &[&input, base.as_deref().unwrap_or_default()])?;
+    let _base_held = base.as_deref().map(|base| hold(step, base, "")).transpose()?;
+    let held = match &base {
+        Some(base) if scheme_of(&input).is_none() => hold(step, base, &input)?,
+        _ => hold(step, &input, "")?,
+    };
     Ok(Url::parse(input, base.as_deref()).ok().filter(has_valid_domain).map(|url| Parts { url, _held: held }))
 }
 
 /// Changes one part. As in a browser, a value that the part cannot take changes nothing.
 pub(super) fn set(step: &Step, (href, part, value): (String, Part, String)) -> OpResult<Option<Parts>> {
-    let held = hold(step, &[&href, &value])?;
+    let held = hold(step, &href, &value)?;
     let Ok(mut url) = Url::parse(&href, None) else { return Ok(None) };
     let value = value.as_str();
     match part {
@@ -89,7 +119,7 @@ pub(super) fn set(step: &Step, (href, part, value): (String, Part, String)) -> O
 
 /// A domain in ASCII or in Unicode; empty if it could not be a URL's host.
 pub(super) fn domain(step: &Step, (name, in_unicode): (String, bool)) -> OpResult<String> {
-    let _held = hold(step, &[&name])?;
+    let _held = hold(step, "", &name)?;
     let Ok(mut url) = Url::parse("ws://x", None) else { return Ok(String::new()) };
     Ok(match url.set_hostname(Some(&name)) {
         Ok(()) if !has_valid_domain(&url) => String::new(),

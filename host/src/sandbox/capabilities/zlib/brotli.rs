@@ -10,7 +10,8 @@ use brotli::{Allocator, BrotliDecompressStream, BrotliResult, BrotliState, Slice
 use super::coder::{self, Coder, Progress, zlib_error};
 use crate::sandbox::calls::{Fault, Held, Meter, OpResult, Step};
 
-/// The encoder cannot be stopped within an input block, which at the top quality takes about a second a megabyte.
+/// The encoder stops at its next allocation. At the top quality that can be a whole input block away, and a megabyte
+/// takes about a second.
 const MAX_BLOCK_BITS: u32 = 20;
 const MAX_WINDOW_BITS: u32 = 24;
 

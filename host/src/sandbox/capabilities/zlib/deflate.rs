@@ -50,8 +50,9 @@ pub(crate) fn inflater(step: &Step, format: Format) -> OpResult<Box<dyn Coder>> 
     Ok(Box::new(Decompressor::new(step, format, 15, Vec::new())?))
 }
 
-pub(super) fn crc32(_: &Step, (data, start): (ByteBuf, u32)) -> OpResult<u32> {
-    Ok(zlib_rs::crc32::crc32(start, &data))
+pub(super) fn crc32(step: &Step, (data, mut sum): (ByteBuf, u32)) -> OpResult<u32> {
+    step.in_pieces(&data, |piece| sum = zlib_rs::crc32::crc32(sum, piece))?;
+    Ok(sum)
 }
 
 fn refused() -> Fault {

@@ -15,7 +15,7 @@ use crate::sandbox::calls::Ops;
 pub(super) fn register(ops: &mut Ops) {
     ops.linear("zlib.open", Acts, deflate::open);
     ops.quick("zlib.openBrotli", Acts, brotli::open);
-    ops.linear("zlib.advance", Acts, coder::advance_deflate);
+    ops.steep("zlib.advance", Acts, coder::advance_deflate);
     ops.blocking("zlib.advanceSlow", Acts, coder::advance);
     ops.blocking("zlib.openZstd", Acts, zstd::open);
     ops.quick("zlib.setLevel", Acts, coder::set_level);
