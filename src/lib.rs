@@ -31,13 +31,18 @@ mod library;
 #[doc(hidden)]
 pub mod mcp;
 #[cfg(feature = "flows")]
+mod outbound;
+#[cfg(feature = "flows")]
 #[doc(hidden)]
 pub mod request;
+#[cfg(feature = "flows")]
+mod rpc;
 #[cfg(feature = "temporal")]
 #[doc(hidden)]
 pub mod temporal;
 #[cfg(feature = "flows")]
-mod tools;
+#[doc(hidden)]
+pub mod tools;
 
 pub use library::{Event, Step, builder};
 /// Flow files: checking, replaying and recording them.

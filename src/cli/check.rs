@@ -57,7 +57,8 @@ pub fn run(args: &Args) -> Result<Exit, Rejection> {
 
 fn entry(label: &str, result: &Result<Checked, Rejection>) -> Value {
     let mut entry = match result {
-        Ok(Checked { flow, .. }) => {
+        Ok(checked) => {
+            let flow = checked.prepared.flow();
             json!({
                 "flow": flow.name(),
                 "ok": true,
@@ -75,7 +76,8 @@ fn entry(label: &str, result: &Result<Checked, Rejection>) -> Value {
 fn tell(label: &str, result: &Result<Checked, Rejection>) {
     let label = text::safe_line(label);
     match result {
-        Ok(Checked { flow, .. }) => {
+        Ok(checked) => {
+            let flow = checked.prepared.flow();
             print::out(&format!(
                 "{GOOD}✓{GOOD:#} {label}  {FAINT}{}{FAINT:#}\n",
                 text::count(flow.step_count(), "step")

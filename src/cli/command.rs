@@ -6,7 +6,7 @@ use clap::{Parser, Subcommand, ValueHint};
 use stepwell_runner::Rejection;
 
 use super::exit::Exit;
-use super::{check, compare, completions, doctor, exec, phase, record, run, schema};
+use super::{check, compare, completions, doctor, exec, phase, record, run, schema, types};
 
 /// Runs JavaScript steps, alone or in YAML flows, in a fresh WebAssembly sandbox or a fresh Node child
 #[derive(Parser)]
@@ -51,6 +51,8 @@ pub enum Command {
     Doctor(doctor::Args),
     /// Print a JSON Schema, for editors and other programs
     Schema(schema::Args),
+    /// Print TypeScript declarations of the script globals and the admitted tools, for editors
+    Types(types::Args),
     /// Print a shell's completion script
     Completions(completions::Args),
 }
@@ -98,6 +100,7 @@ impl Command {
             Self::Worker(args) => super::worker::run(args).await,
             Self::Doctor(args) => doctor::run(args).await,
             Self::Schema(args) => Ok(schema::run(&args)),
+            Self::Types(args) => types::run(args).await,
             Self::Completions(args) => Ok(completions::run(&args)),
         }
     }

@@ -5,9 +5,13 @@ use stepwell_runner::{CancellationToken, Rejection};
 use super::args::ProjectArgs;
 use super::exit::Exit;
 use super::signals::Signals;
+use crate::mcp::Mode;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// List only run-script and describe-tools: the agent writes TypeScript that has all that the policy admits
+    #[arg(long)]
+    code_mode: bool,
     #[command(flatten)]
     project: ProjectArgs,
 }
@@ -22,7 +26,7 @@ pub async fn run(args: Args) -> Result<Exit, Rejection> {
         signals.next().await;
     };
     tokio::select! {
-        () = crate::mcp::serve(runner, stop.clone()) => {}
+        () = crate::mcp::serve(runner, if args.code_mode { Mode::Code } else { Mode::Flows }, stop.clone()) => {}
         () = interrupted => {}
     }
     Ok(if stop.is_cancelled() { Exit::Interrupted } else { Exit::Passed })

@@ -30,6 +30,7 @@ mod source;
 mod start;
 mod subject;
 mod text;
+mod types;
 mod usage;
 #[cfg(feature = "temporal")]
 mod worker;

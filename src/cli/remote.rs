@@ -93,9 +93,10 @@ impl RemoteArgs {
         if *references == References::Everywhere && flags.input.as_ref().is_some_and(|input| input.contains("{{")) {
             let rejection = Rejection::new(codes::FLAG_INVALID, "a worker does not resolve references in `--input`")
                 .field("--input");
-            return Err(rejection.recovery("Pass the reference with `--env`, or give plain data as `--input @FILE`."));
+            return Err(rejection.recovery("Pass a secret with `--env`, or give plain data as `--input @FILE`."));
         }
         let (mut body, mut files) = (keys.clone(), Vec::new());
+        ask_for_secrets_by_name(&mut body);
         if let Some(written) = keys.get("path") {
             let only_the_file = [("path".to_owned(), written.clone())].into_iter().collect();
             files = Checker::new(&runner).script(only_the_file, References::Nowhere)?.files().to_vec();
@@ -156,6 +157,20 @@ impl Runnable for Remote {
         report.events().for_each(|event| session.reporter.event(label, event));
         Ok(report)
     }
+}
+
+/// To a worker `env` is data, so `--env KEY={{secret:NAME}}` travels in `secrets`.
+fn ask_for_secrets_by_name(body: &mut Object) {
+    let Some(env) = body.shift_remove("env") else { return };
+    let (mut variables, mut secrets) = (Object::new(), Object::new());
+    for (key, value) in env.entries() {
+        let inside = value.as_str().and_then(|text| text.strip_prefix("{{secret:")?.strip_suffix("}}"));
+        match inside.filter(|name| !name.contains(['{', '}'])) {
+            Some(name) => secrets.insert(key, Json::map([("name", name.trim())])),
+            None => variables.insert(key, value),
+        };
+    }
+    body.extend([("env".to_owned(), variables.into()), ("secrets".to_owned(), secrets.into())]);
 }
 
 /// A file's path from the project, which is how a worker finds its own copy.

@@ -73,7 +73,8 @@ impl Runnable for Checked {
         let listener = |event: Event<'_>| session.reporter.event(&self.label, event);
         let input = session.input.clone().unwrap_or_else(Json::empty_map);
         let replay = Replay::new().input(input).interrupt(interrupt).events(&listener);
-        self.run(replay, &if self.flow.has_phases() { session.resume.clone() } else { Resume::default() }).await
+        let resume = if self.prepared.flow().has_phases() { session.resume.clone() } else { Resume::default() };
+        self.prepared.run(replay, &resume).await
     }
 }
 
@@ -131,7 +132,7 @@ async fn check(args: &Args) -> Result<Ready<Checked>, Rejection> {
     let Selection { flows, is_batch, left_out } = Selection::find(&runner, &args.given)?;
     let flows = check_each(flows, &runner, args).await?;
     // A flow with phases may be resuming, with the input that it saved.
-    let plain = || flows.iter().filter(|checked| !checked.flow.has_phases());
+    let plain = || flows.iter().filter(|checked| !checked.prepared.flow().has_phases());
     plain().try_for_each(|checked| checked.check_input(input.as_ref()))?;
     if args.resume() != Resume::default() && plain().count() == flows.len() {
         return Err(Rejection::new(

@@ -1,15 +1,13 @@
 //! From what a person typed to a flow that has passed every check.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use stepwell_flows::phases::Resume;
-use stepwell_flows::{Checker, Flow, References, Replay, Report};
+use stepwell_flows::References;
 use stepwell_runner::{Backend, Json, Object, Rejection, Runner, Script, codes};
 
 use super::args::ScriptFlags;
 use super::source;
-use crate::tools::McpTools;
+use crate::request::Prepared;
 
 /// Something to run.
 pub enum Subject {
@@ -17,11 +15,10 @@ pub enum Subject {
     Script { path: PathBuf, keys: Object, references: References },
 }
 
-/// A flow that is ready to run, one run at a time: each starts and ends its own tool servers.
+/// A flow that is ready to run, with its name for a person.
 pub struct Checked {
     pub label: String,
-    pub flow: Flow,
-    tools: Arc<McpTools>,
+    pub prepared: Prepared,
 }
 
 impl Subject {
@@ -72,27 +69,21 @@ impl Subject {
 
     /// `backend` is for the steps that name none.
     pub fn check(&self, runner: &Runner, backend: Option<Backend>) -> Result<Checked, Rejection> {
-        let tools = McpTools::new(runner.project());
-        let checker = Checker::new(runner).backend(backend).tools(tools.clone()).admit_phases();
-        let flow = match self {
-            Self::Flow(path) => checker.file(path)?,
-            Self::Script { keys, references, .. } => checker.script(keys.clone(), *references)?,
-        };
-        Ok(Checked { label: self.label(), flow, tools })
+        let prepared = Prepared::check(runner, |checker| {
+            let checker = checker.backend(backend).admit_phases();
+            match self {
+                Self::Flow(path) => checker.file(path),
+                Self::Script { keys, references, .. } => checker.script(keys.clone(), *references),
+            }
+        })?;
+        Ok(Checked { label: self.label(), prepared })
     }
 }
 
 impl Checked {
     /// Refuses an input that lacks a value which some step is sure to need.
     pub fn check_input(&self, input: Option<&Json>) -> Result<(), Rejection> {
-        self.flow.check_input(input.unwrap_or(&Json::empty_map()))
-    }
-
-    /// Runs it here. Only a flow with phases can still be refused.
-    pub async fn run(&self, replay: Replay<'_>, resume: &Resume) -> Result<Report, Rejection> {
-        let report = self.flow.resume(replay, resume).await.map(|replayed| replayed.report);
-        self.tools.close().await;
-        report
+        self.prepared.flow().check_input(input.unwrap_or(&Json::empty_map()))
     }
 }
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 use stepwell_flows::Report;
 use stepwell_runner::{Kind, Rejection, codes};
 
-use crate::request::ran_nothing;
+use crate::request::worth_retrying;
 
 pub(super) const JSON: HeaderValue = HeaderValue::from_static("application/json");
 
@@ -28,9 +28,9 @@ impl Answer {
 
     /// A run that got no slot is a refusal only if none of it ran. Otherwise the caller needs the report.
     pub fn of(report: &Report) -> Self {
-        let unslotted = report.first_failure().and_then(|step| {
+        let unslotted = worth_retrying(report).and_then(|step| {
             let failure = step.failure.as_deref().filter(|failure| failure.kind == Some(Kind::Queue))?;
-            ran_nothing(report).then(|| failure.clone().into_rejection(step.reason.clone().unwrap_or_default()))
+            Some(failure.clone().into_rejection(step.reason.clone().unwrap_or_default()))
         });
         unslotted.map_or_else(|| Self::new(StatusCode::OK, report), Self::from)
     }

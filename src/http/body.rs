@@ -10,14 +10,14 @@ use futures::StreamExt;
 use stepwell_runner::{Json, Rejection, codes};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+use crate::request::off_thread_if_large;
+
 /// The memory that the bodies of all waiting and running requests may take, unless the limit on one needs more.
 const BUDGET: usize = 512 << 20;
 /// What each request may take outside the budget, so that large requests cannot shut out small ones.
 const FREE: usize = 64 << 10;
-/// About what one parsed value takes, with the copy that a step resolves.
-const PER_VALUE: usize = 200;
-/// A body is held as bytes, as parsed text and as the script's input.
-const COPIES: usize = 3;
+/// A body is held as JSON text, as the keys that were read from it, and as the script's own copy of those.
+const COPIES: usize = 4;
 
 pub(super) struct Bodies {
     max_bytes: usize,
@@ -44,11 +44,12 @@ impl Bodies {
             let waited = self.patience.as_millis();
             Err(Rejection::new(codes::BODY_INCOMPLETE, format!("the body did not arrive within {waited} ms")))
         })?;
-        let values = bytes.iter().filter(|byte| matches!(byte, b',' | b'[' | b'{')).count();
-        self.grow(&mut share, bytes.len() * COPIES + values * PER_VALUE)?;
-        let text = std::str::from_utf8(&bytes)
-            .map_err(|error| Rejection::new(codes::JSON_INVALID, format!("the body is not UTF-8: {error}")))?;
-        Ok((Json::parse(text)?, share))
+        self.grow(&mut share, bytes.len() * COPIES)?;
+        let json = off_thread_if_large(bytes.len(), move || {
+            let not_utf8 = |error| Rejection::new(codes::JSON_INVALID, format!("the body is not UTF-8: {error}"));
+            Json::parse(std::str::from_utf8(&bytes).map_err(not_utf8)?)
+        });
+        Ok((json.await?, share))
     }
 
     async fn receive(&self, body: Body, share: &mut Share) -> Result<Vec<u8>, Rejection> {
@@ -111,10 +112,11 @@ mod tests {
 
     #[tokio::test]
     async fn large_bodies_share_a_budget_that_small_ones_do_not_need() {
-        let bodies = Bodies::new(4 << 20, Duration::from_secs(600));
+        let budget = Arc::new(Semaphore::new(1 << 10));
+        let bodies = Bodies { budget, total: 1 << 10, ..Bodies::new(4 << 20, Duration::from_secs(600)) };
         let read =
             async |text: &str| bodies.read(&HeaderMap::new(), text.to_owned().into()).await.map(|(_, share)| share);
-        let large = format!("\"{}\"", ",".repeat(3 << 20));
+        let large = format!("\"{}\"", ",".repeat(300 << 10));
         let first = read(&large).await.unwrap();
         assert!(read(&large).await.is_err_and(|rejection| rejection.is(codes::SERVER_BUSY)));
         assert!(read("{}").await.is_ok());

@@ -55,6 +55,7 @@ impl Feed {
             sse::Event::default().event(name).data(String::from_utf8_lossy(&answer.json))
         });
         let events = self.0.chain(last.into_stream()).map(Ok::<_, Infallible>);
-        Sse::new(events).keep_alive(KeepAlive::default()).into_response()
+        // Without this header, nginx holds events back until its buffer is full.
+        ([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default())).into_response()
     }
 }

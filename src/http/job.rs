@@ -1,13 +1,14 @@
 //! A request to run something, from its body to its answer.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use axum::extract::Request;
 use axum::http::HeaderValue;
 use axum::response::{IntoResponse, Response};
 use futures::FutureExt;
+use stepwell_flows::phases::Resume;
 use stepwell_flows::{Event, Replay};
-use stepwell_runner::{CancellationToken, Rejection, codes};
+use stepwell_runner::{CancellationToken, Json, Rejection, codes, echo};
 use tokio::sync::watch;
 use tokio_util::sync::DropGuard;
 use tracing::Instrument;
@@ -15,9 +16,9 @@ use tracing::Instrument;
 use super::answer::Answer;
 use super::connections::{Busy, Connection};
 use super::events;
-use super::idempotency::{Claim, Key, Pending};
+use super::idempotency::{self, Pending};
 use super::service::{Service, draining};
-use crate::request::{Prepared, RequestKind, ran_nothing};
+use crate::request::{Claim, Prepared, RepeatKey, RequestKind, may_repeat};
 
 /// One client's wait for an answer. The run is cancelled when the last such wait is dropped.
 pub(super) struct Wait {
@@ -42,7 +43,7 @@ pub(super) async fn submit(service: Arc<Service>, kind: RequestKind, request: Re
     let (mut head, body) = request.into_parts();
     let (body, share) =
         service.draining.run_until_cancelled(service.bodies.read(&head.headers, body)).await.ok_or_else(draining)??;
-    let key = Key::of(&head.headers, kind, &body)?;
+    let key = idempotency::key(&head.headers, kind, &body).await?;
     let busy = head.extensions.remove::<Arc<Connection>>().map(Connection::busy);
     let (sink, feed) = events::wanted(&head.headers).then(events::channel).unzip();
 
@@ -55,9 +56,15 @@ pub(super) async fn submit(service: Arc<Service>, kind: RequestKind, request: Re
     let interest = Arc::new(cancel.clone().drop_guard());
     let (publish, answer) = watch::channel(None);
     let pending = Pending { answer: answer.clone(), interest: Arc::downgrade(&interest) };
-    if let Some(key) = &key
-        && let Claim::Repeat(first) = service.keys.claim(key, pending)?
-    {
+    let first =
+        match key.as_ref().map(|key| service.keys.claim(key, pending)).transpose().map_err(idempotency::rejection)? {
+            None | Some(Claim::First) => None,
+            Some(Claim::Running(first)) => Some(first),
+            Some(Claim::Answered(answer)) => {
+                Some(Pending { answer: watch::channel(Some(answer)).1, interest: Weak::new() })
+            }
+        };
+    if let Some(first) = first {
         drop(sink);
         let wait = Wait { answer: first.answer, _interest: first.interest.upgrade(), _busy: busy };
         let mut response = respond(wait, feed).await;
@@ -65,6 +72,9 @@ pub(super) async fn submit(service: Arc<Service>, kind: RequestKind, request: Re
         return Ok(response);
     }
 
+    if let Some(tenant) = tenant_for_log(&body) {
+        tracing::Span::current().record("tenant", tenant);
+    }
     let mut job = Job { service, key, publish, has_started: false };
     let prepared = Prepared::new(&job.service.runner, kind, body).await.map_err(|no| job.end(no.into(), true))?;
     let mut work = Box::pin(async move {
@@ -79,6 +89,14 @@ pub(super) async fn submit(service: Arc<Service>, kind: RequestKind, request: Re
     Ok(respond(Wait { answer, _interest: Some(interest), _busy: busy }, feed).await)
 }
 
+/// It is not yet checked, so it is shown as any text of a caller's is.
+fn tenant_for_log(body: &Json) -> Option<String> {
+    if tracing::Span::current().is_disabled() {
+        return None;
+    }
+    body.entries().find(|(key, _)| key == "tenant").map(|(_, tenant)| echo(&tenant.to_text()))
+}
+
 async fn respond(wait: Wait, feed: Option<events::Feed>) -> Response {
     match feed {
         Some(feed) if wait.refusal().is_none() => feed.into_response(wait),
@@ -89,7 +107,7 @@ async fn respond(wait: Wait, feed: Option<events::Feed>) -> Response {
 /// The right to give a request's answer, to its own client and to those that repeat its key.
 struct Job {
     service: Arc<Service>,
-    key: Option<Key>,
+    key: Option<RepeatKey>,
     publish: watch::Sender<Option<Answer>>,
     has_started: bool,
 }
@@ -106,14 +124,19 @@ impl Job {
             }
         };
         let replay = Replay::new().interrupt(cancel).events(&listener);
-        let report = prepared.run(if sink.is_some() { replay.live_log() } else { replay }).await;
-        self.end(Answer::of(&report), !report.ok && ran_nothing(&report));
+        let ended = prepared.run(if sink.is_some() { replay.live_log() } else { replay }, &Resume::default()).await;
+        match ended {
+            Ok(report) => self.end(Answer::of(&report), may_repeat(&report)),
+            Err(rejection) => self.end(rejection.into(), true),
+        };
     }
 
     /// A request that failed with nothing run gives its key back, so that it can be tried again.
     fn end(&mut self, answer: Answer, repeatable: bool) -> Answer {
-        if let Some(key) = self.key.take() {
-            self.service.keys.settle(&key, (!repeatable).then_some(&answer));
+        match self.key.take() {
+            Some(key) if repeatable => self.service.keys.release(&key),
+            Some(key) => self.service.keys.settle(&key, answer.clone(), answer.json.len()),
+            None => {}
         }
         self.publish.send_replace(Some(answer.clone()));
         answer

@@ -20,10 +20,21 @@ fn memory_bytes(read: impl Fn(&Path) -> Option<String>) -> Option<u64> {
         .lines()
         .find_map(|line| line.strip_prefix("MemTotal:")?.trim_end_matches("kB").trim().parse::<u64>().ok())?;
     let groups = read("/proc/self/cgroup".as_ref()).unwrap_or_default();
-    let own = Path::new(groups.lines().find_map(|line| line.strip_prefix("0::/")).unwrap_or_default());
-    let limits = own.ancestors().map(|group| Path::new("/sys/fs/cgroup").join(group).join("memory.max"));
-    let limits = limits.chain(["/sys/fs/cgroup/memory/memory.limit_in_bytes".into()]);
-    Some(limits.filter_map(|file| read(&file)?.trim().parse().ok()).fold(kib << 10, u64::min))
+    let mut least = kib << 10;
+    // Each line is `ID:CONTROLLERS:PATH`. Version 2 has one hierarchy, which lists no controllers.
+    for (controllers, own) in groups.lines().filter_map(|line| line.split_once(':')?.1.split_once(":/")) {
+        let (mount, file) = match controllers {
+            "" => ("/sys/fs/cgroup", "memory.max"),
+            _ if controllers.split(',').any(|name| name == "memory") => {
+                ("/sys/fs/cgroup/memory", "memory.limit_in_bytes")
+            }
+            _ => continue,
+        };
+        // In a container the process's own group may be mounted as the root, which is the last of the ancestors.
+        let files = Path::new(own).ancestors().map(|group| Path::new(mount).join(group).join(file));
+        least = files.filter_map(|file| read(&file)?.trim().parse().ok()).fold(least, u64::min);
+    }
+    Some(least)
 }
 
 /// Raises the limit on open files, which is often only 1024, as far as is useful and allowed, and returns it.
@@ -63,5 +74,23 @@ mod tests {
             })
         };
         assert_eq!(["1048576\n", "max\n"].map(with_parent_limit), [Some(1 << 20), Some(8 << 20)]);
+    }
+
+    #[test]
+    fn the_process_s_own_group_counts_under_version_1() {
+        for limited in
+            ["/sys/fs/cgroup/memory/jobs/a/memory.limit_in_bytes", "/sys/fs/cgroup/memory/memory.limit_in_bytes"]
+        {
+            let found = memory_bytes(|path| {
+                Some(String::from(match path.to_str()? {
+                    "/proc/meminfo" => "MemTotal: 8192 kB\n",
+                    "/proc/self/cgroup" => "5:cpu,cpuacct:/other\n4:memory:/jobs/a\n0::/\n",
+                    file if file == limited => "1048576\n",
+                    file if file.ends_with("limit_in_bytes") => "9223372036854771712\n",
+                    _ => return None,
+                }))
+            });
+            assert_eq!(found, Some(1 << 20), "{limited}");
+        }
     }
 }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use axum::extract::State;
-use axum::http::header::{ACCEPT, CONTENT_TYPE};
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
@@ -15,6 +15,8 @@ use stepwell_flows::StepReport;
 use stepwell_runner::Backend;
 
 use super::service::Service;
+
+pub(super) const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
 
@@ -65,7 +67,7 @@ impl Metrics {
     }
 }
 
-pub(super) async fn scrape(State(service): State<Arc<Service>>, headers: HeaderMap) -> impl IntoResponse {
+pub(super) async fn scrape(State(service): State<Arc<Service>>) -> impl IntoResponse {
     let metrics = &service.metrics;
     for backend in Backend::ALL {
         let (load, labels) = (service.runner.load(backend), [("backend", backend.as_str())]);
@@ -76,12 +78,5 @@ pub(super) async fn scrape(State(service): State<Arc<Service>>, headers: HeaderM
     let mut text = String::new();
     // Writing to a string cannot fail.
     _ = prometheus_client::encoding::text::encode(&mut text, &metrics.registry);
-    let open =
-        headers.get(ACCEPT).and_then(|kinds| kinds.to_str().ok()).is_some_and(|kinds| kinds.contains("openmetrics"));
-    let kind = if open {
-        "application/openmetrics-text; version=1.0.0; charset=utf-8"
-    } else {
-        "text/plain; version=0.0.4; charset=utf-8"
-    };
-    ([(CONTENT_TYPE, kind)], text)
+    ([(CONTENT_TYPE, OPEN_METRICS)], text)
 }

@@ -48,7 +48,7 @@ fn no_route(code: &'static Code, method: &Method, uri: &Uri) -> Answer {
 async fn around(State(service): State<Arc<Service>>, request: Request, next: Next) -> Response {
     // A caller's own path is neither logged nor made a label.
     let route = ROUTES.iter().map(|(_, path)| *path).find(|path| *path == request.uri().path()).unwrap_or("other");
-    let span = tracing::info_span!("request", route);
+    let span = tracing::info_span!("request", route, tenant = tracing::field::Empty);
     let mut response = match guard::admit(request.headers(), service.token.as_ref()) {
         Ok(()) => next.run(request).instrument(span.clone()).await,
         Err(rejection) => Answer::from(rejection).into_response(),

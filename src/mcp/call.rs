@@ -39,6 +39,20 @@ impl Call {
         self.take(key).map_or(Ok(false), |value| value.as_bool().ok_or_else(|| must_be(key, "true or false")))
     }
 
+    /// Some clients send an object as its JSON text. Left so, a script would find none of its keys, and pass.
+    pub(super) fn read_input_sent_as_text(&mut self) -> Result<(), Rejection> {
+        let Some(input) = self.args.get_mut("input") else { return Ok(()) };
+        if let Some(text) =
+            input.as_str().map(str::trim).filter(|text| text.starts_with('{') && !text.starts_with("{{"))
+        {
+            let recovery = "Send `input` as an object, or as the JSON text of one.";
+            *input = Json::parse(text).map_err(|rejection| rejection.field("input").recovery(recovery))?;
+        } else if let Some(list) = input.as_str().and_then(|text| Json::parse(text).ok()).filter(Json::is_list) {
+            *input = list;
+        }
+        Ok(())
+    }
+
     /// The file of the existing flow that `name` stands for.
     pub fn flow(&mut self) -> Result<PathBuf, Rejection> {
         let name = self.text("name")?;

@@ -3,12 +3,15 @@
 use std::path::Path;
 
 use stepwell_flows::record::{IfExists, NewStep, Recorded, Recorder, Start};
-use stepwell_runner::{Disposition, Json, Object, Rejection, codes};
+use stepwell_flows::{Dialect, script_properties};
+use stepwell_runner::{Json, Object, Ran, Rejection, codes};
 
 use super::call::{Call, explain_absent_script, must_be};
 use super::tool::{Answer, Tool};
+use crate::request::RequestKind;
 
 pub(super) fn tools() -> Vec<Tool> {
+    let step_keys = script_properties(Dialect::Request);
     vec![
         Tool::new(
             "flow-start-recording",
@@ -19,16 +22,17 @@ pub(super) fn tools() -> Vec<Tool> {
         .key("executionPrerequisite", "string", "What must hold before the flow runs, for whoever runs it.")
         .key("append", "boolean", "Add to the flow if it exists.")
         .key("overwrite", "boolean", "Empty the flow if it exists.")
-        .key("input", "", "What {{input:...}} reads while recording."),
+        .input_key("What {{input:...}} reads while recording."),
         Tool::new(
             "flow-add-script",
             "Run a script file now and, if it passes, append it to the recording. Add a set-up script before the step \
-             that it prepares. `input` and `env` may hold the {{output:...}} references that earlier results list.",
+             that it prepares. `input` and `env` may hold the {{output:...}} references that earlier results list, and {{secret:NAME}}.",
             add_script,
         )
         .of_a_flow()
         .required("path", "string", "The script, relative to the flow file; a named flow lies in .stepwell/flows/.")
-        .script_keys()
+        .input_key("The script's global `input`.")
+        .request_keys(RequestKind::Execute, |key| matches!(key, "code" | "language") || !step_keys.contains_key(key))
         .key(
             "learn",
             "boolean",
@@ -69,7 +73,7 @@ fn recorder(call: &mut Call) -> Result<Recorder, Rejection> {
 }
 
 fn answer(recorded: Recorded) -> Answer {
-    let ran_nothing = recorded.failure.as_ref().is_some_and(|failure| failure.disposition == Disposition::Retry);
+    let ran_nothing = recorded.failure.as_ref().is_some_and(|failure| failure.ran == Ran::No);
     Answer { ran_nothing, ..Answer::new(&recorded, recorded.ok) }
 }
 

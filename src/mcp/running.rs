@@ -2,13 +2,12 @@
 
 use serde_json::json;
 use stepwell_flows::phases::Resume;
-use stepwell_flows::{Checker, References, Replay, Report};
-use stepwell_runner::{Backend, Disposition, Json, Rejection};
+use stepwell_flows::{Checker, Replay, Report};
+use stepwell_runner::Rejection;
 
 use super::call::Call;
 use super::tool::{Answer, Tool};
-use crate::request;
-use crate::tools::McpTools;
+use crate::request::{Prepared, RequestKind, may_repeat};
 
 pub(super) fn tools() -> Vec<Tool> {
     vec![
@@ -21,28 +20,27 @@ pub(super) fn tools() -> Vec<Tool> {
         .read_only(),
         Tool::new("flow-execute", "Run a flow, and return its report. Read its prerequisite first.", execute)
             .of_a_flow()
-            .key("input", "", "What {{input:...}} reads.")
+            .input_key("What {{input:...}} reads.")
             .key("run", "string", super::phases::RUN)
             .key("restart", "boolean", "For a flow with phases: begin the run anew.")
             .key("retry_step", "boolean", "For a flow with phases: repeat a step that a crash left in doubt.")
-            .backend_key("Where the scripts that name no backend run. The default is the sandbox."),
+            .request_keys(RequestKind::Flow, |key| key == "flow"),
         Tool::new(
             "run-script",
-            "Run inline JavaScript once, and record nothing. It is an ES module that reads the global `input` and \
-             fills the global `output`.",
+            "Run inline code once, and record nothing. It reads the global `input`, and returns a value or fills the \
+             global `output`. Every key is data: ask for a secret with `secrets`.",
             run_script,
         )
-        .required("code", "string", "The module's source. It may import Node's built-ins and the project's packages.")
+        .required("code", "string", "The script's source. It may import Node's built-ins and the project's packages.")
         .key("name", "string", "What to call the run in its report.")
-        .script_keys(),
+        .input_key("The script's global `input`.")
+        .request_keys(RequestKind::Execute, |key| key == "path"),
     ]
 }
 
 /// A run's report. A flow that waits at a gate has not failed.
-pub(super) fn answer(report: &Report) -> Answer {
-    let failure = report.first_failure().and_then(|step| step.failure.as_ref());
-    let ran_nothing = failure.is_some_and(|it| it.disposition == Disposition::Retry) && request::ran_nothing(report);
-    Answer { ran_nothing, ..Answer::new(report, failure.is_none()) }
+fn answer(report: &Report) -> Answer {
+    Answer { ran_nothing: may_repeat(report), ..Answer::new(report, report.first_failure().is_none()) }
 }
 
 async fn read_prerequisite(mut call: Call) -> Result<Answer, Rejection> {
@@ -59,25 +57,24 @@ async fn read_prerequisite(mut call: Call) -> Result<Answer, Rejection> {
 }
 
 async fn execute(mut call: Call) -> Result<Answer, Rejection> {
-    let (path, input) = (call.flow()?, call.take("input").unwrap_or_else(Json::empty_map));
-    let backend = call.optional_text("backend")?.filter(|name| !name.is_empty()).map(|name| name.parse::<Backend>());
-    let backend = backend.transpose().map_err(|rejection| rejection.field("backend"))?;
+    let name = call.text("name")?;
     let resume = Resume::new(call.optional_text("run")?, call.flag("restart")?, call.flag("retry_step")?);
-    let tools = McpTools::new(call.runner.project());
-    let flow = Checker::new(&call.runner).backend(backend).tools(tools.clone()).admit_phases().file(&path)?;
-
-    let listener = call.progress.listener();
-    let replay = Replay::new().input(input).interrupt(call.interrupt).events(&listener);
-    let replayed = flow.resume(replay, &resume).await;
-    tools.close().await;
-    Ok(answer(&replayed?.report))
+    call.args.insert("flow".to_owned(), name.into());
+    let prepared = Prepared::read(&call.runner, RequestKind::Flow, (&call.args).into(), Checker::admit_phases).await;
+    let prepared =
+        prepared.map_err(|no| if no.detail.field.as_deref() == Some("flow") { no.field("name") } else { no })?;
+    run(call, &prepared, &resume).await.map(|report| answer(&report))
 }
 
 async fn run_script(mut call: Call) -> Result<Answer, Rejection> {
     let name = call.optional_text("name")?;
-    let flow = Checker::new(&call.runner).script(call.args, References::Nowhere)?;
-    let listener = call.progress.listener();
-    let mut report = flow.replay(Replay::new().interrupt(call.interrupt).events(&listener)).await.report;
+    let prepared = Prepared::new(&call.runner, RequestKind::Execute, (&call.args).into()).await?;
+    let mut report = run(call, &prepared, &Resume::default()).await?;
     report.flow = name.unwrap_or(report.flow);
     Ok(answer(&report))
+}
+
+async fn run(call: Call, prepared: &Prepared, resume: &Resume) -> Result<Report, Rejection> {
+    let listener = call.progress.listener();
+    prepared.run(Replay::new().interrupt(call.interrupt).events(&listener), resume).await
 }

@@ -8,12 +8,13 @@ use serde_json::{Map, Value, json};
 use stepwell_runner::{Json, Object, Rejection, codes};
 
 use super::call::Call;
+use crate::request::{RequestKind, properties};
 
 type Handler = Box<dyn Fn(Call) -> BoxFuture<'static, Result<Answer, Rejection>> + Send + Sync>;
 
 pub(super) struct Tool {
     pub name: &'static str,
-    description: &'static str,
+    description: String,
     /// The JSON Schema of each key.
     keys: Map<String, Value>,
     required: Vec<&'static str>,
@@ -21,7 +22,7 @@ pub(super) struct Tool {
     pub handler: Handler,
 }
 
-/// A tool's structured result.
+/// A tool's result: an object, or plain text.
 pub(super) struct Answer {
     pub value: Json,
     pub is_error: bool,
@@ -45,10 +46,18 @@ impl Tool {
     where
         F: Future<Output = Result<Answer, Rejection>> + Send + 'static,
     {
-        let handler = Box::new(move |call| handler(call).boxed());
-        Self { name, description, keys: Map::new(), required: Vec::new(), is_read_only: false, handler }
+        Self::bare(name, description, handler)
             .key("project_root", "string", "Absolute path of the server's project, or of a folder inside it.")
             .key("request_id", "string", "Any unique text. A repeat of it returns the first result and runs nothing.")
+    }
+
+    /// A tool that takes no key yet.
+    pub fn bare<F>(name: &'static str, description: impl Into<String>, handler: fn(Call) -> F) -> Self
+    where
+        F: Future<Output = Result<Answer, Rejection>> + Send + 'static,
+    {
+        let (description, handler) = (description.into(), Box::new(move |call| handler(call).boxed()));
+        Self { name, description, keys: Map::new(), required: Vec::new(), is_read_only: false, handler }
     }
 
     /// Has it take a flow's `name`, and insist on `project_root`.
@@ -77,27 +86,17 @@ impl Tool {
         Self { is_read_only: true, ..self }
     }
 
-    pub fn backend_key(self, description: &str) -> Self {
-        self.key_with_schema(
-            "backend",
-            json!({ "type": "string", "enum": ["sandbox", "node"], "description": description }),
-        )
+    /// A key with no type would be sent as text by some clients. Any other JSON value is taken too.
+    pub fn input_key(self, description: &str) -> Self {
+        self.key("input", "object", description)
     }
 
-    /// Adds the keys of a script step, apart from the script itself.
-    pub fn script_keys(self) -> Self {
-        let list = json!({ "type": "array", "items": { "type": "string" } });
-        let allow = json!({
-            "type": "object",
-            "description": "What the sandbox may reach: hosts, and paths relative to the project.",
-            "properties": { "net": list, "read": list, "write": list },
-        });
-        self.backend_key("Where the script runs. The default is the sandbox.")
-            .key("timeout", "integer", "Milliseconds that the script may take.")
-            .key("memory", "integer", "MiB that the script may hold.")
-            .key("input", "", "The script's global `input`.")
-            .key("env", "object", "The script's variables. A value may hold {{secret:NAME}} or {{env:NAME}}.")
-            .key_with_schema("allow", allow)
+    /// Adds those keys of a request that it has not got, but for `left_out`.
+    pub fn request_keys(mut self, kind: RequestKind, left_out: impl Fn(&str) -> bool) -> Self {
+        for (name, schema) in properties(kind).iter().filter(|(name, _)| !left_out(name)) {
+            self.keys.entry(name).or_insert_with(|| schema.clone());
+        }
+        self
     }
 
     pub(super) fn listing(&self) -> rmcp::model::Tool {
@@ -109,7 +108,7 @@ impl Tool {
         ];
         let schema: Map<_, _> = schema.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
         let hints = ToolAnnotations::new().read_only(self.is_read_only);
-        rmcp::model::Tool::new(self.name, self.description, schema).with_annotations(hints)
+        rmcp::model::Tool::new(self.name, self.description.clone(), schema).with_annotations(hints)
     }
 
     /// Refuses a key that it does not take, and a missing one. Each value is judged by whoever reads it.

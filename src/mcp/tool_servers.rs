@@ -30,6 +30,11 @@ impl ToolServers {
         tools
     }
 
+    /// The servers that last as long as the client's session.
+    pub fn of_session(&self, project: &Path) -> Arc<McpTools> {
+        self.of(project, project)
+    }
+
     pub async fn close(&self, flow: &Path) {
         let tools = take(&mut self.by_flow(), flow);
         if let Some(tools) = tools {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
+use stepwell_flows::phases::Resume;
 use stepwell_flows::{Interrupt, Replay, Report};
 use stepwell_runner::{CancellationToken, Disposition, Json, Rejection, Runner, codes};
 use temporalio_macros::activities;
@@ -14,7 +15,7 @@ use super::digest::digest;
 use super::fit::fit;
 use super::payload::JsonPayload;
 use super::{heartbeat, lost};
-use crate::request::{Prepared, RequestKind, ran_nothing};
+use crate::request::{self, Prepared, RequestKind, brings_secret_value};
 
 pub struct Activities {
     pub runner: Runner,
@@ -69,7 +70,9 @@ impl Activities {
                 {
                     None
                 }
-                Ok(prepared) => Some(Ok(prepared.run(Replay::new().interrupt(interrupt.clone())).await)),
+                Ok(prepared) => {
+                    Some(prepared.run(Replay::new().interrupt(interrupt.clone()), &Resume::default()).await)
+                }
                 Err(rejection) => Some(Err(rejection)),
             }
         };
@@ -103,6 +106,12 @@ impl Activities {
     /// The HTTP service's checks, and the caller's digest if it sent one.
     async fn prepare(&self, kind: RequestKind, request: &JsonPayload) -> Result<Prepared, Rejection> {
         let mut request = Json::parse(&request.0)?;
+        if let Some(key) = brings_secret_value(&request) {
+            let message = "Temporal keeps a request in its history, so a secret's `value` may not come with one";
+            return Err(Rejection::new(codes::INVALID_VALUE, message).field(format!("secrets.{key}.value")).recovery(
+                "Change that secret, which is now in the history. Set it on the workers, and ask for it by `name`.",
+            ));
+        }
         let wanted = request.get("digest").filter(|given| !given.is_null()).cloned();
         if request.get("digest").is_some() {
             request = Json::map(request.entries().filter(|(key, _)| key != "digest"));
@@ -137,7 +146,7 @@ impl Activities {
 
 /// The code and reason of a failure that says `retry`, if no earlier step or cleanup ran either.
 fn worth_retrying(report: &Report) -> Option<(String, String)> {
-    let step = report.first_failure().filter(|_| ran_nothing(report))?;
-    let failure = step.failure.as_ref().filter(|failure| failure.disposition == Disposition::Retry)?;
+    let step = request::worth_retrying(report)?;
+    let failure = step.failure.as_ref()?;
     Some((failure.error_code.to_string(), step.reason.as_deref().unwrap_or_default().to_owned()))
 }

@@ -1,32 +1,33 @@
 //! One running server.
 
-use std::error::Error;
 use std::time::Duration;
 
 use rmcp::model::{
-    CallToolRequest, CallToolRequestParams, CallToolResult, CancelledNotificationParam, ClientCapabilities,
-    ClientConfig, ContentBlock, Implementation, ProtocolVersion, RequestId, ServerResult,
+    CallToolRequest, CallToolRequestParams, CallToolResult, CancelledNotificationParam, ContentBlock, RequestId,
+    ServerResult,
 };
-use rmcp::service::{ClientInitializeError, PeerRequestOptions, RunningService};
-use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
-use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
-use rmcp::{Peer, RoleClient, ServiceError, ServiceExt};
-use stepwell_flows::ToolReply;
+use rmcp::service::PeerRequestOptions;
+use rmcp::transport::StreamableHttpClientTransport;
+use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::{Peer, RoleClient, ServiceError};
 use stepwell_host::node::Supervised;
-use stepwell_runner::{Json, Rejection, Scrubber, codes, echo};
+use stepwell_runner::{Json, Rejection, Scrubber, ToolReply, codes, echo};
 use tokio::sync::Mutex;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
 use super::config::{Config, Transport};
+use super::declarations::Listed;
+use super::handshake::{Service, shake_hands, transport_cause};
+use super::http::HttpClient;
 use super::stderr::last_lines;
+use crate::outbound::root_cause;
+use crate::rpc::{Arguments, Lines, from_structured};
 
 /// Long enough for `npx` to fetch a server.
 const HANDSHAKE: Duration = Duration::from_secs(60);
 /// How long a server has to leave by itself once its input is closed.
 const GRACE: Duration = Duration::from_secs(2);
-
-type Service = RunningService<RoleClient, ClientConfig>;
 
 pub(super) struct Connection {
     name: String,
@@ -61,22 +62,22 @@ impl Connection {
             let message = format!("the tool server `{}` did not start: {}", echo(name), scrubber.text(&cause));
             Rejection::new(codes::TOOL_SERVER_FAILED, message)
         };
-        let identity = Implementation::new("stepwell", env!("CARGO_PKG_VERSION"));
-        let client = ClientConfig::new(ClientCapabilities::default(), identity)
-            .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE);
         let (handshake, process) = match transport {
             Transport::Stdio(command) => {
                 let (supervised, stdin, stdout, stderr) =
                     Supervised::start(&command).map_err(|error| failed(error.to_string()))?;
                 let process = Process { supervised, stderr: tokio::spawn(last_lines(stderr)) };
-                (timeout(HANDSHAKE, client.serve((stdout, stdin))).await, Some(process))
+                let lines = Lines::new(stdout, stdin);
+                (timeout(HANDSHAKE, shake_hands(move || lines.clone())).await, Some(process))
             }
             Transport::Http { url, headers } => {
                 // A new session would silently lose the state that earlier steps built up.
                 let config = StreamableHttpClientTransportConfig::with_uri(url)
                     .custom_headers(headers)
                     .reinit_on_expired_session(false);
-                (timeout(HANDSHAKE, client.serve(StreamableHttpClientTransport::from_config(config))).await, None)
+                let client = HttpClient::new().map_err(|error| failed(root_cause(&error)))?;
+                let connect = || StreamableHttpClientTransport::with_client(client.clone(), config.clone());
+                (timeout(HANDSHAKE, shake_hands(connect)).await, None)
             }
         };
         let cause = match handshake {
@@ -84,9 +85,7 @@ impl Connection {
                 let peer = service.peer().clone();
                 return Ok(Self { name: name.into(), peer, scrubber, running: Mutex::new(Some((service, process))) });
             }
-            Ok(Err(_)) if process.is_some() => "it did not complete the handshake".to_owned(),
-            Ok(Err(ClientInitializeError::TransportError { error, .. })) => root_cause(&error),
-            Ok(Err(error)) => error.to_string(),
+            Ok(Err(cause)) => cause,
             Err(_) => format!("it gave no answer in {} s", HANDSHAKE.as_secs()),
         };
         Err(failed(match process {
@@ -100,13 +99,15 @@ impl Connection {
     }
 
     pub(super) async fn call(&self, tool: &str, args: Json) -> Result<ToolReply, Rejection> {
-        let args = args.entries().map(|(key, value)| (key, value.to_value())).collect();
-        let reply = match self.request(CallToolRequestParams::new(tool.to_owned()).with_arguments(args)).await {
+        let reply = match self.request(tool, args).await {
             Ok(result) => ToolReply { is_error: result.is_error == Some(true), value: value_of(result) },
             Err(ServiceError::McpError(error)) => ToolReply { is_error: true, value: error.message.into() },
             Err(error) => {
-                let cause =
-                    if let ServiceError::TransportSend(error) = &error { root_cause(error) } else { error.to_string() };
+                let cause = if let ServiceError::TransportSend(error) = &error {
+                    transport_cause(error)
+                } else {
+                    error.to_string()
+                };
                 let cause = cause + &self.close().await;
                 let message = format!("lost the tool server `{}`: {}", echo(&self.name), self.scrubber.text(&cause));
                 return Err(Rejection::new(codes::TOOL_CONNECTION_LOST, message));
@@ -123,9 +124,31 @@ impl Connection {
         Ok(reply)
     }
 
-    async fn request(&self, params: CallToolRequestParams) -> Result<CallToolResult, ServiceError> {
-        let request = CallToolRequest::new(params).into();
-        let handle = self.peer.send_cancellable_request(request, PeerRequestOptions::no_options()).await?;
+    /// Every page of the server's list.
+    pub(super) async fn list(&self) -> Result<Vec<Listed>, Rejection> {
+        let listed = timeout(HANDSHAKE, self.peer.list_all_tools()).await;
+        let tools = listed.unwrap_or(Err(ServiceError::Timeout { timeout: HANDSHAKE })).map_err(|error| {
+            let cause = self.scrubber.text(&error.to_string()).into_owned();
+            let message = format!("the tool server `{}` did not list its tools: {cause}", echo(&self.name));
+            Rejection::new(codes::TOOL_SERVER_FAILED, message)
+        })?;
+        let listed = tools.into_iter().map(|tool| Listed {
+            server: self.name.clone(),
+            name: tool.name.into_owned(),
+            description: tool.description.unwrap_or_default().into_owned(),
+            input: Json::of(&tool.input_schema),
+            output: Json::of(&tool.output_schema),
+        });
+        Ok(listed.collect())
+    }
+
+    async fn request(&self, tool: &str, args: Json) -> Result<CallToolResult, ServiceError> {
+        // rmcp copies into headers the arguments that a tool's schema marks, and only scalars can be marked.
+        let scalars = args.entries().filter(|(_, value)| !value.is_map() && !value.is_list());
+        let scalars = scalars.map(|(key, value)| (key, value.to_value())).collect();
+        let mut request = CallToolRequest::new(CallToolRequestParams::new(tool.to_owned()).with_arguments(scalars));
+        request.extensions.insert(Arguments(args));
+        let handle = self.peer.send_cancellable_request(request.into(), PeerRequestOptions::no_options()).await?;
         let mut unanswered = Unanswered { peer: self.peer.clone(), id: Some(handle.id.clone()) };
         let response = handle.await_response().await;
         unanswered.id = None;
@@ -161,19 +184,10 @@ impl Drop for Unanswered {
     }
 }
 
-/// The outer layers of a transport's error name Rust types.
-fn root_cause(DynamicTransportError { error, .. }: &DynamicTransportError) -> String {
-    let error: &dyn Error = match error.downcast_ref::<StreamableHttpError<reqwest::Error>>() {
-        Some(StreamableHttpError::Client(request)) => request,
-        _ => &**error,
-    };
-    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
-}
-
 /// The structured result; else the text, as JSON if it is an object or a list; else the blocks as they came.
 fn value_of(result: CallToolResult) -> Json {
-    if let Some(structured) = result.structured_content {
-        return structured.into();
+    if let Some(structured) = result.structured_content.as_ref().and_then(from_structured).filter(|it| !it.is_null()) {
+        return structured;
     }
     let text_of = |block: &ContentBlock| block.as_text().map(|block| block.text.clone());
     let Some(texts) = result.content.iter().map(text_of).collect::<Option<Vec<_>>>() else {

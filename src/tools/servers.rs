@@ -6,18 +6,21 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures::future::join_all;
-use stepwell_flows::{ToolReply, Tools};
-use stepwell_runner::{Json, Rejection};
+use stepwell_runner::{Json, Rejection, ToolReply, Tools};
 use tokio::sync::Mutex;
 
 use super::config;
 use super::connection::Connection;
+use super::declarations::Listed;
+
+type Held = Arc<Mutex<Option<Arc<Connection>>>>;
 
 /// The servers of a project's `.mcp.json`, each started when a step first needs it. Make one for each run.
 /// Dropping it kills them, and all that they started.
 pub struct McpTools {
     project: PathBuf,
-    connections: Mutex<HashMap<String, Arc<Connection>>>,
+    /// Each has a lock of its own, so that one which is slow to start holds up no other.
+    connections: Mutex<HashMap<String, Held>>,
 }
 
 impl McpTools {
@@ -29,17 +32,27 @@ impl McpTools {
     /// Gives each server a moment to leave by itself, and returns when none is left.
     pub async fn close(&self) {
         let connections = std::mem::take(&mut *self.connections.lock().await);
-        join_all(connections.values().map(|connection| connection.close())).await;
+        let close = async |held: Held| {
+            if let Some(connection) = held.lock().await.take() {
+                connection.close().await;
+            }
+        };
+        join_all(connections.into_values().map(close)).await;
+    }
+
+    /// A server's tools. It is started if need be.
+    pub(super) async fn list(&self, server: &str) -> Result<Vec<Listed>, Rejection> {
+        self.connection(server).await?.list().await
     }
 
     async fn connection(&self, server: &str) -> Result<Arc<Connection>, Rejection> {
-        let mut connections = self.connections.lock().await;
-        if let Some(running) = connections.get(server).filter(|connection| connection.is_open()) {
+        let held = self.connections.lock().await.entry(server.to_owned()).or_default().clone();
+        let mut held = held.lock().await;
+        if let Some(running) = held.as_ref().filter(|connection| connection.is_open()) {
             return Ok(running.clone());
         }
         let connection = Arc::new(Connection::open(server, config::read(&self.project, server)?).await?);
-        connections.insert(server.to_owned(), connection.clone());
-        Ok(connection)
+        Ok(held.insert(connection).clone())
     }
 }
 

@@ -6,7 +6,8 @@ use std::time::Duration;
 use futures::StreamExt;
 use serde_json::{Value, json};
 use stepwell::{
-    Allow, Backend, CancellationToken, Event, Kind, OutputError, Policy, Runner, RunnerBuilder, Step, Stream,
+    Allow, Backend, BroughtSecret, CancellationToken, Event, Kind, Language, OutputError, Policy, Runner,
+    RunnerBuilder, Scope, Step, Stream,
 };
 
 use crate::support::Project;
@@ -128,5 +129,32 @@ async fn a_stream_gives_the_masked_log_while_the_script_runs() {
         assert_eq!(runner.load(backend).running, 1);
         drop(abandoned);
         assert_eq!(runner.load(backend).running, 0);
+    }
+}
+
+#[tokio::test]
+async fn a_scope_adds_to_one_request_and_to_no_other() {
+    let project = Project::new();
+    let runner = builder(&project).host_function("shared", async |()| Ok::<_, String>(1)).build().unwrap();
+    let scope = Scope::new()
+        .tenant("acme")
+        .secret("OWN", BroughtSecret::new("acme-made-up"))
+        .host_function("own", async |id: u128| Ok::<_, String>(id + 1))
+        .files([("rule.mjs", "export default 5;")])
+        .collect("*.txt");
+    let code = "import fs from 'node:fs';
+        import rule from './rule.mjs';
+        fs.writeFileSync('out.txt', process.env.T);
+        const sum: number = rule + await host.shared();
+        return { sum, id: await host.own(89441000300012345671n) };";
+    for backend in Backend::ALL {
+        let step = Step::code(code).language(Language::TypeScript).backend(backend).secret_env("T", "OWN");
+        let outcome = step.clone().run(&runner.scoped(scope.clone()).unwrap()).await.unwrap();
+        assert_eq!(outcome.files["out.txt"].0, b"{{secret:OWN}}", "{outcome:?}");
+        assert_eq!(outcome.into_output::<BTreeMap<String, u128>>().unwrap()["id"], 89441000300012345672);
+
+        assert_eq!(step.run(&runner).await.unwrap_err().error_code, "policy_denied");
+        let names = Step::code("output.names = Object.keys(host)").backend(backend);
+        assert_eq!(output(&runner, names).await["names"], json!(["shared"]));
     }
 }

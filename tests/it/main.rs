@@ -16,3 +16,4 @@ mod service;
 mod support;
 #[cfg(feature = "temporal")]
 mod temporal;
+mod tools;

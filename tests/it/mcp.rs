@@ -1,6 +1,10 @@
 //! `stepwell mcp`, with the official TypeScript SDK as its client. Each test's assertions run in that client.
 
-use serde_json::json;
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+use stepwell::Json;
 
 use crate::record::{FLOW, shop};
 use crate::support::{Finished, Project};
@@ -181,4 +185,71 @@ fn a_cancelled_call_stops_records_nothing_and_cleans_up() {
     converse(&project, &["--policy", "local"], script);
     assert_eq!((project.read(FLOW), project.read("runs")), ("steps: []\n".into(), "xx".into()));
     crate::support::wait_until("the tool's server has gone with the client", || !project.is_in_use());
+}
+
+#[test]
+fn every_request_gets_an_answer_whatever_json_it_holds() {
+    let project = Project::new();
+    let nested = |depth| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
+    let call = |id: u32, input: &str| {
+        let params = format!(r#"{{"name":"run-script","arguments":{{"code":"output.got = input","input":{input}}}}}"#);
+        format!(r#"{{"jsonrpc":"2.0","method":"tools/call","params":{params},"id":{id}}}"#)
+    };
+    let hello =
+        json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "t", "version": "1" } });
+    let lines = [
+        json!({ "jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello }).to_string(),
+        json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }).to_string(),
+        call(1, r#"{"id":89441000300012345671,"cut":"hi \ud83d"}"#),
+        call(2, &nested(400)),
+        call(3, &nested(9000)),
+        call(4, r#""{\"qty\": 4}""#),
+        call(5, r#""{qty: 4}""#),
+        call(6, &format!("\"{}\"", "x".repeat(17 << 20))),
+        "not json".to_owned(),
+    ];
+    let mut server = project.command(&["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut stdin = server.stdin.take().unwrap();
+    stdin.write_all((lines.join("\n") + "\n").as_bytes()).unwrap();
+    let answers = BufReader::new(server.stdout.take().unwrap()).lines().take(lines.len() - 1);
+    let answers: Vec<_> = answers.map(|line| Json::parse(&line.unwrap()).unwrap()).collect();
+    drop(stdin);
+    assert!(server.wait().unwrap().success());
+
+    let answer = |id: Value| answers.iter().find(|answer| answer["id"] == &id).unwrap();
+    let result = |id: u32| &answer(id.into())["result"]["structuredContent"];
+    assert_eq!(result(1)["output"]["got"].as_json(), "{\"id\":89441000300012345671,\"cut\":\"hi \u{fffd}\"}");
+    assert_eq!(result(2)["output"]["got"].as_json(), nested(400));
+    assert_eq!(result(4)["output"]["got"], json!({ "qty": 4 }));
+    assert_eq!(result(5)["error_code"], "json_invalid");
+    for (id, cause) in [(json!(3), "nested more than"), (json!(6), "over 16 MiB"), (Value::Null, "not valid JSON")] {
+        assert!(answer(id)["error"]["message"].as_str().unwrap().contains(cause));
+    }
+}
+
+#[test]
+fn code_mode_gives_typescript_all_that_the_policy_admits() {
+    let project = shop();
+    project.write(".stepwell/secrets.env", "KEY=hunter2hunter2");
+    project.write("data/a.txt", "tea");
+    project.write("../policy.yaml", "tools: [kit/count, kit/greet]\nallow: { read: [data] }\nsecrets: { KEY: {} }");
+    let script = r#"
+        const { tools } = await client.listTools();
+        assert.deepEqual(tools.map((tool) => tool.name), ["run-script", "describe-tools"]);
+        assert.match(tools[0].description, /kit\/count, kit\/greet.*Paths to read: data.*KEY/);
+
+        const describe = async (keys) => (await client.callTool({ name: "describe-tools", arguments: keys })).content[0].text;
+        assert.deepEqual((await describe({})).match(/\w+(?=\(args)/g), ["greet", "count"]);
+        assert.deepEqual((await describe({ query: "GREET" })).match(/\w+(?=\(args)|who: string/g), ["greet", "who: string"]);
+
+        const run = async (code) => (await client.callTool({ name: "run-script", arguments: { code } })).structuredContent;
+        assert.deepEqual(await run("const n: number = (await tools.kit.count()).count; return n;"), { result: 1 });
+        assert.deepEqual(await run("return await tools.kit.count();"), { result: { count: 2 } });
+        const reading = "import fs from 'node:fs'; console.log(process.env.KEY); return fs.readFileSync('data/a.txt', 'utf8');";
+        assert.deepEqual(await run(reading), { result: "tea", log: "{{secret:KEY}}\n" });
+        assert.match((await run("\nawait tools.kit.crash();")).error, /^permission_denied.*kit\/crash/);
+        const flood = await run("console.log('x'.repeat(1e5)); return 'y'.repeat(1e5);");
+        assert.ok(JSON.stringify(flood).length < 21000 && flood.result.includes("bytes cut"));
+    "#;
+    converse(&project, &["--code-mode", "--policy", "../policy.yaml"], script);
 }

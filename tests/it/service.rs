@@ -5,3 +5,4 @@ mod client;
 mod host_work;
 mod lifecycle;
 mod requests;
+mod tenants;

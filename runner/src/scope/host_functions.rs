@@ -27,7 +27,11 @@ impl HostFunctions {
         let label = format!("host.{name}");
         let erased = move |argument: Json| {
             let call = argument.read::<A>().map(&function);
-            let call = call.map_err(|error| format!("{label} cannot take this argument: {error}"));
+            let call = call.map_err(|error| {
+                // The script passed a value, so a place in its JSON text means nothing to it.
+                let (problem, place) = (error.to_string(), format!(" at line 1 column {}", error.column()));
+                format!("{label} cannot take this argument: {}", problem.trim_end_matches(&place))
+            });
             async move {
                 let result = call?.await.map_err(|error| error.to_string())?;
                 let text =

@@ -198,3 +198,20 @@ async fn accesses_are_listed_once_and_bounded() {
     .await;
     assert!(outcome.accesses_truncated && (10_000..50_000).contains(&outcome.accesses.len()));
 }
+
+#[tokio::test]
+async fn a_step_that_masks_more_than_a_run_may_shows_nothing_further() {
+    let behave = async |_, link: std::sync::Arc<dyn Link>| {
+        for number in 0..2000 {
+            let token = format!("token-{number}-x");
+            link.mask(&token);
+            link.log(Stream::Stdout, token.as_bytes());
+        }
+        output(r#"{"last": "token-1999-x"}"#)
+    };
+    let project = Project::with(&[]);
+    let outcome = run(begin(&project.builder(Policy::strict(), behave).build().unwrap()), inline("")).await;
+    assert_eq!(code_of(&outcome), "mask_limit");
+    assert_eq!(outcome.log, "{{secret:masked}}".repeat(1024));
+    assert!(!format!("{outcome:?}").contains("token-"));
+}

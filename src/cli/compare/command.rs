@@ -96,10 +96,10 @@ impl Trial {
         let sandbox = subject.check(&runner, Some(Backend::Sandbox))?;
         let node = subject.check(&runner, Some(Backend::Node))?;
         let refuse = |why: &str| Err(Rejection::new(codes::NOT_COMPARABLE, why));
-        if sandbox.flow.has_phases() {
+        if sandbox.prepared.flow().has_phases() {
             return refuse("a flow with phases saves its progress, so it cannot be run over and over");
         }
-        if !sandbox.flow.follows_default_backend() {
+        if !sandbox.prepared.flow().follows_default_backend() {
             return refuse("no script step leaves its `backend` open, so there is nothing to compare");
         }
         sandbox.check_input(input.as_ref())?;
@@ -135,7 +135,7 @@ impl Trial {
         }
         let input = self.input.clone().unwrap_or_else(Json::empty_map);
         let replay = Replay::new().input(input).interrupt(interrupt.clone());
-        let report = flow.run(replay, &Resume::default()).await?;
+        let report = flow.prepared.run(replay, &Resume::default()).await?;
         Ok((!report.interrupted).then_some(report))
     }
 }

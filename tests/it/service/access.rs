@@ -64,7 +64,7 @@ fn a_bound_secret_reaches_its_host_and_never_the_script() {
         for (const host of input) seen.push(await (await fetch(`http://${host}/echo`, { headers: { key: process.env.K } })).text());
         output.seen = [...seen.join()].join(' ');";
     let mut request =
-        json!({ "code": code, "input": hosts, "env": { "K": "{{secret:K}}" }, "allow": { "net": hosts } });
+        json!({ "code": code, "input": hosts, "secrets": { "K": { "name": "K" } }, "allow": { "net": hosts } });
     let seen = service.run(request.clone()).report()["output"]["seen"].as_str().unwrap().replace(' ', "");
     assert!(seen.starts_with("standin") && seen.contains("{{secret:K}}") && !seen.contains("hunter2"), "{seen}");
     assert_eq!(bound.seen()[0]["headers"]["key"], "hunter2hunter2");

@@ -63,8 +63,7 @@ fn a_bad_request_is_rejected_with_its_status() {
         (json!({ "flow": "needs", "inputs": {} }), "400 unknown_field"),
         (json!({ "code": "", "backend": "node" }), "403 policy_denied"),
         (json!({ "code": "", "allow": { "read": ["."] } }), "403 policy_denied"),
-        (json!({ "code": "", "env": { "A": "{{env:PATH}}" } }), "403 policy_denied"),
-        (json!({ "code": "", "env": { "A": "{{secret:K}}" } }), "403 policy_denied"),
+        (json!({ "code": "", "secrets": { "A": { "name": "K" } } }), "403 policy_denied"),
         (json!({ "path": "../gone.mjs" }), "403 policy_denied"),
         (json!({ "flow": "../outside.yaml" }), "403 policy_denied"),
     ] {
@@ -127,11 +126,15 @@ fn readiness_is_by_backend() {
 fn metrics_and_logs_count_each_step_and_show_no_secret() {
     let files = [(".stepwell/secrets.env", "K=hunter2hunter2")];
     let service = Service::with_policy("secrets: { K: {} }", &files, &["--log-format", "json"]);
-    let reply = service.run(json!({ "code": "throw new Error(process.env.K)", "env": { "K": "{{secret:K}}" } }));
+    let reply = service.run(json!({ "code": "throw new Error(process.env.K)", "secrets": { "K": { "name": "K" } } }));
     assert_eq!(reply.report()["steps"][0]["reason"], "Error: {{secret:K}}");
     service
         .wait_for_metric(r#"stepwell_steps_total{backend="sandbox",status="fail",error_code="uncaught_exception"} 1"#);
     service.wait_for_metric(r#"stepwell_http_requests_total{route="/v1/execute",status="200"} 1"#);
+    let metrics = service.get("/metrics");
+    assert!(metrics.head.contains("content-type: application/openmetrics-text") && metrics.body.ends_with("# EOF\n"));
+    let events = service.begin(&["Accept: text/event-stream"], &json!({ "code": "" })).reply();
+    assert!(events.head.contains("x-accel-buffering: no"));
 
     service.process.signal(Signal::TERM);
     let logs = service.process.finish().exits(0).stderr;
@@ -152,10 +155,15 @@ fn the_openapi_document_has_the_real_routes_and_keys() {
     assert_eq!(Value::from_iter(routes), service.get("/").json()["detail"]["admitted"]);
 
     let schemas = &document["components"]["schemas"];
-    for (name, request) in [("ExecuteRequest", json!({ "zzz": 1 })), ("FlowRequest", json!({ "flow": "a", "zzz": 1 }))]
-    {
-        assert_eq!(json!(keys(&schemas[name]["properties"])), service.run(request).json()["detail"]["admitted"]);
-    }
+    let admitted = |request| service.run(request).json()["detail"]["admitted"].take();
+    assert_eq!(json!(keys(&schemas["FlowRequest"]["properties"])), admitted(json!({ "flow": "a", "zzz": 1 })));
+    let with_code = [vec!["path".to_owned()], keys(&schemas["CodeRequest"]["properties"])].concat();
+    assert_eq!(json!(with_code), admitted(json!({ "zzz": 1 })));
+    assert_eq!([&schemas["CodeRequest"]["required"][0], &schemas["PathRequest"]["required"][0]], ["code", "path"]);
+
+    // Generated clients cannot read a `oneOf` of `const`, and make a union of two media types.
+    assert!(schemas["Status"]["enum"].is_array() && !document.to_string().contains(r#""const":"#));
+    assert_eq!(keys(&document["paths"]["/v1/execute"]["post"]["responses"]["200"]["content"]), ["application/json"]);
     for reference in document.to_string().split("\"$ref\":\"#").skip(1) {
         assert!(document.pointer(reference.split('"').next().unwrap()).is_some(), "{reference}");
     }
