@@ -14,9 +14,10 @@ import scale from "./suites/scale.mjs";
 import soak from "./suites/soak.mjs";
 import targets from "./suites/targets.mjs";
 import temporal from "./suites/temporal.mjs";
+import tenants from "./suites/tenants.mjs";
 import workloads from "./suites/workloads.mjs";
 
-const BENCHMARKS = { ...workloads, ...targets, ...cold, ...scale, ...soak, ...load, ...temporal };
+const BENCHMARKS = { ...workloads, ...targets, ...cold, ...scale, ...soak, ...load, ...tenants, ...temporal };
 const USAGE = `Usage: node benches/run.mjs [--only REGEX] [--quick] [--binary FILE] [--out FOLDER]
 
 Needs \`cargo build --release\` and \`npm ci --prefix benches\`. Deno and Temporal are measured if they are on PATH.

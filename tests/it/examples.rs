@@ -43,6 +43,36 @@ fn the_shop_suite_polls_reads_its_table_logs_two_users_in_and_leaves_no_order() 
     assert_eq!(left["output"], json!({ "orders": 0 }));
 }
 
+#[test]
+fn the_tenant_service_runs_a_rule_and_stops_a_careless_one() {
+    let project = Project::copy_of("examples/tenants");
+    let stepwell = project.start(&["serve", "--policy", "policy.yaml", "--listen", "127.0.0.1:0"]);
+    let shop = Running::start(project.program("python3").args(["service.py", stepwell.wait_for("\n").trim(), "0"]));
+    let url = shop.wait_for("\n");
+    let quote = |tenant: &str, sku: &str| {
+        let code = "const order = { method: 'POST', body: JSON.stringify({ sku: input.sku, qty: 12 }) };
+            output = await (await fetch(input.url, order)).json();";
+        project.write("ask.mjs", code);
+        let input = json!({ "url": format!("{}/quote/{tenant}", url.trim()), "sku": sku }).to_string();
+        let asked = project.stepwell(&["exec", "ask.mjs", "--json", "--allow-net", "127.0.0.1", "--input", &input]);
+        asked.exits(0).json()["output"].take()
+    };
+    assert_eq!(quote("acme", "tea"), json!({ "total": 43, "signature": "4633d233", "receipt": "12 tea: 43" }));
+    assert_eq!(quote("acme", "gin")["error"], "Error: host.price failed: no such item (status 404)");
+    assert_eq!(quote("careless", "tea")["code"], "cpu_exceeded");
+}
+
+#[test]
+fn the_agent_reads_its_notes_through_a_real_server() {
+    let project = Project::copy_of("examples/agent");
+    project.add_packages();
+    let done = Finished::from_command(project.program("node").args(["agent.mjs", env!("CARGO_BIN_EXE_stepwell")]));
+    let printed = done.exits(0).stdout;
+    assert!(printed.contains("read_text_file(args: {") && !printed.contains("write_file"), "{printed}");
+    let result = json!({ "result": ["call the roaster", "fix the till", "price the new blend"] });
+    assert!(printed.ends_with(&format!("{result}\n")), "{printed}");
+}
+
 /// The tests of phases run `phases/`, and those of the library run the Rust examples.
 #[test]
 fn no_example_goes_without_a_test() {
@@ -50,5 +80,5 @@ fn no_example_goes_without_a_test() {
         fs::read_dir(repository("examples")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
     let mut flows: Vec<_> = names.filter(|name| !name.ends_with(".rs") && !name.starts_with('.')).collect();
     flows.sort();
-    assert_eq!(flows, ["hello.yaml", "phases", "scripts", "shop"]);
+    assert_eq!(flows, ["agent", "hello.yaml", "phases", "scripts", "shop", "tenants"]);
 }

@@ -1,0 +1,2 @@
+# The agent's code may list and read the notes, and cannot change them.
+tools: [fs/list_directory, fs/read_text_file]
