@@ -243,6 +243,9 @@ fn learning_changes_no_file_that_exists_unless_that_is_granted() {
     project.write("edit.mjs", r#"import fs from "node:fs"; fs.writeFileSync("docs/guide.md", "new");"#);
     let denied = record(&project, &["script", "shop", "edit.mjs", "--learn"], 1);
     assert_eq!(denied["failure"]["error_code"], "permission_denied");
+    assert_says(&denied["warnings"][0]["message"], "--allow-write");
+    project.write("try.mjs", r#"import fs from "node:fs"; try { fs.unlinkSync("docs/guide.md"); } catch {}"#);
+    assert_eq!(record(&project, &["script", "shop", "try.mjs", "--learn"], 0)["allow"], json!({}));
     let granted = record(&project, &["script", "shop", "edit.mjs", "--learn", "--allow-write", "docs"], 0);
     assert_eq!(granted["allow"], json!({ "write": ["docs/guide.md"] }));
 }

@@ -72,6 +72,11 @@ impl Recorder {
             Ran::No => "No script or tool ran, so there is nothing to clean up.",
             Ran::Unknown => "It may have run, so check whether there is anything to clean up.",
         };
+        if has_default_ceiling && failed.is_some_and(|(_, failure)| failure.is(codes::PERMISSION_DENIED)) {
+            let note = "given no grants, a script that is learned from may make new files and change none that exists; \
+                        to do more, give it all that it needs, as with `--allow-write`";
+            answer.warnings.push(Warning::new(note));
+        }
         match saved {
             None => answer.message = format!("The {what} step did not pass, and was not recorded. {effects}"),
             Some(Err(cause)) => {

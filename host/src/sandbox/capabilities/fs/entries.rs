@@ -101,7 +101,7 @@ pub(super) fn mkdtemp(step: &Step, (prefix,): (ByteBuf,)) -> OpResult<ByteBuf> {
     let template = [&prefix[..], b"XXXXXX"].concat();
     syscall("mkdtemp", &[&template], || {
         // The name differs on every run, so only a grant of the folder around it can admit it.
-        Place::find_to_keep(step, parent(&template).unwrap_or(b"."), Need::Write, Last::Follow)?;
+        Place::find_parent(step, parent(&template).unwrap_or(b"."))?;
         loop {
             let mut random = [0; 6];
             getrandom::fill(&mut random).map_err(|_| Errno::IO)?;

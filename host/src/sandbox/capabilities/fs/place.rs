@@ -52,23 +52,16 @@ struct NewPaths(Mutex<HashSet<PathBuf>>);
 
 impl Place {
     pub(super) fn find(step: &Step, given: &[u8], need: Need, last: Last) -> FsResult<Self> {
-        let place = Self::find_to_keep(step, given, need, last)?;
-        if step.job.confinement.keeps_existing_files && matches!(need, Need::Write | Need::Folder) {
-            let new_paths = step.state::<NewPaths>();
-            let mut new_paths = new_paths.0.lock().unwrap_or_else(PoisonError::into_inner);
-            let is_own = place.path.ancestors().any(|path| new_paths.contains(path));
-            match place.found {
-                _ if is_own => {}
-                None if new_paths.len() < MAX_NEW_PATHS => _ = new_paths.insert(place.path.clone()),
-                Some(_) if need == Need::Write => return Err(Reach::new(step, given).not_granted(need).into()),
-                _ => {}
-            }
-        }
-        Ok(place)
+        let keeps_existing = step.job.confinement.keeps_existing_files && matches!(need, Need::Write | Need::Folder);
+        Self::walk(step, given, need, last, keeps_existing)
     }
 
-    /// As [`Place::find`], for a call that will not change or delete what it finds.
-    pub(super) fn find_to_keep(step: &Step, given: &[u8], need: Need, last: Last) -> FsResult<Self> {
+    /// A folder in which something new will be made.
+    pub(super) fn find_parent(step: &Step, given: &[u8]) -> FsResult<Self> {
+        Self::walk(step, given, Need::Write, Last::Follow, false)
+    }
+
+    fn walk(step: &Step, given: &[u8], need: Need, last: Last, keeps_existing: bool) -> FsResult<Self> {
         match given.len() {
             0 => return Err(Errno::NOENT.into()),
             1..=MAX_PATH_BYTES => {}
@@ -78,6 +71,7 @@ impl Place {
         let mut walk = Walk {
             reach: Reach::new(step, given),
             need,
+            keeps_existing,
             at: step.job.project.to_path_buf(),
             folder: None,
             ahead: Vec::new(),
@@ -106,6 +100,8 @@ impl Place {
 struct Walk<'a> {
     reach: Reach<'a>,
     need: Need,
+    /// Whether it may write only what the step has made.
+    keeps_existing: bool,
     /// The folder reached so far.
     at: PathBuf,
     /// A handle on `at`, opened when it is needed.
@@ -165,6 +161,7 @@ impl Walk<'_> {
                 Err(_) => (self.at, self.folder) = (path, None),
             }
         }
+        self.keep_existing(&self.at, true)?;
         self.reach.admit(&self.at, self.need)?;
         let folder = self.take_folder()?;
         let found = Some(folder.dir_metadata()?);
@@ -197,6 +194,7 @@ impl Walk<'_> {
 
     fn arrive(self, folder: Dir, name: OsString, found: Option<Metadata>, last: Last) -> FsResult<Place> {
         let path = self.at.join(&name);
+        self.keep_existing(&path, found.is_some())?;
         self.reach.admit(&path, self.need)?;
         if let Some(found) = &found {
             self.reach.admit_inode(found)?;
@@ -205,6 +203,25 @@ impl Walk<'_> {
             }
         }
         Ok(Place { folder, name, path, found, must_be_folder: self.must_be_folder })
+    }
+
+    /// It comes before the grants are asked, so that a write which it refuses is not reported as used.
+    fn keep_existing(&self, path: &Path, exists: bool) -> FsResult<()> {
+        if !self.keeps_existing {
+            return Ok(());
+        }
+        let new_paths = self.reach.step.state::<NewPaths>();
+        let mut new_paths = new_paths.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if path.ancestors().any(|above| new_paths.contains(above)) {
+            return Ok(());
+        }
+        if exists && self.need == Need::Write {
+            return Err(self.reach.not_granted(self.need).into());
+        }
+        if !exists && new_paths.len() < MAX_NEW_PATHS {
+            new_paths.insert(path.to_owned());
+        }
+        Ok(())
     }
 
     /// The walk cannot go past `path`. The script learns why only if it was granted what it was heading for.
