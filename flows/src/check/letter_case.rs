@@ -4,6 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Component, Path, PathBuf};
 
+/// A folder with more names is not searched for the one that was meant, or each of its flows could search it.
+const MAX_SEARCHED: usize = 1000;
+
 /// What a path leads to.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Spelling {
@@ -28,7 +31,8 @@ impl Listings {
                 continue;
             };
             let folder = base.join(&actual);
-            if is_surely_exact(&folder, name) {
+            let is_absent = folder.join(name).symlink_metadata().is_err();
+            if (is_absent && is_crowded(&folder)) || is_surely_exact(&folder, name) {
                 actual.push(name);
                 continue;
             }
@@ -57,7 +61,7 @@ impl Listings {
 
     /// The names beside the one that `path` would have, for suggesting one.
     pub fn siblings(&mut self, path: &Path) -> Vec<&str> {
-        let names = path.parent().and_then(|folder| self.names(folder.to_owned()));
+        let names = path.parent().filter(|folder| !is_crowded(folder)).and_then(|folder| self.names(folder.to_owned()));
         let mut names: Vec<_> = names.into_iter().flatten().filter_map(|name| name.to_str()).collect();
         names.sort_unstable();
         names
@@ -76,6 +80,10 @@ fn is_surely_exact(folder: &Path, name: &OsStr) -> bool {
     let exists = |name: &str| folder.join(name).symlink_metadata().is_ok();
     let other_case = [text.to_uppercase(), text.to_lowercase()].into_iter().find(|other| other != text);
     exists(text) && !other_case.is_some_and(|other| exists(&other))
+}
+
+fn is_crowded(folder: &Path) -> bool {
+    folder.read_dir().is_ok_and(|mut entries| entries.nth(MAX_SEARCHED).is_some())
 }
 
 fn folded(name: &OsStr) -> String {

@@ -24,6 +24,7 @@ const NANOSECONDS: i64 = 1_000_000_000;
 pub(super) struct Inventory(BTreeMap<PathBuf, Entry>);
 
 /// `state/schema.sql` says what each field means.
+#[derive(PartialEq)]
 pub(super) struct Entry {
     pub made_by: Option<String>,
     stamp: String,
@@ -174,10 +175,20 @@ impl Rows<'_> {
     }
 
     fn put_inventory(&self, inventory: &Inventory) -> rusqlite::Result<()> {
-        self.change("DELETE FROM phase_files WHERE run = ?", [self.run])?;
-        let mut insert = self.db.prepare("INSERT INTO phase_files VALUES (?, ?, ?, ?, ?)")?;
-        for (path, Entry { made_by, stamp, content }) in &inventory.0 {
-            insert.execute(params![self.run, path.as_os_str().as_bytes(), made_by, stamp, content])?;
+        let saved = self.inventory()?;
+        for gone in saved.0.keys().filter(|path| inventory.get(path).is_none()) {
+            let row = params![self.run, gone.as_os_str().as_bytes()];
+            self.change("DELETE FROM phase_files WHERE run = ? AND path = ?", row)?;
+        }
+        let mut insert = self.db.prepare("INSERT OR REPLACE INTO phase_files VALUES (?, ?, ?, ?, ?)")?;
+        for (path, entry) in inventory.0.iter().filter(|(path, entry)| saved.get(path) != Some(*entry)) {
+            insert.execute(params![
+                self.run,
+                path.as_os_str().as_bytes(),
+                entry.made_by,
+                entry.stamp,
+                entry.content
+            ])?;
         }
         Ok(())
     }
