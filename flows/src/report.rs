@@ -27,6 +27,7 @@ pub struct Report {
     pub passed: usize,
     pub failed: usize,
     pub errored: usize,
+    /// A flow that has no steps, or none left, counts as one.
     pub skipped: usize,
     pub duration_ms: f64,
     /// The flow's document as the run left it.
@@ -48,7 +49,7 @@ pub struct Report {
     /// The closed gate at which a flow with phases waits.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gate: Option<Gate>,
-    /// Whether a flow with phases had nothing left to do. It then counts as one skipped step.
+    /// Whether a flow with phases had nothing left to do.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub already_complete: bool,
     /// The parts that were left out so that it could be sent, such as `steps[].output`. The counts are still whole.
@@ -200,6 +201,11 @@ impl Report {
             already_complete: false,
             cut: Vec::new(),
         }
+    }
+
+    /// Whether nothing in it failed because nothing in it ran.
+    pub fn is_skipped(&self) -> bool {
+        self.ok && self.skipped > 0 && self.steps.iter().all(|step| step.status == Status::Skip)
     }
 
     /// Its steps and those of earlier attempts, in no set order.

@@ -88,9 +88,11 @@ fn empty_folder(typed: &Path, has_some_below: bool) -> Rejection {
     }
 }
 
-/// Takes out the files that cannot run alone and that another of them uses: its items, or a flow that it gives an input.
+/// Takes out the files that cannot run alone and that another of them uses: its items, or a flow that it gives an input or an item.
 fn leave_out_parts(checker: &Checker, files: &mut Vec<PathBuf>, has_input: bool) {
-    let stands_alone = |file: &&PathBuf| checker.outline(file).is_ok_and(|outline| has_input || !outline.needs_input);
+    let stands_alone = |file: &&PathBuf| {
+        checker.outline(file).is_ok_and(|outline| !outline.needs_item && (has_input || !outline.needs_input))
+    };
     let (wholes, doubtful): (Vec<_>, Vec<_>) = files.iter().partition(stands_alone);
     if doubtful.is_empty() {
         return;

@@ -11,7 +11,8 @@ const LAST_RESORT_STEPS: usize = 2;
 type Cut = (&'static str, fn(&mut Report));
 
 /// What goes, in this order, until the rest fits.
-const CUTS: [Cut; 5] = [
+const CUTS: [Cut; 6] = [
+    ("steps[].earlierAttempts", |report| report.steps.iter_mut().for_each(|step| step.earlier_attempts.clear())),
     ("steps[].output", |report| report.steps.iter_mut().for_each(|step| step.output = None)),
     ("files", |report| report.files.clear()),
     ("output", |report| {

@@ -1,11 +1,13 @@
 //! The top level of a flow file.
 
+use std::sync::Arc;
+
 use stepwell_runner::yaml::{self, Field, Node};
 use stepwell_runner::{Rejection, codes};
 
 use super::script::Defaults;
 use super::{Parser, name};
-use crate::model::FlowFile;
+use crate::model::{Action, FlowFile, Step};
 use crate::phases;
 use crate::reference::Source;
 
@@ -36,8 +38,10 @@ pub struct Outline {
     pub has_phases: bool,
     pub idempotent: bool,
     pub tags: Vec<String>,
-    /// Whether a top-level step reads `{{input:...}}`, so that it cannot run without one.
+    /// Whether some step is sure to read a part of the input.
     pub needs_input: bool,
+    /// Whether it reads the item of an `each` in the flow that runs it.
+    pub needs_item: bool,
 }
 
 /// Checks the syntax of a flow, and nothing that lies outside its text.
@@ -48,16 +52,34 @@ pub fn outline(text: &str) -> Result<Outline, Rejection> {
 impl Outline {
     pub(crate) fn of(file: &FlowFile) -> Self {
         let FlowFile { prerequisite, idempotent, steps, phases, tags, .. } = file;
-        let mut references = steps.iter().filter(|step| step.probe().is_none()).flat_map(|step| step.references());
         Self {
             prerequisite: prerequisite.clone(),
             step_count: steps.len(),
             has_phases: !phases.is_empty(),
             idempotent: *idempotent,
             tags: tags.clone(),
-            needs_input: references.any(|reference| reference.source == Source::Input && !reference.path.is_empty()),
+            needs_input: needs(steps, Source::Input),
+            needs_item: needs(steps, Source::Item),
         }
     }
+}
+
+/// Whether the steps cannot run unless `source` is given to their file.
+fn needs(steps: &[Arc<Step>], source: Source) -> bool {
+    steps.iter().any(|step| {
+        let mut own = step.references().into_iter().filter(|reference| reference.source == source);
+        let reads_it = match source {
+            Source::Input => step.probe().is_none() && own.any(|reference| !reference.path.is_empty()),
+            _ => own.next().is_some(),
+        };
+        reads_it
+            || match (&step.action, source) {
+                (Action::Retry(_, inner), _)
+                | (Action::Each(_, inner), Source::Input)
+                | (Action::When(_, inner), Source::Item) => needs(inner, source),
+                _ => false,
+            }
+    })
 }
 
 pub(crate) fn flow_file(tree: &Node) -> Result<FlowFile, Rejection> {

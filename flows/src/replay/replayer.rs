@@ -117,6 +117,7 @@ impl<'a> Replayer<'a> {
         let mut report = Report::new(name, frame.reports, output, self.began.elapsed());
         report.execution_prerequisite = self.flow.prerequisite().map(|text| scrubber.text(text).into_owned());
         report.name = self.flow.is_named().then(|| report.flow.clone());
+        report.skipped += usize::from(self.flow.step_count() == 0 && !self.flow.has_phases());
         report.interrupted = self.run.cancel_token().is_cancelled();
         report.warnings = self.warnings;
         let Used { accesses, is_truncated, files } = self.used.into_inner().unwrap_or_else(PoisonError::into_inner);

@@ -61,9 +61,8 @@ impl<'a> Batch<'a> {
 }
 
 impl Ended {
-    /// Whether it is a flow with phases that had nothing left to do.
     pub fn is_skipped(&self) -> bool {
-        self.result.as_ref().is_ok_and(|report| report.already_complete)
+        self.result.as_ref().is_ok_and(Report::is_skipped)
     }
 
     pub fn exit(&self) -> Exit {

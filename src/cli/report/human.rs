@@ -128,8 +128,8 @@ fn indent(page: &mut String, margin: &str, styled: &str) {
 
 /// The last line of a flow.
 pub fn summary(report: &Report) -> String {
-    if report.already_complete {
-        return format!("{NOTICE}SKIPPED{NOTICE:#}  the run was already complete\n");
+    if report.is_skipped() {
+        return format!("{NOTICE}SKIPPED{NOTICE:#}  no step ran\n");
     }
     let counts = [
         (report.passed, "passed"),

@@ -1,5 +1,6 @@
 //! `--junit`: a test suite for each flow. `cases` says which steps make a test case.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, SerializeError, TestCase, TestCaseStatus, TestRerun, TestSuite};
@@ -13,8 +14,15 @@ use crate::cli::text::{safe, safe_line};
 pub fn render(flows: &[Ended], took: Duration) -> Result<String, SerializeError> {
     let mut document = quick_junit::Report::new("stepwell");
     document.set_time(took);
+    let mut taken = HashSet::new();
     for Ended { label, result } in flows {
-        let name = safe_line(result.as_ref().ok().and_then(|report| report.name.as_ref()).unwrap_or(label));
+        let name = match result.as_ref().ok().and_then(|report| report.name.as_ref()) {
+            Some(name) if taken.insert(name) => name.clone(),
+            // CI servers merge suites that share a name.
+            Some(name) => format!("{name} ({label})"),
+            None => label.clone(),
+        };
+        let name = safe_line(&name);
         let mut suite = TestSuite::new(&name);
         let test_cases = match result {
             Ok(report) => {
@@ -79,6 +87,10 @@ fn way_of_failing(step: &StepReport) -> NonSuccessKind {
 
 fn description(step: &StepReport) -> String {
     let mut lines = Vec::from_iter(step.reason.as_deref().map(str::to_owned));
+    // An item's case does not name the step.
+    if step.item.is_some() {
+        lines.push(format!("in step {}: {} {}", step.id, step.kind, step.target));
+    }
     if let Some(failure) = &step.failure {
         lines.extend(failure.stack.clone());
         lines.push(failure.recovery.to_string());
@@ -90,8 +102,9 @@ fn description(step: &StepReport) -> String {
 fn unfinished(report: &Report) -> Option<TestCase> {
     if report.interrupted {
         Some(TestCase::new("interrupted", TestCaseStatus::non_success(NonSuccessKind::Error)))
-    } else if report.already_complete {
-        Some(TestCase::new("already complete", TestCaseStatus::skipped()))
+    } else if report.is_skipped() && report.steps.is_empty() {
+        let name = if report.already_complete { "already complete" } else { "no steps" };
+        Some(TestCase::new(name, TestCaseStatus::skipped()))
     } else {
         report.gate.as_ref().map(|_| TestCase::new("waiting at a gate", TestCaseStatus::skipped()))
     }

@@ -8,8 +8,9 @@ use crate::support::{Finished, Project};
 fn suite() -> Project {
     Project::with(&[
         ("t/a.yaml", "tags: [smoke, fast]\nsteps: [{ run: login, input: { user: ada } }]"),
-        ("t/b.yaml", "tags: [slow]\nsteps: [{ each: { file: rows.yaml }, steps: [{ wait: 0 }] }]"),
-        ("t/login.yaml", "steps: [{ echo: '{{input:user}}' }]"),
+        ("t/b.yaml", "tags: [slow]\nsteps: [{ each: { file: rows.yaml }, steps: [{ run: row }] }]"),
+        ("t/row.yaml", "steps: [{ echo: '{{item:}}' }]"),
+        ("t/login.yaml", "steps: [{ retry: { times: 1 }, steps: [{ echo: '{{input:user}}' }] }]"),
         ("t/rows.yaml", "[1, 2]"),
         ("t/deep/er/c.yaml", "tags: [smoke]\nsteps: [{ wait: 0 }]"),
         ("t/node_modules/x/flow.yaml", "steps: 5"),
@@ -62,6 +63,16 @@ fn a_run_that_was_already_complete_is_skipped() {
     assert!(project.read("report.xml").contains("<skipped"));
     let batch = project.stepwell(&["run", "t", "--json"]).exits(0).json();
     assert_eq!((&batch["skipped"], &batch["flows"][0]["alreadyComplete"]), (&json!(1), &json!(true)));
+}
+
+#[test]
+fn a_flow_in_which_no_step_ran_is_skipped() {
+    let unheld = "name: Same\nsteps: [{ when: { value: 1, equals: 2 }, steps: [{ wait: 0 }] }]";
+    let project = Project::with(&[("t/a.yaml", "name: Same\nsteps: []"), ("t/b.yaml", unheld)]);
+    let shown = project.stepwell(&["run", "t", "--junit", "report.xml"]).exits(0).stdout;
+    assert!(shown.contains("2 flows: 0 passed, 2 skipped"), "{shown}");
+    let xml = project.read("report.xml");
+    assert!(xml.matches("<skipped").count() == 3 && xml.contains(r#"<testsuite name="Same (t/b.yaml)""#), "{xml}");
 }
 
 const NAMED: &str = r#"name: Stock <levels>
