@@ -13,11 +13,18 @@ pub fn print(refused: &Rejection) {
 }
 
 pub fn rejection(rejection: &Rejection) -> String {
-    render(&rejection.error_code, &rejection.message, &rejection.detail, None, &rejection.recovery)
+    render(&rejection.error_code, &rejection.message, &rejection.detail, Vec::new(), &rejection.recovery)
 }
 
 pub fn failure(reason: &str, failure: &Failure) -> String {
-    render(&failure.error_code, reason, &failure.detail, failure.stack.as_deref(), &failure.recovery)
+    // The first frame is already shown as the place.
+    let stack = failure.stack.clone().filter(|stack| failure.detail.line.is_none() || stack.contains('\n'));
+    let mut notes = Vec::from_iter(stack.map(|stack| ("stack", stack)));
+    if !failure.requests.is_empty() {
+        let lines: Vec<_> = failure.requests.iter().map(ToString::to_string).collect();
+        notes.push(("requests", lines.join("\n")));
+    }
+    render(&failure.error_code, reason, &failure.detail, notes, &failure.recovery)
 }
 
 pub fn warning(warning: &Warning) -> String {
@@ -29,7 +36,7 @@ pub fn warning(warning: &Warning) -> String {
     format!("{NOTICE}warning{NOTICE:#}: {}\n", text::safe_line(&(place + &warning.message)))
 }
 
-fn render(code: &str, message: &str, detail: &Detail, stack: Option<&str>, recovery: &str) -> String {
+fn render(code: &str, message: &str, detail: &Detail, notes: Vec<(&'static str, String)>, recovery: &str) -> String {
     let note = |name: &'static str, said: &str| -> Element<'static> {
         Level::NOTE.with_name(name).message(text::safe(said).into_owned()).into()
     };
@@ -38,11 +45,9 @@ fn render(code: &str, message: &str, detail: &Detail, stack: Option<&str>, recov
     let fact = |name: &'static str, fact: &Option<String>| {
         fact.as_ref().filter(|fact| !message.contains(*fact) && !recovery.contains(*fact)).map(|fact| note(name, fact))
     };
-    // The first frame is already shown as the place.
-    let stack = stack.filter(|stack| detail.line.is_none() || stack.contains('\n'));
     let group = Group::with_title(Level::ERROR.primary_title(text::safe(message)).id(text::safe_line(code)))
         .elements(source::place(detail))
-        .elements(stack.map(|stack| note("stack", stack)))
+        .elements(notes.into_iter().map(|(name, said)| note(name, &said)))
         .elements(fact("field", &detail.field))
         .elements(fact("constraint", &detail.constraint))
         .elements(admitted.map(|admitted| note("admitted", &admitted)))

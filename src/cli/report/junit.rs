@@ -93,6 +93,7 @@ fn description(step: &StepReport) -> String {
     }
     if let Some(failure) = &step.failure {
         lines.extend(failure.stack.clone());
+        lines.extend(failure.requests.iter().map(ToString::to_string));
         lines.push(failure.recovery.to_string());
     }
     lines.join("\n")

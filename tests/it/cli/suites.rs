@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::for_people::without_times;
-use crate::support::{Finished, Project};
+use crate::support::{Finished, Project, Server};
 
 fn suite() -> Project {
     Project::with(&[
@@ -121,6 +121,21 @@ fn junit_has_a_case_for_each_item_flaky_runs_for_attempts_and_names_that_survive
 #[test]
 fn a_person_sees_names_attempts_and_items() {
     insta::assert_snapshot!(without_times(&named().stepwell(&["run", "flow.yaml"]).exits(1).stdout));
+}
+
+#[test]
+fn a_failed_scripts_requests_are_shown_to_people_and_in_junit() {
+    let server = Server::start();
+    let script = "await fetch(`http://${input}/status/401`, { method: 'POST' }); throw new Error('no login');";
+    let project = Project::with(&[("login.mjs", script)]);
+    let (host, input) = (server.host().to_string(), json!(server.host()).to_string());
+    for backend in ["sandbox", "node"] {
+        let flags = ["--backend", backend, "--input", &input, "--allow-net", &host, "--junit", "report.xml"];
+        let shown = project.stepwell(&[&["exec", "login.mjs"][..], &flags].concat()).exits(1).stdout;
+        let request = format!("POST http://{host}/status/401 -> 401");
+        assert!(shown.contains(&request), "{shown}");
+        assert!(project.read("report.xml").contains(&request.replace('>', "&gt;")));
+    }
 }
 
 #[test]
