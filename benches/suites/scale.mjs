@@ -6,9 +6,11 @@ import { peakMib } from "../harness/processes.mjs";
 import { ratio } from "../harness/report.mjs";
 import { median } from "../harness/timing.mjs";
 
+/** @typedef {{ ms: number, mib: number }} Cost */
+
 /**
  * The wall time and peak memory of one run.
- * @param {Bench["project"]} project
+ * @param {Project} project
  * @param {string} flow
  */
 async function measure(project, flow) {
@@ -17,7 +19,7 @@ async function measure(project, flow) {
   // The report is larger than a pipe holds, so the process is still there, and past its peak, when it begins to arrive.
   let mib = Number.NaN;
   child.stdout.once("data", () => {
-    mib = peakMib(child.pid);
+    mib = peakMib(Number(child.pid));
   });
   const [code] = await once(child, "close");
   if (code !== 0) throw new Error(`${flow} exited with ${code}`);
@@ -36,12 +38,13 @@ async function each({ project, quick, rounds }) {
     const file = project.write(`rows-${count}.csv`, `n,twice\n${rows.join("")}`);
     return project.writeFlow(`each-${count}.yaml`, [{ each: { file }, as: "all", steps }]);
   });
+  /** @type {Cost[][]} */
   const [few, many] = [[], []];
   for (let round = 0; round < Math.min(rounds, 3); round++) {
     few.push(await measure(project, flows[0]));
     many.push(await measure(project, flows[1]));
   }
-  /** @type {(runs: object[], key: string) => number} */
+  /** @type {(runs: Cost[], key: keyof Cost) => number} */
   const middle = (runs, key) => median(runs.map((run) => run[key]));
   const what = `\`each\` over ${counts[1].toLocaleString("en")} items against ${counts[0].toLocaleString("en")}`;
   return [
