@@ -23,6 +23,7 @@ function crates() {
   return packages.flatMap(({ name, version, license, source, manifest_path }) => {
     const folder = dirname(manifest_path);
     if (name === "rquickjs-sys") return [{ name: "QuickJS-NG", licence: "MIT", folder: join(folder, "quickjs") }];
+    if (name === "wasm3x-sys") return [{ name: "Wasm3", licence: "MIT", folder: join(folder, "wasm3") }];
     // fdlibm's notice stands at the head of its sources.
     if (name === "fdlibm-rs") return [{ name: "fdlibm", licence: "SunPro", folder, header: "fdlibm/fdlibm.h" }];
     const isLinked = source !== null && linked.has(`${name} v${version}`);

@@ -1,11 +1,11 @@
-//! Compiles QuickJS-NG, fdlibm and the glue in `c/` to WebAssembly.
+//! Compiles QuickJS-NG, fdlibm, Wasm3 and the glue in `c/` to WebAssembly.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 use crate::Result;
-use crate::sources::{FDLIBM, QUICKJS};
+use crate::sources::{FDLIBM, QUICKJS, WASM3};
 use crate::tools::{Cache, digest, files_in, run};
 
 /// Later versions give a guest that uses far more memory.
@@ -18,12 +18,18 @@ const FLAGS: &str = "cc -target wasm32-wasi -O2 -DNDEBUG -mbulk-memory -mnontrap
 const ENGINE_FLAGS: &str = "-mexec-model=reactor -s -D_GNU_SOURCE -funsigned-char -Wl,-z,stack-size=4325376";
 /// fdlibm reads a double's halves through pointers, and lets integers wrap.
 const MATH_FLAGS: &str = "-c -w -fno-strict-aliasing -fwrapv -D__LITTLE_ENDIAN -Dasinh=fdlibm_asinh";
-const MATH_FILES: &str = "e_acos e_acosh e_asin e_atan2 e_atanh e_cosh e_exp e_log e_log10 e_pow e_rem_pio2 e_sinh \
+/// Each of Wasm3's instructions ends by calling the next.
+const WASM_FLAGS: &str = "-c -mtail-call -fno-strict-aliasing -fwrapv";
+const MATH_FILES: &str = "e_acos e_acosh e_asin e_atan2 e_atanh e_cosh e_exp e_log e_log10 e_rem_pio2 e_sinh \
                           k_cos k_rem_pio2 k_sin k_tan s_asinh s_atan s_cos s_expm1 s_log1p s_sin s_tan s_tanh";
 
 pub fn build(cache: &Cache, out: &Path) -> Result<()> {
     println!("cargo::rerun-if-changed=c");
-    let mut inputs = files_in(Path::new("c"))?;
+    println!("cargo::rerun-if-changed=patches");
+    let mut inputs = Vec::new();
+    for folder in ["c", QUICKJS.patches, FDLIBM.patches, WASM3.patches] {
+        inputs.extend(files_in(Path::new(folder))?);
+    }
     inputs.extend(["build/engine.rs".into(), "build/sources.rs".into()]);
     let built = cache.entry(&format!("engine-{}", digest(&inputs)?), |folder| compile(cache, out, folder))?;
     fs::copy(built.join("engine.wasm"), out.join("engine.wasm"))?;
@@ -31,7 +37,7 @@ pub fn build(cache: &Cache, out: &Path) -> Result<()> {
 }
 
 fn compile(cache: &Cache, scratch: &Path, into: &Path) -> Result<()> {
-    let (quickjs, fdlibm) = (QUICKJS.prepare(scratch)?, FDLIBM.prepare(scratch)?);
+    let (quickjs, fdlibm, wasm3) = (QUICKJS.prepare(scratch)?, FDLIBM.prepare(scratch)?, WASM3.prepare(scratch)?);
     let (zig, zig_cache) = (zig(cache)?, cache.entry("zig-cache", |_| Ok(()))?);
     let compiler = |flags: &str| {
         let mut compiler = Command::new(&zig);
@@ -49,7 +55,10 @@ fn compile(cache: &Cache, scratch: &Path, into: &Path) -> Result<()> {
         run(compiler(MATH_FLAGS).arg(source).arg("-o").arg(&object), &advice)?;
         engine.arg(object);
     }
-    run(engine.arg("-o").arg(into.join("engine.wasm")), &advice).map(drop)
+    let interpreter = wasm3.join("wasm.o");
+    let mut wasm = compiler(WASM_FLAGS);
+    run(wasm.arg("-I").arg(&quickjs).arg("-I").arg(&wasm3).args(["c/wasm.c", "-o"]).arg(&interpreter), &advice)?;
+    run(engine.arg(interpreter).arg("-o").arg(into.join("engine.wasm")), &advice).map(drop)
 }
 
 fn zig(cache: &Cache) -> Result<PathBuf> {

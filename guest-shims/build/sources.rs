@@ -15,9 +15,8 @@ pub struct Library {
     folder: &'static str,
     /// Of the C files in the folder.
     digest: &'static str,
-    /// The few places where the build changes them, each with its reason. An edit that names no file is for the one
-    /// that is named after the folder.
-    edits: &'static str,
+    /// The folder of patches to them. Each changes one file, and they apply in order of name.
+    pub patches: &'static str,
 }
 
 pub const QUICKJS: Library = Library {
@@ -25,7 +24,7 @@ pub const QUICKJS: Library = Library {
     version: "0.15.0",
     folder: "quickjs",
     digest: "748b9de00e6b0fdeee06385a9da512ec",
-    edits: "c/edits.json",
+    patches: "patches/quickjs",
 };
 
 pub const FDLIBM: Library = Library {
@@ -33,24 +32,27 @@ pub const FDLIBM: Library = Library {
     version: "0.1.0",
     folder: "fdlibm",
     digest: "7efe447a10e32c7479fe5f429077824b",
-    edits: "c/math-edits.json",
+    patches: "patches/fdlibm",
+};
+
+pub const WASM3: Library = Library {
+    package: "wasm3x-sys",
+    version: "0.2.1",
+    folder: "wasm3/source",
+    digest: "3a88a7d720e4208632801219b8028dba",
+    patches: "patches/wasm3",
 };
 
 impl Library {
-    /// Copies the sources to a folder in `scratch`, edits them there, and gives that folder.
+    /// Copies the sources to a folder in `scratch`, patches them there, and gives that folder.
     pub fn prepare(&self, scratch: &Path) -> Result<PathBuf> {
         let copy = scratch.join(self.folder);
         fs::create_dir_all(&copy)?;
         for file in self.locate(scratch)? {
             fs::write(copy.join(file.file_name().ok_or("a source has no name")?), fs::read(&file)?)?;
         }
-        for edit in serde_json::from_slice::<Vec<Value>>(&fs::read(self.edits)?)? {
-            let file = copy.join(edit["file"].as_str().unwrap_or(&format!("{}.c", self.folder)));
-            let source = fs::read_to_string(&file)?;
-            match (edit["find"].as_str(), edit["replace"].as_str()) {
-                (Some(find), Some(replace)) if source.contains(find) => fs::write(file, source.replace(find, replace))?,
-                _ => return Err(format!("this edit does not apply to {}: {edit}", file.display()).into()),
-            }
+        for patch in files_in(Path::new(self.patches))? {
+            apply(&patch, &copy).map_err(|error| format!("{} does not apply: {error}", patch.display()))?;
         }
         Ok(copy)
     }
@@ -83,4 +85,12 @@ impl Library {
             found => Err(format!("{} has the digest {found}, not {}", sources.display(), self.digest).into()),
         }
     }
+}
+
+fn apply(patch: &Path, folder: &Path) -> Result<()> {
+    let text = fs::read_to_string(patch)?;
+    let patch = diffy::Patch::from_str(&text)?;
+    let file = folder.join(patch.modified().and_then(|name| name.strip_prefix("b/")).ok_or("it names no file")?);
+    let patched = diffy::apply(&fs::read_to_string(&file)?, &patch)?;
+    Ok(fs::write(file, patched)?)
 }

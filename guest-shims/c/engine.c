@@ -12,16 +12,18 @@
 #define EXPORT(name) __attribute__((export_name(name)))
 #define NATIVE(name) static JSValue name(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 
-// What edits.json makes the engine call.
+// What patches/quickjs/ makes the engine call.
 IMPORT("out_of_memory") _Noreturn void host_out_of_memory(void);
 static JSValue bind_context(JSContext *ctx, JSValueConst function);
 static size_t next_collection(size_t used);
 static int64_t utc_offset_ms(double time, bool is_local);
 static JSValue import_meta_of(JSContext *ctx, JSModuleDef *module);
 static void remember_match(JSContext *ctx, JSValueConst subject, uint8_t **capture, int count);
-static void respell_date(uint8_t *text);
+NATIVE(parse_date);
 static void sort_as_v8(void *slots, size_t count, void *order);
 static JSValue join_once(JSContext *ctx, JSValueConst array, int argc, JSValueConst *argv, int is_locale);
+struct JSFunctionBytecode;
+static bool hides_source(struct JSFunctionBytecode *code);
 struct JSObject;
 struct JSProperty;
 struct JSShapeProperty;
@@ -52,6 +54,7 @@ static bool clock_was_read;
 #define clock_gettime(...) (clock_was_read = true, clock_gettime(__VA_ARGS__))
 #define gettimeofday(...) (clock_was_read = true, gettimeofday(__VA_ARGS__))
 
+#include "atomics.c"
 #include "math.c"
 
 #include "quickjs.c"
@@ -79,6 +82,22 @@ static JSContext *context;
 #include "json.c"
 #include "json-faults.c"
 #include "radix.c"
+#include "realms.c"
+
+// c/wasm.c is a translation unit of its own, since the interpreter's macros clash with the engine's.
+void lend_wasm(JSContext *ctx, JSValueConst native);
+uintptr_t lowest_stack_address(void) { return context->rt->stack_limit; }
+
+// For memory that an object holds outside the engine's own count.
+void hasten_collection(size_t bytes) {
+    size_t *threshold = &context->rt->malloc_gc_threshold;
+    *threshold -= bytes < *threshold ? bytes : *threshold;
+}
+
+static void sleep_for(double milliseconds) {
+    JSValue length = js_float64(milliseconds);
+    JS_FreeValue(context, call_host(context, "step.sleep", 0, 1, &length));
+}
 
 // WASI's monotonic clock starts with the step.
 NATIVE(native_now) { return js_float64(js__hrtime_ns() / 1e6); }
@@ -119,9 +138,10 @@ EXPORT("prepare") int prepare(size_t shims_length) {
     JS_SetMaxStackSize(rt, JS_STACK_SIZE);
     JS_SetHostPromiseRejectionTracker(rt, track_rejection, NULL);
     JS_SetDynamicImportFunc(rt, import_dynamically, NULL);
-    context = JS_NewContext(rt);
-    // Errors have a `stack` of their own, as in V8.
-    JS_DeleteProperty(context, context->class_proto[JS_CLASS_ERROR], JS_ATOM_stack, 0);
+    JS_SetCanBlock(rt, true);
+    // With these a shared buffer can grow.
+    JS_SetSharedArrayBufferFunctions(rt, &(JSSharedArrayBufferFunctions){allocate, release});
+    context = new_realm(rt);
     shims_atom = JS_NewAtom(context, SHIMS_NAME);
 
     JSValue native = JS_NewObject(context);
@@ -134,6 +154,8 @@ EXPORT("prepare") int prepare(size_t shims_length) {
     LEND(native, reflect_natives);
     LEND(native, match_natives);
     LEND(native, json_natives);
+    LEND(native, realm_natives);
+    lend_wasm(context, native);
     JS_SetPropertyStr(context, context->global_obj, "native", native);
 
     char *shims = allocate(NULL, shims_length + 1);

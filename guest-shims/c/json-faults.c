@@ -92,7 +92,7 @@ static bool scan_value(JsonScan *scan) {
             if (!scan_string(scan))
                 return false;
             if (!take_token(scan, ":"))
-                return at_fault(scan, first ? "Expected ':' after property name in" : NULL);
+                return at_fault(scan, "Expected ':' after property name in");
             if (!scan_value(scan))
                 return false;
         }
@@ -111,8 +111,15 @@ static bool scan_value(JsonScan *scan) {
 static JSValue throw_json_fault(JSContext *ctx, JsonScan *scan) {
     int c = next_char(scan), at = scan->at, length = scan->text->len;
     const char *fault = scan->fault ?: c == '"' ? "Unexpected string in" : is_among(c, "-" DIGITS) ? "Unexpected number in" : NULL;
-    if (fault)
-        return JS_ThrowSyntaxError(ctx, "%s JSON at position %d", fault, at);
+    if (fault) {
+        int line = 1, line_start = 0;
+        for (int i = 0; i < at; i++) {
+            int here = string_get(scan->text, i);
+            if (here == '\n' || (here == '\r' && !(i + 1 < at && string_get(scan->text, i + 1) == '\n')))
+                line++, line_start = i + 1;
+        }
+        return JS_ThrowSyntaxError(ctx, "%s JSON at position %d (line %d column %d)", fault, at, line, at - line_start + 1);
+    }
     if (c == END_OF_TEXT)
         return JS_ThrowSyntaxError(ctx, "Unexpected end of JSON input");
 

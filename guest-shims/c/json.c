@@ -8,6 +8,20 @@ static bool is_long_decimal(size_t length) {
     return length > 38;
 }
 
+// Set while `readJson` parses. It takes no reviver, so no script runs meanwhile.
+static bool keeps_digits;
+
+// A number, or a BigInt if the double would not give these digits back.
+static JSValue keep_digits(double number, const char *text, size_t length) {
+    char digits[32];
+    JSDTOATempMem scratch;
+    bool is_integer = strspn(text, "-0123456789") >= length;
+    if (!is_integer || (js_dtoa(digits, number, 10, 0, JS_DTOA_FORMAT_FREE, &scratch) == length && !memcmp(digits, text, length)))
+        return js_number(number);
+    // The parser takes a number from its token without a reference, and then frees the token.
+    return js_dup(JS_StringToBigInt(context, js_new_string8_len(context, text, length)));
+}
+
 // A number whose syntax the engine has checked.
 static JSValue read_json_number(const uint8_t *text, const uint8_t *end) {
     const uint8_t *first = text + (*text == '-'), *at = first;
@@ -22,7 +36,8 @@ static JSValue read_json_number(const uint8_t *text, const uint8_t *end) {
     }
     JSATODTempMem scratch;
     const char *chars = (const char *)text;
-    return js_number(is_long_decimal(end - text) ? strtod(chars, NULL) : js_atod(chars, NULL, 10, 0, &scratch));
+    double number = is_long_decimal(end - text) ? strtod(chars, NULL) : js_atod(chars, NULL, 10, 0, &scratch);
+    return keeps_digits && fabs(number) > MAX_SAFE_INTEGER ? keep_digits(number, chars, end - text) : js_number(number);
 }
 
 // Takes a string of unescaped ASCII as the next token. The text ends in a NUL.
@@ -183,6 +198,13 @@ static bool put_value(PlainWriter *out, JSValueConst value) {
         return put_object(out, JS_VALUE_GET_OBJ(value));
     case JS_TAG_STRING:
         return put_string(out, JS_VALUE_GET_STRING(value));
+    case JS_TAG_SHORT_BIG_INT:
+    case JS_TAG_BIG_INT:
+        // `JSON.stringify` refuses it.
+        if (!out->strict || out->text.len > JS_STRING_LEN_MAX / 4)
+            return false;
+        string_buffer_concat_value(&out->text, value);
+        return true;
     case JS_TAG_STRING_ROPE: {
         JSValue flat = JS_ToString(out->text.ctx, value);
         bool written = put_string(out, JS_VALUE_GET_STRING(flat));
@@ -228,8 +250,19 @@ static JSValue write_plain(JSContext *ctx, JSValueConst value, bool strict, int 
     return JS_UNDEFINED;
 }
 
-NATIVE(native_plain_json) { return write_plain(ctx, argv[0], true, JS_VALUE_GET_INT(argv[1])); }
+NATIVE(native_plain_json) {
+    int max_length;
+    return JS_ToInt32Sat(ctx, &max_length, argv[1]) ? JS_EXCEPTION : write_plain(ctx, argv[0], true, max_length);
+}
+
+NATIVE(native_read_json) {
+    keeps_digits = true;
+    JSValue value = js_json_parse(ctx, JS_UNDEFINED, 1, (JSValueConst[]){argv[0], JS_UNDEFINED});
+    keeps_digits = false;
+    return value;
+}
 
 static const JSCFunctionListEntry json_natives[] = {
+    JS_CFUNC_DEF("readJson", 1, native_read_json),
     JS_CFUNC_DEF("plainJson", 2, native_plain_json),
 };

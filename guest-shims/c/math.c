@@ -6,10 +6,21 @@
 double __r__ieee754_acos(double), __ieee754_acosh(double), __r__ieee754_asin(double), fdlibm_asinh(double);
 double ratan(double), __r__ieee754_atanh(double), rcos(double), __r__ieee754_cosh(double), __r__ieee754_exp(double);
 double __r__ieee754_atan2(double, double), rexpm1(double), __r__ieee754_log(double), __r__ieee754_log10(double), rlog1p(double), rsin(double);
-double __r__ieee754_pow(double, double), __r__ieee754_sinh(double), rtan(double), rtanh(double);
+double __r__ieee754_sinh(double), rtan(double), rtanh(double);
 
 // fdlibm has no `log2`. V8 takes FreeBSD's, and the host has that.
 IMPORT("log2") double host_log2(double);
+
+// V8 takes powers from the system's C library, and so does the host, but for two exponents.
+IMPORT("pow") double host_pow(double, double);
+
+static double pow_as_v8(double x, double y) {
+    if (y == 2)
+        return x * x;
+    if (y == 0.5)
+        return isinf(x) ? INFINITY : sqrt(x + 0.0);
+    return host_pow(x, y);
+}
 
 #define acos(x) __r__ieee754_acos(x)
 #define acosh(x) __ieee754_acosh(x)
@@ -26,7 +37,7 @@ IMPORT("log2") double host_log2(double);
 #define log10(x) __r__ieee754_log10(x)
 #define log1p(x) rlog1p(x)
 #define log2(x) host_log2(x)
-#define pow(x, y) __r__ieee754_pow(x, y)
+#define pow(x, y) pow_as_v8(x, y)
 #define sin(x) rsin(x)
 #define sinh(x) __r__ieee754_sinh(x)
 #define tan(x) rtan(x)

@@ -27,6 +27,7 @@
  * @property {() => [string, ...number[]]} latestMatch The subject, then the bounds that c/match.c keeps.
  * @property {(value: unknown, maxLength: number) => string | undefined} plainJson The JSON of an object or array that
  *   holds only literal data, and nothing that JSON would drop or change. It runs none of the script's code.
+ * @property {(json: string) => any} readJson As `readJson` in shared/json.js.
  * @property {() => unknown} getContext The value that promise reactions, ticks and timers carry along.
  * @property {(context: unknown) => void} setContext
  * @property {(job: () => void) => void} queueJob Queues a microtask.
@@ -47,6 +48,15 @@
  * @property {(record: number) => Record<string, unknown>} moduleNamespace
  * @property {(makeMeta: (url: string) => object) => void} onMeta
  * @property {(listener: ImportListener) => void} onImport
+ * @property {RunScript} runScript
+ * @property {() => [any, RunScript, (global: object) => void]} newRealm Its global object, and how to replace that.
+ * @property {(work: () => unknown, milliseconds: number, late: symbol) => unknown} withinTime
+ * @property {any} wasm See wasm/interpreter.js.
+ */
+
+/**
+ * Runs a script in one realm, or only checks its syntax.
+ * @typedef {(source: string, name: string, firstLine: number, runs: boolean) => any} RunScript
  */
 
 /**

@@ -52,6 +52,7 @@ fn linker(module: &Module) -> Result<Linker<Preparation>> {
         Ok(())
     })?;
     linker.func_wrap(MODULE, "call", answer)?;
+    linker.func_wrap(MODULE, "pow", f64::powf)?;
     linker.define_unknown_imports_as_traps(module)?;
     Ok(linker)
 }
