@@ -11,6 +11,7 @@ mod descriptors;
 mod entries;
 mod failure;
 mod moves;
+mod packages;
 mod place;
 mod quota;
 mod reach;
@@ -20,6 +21,7 @@ mod working_folder;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+pub(super) use self::packages::{admit_linked, is_in_package};
 use crate::sandbox::calls::Effect::{Acts, Reads};
 use crate::sandbox::calls::{OpResult, Ops, Step};
 

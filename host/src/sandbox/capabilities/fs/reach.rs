@@ -9,6 +9,7 @@ use cap_std::fs::{Metadata, MetadataExt};
 use stepwell_runner::Access;
 
 use super::aliases::Aliases;
+use super::packages::is_package_data;
 use crate::sandbox::calls::{Fault, OpResult, Step};
 
 /// Its files describe Stepwell's own process, secrets included, where Node would show a script its own.
@@ -59,7 +60,10 @@ impl<'a> Reach<'a> {
 
     /// Whether the script may learn that a path is missing, or what kind of thing it is.
     pub(super) fn is_visible(&self, path: &Path) -> bool {
-        self.is_readable(path) || self.leads_to_grant(path) || self.step.job.project.starts_with(path)
+        self.is_readable(path)
+            || self.leads_to_grant(path)
+            || self.step.job.project.starts_with(path)
+            || is_package_data(self.step, path)
     }
 
     pub(super) fn is_protected(&self, path: &Path) -> bool {
@@ -83,6 +87,9 @@ impl<'a> Reach<'a> {
             return Ok(());
         }
         let writes = matches!(need, Need::Write | Need::Folder);
+        if !writes && is_package_data(self.step, path) {
+            return Ok(());
+        }
         let access = if writes { Access::Write } else { Access::Read };
         if if writes { self.is_writable(path) } else { self.is_readable(path) } {
             self.step.link.used(access(path.to_owned()));

@@ -1,18 +1,13 @@
 //! Which files a step may import without a read grant. Every path here is absolute, with its links resolved.
 
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use stepwell_runner::{Access, Script};
 
 use crate::sandbox::calls::{Fault, Step};
+use crate::sandbox::capabilities::fs::is_in_package;
 
-const CODE_EXTENSIONS: [&str; 6] = ["js", "mjs", "cjs", "ts", "mts", "cts"];
-pub(super) const NODE_MODULES: &str = "node_modules";
-
-/// The folders of packages that Node's lookup found by way of a link.
-#[derive(Default)]
-struct Linked(Mutex<Vec<PathBuf>>);
+const CODE_EXTENSIONS: [&str; 7] = ["js", "mjs", "cjs", "ts", "mts", "cts", "tsx"];
 
 /// Whether the step may import this file: code under its roots, or anything in a package.
 pub(super) fn is_importable(step: &Step, path: &Path) -> bool {
@@ -45,34 +40,6 @@ pub(super) fn is_base(step: &Step, folder: &Path) -> bool {
 
 fn is_under(roots: &[PathBuf], path: &Path) -> bool {
     roots.iter().any(|root| path.starts_with(root))
-}
-
-fn is_in_package(step: &Step, path: &Path) -> bool {
-    let job = &step.job;
-    let is_looked_in = |owner: &Path| {
-        job.project.starts_with(owner)
-            || matches!(&job.script, Script::File(script) if script.starts_with(owner))
-            || is_under(&job.confinement.import_roots, owner)
-    };
-    path.ancestors().any(|folder| folder.ends_with(NODE_MODULES) && folder.parent().is_some_and(is_looked_in))
-        || is_under(&step.state::<Linked>().0.lock().unwrap_or_else(PoisonError::into_inner), path)
-}
-
-/// Admits the package that a link in `node_modules` leads to, as workspaces and pnpm make them. A link is followed only
-/// into a `node_modules` or to a package of that very name, so that it is not a way to import any other folder.
-pub(super) fn admit_linked(step: &Step, base: &Path, name: &str, manifest_name: Option<&str>) {
-    let Some(root) = base.ancestors().find_map(|folder| folder.join(NODE_MODULES).join(name).canonicalize().ok())
-    else {
-        return;
-    };
-    let is_package = manifest_name == Some(name) || root.iter().any(|part| part == NODE_MODULES);
-    if is_package && !step.job.project.starts_with(&root) {
-        let linked = step.state::<Linked>();
-        let mut linked = linked.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if !linked.contains(&root) {
-            linked.push(root);
-        }
-    }
 }
 
 /// A path from the guest, if it is absolute and has no `..` in it.

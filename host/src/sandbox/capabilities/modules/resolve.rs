@@ -89,7 +89,7 @@ pub(super) fn resolve(
     match found {
         Ok(found) => {
             if !is_path && !reach::is_importable(step, found.path()) {
-                reach::admit_linked(
+                crate::sandbox::capabilities::fs::admit_linked(
                     step,
                     &base,
                     package_name(&specifier),
