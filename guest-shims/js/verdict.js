@@ -1,50 +1,102 @@
 // How a script's `output` and its uncaught errors are judged. Both backends load this one file.
-//
-// It runs after the script, which may have replaced any global or method. So it takes what it needs now, and later
-// calls no method of a string or an array and uses no iterator.
 
-/** @type {(method: Function) => (self: any, ...args: any[]) => any} */
-const detach = (method) => Function.prototype.call.bind(method);
+import { finishJson, newMarker } from "./shared/json.js";
+import {
+  attempt,
+  bare,
+  call,
+  copyArray,
+  exec,
+  getPrototypeOf,
+  getTime,
+  hasOwn,
+  indexOf,
+  isAncestor,
+  isArray,
+  isPlainObject,
+  OBJECT,
+  setPrototypeOf,
+  slice,
+  stringify,
+  toIsoText,
+  wellFormed,
+} from "./shared/pristine.js";
 
-const { getPrototypeOf, hasOwn, setPrototypeOf, prototype: OBJECT } = Object;
-const { isArray, prototype: ARRAY } = Array;
-const { stringify } = JSON;
 const ERROR = Error.prototype;
+const global = /** @type {any} */ (globalThis);
 const toText = String;
 const decodeUrlPart = decodeURIComponent;
-const call = detach(Function.prototype.call);
-const copyArray = detach(ARRAY.toSpliced);
-const exec = detach(RegExp.prototype.exec);
-const getTime = detach(Date.prototype.getTime);
-const indexOf = detach(String.prototype.indexOf);
-const isAncestor = detach(OBJECT.isPrototypeOf);
-const slice = detach(String.prototype.slice);
-const wellFormed = detach(String.prototype.toWellFormed);
 
-/** Counted here in UTF-16 units, which is free and never too strict. The runner counts the bytes. */
-const MAX_OUTPUT = 1024 * 1024;
 const MAX_DEPTH = 512;
 const MAX_MESSAGE = 64 * 1024;
 const MAX_STACK = 32 * 1024;
 const MAX_LINKED_ERRORS = 50;
-const TOO_LARGE = "is larger than 1 MiB as JSON";
+const TOO_LARGE = "output_too_large";
 
 const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
 const FILE_FRAME = /^\s+at (?:async )?(?:(?!eval \(eval at )(.+?) \()??(file:\/\/)?(\/.*):(\d+):(\d+)\)?$/;
 const URL_PATH = /^[^?#]*/;
 
-/** @typedef {{output: string} | {bad_output: {path: string, problem: string}}} Checked */
+/** @typedef {{output: string} | {bad_output: {path: string, problem: string}} | typeof TOO_LARGE} Checked */
 /** @typedef {{message: string, stack: string, cut: boolean}} Thrown */
 
 /**
- * Checks the global `output`, reading each value once.
- * @param {unknown} value
- * @param {(value: unknown, maxLength: number) => string | undefined} [plainJson] An engine's own writer, for an engine
- *   on which this walk is slow. It must decline all but literal objects and arrays of JSON values, and refuses nothing.
+ * @typedef {object} Rules
+ * @property {number} maxLength In UTF-16 units, which are free to count and never too strict. The runner counts bytes.
+ * @property {(value: unknown, maxLength: number) => string | undefined} [plainJson] An engine's own writer, for an
+ *   engine on which the walk is slow. It must decline all but literal objects and arrays of JSON values.
+ */
+
+/**
+ * Checks what a script ends with.
+ * @param {unknown} output the global
+ * @param {unknown} returned by its handler, or by inline code
+ * @param {Rules} rules
  * @returns {Checked}
  */
-export function checkOutput(value, plainJson) {
-  const plain = plainJson?.(value, MAX_OUTPUT);
+export function checkOutput(output, returned, rules) {
+  if (returned === undefined) return write(output, rules, "none");
+  if (attempt(() => isPlainObject(returned))) return write(returned, rules, "all");
+  const joined = attempt(() => isPlainObject(output) && { ...output, result: returned });
+  return write(joined || output, rules, "result");
+}
+
+/**
+ * What a failing script had put in `output`, for cleanup. A key whose value is unusable costs only itself.
+ * @param {unknown} verdict
+ * @param {Rules} rules
+ * @returns {string | undefined} JSON, unless there is nothing
+ */
+export function salvageOutput(verdict, rules) {
+  if (typeof verdict === "object" && hasOwn(/** @type {object} */ (verdict), "output")) return undefined;
+  /** @type {(value: unknown) => string | undefined} */
+  const jsonOf = (value) => {
+    const checked = write(value, rules, "all");
+    return checked !== TOO_LARGE && "output" in checked ? checked.output : undefined;
+  };
+  const json = attempt(() => {
+    const output = global.output;
+    const whole = jsonOf(output);
+    if (whole || !isPlainObject(output)) return whole;
+    let members = "";
+    for (const name in output) {
+      const member = slice(attempt(() => jsonOf({ [name]: output[name] })) ?? "{}", 1, -1);
+      if (member && members.length + member.length + 3 <= rules.maxLength) members += members ? `,${member}` : member;
+    }
+    return `{${members}}`;
+  });
+  return json === "{}" ? undefined : json;
+}
+
+/**
+ * Reads each value once.
+ * @param {unknown} value
+ * @param {Rules} rules
+ * @param {"none" | "result" | "all"} returnedPart where an undefined property is left out, and a Date is its text
+ * @returns {Checked}
+ */
+function write(value, { maxLength, plainJson }, returnedPart) {
+  const plain = plainJson?.(value, maxLength);
   if (plain?.[0] === "{") return bare({ output: plain });
 
   // The way down to the value in hand. It becomes a path only when something is refused.
@@ -56,6 +108,20 @@ export function checkOutput(value, plainJson) {
   // Never more than the text will take; it stops a value that is shared over and over from being walked for ever.
   let size = 0;
   let problem = "";
+  let marker = "";
+
+  /** @param {number} level of an object */
+  const isReturned = (level) =>
+    returnedPart === "all" || (returnedPart === "result" && level > 0 && keys[0] === "result");
+
+  /** @type {(integer: bigint) => string} */
+  const mark = (integer) => {
+    const digits = `${integer}`;
+    size += digits.length;
+    if (size > maxLength) refuseExcess(TOO_LARGE, 0);
+    marker ||= newMarker();
+    return marker + digits;
+  };
 
   /** @type {(why: string) => never} */
   const refuse = (why) => {
@@ -82,13 +148,18 @@ export function checkOutput(value, plainJson) {
    */
   const settle = (given, key) => {
     if (given === null) return null;
+    if (typeof given === "bigint") return mark(given);
     if (typeof given !== "object") refuse(`is ${kindOf(given)}`);
     let item = given;
     const toJSON = item.toJSON;
     if (typeof toJSON === "function") {
-      if (isDate(item)) refuse("is a Date");
+      if (isDate(item)) {
+        if (!isReturned(depth)) refuse("is a Date");
+        return attempt(() => toIsoText(item)) ?? refuse("is an invalid Date");
+      }
       item = call(toJSON, item, `${key}`);
       const type = typeof item;
+      if (type === "bigint") return mark(item);
       if (type === "string") size += item.length;
       if (item === null || type === "string" || type === "boolean" || (type === "number" && item - item === 0)) {
         return item;
@@ -96,13 +167,13 @@ export function checkOutput(value, plainJson) {
       if (type !== "object") refuse(`has a toJSON that returns ${kindOf(item)}`);
     }
     if (depth >= MAX_DEPTH) refuseExcess(`is nested more than ${MAX_DEPTH} deep`, 1);
-    if (size > MAX_OUTPUT) refuseExcess(TOO_LARGE, 0);
+    if (size > maxLength) refuseExcess(TOO_LARGE, 0);
     const level = depth;
     holders[level] = given;
 
     if (isArray(item)) {
       size += 2 * item.length;
-      if (size > MAX_OUTPUT) refuseExcess(TOO_LARGE, 0);
+      if (size > maxLength) refuseExcess(TOO_LARGE, 0);
       const copy = copyArray(item);
       depth++;
       for (let index = 0, length = copy.length; index < length; index++) {
@@ -118,12 +189,13 @@ export function checkOutput(value, plainJson) {
       return "toJSON" in copy ? setPrototypeOf(copy, null) : copy;
     }
 
-    const prototype = getPrototypeOf(item);
-    if (prototype !== OBJECT && !isPlainPrototype(prototype)) refuse(`is ${kindOf(item)}`);
+    if (!isPlainObject(item)) refuse(`is ${kindOf(item)}`);
+    /** @type {any} */
     const copy = { __proto__: null, ...item };
     depth++;
     for (const name in copy) {
       const member = copy[name];
+      if (member === undefined && isReturned(level)) continue;
       size += name.length + 4;
       if (typeof member === "string") size += member.length;
       else if ((typeof member !== "number" || member - member !== 0) && typeof member !== "boolean") {
@@ -142,24 +214,15 @@ export function checkOutput(value, plainJson) {
   try {
     const copy = typeof value === "object" ? settle(value, "") : value;
     if (typeof copy !== "object" || copy === null || isArray(copy)) refuse(`is ${kindOf(copy)}, not a plain object`);
-    if (size > MAX_OUTPUT) refuse(TOO_LARGE);
-    const output = replaceLoneSurrogates(stringify(copy));
-    if (output.length > MAX_OUTPUT) refuse(TOO_LARGE);
+    if (size > maxLength) refuse(TOO_LARGE);
+    const output = finishJson(stringify(copy), marker);
+    if (output.length > maxLength) refuse(TOO_LARGE);
     return bare({ output });
   } catch (error) {
+    if (problem === TOO_LARGE) return TOO_LARGE;
     problem ||= `could not be read: ${describeError(error).message}`;
     return bare({ bad_output: bare({ path: pathOf(keys, depth), problem: wellFormed(problem) }) });
   }
-}
-
-/**
- * With no prototype, a `toJSON` that the script put on every object cannot rewrite a verdict.
- * @template {object} T
- * @param {T} object
- * @returns {T}
- */
-function bare(object) {
-  return setPrototypeOf(object, null);
 }
 
 /**
@@ -173,14 +236,6 @@ function pathOf(keys, depth) {
     path += typeof key === "string" && exec(IDENTIFIER, key) ? `.${key}` : `[${stringify(key)}]`;
   }
   return path;
-}
-
-/**
- * Whether this is null, or the `Object.prototype` of another realm.
- * @param {object | null} prototype
- */
-function isPlainPrototype(prototype) {
-  return prototype === null || (getPrototypeOf(prototype) === null && hasOwn(prototype, "isPrototypeOf"));
 }
 
 /** @param {object} value */
@@ -201,23 +256,6 @@ function kindOf(value) {
   const name = attempt(() => getPrototypeOf(value).constructor.name);
   if (name === "Date" || name === "Map" || name === "Set" || name === "Promise") return `a ${name}`;
   return typeof name === "string" && name && name !== "Object" ? `an instance of ${name}` : "an instance of a class";
-}
-
-/**
- * `JSON.stringify` writes `\udXXX` for lone surrogates and for nothing else.
- * @param {string} json
- */
-function replaceLoneSurrogates(json) {
-  let done = "";
-  let from = 0;
-  for (let at = indexOf(json, "\\ud"); at >= 0; at = indexOf(json, "\\ud", at + 3)) {
-    let first = at;
-    while (json[first - 1] === "\\") first--;
-    if ((at - first) % 2 === 1) continue;
-    done += `${slice(json, from, at)}\ufffd`;
-    from = at + 6;
-  }
-  return from === 0 ? json : done + slice(json, from);
 }
 
 /**
@@ -266,19 +304,6 @@ export function describeError(error) {
   attempt(() => add(error, "", ""));
   const cut = message.length > MAX_MESSAGE;
   return bare({ message: wellFormed(slice(message || '""', 0, MAX_MESSAGE)), stack: wellFormed(stack), cut });
-}
-
-/**
- * @template T
- * @param {() => T} read
- * @returns {T | undefined}
- */
-function attempt(read) {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
 }
 
 /** @param {any} value */

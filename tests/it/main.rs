@@ -12,6 +12,7 @@ mod node_backend;
 mod phases;
 mod record;
 mod sandbox;
+mod script_values;
 mod service;
 mod support;
 #[cfg(feature = "temporal")]

@@ -105,7 +105,7 @@ fn output(ending: Ending) -> Value {
 async fn the_bootstrap_leaves_what_a_plain_node_has() {
     let survey = r#"
         import { builtinModules } from "node:module";
-        const own = ["input", "output", "host"];
+        const own = ["input", "output", "host", "tools", "mask"];
         const found = {
             globals: Object.getOwnPropertyNames(globalThis).filter((name) => !own.includes(name)).sort(),
             builtinModules, execArgv: process.execArgv, argv: process.argv, url: import.meta.url,

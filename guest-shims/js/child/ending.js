@@ -1,7 +1,8 @@
 // Fixes the verdict at the moment that the script ends, before its `exit` handlers run.
 
 import url from "node:url";
-import { checkOutput, describeError } from "../verdict.js";
+import { mayGiveResult, resultOf } from "../shared/handler.js";
+import { checkOutput, describeError, salvageOutput } from "../verdict.js";
 import { ask } from "./channel.js";
 import { revealPlace } from "./internals.js";
 import { reportBytes } from "./traffic.js";
@@ -10,30 +11,35 @@ import { reportBytes } from "./traffic.js";
  * What becomes of the entry module.
  * @typedef {object} Ending
  * @property {() => void} linked
- * @property {() => void} evaluated
+ * @property {(entry: import("../shared/handler.js").Evaluated) => void} evaluated
  * @property {(error: unknown) => void} rejected
  */
 
 const { apply } = Reflect;
 const global = /** @type {any} */ (globalThis);
 const node = /** @type {any} */ (process);
+const { setImmediate } = globalThis;
 const { emit, exit, nextTick, reallyExit } = node;
 
 const SYNTAX_PLACE = /^((?:file:\/\/)?\/.*):(\d+)\n.*\n(?:([ \t]*)\^)?/;
+
+/** @type {import("../verdict.js").Rules} */
+export const rules = { maxLength: 0, plainJson: undefined };
 
 let fixed = false;
 
 /**
  * Sends the verdict, unless one has been sent. With no handler left to run, Node's orderly teardown is skipped.
- * @param {() => object | string} verdict
+ * @param {() => object | string} judge
  */
-function fix(verdict) {
+function fix(judge) {
   if (fixed) return;
   fixed = true;
   reportBytes();
   // Packages such as signal-exit hear of the end by wrapping these two.
   const last = node.listenerCount("exit") === 0 && node.emit === ownEmit && node.reallyExit === reallyExit;
-  ask("verdict", { verdict: verdict(), last });
+  const verdict = judge();
+  ask("verdict", { verdict, last, partial_output: salvageOutput(verdict, rules) });
   if (last) apply(reallyExit, node, [0]);
 }
 
@@ -85,6 +91,8 @@ export function watchEnding(auditMemory) {
   let waiting = true;
   /** @type {{reason: unknown} | undefined} */
   let unhandled;
+  /** @type {unknown} */
+  let returned;
 
   /** @param {unknown} code */
   const verdictAtExit = (code) => {
@@ -93,7 +101,7 @@ export function watchEnding(auditMemory) {
     if (status !== 0) return { __proto__: null, exit: status };
     if (waiting) return "never_settled";
     try {
-      return checkOutput(global.output);
+      return checkOutput(global.output, returned, rules);
     } catch (error) {
       return { __proto__: null, threw: describe(error) };
     }
@@ -131,23 +139,38 @@ export function watchEnding(auditMemory) {
     }
   };
 
+  /** @param {unknown} error */
+  const rejected = (error) => {
+    waiting = false;
+    if (!linked) failToLoad(error);
+    if (node.listenerCount("uncaughtException") === 0 && !node.hasUncaughtExceptionCaptureCallback()) {
+      node.emit("uncaughtExceptionMonitor", error, "unhandledRejection");
+      fail("threw", error);
+    }
+    nextTick(() => {
+      throw error;
+    });
+  };
+
+  /** @param {unknown} value */
+  const endWith = (value) => {
+    returned = value;
+    apply(exit, node, []);
+  };
+
   return {
     linked() {
       linked = true;
     },
-    evaluated() {
-      waiting = false;
+    evaluated(entry) {
+      waiting = mayGiveResult(entry);
+      if (!waiting) return;
+      resultOf(entry).then((result) => {
+        waiting = false;
+        // By the next turn of the event loop, a rejection that the handler left unhandled has been reported.
+        if (result) setImmediate(endWith, result.value);
+      }, rejected);
     },
-    rejected(error) {
-      waiting = false;
-      if (!linked) failToLoad(error);
-      if (node.listenerCount("uncaughtException") === 0 && !node.hasUncaughtExceptionCaptureCallback()) {
-        node.emit("uncaughtExceptionMonitor", error, "unhandledRejection");
-        fail("threw", error);
-      }
-      nextTick(() => {
-        throw error;
-      });
-    },
+    rejected,
   };
 }

@@ -1,6 +1,6 @@
 // Every use of Node's internals, which `--expose-internals` opens.
 //
-// Only `cascadedLoader` is needed, and only by the releases that came before `module.registerHooks`, which no longer
+// Only `cascadedLoader` is needed, and only by the releases that lack a sound `module.registerHooks`, which no longer
 // change. The rest falls back on public APIs or does without.
 
 import Module from "node:module";

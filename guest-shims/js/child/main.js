@@ -1,12 +1,16 @@
 // What a Node child runs before its script. Its other half is host/src/node/.
 
 import { builtinModules } from "node:module";
+import { defineGlobals } from "../core/define.js";
+import { makeHost, makeMask, makeTools } from "../shared/globals.js";
+import { readJson } from "../shared/json.js";
 import { checkOutput } from "../verdict.js";
-import { receive, send } from "./channel.js";
-import { failToLoad, watchEnding } from "./ending.js";
-import { defineHostFunctions } from "./host-functions.js";
+import { callHost } from "./calls.js";
+import { ask, receive, send } from "./channel.js";
+import { failToLoad, rules, watchEnding } from "./ending.js";
+import { runEntry } from "./entry.js";
 import { hideInternals, restoreCodeCache } from "./internals.js";
-import { installLoader, runEntry, warmFileLoading, warmLoader } from "./loader.js";
+import { installLoader, warmFileLoading, warmLoader } from "./loader.js";
 import { keepLogsInOrder } from "./logs.js";
 import { watchMemory } from "./memory.js";
 import { useTape } from "./tape/use.js";
@@ -15,13 +19,18 @@ import { watchTraffic } from "./traffic.js";
 /**
  * @typedef {object} Job
  * @property {string} entry An absolute path.
- * @property {string | null} source The entry's text, if it is no file.
+ * @property {import("./entry.js").Code | null} code Null if the host must first parse it.
  * @property {string} project
  * @property {string} input JSON text.
  * @property {[string, string][]} env What the child was not started with.
  * @property {string[]} host_functions
  * @property {"record" | "replay" | null} tape
+ * @property {string[]} tool_servers
+ * @property {number} max_output_bytes
  */
+
+/** @type {import("../shared/globals.js").CallHost} */
+const callWithJson = async (name, argument) => readJson(await callHost(name, argument));
 
 /** Removes what `node --eval` adds, so that the script sees what `node script.mjs` would give it. */
 function undoEval() {
@@ -38,7 +47,8 @@ function undoEval() {
 async function rehearse() {
   for (const name of ["stdout", "stderr"]) Reflect.get(process, name);
   require("node:fs/promises");
-  checkOutput({ list: [""] });
+  checkOutput({ list: [""] }, undefined, { maxLength: 100 });
+  readJson("{}");
   await warmFileLoading();
 }
 
@@ -64,13 +74,15 @@ async function main() {
     process.chdir(job.project);
     for (const [name, value] of job.env) process.env[name] = value;
     process.argv = [process.argv[0], job.entry];
-    Object.assign(globalThis, { input: JSON.parse(job.input), output: {} });
-    defineHostFunctions(job.host_functions);
+    Object.assign(globalThis, { input: readJson(job.input), output: {} });
+    rules.maxLength = job.max_output_bytes;
+    if (job.host_functions.length > 0) Reflect.set(globalThis, "host", makeHost(job.host_functions, callWithJson));
+    defineGlobals({ tools: makeTools(job.tool_servers, callWithJson), mask: makeMask((text) => ask("mask", text)) });
     if (job.tape) useTape(job.tape === "replay");
+    runEntry(job.entry, job.code, ending);
   } catch (error) {
     failToLoad(error);
   }
-  runEntry(job.entry, job.source, ending);
 }
 
 main();

@@ -68,8 +68,8 @@ export interface HostCalls {
   /** Reads, Quick. */ "intl.zone": { args: [string | null | undefined]; result: string | null };
   /** Reads, Quick. */ "intl.zoneName": { args: [string, "long" | "short" | "longOffset" | "shortOffset", string | null | undefined, number]; result: string };
   /** Reads, Quick. */ "intl.zoneOffset": { args: [string | null | undefined, number]; result: number };
-  /** Reads, Future. */ "module.entry": { args: []; result: Uint8Array | string | string };
-  /** Reads, Future. */ "module.load": { args: [string, "module" | "commonjs" | "ambiguous" | "json" | "exports" | "builtin", boolean]; result: ["module" | "commonjs" | "ambiguous" | "json" | "exports" | "builtin", Uint8Array | string | string] };
+  /** Reads, Future. */ "module.entry": { args: [boolean]; result: ["module" | "commonjs" | "ambiguous" | "json" | "exports" | "builtin", Uint8Array | string] };
+  /** Reads, Future. */ "module.load": { args: [string, "module" | "commonjs" | "ambiguous" | "json" | "exports" | "builtin", boolean]; result: ["module" | "commonjs" | "ambiguous" | "json" | "exports" | "builtin", Uint8Array | string] };
   /** Reads, Quick. */ "module.resolve": { args: [string, string, string, boolean]; result: [string, "module" | "commonjs" | "ambiguous" | "json" | "exports" | "builtin"] };
   /** Reads, Future. */ "module.source": { args: [string]; result: string | null };
   /** Acts, Quick. */ "net.close": { args: [number]; result: null };
@@ -99,12 +99,14 @@ export interface HostCalls {
   /** Acts, Future. */ "socket.secure": { args: [number, { ca?: Uint8Array | string | null | undefined; identity?: Uint8Array | string | null | undefined; unverified?: boolean; anyName?: boolean; servername?: string | null | undefined; alpn?: Array<string> | null | undefined; onlyVersion?: number | null | undefined }]; result: { protocol: string; cipher: string; alpn: string | null; chain: Array<Uint8Array<ArrayBuffer>>; distrust: string | null } };
   /** Acts, Future. */ "socket.shutdown": { args: [number]; result: null };
   /** Acts, Future. */ "socket.write": { args: [number, Uint8Array | string]; result: null };
-  /** Reads, Quick. */ "step.begin": { args: []; result: [string, Array<string>, boolean] };
+  /** Reads, Quick. */ "step.begin": { args: []; result: [string, Array<string>, Array<string>, number, boolean] };
   /** Acts, Future. */ "step.callHost": { args: [string, string]; result: string };
   /** Acts, Quick. */ "step.end": { args: []; result: null };
   /** Acts, Quick. */ "step.input": { args: []; result: string };
   /** Pure, Quick. */ "step.isRepeatable": { args: [boolean]; result: boolean };
-  /** Acts, Quick. */ "step.verdict": { args: [unknown, number | null | undefined]; result: null };
+  /** Acts, Linear. */ "step.mask": { args: [string]; result: null };
+  /** Acts, Future. */ "step.sleep": { args: [number]; result: null };
+  /** Acts, Quick. */ "step.verdict": { args: [unknown, number | null | undefined, string | null | undefined]; result: null };
   /** Acts, Linear. */ "tape.chance": { args: []; result: string | null };
   /** Acts, Quick. */ "tape.clock": { args: [number, number]; result: null };
   /** Acts, Linear. */ "tape.drew": { args: [string, string]; result: null };

@@ -1,21 +1,30 @@
 // One step, from its input to its verdict.
 
 import { coded } from "../internal/errors.js";
+import { makeHost, makeMask, makeTools } from "../shared/globals.js";
+import { mayGiveResult, resultOf } from "../shared/handler.js";
 import { useTape } from "../tape/sandbox.js";
-import { checkOutput, describeError } from "../verdict.js";
+import { checkOutput, describeError, salvageOutput } from "../verdict.js";
+import { defineGlobals } from "./define.js";
 import { blames, call, start } from "./host.js";
 import { isAlive, runLoop } from "./loop.js";
-import { leadingImports, loadEntry } from "./modules/esm.js";
+import { loadEntry } from "./modules/entry.js";
 import { native } from "./native.js";
 import { lifecycle, process } from "./process.js";
-import { drain, escapes, invoke, runMicrotasks } from "./ticks.js";
+import { drain, escapes, invoke } from "./ticks.js";
+import { Immediate } from "./timers.js";
 
-const { parse, stringify } = JSON;
 const { defineProperty } = Reflect;
+const toNumber = Number;
 const scope = /** @type {any} */ (globalThis);
 scope.input = {};
 scope.output = {};
 
+/** @type {import("../shared/globals.js").CallHost} */
+const callHost = async (name, argument) => native.readJson(await start("step.callHost", name, argument));
+defineGlobals({ tools: makeTools([], callHost), mask: makeMask((text) => call("step.mask", text)) });
+
+const rules = { maxLength: 0, plainJson: native.plainJson };
 let exiting = false;
 
 /** @type {(event: string) => boolean} */
@@ -30,7 +39,7 @@ const isHeard = (event) => process._events?.[event] !== undefined;
 function conclude(verdict, code, blame) {
   if (exiting) return;
   exiting = process._exiting = true;
-  call("step.verdict", verdict, blame);
+  call("step.verdict", verdict, blame, salvageOutput(verdict, rules));
   try {
     if (isHeard("exit")) process.emit("exit", code);
   } catch {
@@ -38,9 +47,10 @@ function conclude(verdict, code, blame) {
   }
 }
 
-function concludeByExitCode() {
-  const code = Number(process.exitCode ?? 0) | 0;
-  conclude(code === 0 ? checkOutput(scope.output, native.plainJson) : { exit: code }, code);
+/** @param {unknown} [returned] */
+function concludeByExitCode(returned) {
+  const code = toNumber(process.exitCode ?? 0) | 0;
+  conclude(code === 0 ? checkOutput(scope.output, returned, rules) : { exit: code }, code);
 }
 
 /**
@@ -92,19 +102,14 @@ escapes.unhandled = (reason, promise) => {
   uncaught(wrap ? coded(Error, "ERR_UNHANDLED_REJECTION", message()) : reason, "unhandledRejection");
 };
 
-lifecycle.exit = () => {
-  concludeByExitCode();
+/** @param {unknown} [returned] */
+function end(returned) {
+  concludeByExitCode(returned);
   call("step.end");
-};
-
-/** @param {string[]} names */
-function defineHostFunctions(names) {
-  /** @type {(name: string) => (argument: unknown) => Promise<unknown>} */
-  const bind = (name) => async (argument) => parse(await start("step.callHost", name, stringify(argument) ?? "null"));
-  scope.host = Object.freeze(Object.fromEntries(names.map((name) => [name, bind(name)])));
 }
+lifecycle.exit = end;
 
-/** @type {import("./modules/esm.js").Unit | undefined} */
+/** @type {import("./modules/entry.js").Entry | undefined} */
 let entry;
 /** @type {{ value: unknown } | undefined} */
 let input;
@@ -112,7 +117,11 @@ let input;
 /** Makes `input` an ordinary global, unless an import has frozen the accessor of `preloadStep` in its place. */
 function loadInput() {
   if (!input) {
-    input = { value: parse(call("step.input")) };
+    try {
+      input = { value: native.readJson(call("step.input")) };
+    } catch (error) {
+      fail("load", error);
+    }
     defineProperty(scope, "input", { value: input.value, writable: true });
   }
   return input;
@@ -121,8 +130,10 @@ function loadInput() {
 /** Loads the script and all that it imports, and runs none of it. */
 function load() {
   const begun = call("step.begin");
-  if (begun[1].length > 0) defineHostFunctions(begun[1]);
-  if (begun[2]) useTape();
+  if (begun[1].length > 0) scope.host = makeHost(begun[1], callHost);
+  if (begun[2].length > 0) scope.tools = makeTools(begun[2], callHost);
+  rules.maxLength = begun[3];
+  if (begun[4]) useTape();
   try {
     return loadEntry(begun[0]);
   } catch (error) {
@@ -145,7 +156,7 @@ export function preloadStep(most) {
     },
   });
   entry = load();
-  const leading = leadingImports(entry).slice(0, most);
+  const leading = entry.leadingImports().slice(0, most);
   for (let i = 0; i < leading.length; i++) {
     const evaluation = /** @type {Promise<void>} */ (native.evaluateModule(leading[i].record));
     if (!call("step.isRepeatable", !native.sawChance() && native.promiseState(evaluation)[0] === 1)) return i;
@@ -153,23 +164,30 @@ export function preloadStep(most) {
   return leading.length;
 }
 
+/** Whether the script's top level, and then its handler, has come to an end. */
+let settled = false;
+
+/** @param {unknown} error */
+function rejected(error) {
+  settled = true;
+  uncaught(error, "unhandledRejection");
+}
+
+/** @param {import("../shared/handler.js").Evaluated} evaluated */
+function awaitResult(evaluated) {
+  settled = !mayGiveResult(evaluated);
+  if (settled) return;
+  resultOf(evaluated).then((result) => {
+    settled = true;
+    // By the next turn of the event loop, a rejection that the handler left unhandled has been reported.
+    if (result) new Immediate(end, [result.value]);
+  }, rejected);
+}
+
 export function runStep() {
   loadInput();
   entry ??= load();
-
-  const evaluation = /** @type {Promise<void>} */ (native.evaluateModule(entry.record));
-  let settled = native.promiseState(evaluation)[0] === 1;
-  if (!settled) {
-    const settle = () => {
-      settled = true;
-    };
-    evaluation.then(settle, (error) => {
-      settle();
-      uncaught(error, "unhandledRejection");
-    });
-  }
-  // Node evaluates a module inside a microtask, so the first microtasks come before the first ticks.
-  runMicrotasks();
+  entry.evaluate(awaitResult, rejected);
   drain();
   do {
     runLoop();

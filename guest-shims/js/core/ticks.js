@@ -94,7 +94,7 @@ export function drain() {
     runMicrotasks();
     if (first) continue;
     if (keptAlive.size > 0) keptAlive.clear();
-    if (unhandled.size === 0) return;
+    if (!unhandled.size) return;
     for (const [promise, reason] of [...unhandled]) {
       if (!unhandled.delete(promise)) continue;
       reported.add(promise);

@@ -11,6 +11,7 @@ use super::runtime;
 use super::session::{Session, Task};
 use super::spares::Spares;
 use crate::account::Account;
+use crate::source::entry;
 use crate::{exhaustion, trial};
 
 /// Runs each script in a fresh Node child: the `node` on `PATH`, or the one that `STEPWELL_NODE` names.
@@ -88,7 +89,7 @@ async fn run(job: Arc<Job>, link: Arc<dyn Link>, child_for: impl FnOnce(&Launch)
         }
     };
     if !matches!(ending, Ending::SpawnFailed(_)) {
-        return ending;
+        return entry::review(&job, ending, &account).await;
     }
     // An old Node fails on the bootstrap before it can say how old it is.
     tokio::select! {

@@ -13,8 +13,9 @@ use tokio::net::UnixStream;
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 
 use super::traffic::Event;
+use crate::source::entry::Code;
 
-/// Well above the largest verdict: a million UTF-16 units, each up to three bytes or escaped twice.
+/// The longest message, but for the `output` in a verdict.
 const MAX_LINE: usize = 16 << 20;
 
 /// What a child sends. All but `Call`, `Traffic` and `Note` then wait for an answer.
@@ -30,6 +31,15 @@ pub enum Message {
     Drain(()),
     /// Answered with this TypeScript file as JavaScript.
     Strip(PathBuf),
+    /// Answered with the step's inline code, reshaped.
+    Inline(()),
+    /// Answered with what a TypeScript file means by this specifier, if Node would not find that.
+    Respell {
+        specifier: String,
+        importer: PathBuf,
+    },
+    /// Answered once this text is masked.
+    Mask(String),
     /// Answered on the socket for replies, when the function returns.
     Call {
         id: u64,
@@ -49,6 +59,7 @@ pub enum Message {
     Verdict {
         verdict: Verdict,
         last: bool,
+        partial_output: Option<String>,
     },
 }
 
@@ -56,19 +67,23 @@ pub enum Message {
 #[derive(Serialize)]
 pub struct Assignment<'a> {
     pub entry: &'a str,
-    pub source: Option<&'a str>,
+    /// `None` if the child must ask for it.
+    pub code: Option<Code>,
     pub project: &'a str,
     pub input: &'a str,
     pub env: &'a [&'a (String, String)],
     pub host_functions: &'a [String],
     /// `record` or `replay`.
     pub tape: Option<&'static str>,
+    pub tool_servers: &'a [String],
+    pub max_output_bytes: usize,
 }
 
 /// Lines that arrive. `next` can be dropped half way and called again.
 pub struct Lines {
     reader: BufReader<OwnedReadHalf>,
     line: Vec<u8>,
+    max_line: usize,
 }
 
 /// Lines that wait to be written. `flush` can be dropped half way, so a child that does not read blocks nothing.
@@ -80,19 +95,27 @@ pub struct Outbox {
 pub fn open(socket: std::os::unix::net::UnixStream) -> io::Result<(Lines, Outbox)> {
     socket.set_nonblocking(true)?;
     let (reader, writer) = UnixStream::from_std(socket)?.into_split();
-    Ok((Lines { reader: BufReader::new(reader), line: Vec::new() }, Outbox { writer, waiting: Default::default() }))
+    Ok((
+        Lines { reader: BufReader::new(reader), line: Vec::new(), max_line: MAX_LINE },
+        Outbox { writer, waiting: Default::default() },
+    ))
 }
 
 impl Lines {
+    /// The child counts an `output` in UTF-16 units, each of which may take three bytes here.
+    pub fn with_room_for_output(self, max_output_bytes: usize) -> Self {
+        Self { max_line: MAX_LINE.saturating_add(max_output_bytes.saturating_mul(3)), ..self }
+    }
+
     /// The next value, or `None` at the end. The error does not quote the line, which may hold part of a secret.
     pub async fn next<T: DeserializeOwned>(&mut self) -> Result<Option<T>, &'static str> {
-        let room = (MAX_LINE - self.line.len()) as u64;
+        let room = (self.max_line - self.line.len()) as u64;
         // A failed read is a peer that died with lines unread.
         let _ = (&mut self.reader).take(room).read_until(b'\n', &mut self.line).await;
         let line = std::mem::take(&mut self.line);
         match line.last() {
             Some(b'\n') => serde_json::from_slice(&line).map(Some).map_err(|_| "carried something that is no message"),
-            _ if line.len() == MAX_LINE => Err("carried a message of more than 16 MiB"),
+            _ if line.len() == self.max_line => Err("carried a message of more than 16 MiB"),
             _ => Ok(None),
         }
     }

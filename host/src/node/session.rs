@@ -20,6 +20,8 @@ use super::traffic::{self, Requests};
 use crate::account::Account;
 use crate::cpu::Counting;
 use crate::platform::CpuClock;
+use crate::source::entry::{self, Code, Format};
+use crate::source::specifiers::respell;
 use crate::source::{SourceError, typescript};
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
@@ -47,7 +49,7 @@ pub struct Session<'a> {
     answers: Outbox,
     replies: Outbox,
     calls: FuturesUnordered<BoxFuture<'a, (u64, Result<String, String>)>>,
-    stripping: FuturesUnordered<BoxFuture<'a, Result<Result<String, SourceError>, String>>>,
+    stripping: FuturesUnordered<BoxFuture<'a, Result<Result<Code, SourceError>, String>>>,
     requests: Requests,
     started: bool,
     group: Option<Pid>,
@@ -70,6 +72,7 @@ enum Outcome {
 impl<'a> Session<'a> {
     pub fn new(child: Child, task: Task<'a>) -> io::Result<Self> {
         let (messages, answers) = channel::open(child.channel)?;
+        let messages = messages.with_room_for_output(task.job.max_output_bytes);
         Ok(Self {
             report: channel::open(child.reaper.lifeline.try_clone()?)?,
             logs: Logs::new(child.stdout, child.stderr, &*task.account.link)?,
@@ -159,6 +162,16 @@ impl<'a> Session<'a> {
                 self.answers.post(&());
             }
             Message::Strip(path) => self.stripping.push(Box::pin(strip_file(path, self.task.account))),
+            Message::Inline(()) if let Script::Inline(source, language) = &self.task.job.script => {
+                self.stripping.push(Box::pin(entry::reshape(source, *language, self.task.account)));
+            }
+            Message::Respell { specifier, importer } => self.answers.post(&respell(&specifier, &importer, |_| true)),
+            Message::Mask(text) => {
+                // The child waits, so what is in the pipes now was written before the call, and all else after it.
+                self.logs.drain();
+                self.task.account.link.mask(&text);
+                self.answers.post(&());
+            }
             Message::Traffic(event) => event.report(self.task.account.link.traffic()),
             Message::Note(note) => self.requests.note(self.task.account.link.traffic(), note),
             Message::Chance(()) => self.answers.post(&traffic::chance(self.task.account.link.traffic())),
@@ -168,7 +181,8 @@ impl<'a> Session<'a> {
                 self.calls.push(Box::pin(async move { (id, answer.await) }));
             }
             Message::Call { id, name, argument }
-                if self.calls.len() < MAX_CALLS && self.task.job.host_functions.contains(&name) =>
+                if self.calls.len() < MAX_CALLS
+                    && (name.contains('/') || self.task.job.host_functions.contains(&name)) =>
             {
                 let link = &*self.task.account.link;
                 self.calls.push(Box::pin(async move { (id, link.call_host(&name, &argument).await) }));
@@ -177,8 +191,11 @@ impl<'a> Session<'a> {
                 self.check_limits()?;
                 return Err(Ending::OutOfMemory);
             }
-            Message::Verdict { verdict, last } if self.started && self.verdict.is_none() => {
+            Message::Verdict { verdict, last, partial_output } if self.started && self.verdict.is_none() => {
                 self.check_limits()?;
+                if let Some(json) = partial_output {
+                    self.task.account.link.partial_output(&json);
+                }
                 self.verdict = Some(verdict);
                 self.finished = last;
                 self.counting.take_if(|_| last);
@@ -201,18 +218,24 @@ impl<'a> Session<'a> {
             self.gauge = Gauge::new(pid, job.memory);
             self.counting = Some(account.cpu.count(CpuClock::of_process(pid)));
         }
-        let (entry, source) = match &job.script {
-            Script::File(path) => (path.clone(), None),
-            Script::Inline(source, _) => (job.project.join(Script::INLINE_NAME), Some(&**source)),
+        let (entry, code) = match &job.script {
+            Script::File(path) => (path.clone(), Some(Code { format: entry::format_of_file(path), text: None })),
+            Script::Inline(source, language) => {
+                // Node does not load a module a second time, so all that may have a top-level `return` is parsed first.
+                let is_plain = entry::looks_plain(source, *language) && !source.contains("return");
+                (job.project.join(Script::INLINE_NAME), is_plain.then(|| Code::of_text(Format::Module, &**source)))
+            }
         };
         self.answers.post(&Assignment {
             entry: &entry.to_string_lossy(),
-            source,
+            code,
             project: &job.project.to_string_lossy(),
             input: &job.input_json,
             env,
             host_functions: &job.host_functions,
             tape: traffic::tape_mode(account.link.traffic()),
+            tool_servers: &job.tool_servers,
+            max_output_bytes: job.max_output_bytes,
         });
         self.started = true;
         account.link.started();
@@ -260,8 +283,11 @@ fn broken(how: &str) -> Ending {
 }
 
 /// The outer error says what the host lacks.
-async fn strip_file(file: PathBuf, account: &Account) -> Result<Result<String, SourceError>, String> {
-    let path = file.clone();
+async fn strip_file(path: PathBuf, account: &Account) -> Result<Result<Code, SourceError>, String> {
+    let dialect = match typescript::dialect_of(&path) {
+        Ok(dialect) => dialect,
+        Err(fault) => return Ok(Err(fault)),
+    };
     let read = move || {
         if !path.metadata()?.is_file() {
             return Err(io::Error::other("it is not a file"));
@@ -271,7 +297,10 @@ async fn strip_file(file: PathBuf, account: &Account) -> Result<Result<String, S
         Ok(bytes)
     };
     match tokio::task::spawn_blocking(read).await.map_err(io::Error::other).flatten() {
-        Ok(bytes) => typescript::strip(String::from_utf8_lossy(&bytes).into_owned(), &file, account).await,
+        Ok(bytes) => {
+            let stripped = typescript::strip(&String::from_utf8_lossy(&bytes), dialect, account).await?;
+            Ok(stripped.map(|text| Code::of_text(Format::Module, text)))
+        }
         Err(error) => match crate::exhaustion::explain(&error) {
             Some(lack) => Err(lack),
             None => Ok(Err(SourceError::of_file(format!("the file could not be read: {error}")))),

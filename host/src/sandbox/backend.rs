@@ -13,6 +13,7 @@ use super::capabilities;
 use super::engine::Engine;
 use super::instance::Stop;
 use crate::account::Pause;
+use crate::source::entry;
 use crate::trial;
 
 /// How a [`Sandbox`] is set up.
@@ -110,9 +111,10 @@ async fn run_step(engine: &Engine, step: Arc<Step>) -> Ending {
     }
     // The verdict is fixed before `exit` handlers run, but they are still held to the limits.
     let within_limits = !matches!(ended, Err(Stop::Fault(Fault::OutOfMemory)));
-    capabilities::take_ending(&step)
+    let ending = capabilities::take_ending(&step)
         .filter(|_| within_limits)
-        .unwrap_or_else(|| ending_of(ended.err().unwrap_or(Stop::Fault(Fault::Stopped))))
+        .unwrap_or_else(|| ending_of(ended.err().unwrap_or(Stop::Fault(Fault::Stopped))));
+    entry::review(&step.job, ending, &step.account()).await
 }
 
 /// For a step that gave no verdict.

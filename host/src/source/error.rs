@@ -20,11 +20,15 @@ impl SourceError {
         Self { message: message.into(), line: 1, column: 1 }
     }
 
+    pub(super) fn at(message: impl Into<String>, source: &str, offset: u32) -> Self {
+        let place = Place::of(source, offset);
+        Self { message: message.into(), line: place.line + 1, column: place.column + 1 }
+    }
+
     pub(super) fn from_diagnostic(diagnostic: &OxcDiagnostic, source: &str) -> Self {
         // With two labels and no primary one, the earlier only gives context, as in a redeclaration.
         let label = diagnostic.labels.iter().max_by_key(|label| (label.primary(), label.offset()));
-        let place = Place::of(source, label.map_or(0, |label| label.offset()));
-        Self { message: diagnostic.message.to_string(), line: place.line + 1, column: place.column + 1 }
+        Self::at(diagnostic.message.to_string(), source, label.map_or(0, |label| label.offset()))
     }
 }
 

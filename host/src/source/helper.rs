@@ -12,7 +12,7 @@ use std::path::Path;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::isolated::{HELPER_VARIABLE, READY, Request, Task, framed};
-use super::{imports, typescript};
+use super::{idle, imports, inline, translate};
 use crate::platform;
 
 const SOCKET: RawFd = 0;
@@ -22,7 +22,10 @@ const CPU_SECONDS: libc::time_t = 5;
 
 fn answer(task: Task, source: &str) -> io::Result<Vec<u8>> {
     match task {
-        Task::Strip { path } => framed(&typescript::transform(source, Path::new(&path))),
+        Task::Strip { dialect } => framed(&translate::module(source, dialect)),
+        Task::Reshape { language } => framed(&inline::reshape(source, language)),
+        Task::IsOnlyTypeScript => framed(&inline::is_only_typescript(source)),
+        Task::FindSlip { language, is_inline } => framed(&idle::diagnose(source, language, is_inline)),
         Task::Imports { path } => framed(&imports::parse(Path::new(&path), source)),
     }
 }

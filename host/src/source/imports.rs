@@ -12,11 +12,12 @@ use oxc::span::SourceType;
 
 use super::error::Place;
 use super::isolated::{self, MAX_SOURCE, Task};
+use super::specifiers::respell;
 use super::typescript::is_typescript;
 
 const MAX_FILES: usize = 1000;
 const MAX_IMPORTS_A_FILE: usize = 1000;
-const CODE_EXTENSIONS: &[&str] = &["js", "mjs", "cjs", "ts", "mts"];
+const CODE_EXTENSIONS: &[&str] = &["js", "mjs", "cjs", "ts", "mts", "cts"];
 
 /// A specifier and its line.
 pub(super) type Import = (String, u32);
@@ -69,14 +70,17 @@ fn read_code(file: &Path) -> Option<String> {
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// The code or JSON file that a relative specifier names, with the endings that `require` adds.
+/// The code or JSON file that a relative specifier names, with the endings that `require` adds, or by TypeScript's rules.
 fn resolve(importer: &Path, specifier: &str) -> Option<PathBuf> {
+    let is_module = |path: &Path| has_extension(path, CODE_EXTENSIONS) || has_extension(path, &["json"]);
+    if is_typescript(importer) {
+        return respell(specifier, importer, is_module).map(PathBuf::from).filter(|path| path.is_absolute());
+    }
     if !specifier.starts_with("./") && !specifier.starts_with("../") {
         return None;
     }
     let folder = importer.parent()?;
     let candidates = ["", ".js", ".json", "/index.js"].map(|ending| folder.join(format!("{specifier}{ending}")));
-    let is_module = |path: &Path| has_extension(path, CODE_EXTENSIONS) || has_extension(path, &["json"]);
     candidates.iter().find(|path| is_module(path) && path.is_file())?.canonicalize().ok()
 }
 

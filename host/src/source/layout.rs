@@ -11,10 +11,11 @@ use oxc::ast::AstKind;
 use oxc::ast::ast::Program;
 use oxc::ast_visit::Visit;
 use oxc::codegen::{Codegen, CodegenOptions, CommentOptions};
-use oxc::parser::Parser;
-use oxc::span::{GetSpan, SourceType};
+use oxc::span::GetSpan;
+use stepwell_runner::Language;
 
 use super::error::Place;
+use super::outline;
 
 /// A token's place in the printed code, and in the source.
 #[derive(Clone, Copy)]
@@ -49,7 +50,7 @@ fn options() -> CodegenOptions {
 }
 
 fn parse<'a>(allocator: &'a Allocator, code: &'a str) -> Option<Program<'a>> {
-    let parsed = Parser::new(allocator, code, SourceType::mjs()).parse();
+    let parsed = outline::parse(allocator, code, Language::JavaScript);
     parsed.diagnostics.is_empty().then_some(parsed.program)
 }
 

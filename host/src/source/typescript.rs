@@ -1,77 +1,44 @@
-//! TypeScript to JavaScript, with each token on its source line.
+//! A TypeScript file as JavaScript. `translate.rs` does the work, in the parser's own process.
 
 use std::path::Path;
 use std::sync::LazyLock;
 
-use oxc::allocator::Allocator;
-use oxc::diagnostics::Diagnostics;
-use oxc::parser::Parser;
-use oxc::semantic::SemanticBuilder;
-use oxc::span::SourceType;
-use oxc::transformer::{Module, TransformOptions, Transformer};
-
+use super::SourceError;
+use super::answers::Answers;
 pub use super::isolated::MAX_SOURCE;
-use super::isolated::{self, Task};
-use super::{SourceError, layout};
+use super::isolated::Task;
+use super::tsconfig::{Dialect, Settings};
 use crate::account::Account;
-use crate::recent::Recent;
-
-const CACHE_BYTES: usize = 32 << 20;
 
 type Stripped = Result<String, SourceError>;
 
-/// Whether the file's name marks it as a TypeScript module.
+/// Whether the file's name marks it as TypeScript.
 pub fn is_typescript(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "ts" || extension == "mts")
+    path.extension().is_some_and(|found| ["ts", "mts", "cts", "tsx"].iter().any(|known| found == *known))
+}
+
+/// How a TypeScript file is to be translated, if it can be.
+pub(crate) fn dialect_of(path: &Path) -> Result<Dialect, SourceError> {
+    if path.extension().is_some_and(|extension| extension == "tsx") {
+        return Err(SourceError::of_file("JSX cannot be translated; compile the file to JavaScript first"));
+    }
+    Settings::of(path).map(|settings| settings.dialect)
 }
 
 /// Turns a TypeScript module into JavaScript whose stack traces need no source map. The outer error is the host's
 /// fault and not the file's: it says what the host lacks.
-pub(crate) async fn strip(source: String, path: &Path, account: &Account) -> Result<Stripped, String> {
-    static ANSWERS: LazyLock<Recent<blake3::Hash, Stripped, CACHE_BYTES>> = LazyLock::new(Recent::default);
-    let key = blake3::hash(source.as_bytes());
-    if let Some(known) = ANSWERS.get(&key) {
-        return Ok(known);
-    }
-    let task = Task::Strip { path: path.to_string_lossy().into_owned() };
-    // Only the parser's own answers are kept. A helper that ran out of time or memory may not do so again.
-    match isolated::run::<Stripped>(task, source, account).await {
-        Ok(stripped) => {
-            ANSWERS.keep(key, stripped.clone(), stripped.as_ref().unwrap_or_else(|error| &error.message).len());
-            Ok(stripped)
-        }
-        Err(failure) => failure.blame().map(Err),
-    }
-}
-
-/// It runs in the helper.
-pub(super) fn transform(source: &str, path: &Path) -> Stripped {
-    let source = source.strip_prefix('\u{feff}').unwrap_or(source);
-    let check = |diagnostics: &Diagnostics| match diagnostics.first() {
-        Some(diagnostic) => Err(SourceError::from_diagnostic(diagnostic, source)),
-        None => Ok(()),
-    };
-
-    let allocator = Allocator::default();
-    let mut parsed = Parser::new(&allocator, source, SourceType::ts().with_module(true)).parse();
-    check(&parsed.diagnostics)?;
-    let analysed = SemanticBuilder::new_compiler().with_enum_eval(true).build(&parsed.program);
-    check(&analysed.diagnostics)?;
-    let scoping = analysed.semantic.into_scoping();
-    let mut options = TransformOptions::default();
-    options.env.module = Module::Esm;
-    let transformer = Transformer::new(&allocator, path, &options);
-    // Its warnings are errors too: each is about code that it would get wrong.
-    check(&transformer.build_with_scoping(scoping, &mut parsed.program).diagnostics)?;
-    Ok(layout::print_in_place(&parsed.program))
+pub(crate) async fn strip(source: &str, dialect: Dialect, account: &Account) -> Result<Stripped, String> {
+    static ANSWERS: LazyLock<Answers<Stripped>> = LazyLock::new(Answers::default);
+    ANSWERS.ask(Task::Strip { dialect }, source, account).await.or_else(|failure| failure.blame().map(Err))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::source::isolated;
 
     fn stripped(source: &str) -> Stripped {
-        let answer = isolated::run_blocking(Task::Strip { path: "/project/s.ts".to_owned() }, source.to_owned());
+        let answer = isolated::run_blocking(Task::Strip { dialect: Dialect::default() }, source.to_owned());
         answer.unwrap_or_else(|failure| Err(failure.blame().unwrap()))
     }
 
@@ -116,7 +83,7 @@ mod tests {
         let error = stripped("let a = 1;\n\nconst b: = 2;").unwrap_err();
         assert_eq!((error.line, error.column), (3, 10));
         assert_eq!(stripped("let a = 1;\nlet a = 2;").unwrap_err().line, 2);
-        assert_eq!(stripped("\nimport a = require('a'); a();").unwrap_err().line, 2);
+        assert_eq!(stripped("\nclass A { accessor a = 1 }").unwrap_err().line, 2);
     }
 
     #[test]

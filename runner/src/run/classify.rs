@@ -89,10 +89,6 @@ impl Classifier<'_> {
                 return parse_output(&text, self.max_output_bytes()).map_err(|fault| self.bad_output(fault));
             }
             Verdict::OutputTooLarge => self.bad_output(OutputFault::TooLarge),
-            // `verdict.js` words an oversized `output` this way, so as not to send it.
-            Verdict::BadOutput { path, problem } if path == "output" && problem.contains("1 MiB") => {
-                self.bad_output(OutputFault::TooLarge)
-            }
             Verdict::BadOutput { path, problem } => {
                 let (path, problem) = (self.shown(&path, false), self.shown(&problem, false));
                 (format!("{path} {problem}"), Failure::new(codes::OUTPUT_INVALID).field(path))
@@ -102,9 +98,8 @@ impl Classifier<'_> {
                 Some(tool) => self.needs_grant(&thrown, "tools", tool, self.runner.check_tool(tool).is_ok()),
                 None => self.thrown(codes::UNCAUGHT_EXCEPTION, &thrown),
             },
-            Verdict::NeverSettled => {
-                self.plain(codes::NEVER_SETTLED, "a top-level await can never settle: nothing is left to run")
-            }
+            Verdict::NeverSettled => self
+                .plain(codes::NEVER_SETTLED, "a handler or a top-level await can never settle: nothing is left to run"),
             Verdict::Exit(code) => self.plain(codes::NONZERO_EXIT, &format!("the script exited with code {code}")),
         })
     }

@@ -3,6 +3,7 @@
 import { coded, invalidArgValue, validateString } from "../../internal/errors.js";
 import { call } from "../host.js";
 import { native } from "../native.js";
+import { process } from "../process.js";
 import { unsupported } from "../unsupported.js";
 import { getBuiltin, isBuiltin } from "./builtins.js";
 import { isImported, requireModule } from "./esm.js";
@@ -18,7 +19,7 @@ const { parse } = JSON;
 /** @type {Record<string, Module>} */
 const cache = Object.create(null);
 
-/** @type {WeakMap<Module, Module | undefined>} */
+/** @type {WeakMap<Module, Module | null | undefined>} */
 const parents = new WeakMap();
 
 const loadBuiltIn = () => {
@@ -108,7 +109,7 @@ export function requireFile(path, format, parent, loaded) {
   try {
     if (found === "module") module.exports = requireModule(path, code);
     else if (found === "json") module.exports = parseJson(code, path);
-    else run(module, code);
+    else run(module, native.fromBytecode(code));
   } catch (error) {
     delete cache[path];
     throw error;
@@ -120,11 +121,30 @@ export function requireFile(path, format, parent, loaded) {
 
 /**
  * @param {Module} module
- * @param {Uint8Array} bytecode
+ * @param {Function} body
  */
-function run(module, bytecode) {
-  const body = native.fromBytecode(bytecode);
-  Reflect.apply(body, module.exports, [module.exports, createRequire(module), module, module.filename, module.path]);
+function run(module, body) {
+  const { exports, filename, path } = module;
+  return Reflect.apply(body, exports, [exports, createRequire(module), module, filename, path]);
+}
+
+/**
+ * The step's own script, if it is CommonJS.
+ * @type {Module | undefined}
+ */
+let main;
+
+/**
+ * @param {string} path
+ * @param {Function} body
+ * @returns {import("../../shared/handler.js").Evaluated}
+ */
+export function runMain(path, body) {
+  main = cache[path] = process.mainModule = Object.assign(new Module(path), { id: "." });
+  parents.set(main, null);
+  const returned = run(main, body);
+  main.loaded = true;
+  return { exported: main.exports, returned };
 }
 
 /**
@@ -168,8 +188,7 @@ export function createRequire(module) {
     throw failure;
   };
   Object.assign(require.resolve, { paths: (/** @type {string} */ id) => lookUpFolders(module, id) });
-  // The entry is always an ES module.
-  require.main = /** @type {Module | undefined} */ (undefined);
+  require.main = main;
   require.extensions = extensions;
   require.cache = cache;
   return require;

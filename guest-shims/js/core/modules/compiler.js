@@ -1,6 +1,7 @@
 // Turns one file into what the host caches. It runs in an instance of its own, which never runs a script, because
 // the engine trusts bytecode.
 
+import { MODULE_SYNTAX } from "../../shared/module-syntax.js";
 import { call } from "../host.js";
 import { native } from "../native.js";
 import { toUrl } from "./names.js";
@@ -9,7 +10,7 @@ import { toUrl } from "./names.js";
 const { parse: findExports } = require("cjs-module-lexer");
 
 /** @type {(source: string) => string} */
-const wrapCommonJs = (source) =>
+export const wrapCommonJs = (source) =>
   `(function (exports, require, module, __filename, __dirname) { ${source.replace(/^#!/, "//")}\n})`;
 
 /** @typedef {(source: string, path: string) => ["module" | "commonjs" | "exports", Uint8Array]} Compile */
@@ -23,9 +24,7 @@ const compilers = {
     try {
       return compilers.commonjs(source, path);
     } catch (error) {
-      if (!/\b(?:import|export|await)\b|\b(?:const|let|class)\s+(?:require|module|exports|__\w+name)\b/.test(source)) {
-        throw error;
-      }
+      if (!MODULE_SYNTAX.test(source)) throw error;
       return compilers.module(source, path);
     }
   },

@@ -1,12 +1,13 @@
 // `import`, static and dynamic.
 
 import { coded } from "../../internal/errors.js";
+import { makeRuntime, RUNTIME } from "../../shared/runtime.js";
 import { call } from "../host.js";
 import { native } from "../native.js";
 import { process } from "../process.js";
 import { Immediate } from "../timers.js";
 import { getBuiltin, isBuiltin } from "./builtins.js";
-import { exportNames, requireFile } from "./commonjs.js";
+import { createRequire, exportNames, Module, requireFile } from "./commonjs.js";
 import { folderOf, toPath, toUrl } from "./names.js";
 
 /**
@@ -18,6 +19,9 @@ import { folderOf, toPath, toUrl } from "./names.js";
  */
 
 /** @typedef {Record<string, string> | undefined} Attributes */
+
+/** The export that stands for all of a CommonJS module. */
+const WHOLE = "module.exports";
 
 /**
  * By path, followed by any query and fragment; by URL if not a file.
@@ -66,6 +70,7 @@ function fromValue(key, names, evaluate) {
     const value = evaluate();
     /** @param {string} name */
     const read = (name) => {
+      if (name === WHOLE) return value;
       try {
         return Object.hasOwn(value, name) ? value[name] : undefined;
       } catch {
@@ -109,14 +114,25 @@ function checkAttributes(name, isJson, attributes) {
   if (type === (isJson ? "json" : undefined)) return;
   const url = name.startsWith("/") ? toUrl(name) : name;
   if (type === undefined) {
-    const message = `Module "${url}" needs an import attribute of type "json"`;
-    throw coded(TypeError, "ERR_IMPORT_ASSERTION_TYPE_MISSING", message);
+    const message = `Module "${url}" needs an import attribute of "type: json"`;
+    throw coded(TypeError, "ERR_IMPORT_ATTRIBUTE_MISSING", message);
   }
   if (type === "json")
-    throw coded(TypeError, "ERR_IMPORT_ASSERTION_TYPE_FAILED", `Module "${url}" is not of type "json"`);
-  throw coded(TypeError, "ERR_IMPORT_ASSERTION_TYPE_UNSUPPORTED", `Import attribute type "${type}" is unsupported`);
+    throw coded(TypeError, "ERR_IMPORT_ATTRIBUTE_TYPE_INCOMPATIBLE", `Module "${url}" is not of type "json"`);
+  throw coded(
+    TypeError,
+    "ERR_IMPORT_ATTRIBUTE_UNSUPPORTED",
+    `Import attribute "type" with value "${type}" is not supported`,
+  );
 }
 
+const runtime = makeRuntime(
+  (path) => createRequire(new Module(path)),
+  toPath,
+  () => process.argv[1],
+);
+
+const TYPESCRIPT = /\.[cm]?ts$/;
 const PATH = /^\.{0,2}(?:\/|$)/;
 /** What makes a specifier need a URL parser: a scheme, or a path with an escape, a query or a fragment. */
 const NEEDS_URL = /^[a-z][a-z\d+.-]*:|^\.{0,2}\/.*[%?#\\]/i;
@@ -142,6 +158,7 @@ function resolveUrl(specifier, referrer) {
  */
 function load(specifier, referrer, attributes) {
   if (isBuiltin(specifier)) return fromBuiltin(specifier);
+  if (specifier === RUNTIME) return units.get(RUNTIME) ?? fromValue(RUNTIME, [], () => runtime);
   let suffix = "";
   if (NEEDS_URL.test(specifier)) {
     const url = new URL(specifier, toUrl(referrer));
@@ -157,7 +174,8 @@ function load(specifier, referrer, attributes) {
   }
   const [path, format] = call("module.resolve", specifier, folderOf(referrer), referrer, false);
   if (format === "builtin") return fromBuiltin(path);
-  checkAttributes(path, format === "json", attributes);
+  // TypeScript needs no attribute to import JSON.
+  if (attributes?.type || !TYPESCRIPT.test(referrer)) checkAttributes(path, format === "json", attributes);
   const known = units.get(path + suffix);
   if (known) return known;
   const loaded = call("module.load", path, format, false);
@@ -167,7 +185,7 @@ function load(specifier, referrer, attributes) {
   const evaluate = () => requireFile(path, format, undefined, loaded);
   // JSON that does not parse is a fault of loading.
   if (format === "json") evaluate();
-  return fromValue(path + suffix, format === "json" ? [] : exportNames(path), evaluate);
+  return fromValue(path + suffix, format === "json" ? [] : exportNames(path).add(WHOLE), evaluate);
 }
 
 /**
@@ -175,7 +193,7 @@ function load(specifier, referrer, attributes) {
  * @param {Unit} root
  * @returns {Set<Unit>} the module and all that it imports
  */
-function link(root) {
+export function link(root) {
   const graph = new Set([root]);
   for (const unit of graph) {
     if (!unit.imports) {
@@ -193,14 +211,17 @@ function link(root) {
   return graph;
 }
 
+/** The URL of the step's own script, if it is an ES module. */
+let mainUrl = "";
+
 /**
  * @param {string} path
- * @returns {Unit} the step's own script, ready to be evaluated
+ * @param {Uint8Array | string} code
+ * @returns {Unit} the step's own script, with none of its imports loaded
  */
-export function loadEntry(path) {
-  const unit = fromCode(path, call("module.entry"));
-  link(unit);
-  return unit;
+export function compileMain(path, code) {
+  mainUrl = toUrl(path);
+  return fromCode(path, code);
 }
 
 /** @type {(unit: Unit) => boolean} */
@@ -234,7 +255,7 @@ export function requireModule(path, code) {
   const [state, failure] = native.promiseState(evaluation);
   if (state === 2) throw failure;
   const namespace = native.moduleNamespace(unit.record);
-  if ("module.exports" in namespace) return namespace["module.exports"];
+  if (WHOLE in namespace) return namespace[WHOLE];
   if (!("default" in namespace) || "__esModule" in namespace) return namespace;
   // Bundlers look for `__esModule` to tell a default export from the module itself.
   const source = 'export * from "inner"; export { default } from "inner"; export const __esModule = true;';
@@ -263,9 +284,9 @@ native.onImport((settlers, referrer, specifier, attributes) => {
 });
 
 native.onMeta((url) => {
-  if (!url.startsWith("file:")) return { __proto__: null, url };
+  if (!url.startsWith("file:")) return { __proto__: null, main: false, url };
   const filename = toPath(url);
   /** @type {(specifier: string) => string} */
   const resolve = (specifier) => resolveUrl(`${specifier}`, filename);
-  return { __proto__: null, dirname: folderOf(filename), filename, resolve, url };
+  return { __proto__: null, dirname: folderOf(filename), filename, main: url === mainUrl, resolve, url };
 });

@@ -1,6 +1,7 @@
 //! A step's input, its calls to the embedder, and its verdict.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use stepwell_runner::{Access, Ending, Verdict};
 
@@ -22,13 +23,24 @@ struct Record {
 pub(super) fn register(ops: &mut Ops) {
     ops.quick("step.begin", Reads, |step, _: NoArgs| {
         let is_taped = step.link.traffic().track().is_some();
-        Ok((step.script_path().to_string_lossy().into_owned(), step.job.host_functions.clone(), is_taped))
+        Ok((
+            step.script_path().to_string_lossy().into_owned(),
+            step.job.host_functions.clone(),
+            step.job.tool_servers.clone(),
+            step.job.max_output_bytes,
+            is_taped,
+        ))
     });
     ops.quick("step.input", Acts, |step, _: NoArgs| Ok(step.job.input_json.clone()));
     ops.quick("step.isRepeatable", Pure, |step, (in_guest,): (bool,)| {
         Ok(step.state::<Journal>().is_repeatable(in_guest))
     });
     ops.future("step.callHost", Acts, call_host);
+    ops.future("step.sleep", Acts, sleep);
+    ops.linear("step.mask", Acts, |step, (text,): (String,)| {
+        step.link.mask(&text);
+        Ok(())
+    });
     ops.quick("step.verdict", Acts, verdict);
     ops.quick("step.end", Acts, |_, _: NoArgs| Err::<(), _>(Fault::Stopped));
 }
@@ -42,6 +54,12 @@ impl Wire for Verdict {
 
 async fn call_host(step: Arc<Step>, (name, argument): (String, String)) -> OpResult<String> {
     step.link.call_host(&name, &argument).await.map_err(|message| Fault::error("", message))
+}
+
+/// Blocks the whole guest, as `Atomics.wait` does.
+async fn sleep(_: Arc<Step>, (milliseconds,): (f64,)) -> OpResult<()> {
+    tokio::time::sleep(Duration::try_from_secs_f64(milliseconds / 1000.0).unwrap_or(Duration::MAX)).await;
+    Ok(())
 }
 
 fn lock(record: &Mutex<Record>) -> MutexGuard<'_, Record> {
@@ -64,7 +82,10 @@ pub(in crate::sandbox) fn remember_blame(step: &Step, blame: Blame) -> i64 {
     index as i64
 }
 
-fn verdict(step: &Step, (verdict, blame): (Verdict, Option<i64>)) -> OpResult<()> {
+fn verdict(step: &Step, (verdict, blame, partial_output): (Verdict, Option<i64>, Option<String>)) -> OpResult<()> {
+    if let Some(json) = partial_output {
+        step.link.partial_output(&json);
+    }
     let record = step.state();
     let mut record = lock(&record);
     let ending = match (verdict, blame) {

@@ -16,8 +16,9 @@ use crate::account::Pause;
 use crate::recent::Recent;
 use crate::sandbox::calls::Effect::Acts;
 use crate::sandbox::calls::{Declaration, Fault, NoArgs, OpResult, Ops, Step};
-use crate::sandbox::capabilities::{self, Compiled, Compiler, Format, syntax_error, to_javascript};
+use crate::sandbox::capabilities::{self, Compiled, Compiler, Format, dialect_of, syntax_error, to_javascript};
 use crate::sandbox::instance::{Allocator, Instance, Stop, Task};
+use crate::source::tsconfig::Dialect;
 
 /// The most bytecode that a process keeps in memory.
 const MAX_IN_MEMORY: usize = 64 << 20;
@@ -41,7 +42,8 @@ struct Turn(tokio::sync::Mutex<()>);
 #[async_trait]
 impl Compiler for CachingCompiler {
     async fn compile(&self, step: &Step, path: &Path, source: Vec<u8>, format: Format) -> OpResult<Arc<Compiled>> {
-        let key = key_of(&self.guest_digest, path, &source, format);
+        let dialect = dialect_of(path)?;
+        let key = key_of(&self.guest_digest, path, &source, format, dialect);
         if let Some(known) = self.in_memory.get(&key) {
             return Ok(known);
         }
@@ -51,7 +53,7 @@ impl Compiler for CachingCompiler {
             None => {
                 let turn = step.state::<Turn>();
                 let _turn = turn.0.lock().await;
-                let javascript = to_javascript(step, path, source).await?;
+                let javascript = to_javascript(step, path, source, dialect).await?;
                 let compiling = self.compile_and_store(step, &name, path, javascript, format);
                 // Filling the cache is not the step's own work, unless it could have written the file to keep busy.
                 if step.job.confinement.write.iter().any(|grant| path.starts_with(grant)) {
@@ -111,9 +113,10 @@ impl CachingCompiler {
 ///
 /// The hasher is kept out of every future. It is aligned to 64 bytes, and older versions of glibc seldom reuse a block
 /// with that alignment, so a long flow would grow by 2.7 KB a step.
-fn key_of(guest: &str, path: &Path, source: &[u8], format: Format) -> blake3::Hash {
+fn key_of(guest: &str, path: &Path, source: &[u8], format: Format, dialect: Option<Dialect>) -> blake3::Hash {
     let mut key = blake3::Hasher::new();
     key.update(guest.as_bytes()).update(env!("CARGO_PKG_VERSION").as_bytes()).update(&[format as u8]);
+    key.update(&dialect.unwrap_or_default().to_bytes());
     key.update(blake3::hash(source).as_bytes()).update(path.as_os_str().as_encoded_bytes()).finalize()
 }
 

@@ -3,12 +3,30 @@
 use std::io;
 
 use serde::{Deserialize, Serialize};
+use stepwell_runner::Language;
+
+use crate::source::tsconfig::Dialect;
 
 /// What to do with a source. `answer` in `../helper.rs` gives each its function.
 #[derive(Serialize, Deserialize)]
 pub(in crate::source) enum Task {
-    Strip { path: String },
-    Imports { path: String },
+    Strip {
+        dialect: Dialect,
+    },
+    /// Inline code as a module or as CommonJS.
+    Reshape {
+        language: Language,
+    },
+    /// Whether inline code is valid only as TypeScript.
+    IsOnlyTypeScript,
+    /// Why a script gave nothing.
+    FindSlip {
+        language: Language,
+        is_inline: bool,
+    },
+    Imports {
+        path: String,
+    },
 }
 
 #[derive(Serialize, Deserialize)]

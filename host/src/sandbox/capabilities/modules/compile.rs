@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use crate::sandbox::calls::{Fault, OpResult, Step, wire_words};
-use crate::source::typescript;
+use crate::source::tsconfig::Dialect;
+use crate::source::{SourceError, entry, typescript};
 
 /// What a file is to be read as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,6 +27,16 @@ pub(in crate::sandbox) enum Format {
     Builtin,
 }
 wire_words!(Format);
+
+impl From<entry::Format> for Format {
+    fn from(format: entry::Format) -> Self {
+        match format {
+            entry::Format::Module => Self::Module,
+            entry::Format::Commonjs => Self::Commonjs,
+            entry::Format::Ambiguous => Self::Ambiguous,
+        }
+    }
+}
 
 #[derive(Serialize, Deserialize)]
 pub(in crate::sandbox) struct Compiled {
@@ -52,15 +63,27 @@ pub(super) async fn compile(step: &Step, path: &Path, source: Vec<u8>, format: F
     compiler.compile(step, path, source, format).await
 }
 
+/// How a file is translated, if it is TypeScript.
+pub(in crate::sandbox) fn dialect_of(path: &Path) -> OpResult<Option<Dialect>> {
+    let dialect = typescript::is_typescript(path).then(|| typescript::dialect_of(path));
+    dialect.transpose().map_err(|error| fault_in(path, &error))
+}
+
 /// A file's text, without its byte order mark or its types.
-pub(in crate::sandbox) async fn to_javascript(step: &Step, path: &Path, source: Vec<u8>) -> OpResult<String> {
+pub(in crate::sandbox) async fn to_javascript(
+    step: &Step,
+    path: &Path,
+    source: Vec<u8>,
+    dialect: Option<Dialect>,
+) -> OpResult<String> {
     let text = encoding_rs::UTF_8.decode_with_bom_removal(&source).0.into_owned();
-    if !typescript::is_typescript(path) {
-        return Ok(text);
-    }
-    Box::pin(typescript::strip(text, path, &step.account())).await.map_err(Fault::Exhausted)?.map_err(|error| {
-        syntax_error(&error.message, &format!("    at {}:{}:{}", path.display(), error.line, error.column))
-    })
+    let Some(dialect) = dialect else { return Ok(text) };
+    let stripped = typescript::strip(&text, dialect, &step.account()).await.map_err(Fault::Exhausted)?;
+    stripped.map_err(|error| fault_in(path, &error))
+}
+
+pub(super) fn fault_in(path: &Path, error: &SourceError) -> Fault {
+    syntax_error(&error.message, &format!("    at {}:{}:{}", path.display(), error.line, error.column))
 }
 
 pub(in crate::sandbox) fn syntax_error(message: &str, place: &str) -> Fault {

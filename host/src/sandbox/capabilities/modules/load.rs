@@ -5,13 +5,14 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use serde::{Serialize, Serializer};
-use stepwell_runner::Script;
+use stepwell_runner::{Language, Script};
 
-use super::compile::{Compiled, Format, Loader, compile, to_javascript};
-use super::{files, reach};
+use super::compile::{Compiled, Format, Loader, compile, dialect_of, fault_in, to_javascript};
+use super::reach;
 use crate::exhaustion;
-use crate::sandbox::calls::{Fault, NoArgs, OpResult, Step, Way, Wire};
+use crate::sandbox::calls::{Fault, OpResult, Step, Way, Wire};
 use crate::sandbox::capabilities::fs::read_granted;
+use crate::source::{entry, files};
 
 pub(super) enum Code {
     Compiled(Arc<Compiled>),
@@ -33,12 +34,28 @@ impl Wire for Code {
     }
 }
 
-/// The step's own script. Inline code seldom comes twice, so the step compiles that itself.
-pub(super) async fn entry(step: Arc<Step>, _: NoArgs) -> OpResult<Code> {
+/// The step's own script. Inline code seldom comes twice, so the step compiles that itself, and asks again with
+/// `did_not_compile` if it looked like a module and was none.
+pub(super) async fn entry(step: Arc<Step>, (did_not_compile,): (bool,)) -> OpResult<(Format, Code)> {
     match &step.job.script {
-        Script::Inline(source, _) => Ok(Code::Text(source.to_string())),
-        Script::File(path) => Ok(Code::Compiled(compile(&step, path, read_ambient(path)?, Format::Module).await?)),
+        Script::Inline(source, language) if !did_not_compile && entry::looks_plain(source, *language) => {
+            Ok((Format::Module, Code::Text(source.to_string())))
+        }
+        Script::Inline(source, language) => {
+            let (format, text) = reshape(&step, source, *language).await?;
+            Ok((format, Code::Text(text)))
+        }
+        Script::File(path) => {
+            let compiled = compile(&step, path, read_ambient(path)?, entry::format_of_file(path).into()).await?;
+            Ok((compiled.format, Code::Compiled(compiled)))
+        }
     }
+}
+
+async fn reshape(step: &Step, source: &str, language: Language) -> OpResult<(Format, String)> {
+    let reshaped = entry::reshape(source, language, &step.account()).await.map_err(Fault::Exhausted)?;
+    let code = reshaped.map_err(|error| fault_in(&step.script_path(), &error))?;
+    Ok((code.format.into(), code.text.unwrap_or_default()))
 }
 
 pub(super) async fn load(step: Arc<Step>, (path, format, as_text): (String, Format, bool)) -> OpResult<(Format, Code)> {
@@ -52,7 +69,7 @@ pub(super) async fn load(step: Arc<Step>, (path, format, as_text): (String, Form
     };
     let _held = step.hold(source.len())?;
     if as_text || format == Format::Json {
-        return Ok((format, Code::Text(to_javascript(&step, path, source).await?)));
+        return Ok((format, Code::Text(to_javascript(&step, path, source, dialect_of(path)?).await?)));
     }
     let compiled = compile(&step, path, source, format).await?;
     Ok((compiled.format, Code::Compiled(compiled)))
@@ -62,9 +79,11 @@ pub(super) async fn load(step: Arc<Step>, (path, format, as_text): (String, Form
 pub(super) async fn source(step: Arc<Step>, (path,): (String,)) -> OpResult<Option<String>> {
     let path = reach::plain(&path)?;
     match &step.job.script {
-        Script::Inline(source, _) if path == step.script_path() => Ok(Some(source.to_string())),
+        Script::Inline(source, language) if path == step.script_path() => {
+            Ok(Some(reshape(&step, source, *language).await?.1))
+        }
         _ if path == step.script_path() || reach::is_importable(&step, path) => {
-            to_javascript(&step, path, read_ambient(path)?).await.map(Some)
+            to_javascript(&step, path, read_ambient(path)?, dialect_of(path)?).await.map(Some)
         }
         _ => Ok(None),
     }

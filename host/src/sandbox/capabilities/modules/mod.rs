@@ -1,12 +1,11 @@
 //! Imports: finding a module as Node does, deciding whether the step may have it, and compiling it.
 
 mod compile;
-mod files;
 mod load;
 mod reach;
 mod resolve;
 
-pub(in crate::sandbox) use compile::{Compiled, Compiler, Format, Loader, syntax_error, to_javascript};
+pub(in crate::sandbox) use compile::{Compiled, Compiler, Format, Loader, dialect_of, syntax_error, to_javascript};
 
 use crate::sandbox::calls::Effect::Reads;
 use crate::sandbox::calls::Ops;

@@ -7,9 +7,12 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use oxc_resolver::{ModuleType, Resolution, ResolveError, ResolveOptions, ResolverGeneric};
 
 use super::compile::Format;
-use super::files::{AmbientFiles, Lack};
 use super::reach;
 use crate::sandbox::calls::{Fault, OpResult, Step};
+use crate::sandbox::capabilities::fs::admit_linked;
+use crate::source::files::{AmbientFiles, Lack};
+use crate::source::specifiers::{package_name, respell};
+use crate::source::typescript::is_typescript;
 
 const MAX_SPECIFIER: usize = 4096;
 const MAX_COMPONENTS: usize = 128;
@@ -51,7 +54,7 @@ pub(super) fn resolve(
 ) -> OpResult<(String, Format)> {
     let request = Request { specifier: &specifier, referrer: &referrer, is_require };
     let components = base.split('/').count() + specifier.split('/').count();
-    if specifier.len().max(base.len()) > MAX_SPECIFIER || components > MAX_COMPONENTS {
+    if specifier.len().max(base.len()).max(referrer.len()) > MAX_SPECIFIER || components > MAX_COMPONENTS {
         return Err(Fault::type_error("ERR_INVALID_MODULE_SPECIFIER", "The module's name is too long"));
     }
     // The resolver would take this for a path. `import` has turned its own into one, and `require` takes none.
@@ -59,6 +62,11 @@ pub(super) fn resolve(
         return Err(explain(ResolveError::NotFound(specifier.clone()), &request, None));
     }
     let base = normalize(Path::new(&base));
+    let importer = normalize(Path::new(&referrer));
+    let follows_typescript =
+        is_typescript(&importer) && importer.parent() == Some(&base) && reach::is_base(step, &base);
+    let respelt = follows_typescript.then(|| respell(&specifier, &importer, |path| reach::is_visible(step, path)));
+    let specifier = respelt.flatten().unwrap_or_else(|| specifier.clone());
     let is_path = matches!(specifier.split('/').next(), Some("" | "." | ".."));
     let named = if is_path { normalize(&base.join(&specifier)) } else { base.clone() };
     if !is_path && (!reach::is_base(step, &base) || specifier.split('/').any(|part| part == "..")) {
@@ -89,7 +97,7 @@ pub(super) fn resolve(
     match found {
         Ok(found) => {
             if !is_path && !reach::is_importable(step, found.path()) {
-                crate::sandbox::capabilities::fs::admit_linked(
+                admit_linked(
                     step,
                     &base,
                     package_name(&specifier),
@@ -139,17 +147,11 @@ fn normalize(path: &Path) -> PathBuf {
     })
 }
 
-/// `zod` of `zod/v4`, and `@scope/name` of `@scope/name/sub`.
-fn package_name(specifier: &str) -> &str {
-    let end = specifier.match_indices('/').nth(usize::from(specifier.starts_with('@')));
-    end.map_or(specifier, |(at, _)| &specifier[..at])
-}
-
 fn format_of(found: &Resolution, request: &Request<'_>) -> OpResult<Format> {
     let extension = found.path().extension().unwrap_or_default().to_string_lossy();
     Ok(match (&*extension, found.module_type()) {
-        ("mjs" | "mts" | "ts", _) | ("js", Some(ModuleType::Module)) => Format::Module,
-        ("cjs" | "cts", _) | ("js", Some(ModuleType::CommonJs)) => Format::Commonjs,
+        ("mjs" | "mts" | "ts" | "cts" | "tsx", _) | ("js", Some(ModuleType::Module)) => Format::Module,
+        ("cjs", _) | ("js", Some(ModuleType::CommonJs)) => Format::Commonjs,
         ("js" | "", _) => Format::Ambiguous,
         ("json", _) => Format::Json,
         ("node", _) => return Err(Fault::unsupported(format!("The native addon {}", found.path().display()))),

@@ -7,6 +7,8 @@ use std::sync::{Arc, OnceLock};
 
 use oxc_resolver::{FileMetadata, FileSystem, FileSystemOs, ResolveError};
 use rustix::fs::{Mode, OFlags};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use crate::exhaustion;
 
@@ -19,7 +21,7 @@ const MAX_MANIFEST_DEPTH: usize = 64;
 const FLAGS: OFlags = OFlags::RDONLY.union(OFlags::CLOEXEC).union(OFlags::NONBLOCK).union(OFlags::NOCTTY);
 
 /// Reads a path that has been checked with its links resolved. A link that has since appeared in it is refused.
-pub(super) fn read_source_ambient(path: &Path) -> io::Result<Vec<u8>> {
+pub(crate) fn read_source_ambient(path: &Path) -> io::Result<Vec<u8>> {
     #[cfg(target_os = "linux")]
     match rustix::fs::openat2(rustix::fs::CWD, path, FLAGS, Mode::empty(), rustix::fs::ResolveFlags::NO_SYMLINKS) {
         Err(rustix::io::Errno::NOSYS | rustix::io::Errno::PERM) => {}
@@ -30,6 +32,34 @@ pub(super) fn read_source_ambient(path: &Path) -> io::Result<Vec<u8>> {
         return Err(rustix::io::Errno::LOOP.into());
     }
     read_bounded(file.into(), MAX_SOURCE)
+}
+
+/// The path with its links resolved, if it is a file.
+pub(super) fn find_file_ambient(path: &Path) -> Option<PathBuf> {
+    path.is_file().then(|| path.canonicalize().ok())?
+}
+
+pub(super) fn read_manifest_ambient(path: &Path) -> io::Result<Vec<u8>> {
+    read_manifest(rustix::fs::open(path, FLAGS, Mode::empty())?.into())
+}
+
+fn read_manifest(file: File) -> io::Result<Vec<u8>> {
+    let bytes = read_bounded(file, MAX_MANIFEST)?;
+    if nesting(&bytes) > MAX_MANIFEST_DEPTH { Err(io::Error::other("it is nested too deeply")) } else { Ok(bytes) }
+}
+
+/// What is needed of a `package.json` outside the resolver.
+#[derive(Default, Deserialize)]
+pub(super) struct Package {
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
+    pub exports: Option<IgnoredAny>,
+}
+
+/// The manifest in a folder, if it has one. One that is not valid says nothing.
+pub(super) fn read_package_ambient(folder: &Path) -> Option<Package> {
+    let bytes = read_manifest_ambient(&folder.join("package.json")).ok()?;
+    Some(serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0).unwrap_or_default())
 }
 
 fn read_bounded(file: File, limit: u64) -> io::Result<Vec<u8>> {
@@ -47,13 +77,13 @@ fn read_bounded(file: File, limit: u64) -> io::Result<Vec<u8>> {
 
 /// The resolver's view of the disk. It learns which files exist, and reads only `package.json`.
 #[derive(Clone)]
-pub(super) struct AmbientFiles(FileSystemOs, Lack);
+pub(crate) struct AmbientFiles(FileSystemOs, Lack);
 
 /// What the host lacked to open a manifest. The resolver would go on as if there were no such file.
-pub(super) type Lack = Arc<OnceLock<String>>;
+pub(crate) type Lack = Arc<OnceLock<String>>;
 
 impl AmbientFiles {
-    pub(super) fn reporting_to(lack: Lack) -> Self {
+    pub(crate) fn reporting_to(lack: Lack) -> Self {
         Self(FileSystemOs::new(), lack)
     }
 }
@@ -68,8 +98,7 @@ impl FileSystem for AmbientFiles {
         if let Some(lack) = opened.as_ref().err().and_then(|errno| exhaustion::explain_errno(*errno)) {
             self.1.get_or_init(|| lack);
         }
-        let bytes = read_bounded(opened?.into(), MAX_MANIFEST)?;
-        if nesting(&bytes) > MAX_MANIFEST_DEPTH { Err(io::Error::other("it is nested too deeply")) } else { Ok(bytes) }
+        read_manifest(opened?.into())
     }
 
     fn read_to_string(&self, path: &Path) -> io::Result<String> {

@@ -1,0 +1,72 @@
+// The step's own script, as an ES module or as CommonJS.
+
+import { ofModule } from "../../shared/handler.js";
+import { call } from "../host.js";
+import { native } from "../native.js";
+import { runMicrotasks } from "../ticks.js";
+import { runMain } from "./commonjs.js";
+import { wrapCommonJs } from "./compiler.js";
+import { compileMain, leadingImports, link } from "./esm.js";
+
+/**
+ * @typedef {object} Entry
+ * @property {() => import("./esm.js").Unit[]} leadingImports
+ * @property {(done: (entry: import("../../shared/handler.js").Evaluated) => void, fail: (error: unknown) => void) => void} evaluate
+ */
+
+/**
+ * Loads the script and all that it imports, and runs none of it.
+ * @param {string} path
+ * @returns {Entry}
+ */
+export function loadEntry(path) {
+  const loaded = call("module.entry", false);
+  let entry;
+  try {
+    entry = compile(path, loaded[0], loaded[1]);
+  } catch {
+    // Most inline code is a module as it stands. The host looks for a top-level `return` only in code that is not.
+    const reshaped = call("module.entry", true);
+    entry = compile(path, reshaped[0], reshaped[1]);
+  }
+  if (typeof entry === "function") return commonJsEntry(path, entry, typeof loaded[1] === "string");
+  link(entry);
+  return moduleEntry(entry);
+}
+
+/**
+ * @param {string} path
+ * @param {string} format
+ * @param {Uint8Array | string} code
+ * @returns {import("./esm.js").Unit | Function}
+ */
+function compile(path, format, code) {
+  if (format === "module") return compileMain(path, code);
+  return typeof code === "string" ? native.fromSource(wrapCommonJs(code), path, false) : native.fromBytecode(code);
+}
+
+/** @type {(unit: import("./esm.js").Unit) => Entry} */
+const moduleEntry = (unit) => ({
+  leadingImports: () => leadingImports(unit),
+  evaluate(done, fail) {
+    const evaluation = /** @type {Promise<void>} */ (native.evaluateModule(unit.record));
+    const finish = () => done(ofModule(native.moduleNamespace(unit.record)));
+    if (native.promiseState(evaluation)[0] === 1) finish();
+    else evaluation.then(finish, fail);
+    // Node evaluates a module inside a microtask, so the first microtasks come before the first ticks.
+    runMicrotasks();
+  },
+});
+
+/** @type {(path: string, body: Function, isInline: boolean) => Entry} */
+const commonJsEntry = (path, body, isInline) => ({
+  leadingImports: () => [],
+  evaluate(done, fail) {
+    try {
+      const { exported, returned } = runMain(path, body);
+      done({ exported, returned: isInline ? returned : undefined });
+    } catch (error) {
+      fail(error);
+    }
+  },
+});
