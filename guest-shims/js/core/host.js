@@ -1,6 +1,23 @@
-// Calls to the host. `host/src/sandbox/ops.rs` is the other end.
+// Calls to the host. `host/src/sandbox/calls/table.rs` is the other end.
 
 import { native } from "./native.js";
+
+/** @typedef {import("./host-calls.d.ts").HostCalls & { platform: { args: []; result: [string, string] } }} HostCalls */
+/** @typedef {keyof HostCalls} CallName */
+/**
+ * A choice of words takes any string, since most come from scripts, and the host refuses those that it does not know.
+ * @template T
+ * @typedef {T extends string ? string : T extends Uint8Array ? T : unknown extends T ? T : { [Key in keyof T]: AnyWord<T[Key]> }} AnyWord
+ */
+/**
+ * @template {CallName} Name
+ * @typedef {Extract<AnyWord<HostCalls[Name]["args"]>, unknown[]>} Args
+ */
+/**
+ * @template {CallName} Name
+ * @typedef {HostCalls[Name]["result"]} Result
+ */
+/** @typedef {{ [Name in CallName]: [Name, ...Args<Name>] }[CallName]} Call A name, then its arguments. */
 
 /** How many calls made with `start` the host runs at once for one step. Further ones wait here. */
 const MAX_IN_FLIGHT = 1024;
@@ -36,15 +53,16 @@ native.onFault(toError);
 /**
  * Makes a host call and blocks until it returns. Arguments may be null, undefined, booleans, numbers, strings (lone
  * surrogates become U+FFFD), typed arrays, and arrays and plain objects of these. Bytes come back as a `Uint8Array`.
- * @type {(name: string, ...args: unknown[]) => any}
+ * @type {<Name extends CallName>(name: Name, ...args: Args<Name>) => Result<Name>}
  */
 export const call = native.call;
 
 /**
  * Makes a host call without blocking. The event loop stays alive until it settles.
- * @param {string} name
- * @param {unknown[]} args
- * @returns {Promise<any>}
+ * @template {CallName} Name
+ * @param {Name} name
+ * @param {Args<Name>} args
+ * @returns {Promise<Result<Name>>}
  */
 export function start(name, ...args) {
   const { promise, resolve, reject } = Promise.withResolvers();

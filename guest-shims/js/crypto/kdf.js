@@ -21,10 +21,10 @@ import { secretBytes } from "./keys.js";
 const MAX_HKDF_INFO = 1024;
 const MAX_SCRYPT_FACTOR = 0xffff;
 
-/** @param {unknown} password @param {unknown} salt @param {unknown} iterations @param {unknown} keylen @param {unknown} digest */
+/** @param {unknown} password @param {unknown} salt @param {unknown} iterations @param {unknown} keylen @param {unknown} digest @returns {import("../core/host.js").Args<"crypto.pbkdf2">} */
 function pbkdf2Arguments(password, salt, iterations, keylen, digest) {
   validateString(digest, "digest");
-  const inputs = [toBytes(password, "password"), toBytes(salt, "salt")];
+  const inputs = /** @type {const} */ ([toBytes(password, "password"), toBytes(salt, "salt")]);
   validateInt32(iterations, "iterations", 1);
   validateInt32(keylen, "keylen", 0);
   return [digestNamed(digest), ...inputs, iterations, keylen];
@@ -55,9 +55,9 @@ function scryptOption(options, short, long, fallback) {
   return options[given[0]] || fallback;
 }
 
-/** @param {unknown} password @param {unknown} salt @param {unknown} keylen @param {any} [given] */
+/** @param {unknown} password @param {unknown} salt @param {unknown} keylen @param {any} [given] @returns {import("../core/host.js").Args<"crypto.scrypt">} */
 function scryptArguments(password, salt, keylen, given) {
-  const inputs = [toBytes(password, "password"), toBytes(salt, "salt")];
+  const inputs = /** @type {const} */ ([toBytes(password, "password"), toBytes(salt, "salt")]);
   validateInt32(keylen, "keylen", 0);
   const options = given ?? {};
   const n = scryptOption(options, "N", "cost", 16384);
@@ -89,12 +89,12 @@ export function scrypt(password, salt, keylen, options, callback) {
   );
 }
 
-/** @param {unknown} digest @param {unknown} key @param {unknown} salt @param {unknown} info @param {unknown} length */
+/** @param {unknown} digest @param {unknown} key @param {unknown} salt @param {unknown} info @param {unknown} length @returns {import("../core/host.js").Args<"crypto.hkdf">} */
 function hkdfArguments(digest, key, salt, info, length) {
   validateString(digest, "digest");
   if (!isKeyObject(key) && !isBytesOrText(key))
     throw invalidArgType("ikm", ["string", "SecretKeyObject", ...BYTE_TYPES], key);
-  const inputs = [secretBytes(key), toBytes(salt, "salt"), toBytes(info, "info")];
+  const inputs = /** @type {const} */ ([secretBytes(key), toBytes(salt, "salt"), toBytes(info, "info")]);
   validateInteger(length, "length", 0, 2 ** 32);
   if (inputs[2].length > MAX_HKDF_INFO) {
     throw outOfRange("info", `must not contain more than ${MAX_HKDF_INFO} bytes`, inputs[2].length);

@@ -103,7 +103,7 @@ export class Verify extends Hashing {
   }
 }
 
-/** @param {unknown} algorithm @param {unknown} data @param {unknown} key @param {boolean} signing @param {unknown} callback */
+/** @param {unknown} algorithm @param {unknown} data @param {unknown} key @param {boolean} signing @param {unknown} callback @returns {import("../core/host.js").Args<"crypto.sign">} */
 function oneCall(algorithm, data, key, signing, callback) {
   const named = algorithm !== undefined && algorithm !== null;
   if (named) validateString(algorithm, "algorithm");
@@ -127,6 +127,7 @@ export function sign(algorithm, data, key, callback) {
 
 /** @param {unknown} algorithm @param {unknown} data @param {unknown} key @param {unknown} signature @param {Function} [callback] */
 export function verify(algorithm, data, key, signature, callback) {
+  /** @type {import("../core/host.js").Args<"crypto.verify">} */
   const args = [...oneCall(algorithm, data, key, false, callback), toBytes(signature, "signature")];
   if (!callback) return call("crypto.verify", ...args);
   return settle(

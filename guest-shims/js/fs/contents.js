@@ -126,5 +126,5 @@ export function* copyFile(from, to, mode) {
     const error = new Error(`ENOTSUP: operation not supported on socket, copyfile '${path}' -> '${dest}'`);
     throw Object.assign(error, { errno: -95, code: "ENOTSUP", syscall: "copyfile", path, dest });
   }
-  yield ["fs.copyFile", ...paths, (bits & constants.COPYFILE_EXCL) !== 0];
+  yield ["fs.copyFile", paths[0], paths[1], (bits & constants.COPYFILE_EXCL) !== 0];
 }

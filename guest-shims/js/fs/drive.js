@@ -5,13 +5,17 @@ import { AbortError, validateFunction } from "../internal/errors.js";
 
 /**
  * What an operation yields: a host call, a promise to wait for, or `IS_ASYNC`.
- * @typedef {[string, ...unknown[]] | Promise<unknown> | null} Request
+ * @typedef {import("../core/host.js").Call | Promise<unknown> | null} Request
  */
 /**
  * @template [T=any]
  * @typedef {Generator<Request, T, any>} Work
  */
 /** @typedef {(...args: any[]) => Work} Operation */
+
+/** A request's arguments were checked against its name where it was yielded. */
+const callAny = /** @type {(...request: unknown[]) => any} */ (call);
+const startAny = /** @type {(...request: unknown[]) => Promise<any>} */ (start);
 
 /** Asks whether the operation may wait. Whatever it throws afterwards goes to the callback, not to the caller. */
 export const IS_ASYNC = null;
@@ -26,7 +30,7 @@ export function runSync(work) {
   while (!next.done) {
     let result;
     try {
-      result = Array.isArray(next.value) && call(...next.value);
+      result = Array.isArray(next.value) && callAny(...next.value);
     } catch (error) {
       next = work.throw(error);
       continue;
@@ -47,7 +51,7 @@ export async function runAsync(work, begun) {
   while (!next.done) {
     let result;
     try {
-      result = await (Array.isArray(next.value) ? start(...next.value) : (next.value ?? true));
+      result = await (Array.isArray(next.value) ? startAny(...next.value) : (next.value ?? true));
     } catch (error) {
       next = work.throw(error);
       continue;

@@ -158,13 +158,13 @@ function toRemoveOptions(options = {}) {
 
 /**
  * Looks at what is about to be removed or replaced, so a denial names the grant that the whole operation needs.
- * @param {unknown} path @param {boolean} follows @returns {Work<import("node:fs").Stats>}
+ * @param {import("./arguments.js").Path} path @param {boolean} follows @returns {Work<import("node:fs").Stats>}
  */
 export function* statToWrite(path, follows) {
   return toStats(yield ["fs.stat", path, follows, true]);
 }
 
-/** @param {unknown} path @returns {Work<void>} */
+/** @param {import("./arguments.js").Path} path @returns {Work<void>} */
 function* removeTree(path) {
   yield ["fs.removeTree", path];
 }

@@ -34,6 +34,7 @@ export class Coder {
   /** The engine holds this strongly, so it must not be the object itself. */
   #registration = {};
   #settings;
+  /** @type {"zlib.advance" | "zlib.advanceSlow"} */
   #operation;
   #room = FIRST_ROOM;
   /** The flush mode that ends the data. */
@@ -46,7 +47,7 @@ export class Coder {
   /** @param {Settings} settings */
   constructor(settings) {
     const isDeflate = settings.format !== "brotli" && settings.format !== "zstd";
-    this.#settings = isDeflate ? { ...ZLIB_DEFAULTS, ...settings } : settings;
+    this.#settings = settings;
     this.#operation = isDeflate ? "zlib.advance" : "zlib.advanceSlow";
     this.finish = isDeflate ? 4 : 2;
     // As in Node, a parameter that the library refuses fails at once.
@@ -69,14 +70,14 @@ export class Coder {
         const pledgedSize = job?.flush === this.finish ? job.input.length : this.#settings.pledgedSize;
         id = call("zlib.openZstd", { compress, parameters, dictionary, pledgedSize });
       } else if (format === "brotli") id = call("zlib.openBrotli", compress, parameters);
-      else id = call("zlib.open", this.#settings);
+      else id = call("zlib.open", { ...ZLIB_DEFAULTS, ...this.#settings });
       abandoned.register(this, id, this.#registration);
       this.#id = id;
     }
     return this.#id;
   }
 
-  /** @param {Job} job */
+  /** @param {Job} job @returns {import("../core/host.js").Args<"zlib.advance">} */
   #nextCall(job) {
     const { input, flush } = job;
     const last = input.length <= INPUT_PIECE;

@@ -108,7 +108,7 @@ export function requireFile(path, format, parent, loaded) {
   if (found !== "module") cache[path] = module;
   try {
     if (found === "module") module.exports = requireModule(path, code);
-    else if (found === "json") module.exports = parseJson(code, path);
+    else if (typeof code === "string") module.exports = parseJson(code, path);
     else run(module, native.fromBytecode(code));
   } catch (error) {
     delete cache[path];
@@ -204,7 +204,8 @@ export function createRequire(module) {
 export function exportNames(path, names = new Set(), seen = new Set()) {
   if (seen.has(path)) return names;
   seen.add(path);
-  const { exports, reexports } = parse(native.decodeUtf8(call("module.load", path, "exports", false)[1]));
+  const json = /** @type {Uint8Array} */ (call("module.load", path, "exports", false)[1]);
+  const { exports, reexports } = parse(native.decodeUtf8(json));
   for (const name of exports) names.add(name);
   for (const id of reexports) {
     try {

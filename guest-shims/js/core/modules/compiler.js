@@ -40,7 +40,7 @@ const compilers = {
 };
 
 export function compileForCache() {
-  const [source, path, format] = call("compiler.job");
+  const [source, path, format] = /** @type {[string, string, string]} */ (call("compiler.job"));
   try {
     call("compiler.done", ...compilers[format](source, path));
   } catch (error) {

@@ -80,8 +80,8 @@ export async function generate(algorithm, extractable, usages) {
   const exponent =
     algorithm.publicExponent?.reduce((/** @type {number} */ sum, /** @type {number} */ byte) => sum * 256 + byte, 0) ??
     0;
-  const request = [kindOf(algorithm), algorithm.modulusLength ?? 0, exponent];
-  const parts = await start("crypto.generateKey", ...request).catch(failAs("OperationError"));
+  const generating = start("crypto.generateKey", kindOf(algorithm), algorithm.modulusLength ?? 0, exponent);
+  const parts = await generating.catch(failAs("OperationError"));
   const among = (/** @type {string[]} */ names = []) => names.filter((usage) => usages.includes(usage));
   const publicKey = mint(algorithm, { type: "public", parts: publicParts(parts) }, true, among(admitted.public));
   const privateKey = mint(algorithm, { type: "private", parts }, extractable, among(admitted.private));
@@ -149,7 +149,7 @@ function readAsymmetric(format, data, kind, type) {
           ? call("crypto.completeKey", { kind, point: data })
           : call("crypto.decodeKey", format, data, null);
   } catch (error) {
-    failAs("DataError", "Invalid keyData")(error);
+    return failAs("DataError", "Invalid keyData")(error);
   }
   if (parts.kind !== kind) throw dataError("Invalid key type");
   return { type, parts };

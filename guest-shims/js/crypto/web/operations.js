@@ -34,7 +34,7 @@ export const failAs =
 /** @param {string} [message] */
 const operationError = (message = UNEXPLAINED) => new DOMException(message, "OperationError");
 
-/** @param {Algorithm} algorithm @param {Key} key @param {Uint8Array} data */
+/** @param {Algorithm} algorithm @param {Key} key @param {Uint8Array} data @returns {import("../../core/host.js").Args<"crypto.sign">} */
 function signatureArguments({ name, hash, saltLength = null }, key, data) {
   const digest = name === "Ed25519" ? "" : digestName(hash ?? key.algorithm.hash);
   return [key.material.parts, { digest, saltLength, p1363: true }, digest ? digestOf(digest, data) : data];

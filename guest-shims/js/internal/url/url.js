@@ -77,7 +77,7 @@ class WebUrl {
   #current() {
     if (this.#stale) {
       const query = URLSearchParams.prototype.toString.call(this.#params);
-      this.#parts = call("url.set", this.#parts[0], "search", query);
+      this.#parts = call("url.set", this.#parts[0], "search", query) ?? this.#parts;
       this.#stale = false;
     }
     return this.#parts;
@@ -93,7 +93,7 @@ class WebUrl {
   /** @param {string} part @param {string} value */
   #set(part, value) {
     const [href] = this.#current();
-    this.#parts = part === "href" ? parse(value) : call("url.set", href, part, value);
+    this.#parts = part === "href" ? parse(value) : (call("url.set", href, part, value) ?? this.#parts);
     if (part === "href" || part === "search") this.#reloadParams();
   }
 
