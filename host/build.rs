@@ -9,6 +9,7 @@ const SOURCE: &str = "src/node/reaper.rs";
 fn main() {
     println!("cargo::rerun-if-changed={SOURCE}");
     let variable = |name| env::var_os(name).unwrap_or_else(|| panic!("cargo did not set {name}"));
+    println!("cargo::rustc-env=TARGET={}", variable("TARGET").display());
 
     let mut rustc = Command::new(variable("RUSTC"));
     rustc.args([SOURCE, "--edition=2024", "-Copt-level=s", "-Cpanic=abort", "-Cstrip=symbols"]);

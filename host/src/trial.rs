@@ -27,7 +27,7 @@ where
     }
 }
 
-fn empty_job() -> Job {
+pub(crate) fn empty_job() -> Job {
     Job {
         script: Script::Inline("".into(), Language::JavaScript),
         project: Path::new("/").into(),

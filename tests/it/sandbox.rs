@@ -148,3 +148,33 @@ fn a_guest_that_has_been_taken_over_harms_only_its_own_step() {
     assert_eq!(kinds, ["protocol", "protocol", "output", "runtime", "signal"]);
     assert_eq!(run("no-denial.mjs")["failure"]["error_code"], "uncaught_exception");
 }
+
+#[test]
+fn a_release_starts_from_the_guest_beside_it_unless_others_could_have_changed_that() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let project = project_with_import();
+    let guests_in = |cache: &str| -> Vec<PathBuf> {
+        let entries = fs::read_dir(project.path(cache).join("stepwell/sandbox")).unwrap().flatten();
+        entries
+            .filter(|entry| entry.file_name().to_string_lossy().starts_with("guest-"))
+            .map(|entry| entry.path())
+            .collect()
+    };
+    runs_with(&project, "XDG_CACHE_HOME", project.path("../builder"));
+    let (program, shipped) = (project.path("../release/stepwell"), project.path("../release/stepwell-guest"));
+    fs::create_dir_all(&shipped).unwrap();
+    // A file that this process has open for writing could be inherited by another test's child, and then not run.
+    assert!(project.program("cp").arg(env!("CARGO_BIN_EXE_stepwell")).arg(&program).status().unwrap().success());
+    let compiles_with_mode = |mode, cache: &str| {
+        for file in guests_in("../builder") {
+            let copy = shipped.join(file.file_name().unwrap());
+            fs::copy(&file, &copy).and_then(|_| fs::set_permissions(copy, fs::Permissions::from_mode(mode))).unwrap();
+        }
+        let mut command = project.program(&program);
+        Finished::from_command(command.args(["exec", "s.mjs"]).env("XDG_CACHE_HOME", project.path(cache))).exits(0);
+        guests_in(cache).iter().any(|file| file.extension().is_none())
+    };
+    assert!(!compiles_with_mode(0o644, "../first"));
+    assert!(compiles_with_mode(0o666, "../second"));
+}

@@ -6,3 +6,4 @@ mod host_work;
 mod lifecycle;
 mod requests;
 mod tenants;
+mod warm_starts;

@@ -68,10 +68,10 @@ export interface HostCalls {
   /** Reads, Quick. */ "intl.zone": { args: [string | null | undefined]; result: string | null };
   /** Reads, Quick. */ "intl.zoneName": { args: [string, "long" | "short" | "longOffset" | "shortOffset", string | null | undefined, number]; result: string };
   /** Reads, Quick. */ "intl.zoneOffset": { args: [string | null | undefined, number]; result: number };
-  /** Reads, Future. */ "module.entry": { args: [boolean]; result: ["module" | "commonjs" | "ambiguous" | "json" | "exports" | "builtin", Uint8Array | string] };
-  /** Reads, Future. */ "module.load": { args: [string, "module" | "commonjs" | "ambiguous" | "json" | "exports" | "builtin", boolean]; result: ["module" | "commonjs" | "ambiguous" | "json" | "exports" | "builtin", Uint8Array | string] };
-  /** Reads, Quick. */ "module.resolve": { args: [string, string, string, boolean]; result: [string, "module" | "commonjs" | "ambiguous" | "json" | "exports" | "builtin"] };
-  /** Reads, Future. */ "module.source": { args: [string]; result: string | null };
+  /** Acts, Future. */ "module.entry": { args: [boolean]; result: ["module" | "commonjs" | "ambiguous" | "json" | "exports" | "builtin", Uint8Array | string] };
+  /** Loads, Future. */ "module.load": { args: [string, "module" | "commonjs" | "ambiguous" | "json" | "exports" | "builtin", boolean]; result: ["module" | "commonjs" | "ambiguous" | "json" | "exports" | "builtin", Uint8Array | string] };
+  /** Loads, Quick. */ "module.resolve": { args: [string, string, string, boolean]; result: [string, "module" | "commonjs" | "ambiguous" | "json" | "exports" | "builtin"] };
+  /** Acts, Future. */ "module.source": { args: [string]; result: string | null };
   /** Acts, Quick. */ "net.close": { args: [number]; result: null };
   /** Acts, Future. */ "net.connect": { args: [number]; result: { ends: { local: [string, number] | null; remote: [string, number] | null }; secured: { protocol: string; cipher: string; alpn: string | null; chain: Array<Uint8Array<ArrayBuffer>>; distrust: string | null } | null; reused: boolean } };
   /** Acts, Future. */ "net.interim": { args: [number]; result: [number, Array<[string, string]>] | null };
@@ -88,6 +88,7 @@ export interface HostCalls {
   /** Acts, Quick. */ "process.setZone": { args: [string | null | undefined]; result: null };
   /** Reads, Quick. */ "process.umask": { args: []; result: number };
   /** Reads, Quick. */ "process.utcOffset": { args: [number, boolean]; result: number };
+  /** Reads, Quick. */ "process.variable": { args: [string]; result: string | null };
   /** Reads, Quick. */ "process.zoneName": { args: [number]; result: string };
   /** Acts, Quick. */ "socket.close": { args: [number]; result: null };
   /** Acts, Future. */ "socket.connect": { args: [number]; result: { local: [string, number] | null; remote: [string, number] | null } };
@@ -103,7 +104,6 @@ export interface HostCalls {
   /** Acts, Future. */ "step.callHost": { args: [string, string]; result: string };
   /** Acts, Quick. */ "step.end": { args: []; result: null };
   /** Acts, Quick. */ "step.input": { args: []; result: string };
-  /** Pure, Quick. */ "step.isRepeatable": { args: [boolean]; result: boolean };
   /** Acts, Linear. */ "step.mask": { args: [string]; result: null };
   /** Acts, Future. */ "step.sleep": { args: [number]; result: null };
   /** Acts, Quick. */ "step.verdict": { args: [unknown, number | null | undefined, string | null | undefined]; result: null };
@@ -116,6 +116,9 @@ export interface HostCalls {
   /** Pure, Steep. */ "url.domain": { args: [string, boolean]; result: string };
   /** Pure, Steep. */ "url.parse": { args: [string, string | null | undefined]; result: Array<string> | null };
   /** Pure, Steep. */ "url.set": { args: [string, "protocol" | "username" | "password" | "host" | "hostname" | "port" | "pathname" | "search" | "hash", string]; result: Array<string> | null };
+  /** Loads, Quick. */ "warm.imports": { args: []; result: Array<[string, string | null]> };
+  /** Loads, Quick. */ "warm.moved": { args: []; result: null };
+  /** Acts, Quick. */ "warm.offer": { args: [Array<[string, string | null | undefined]>]; result: boolean };
   /** Acts, Steep. */ "zlib.advance": { args: [number, Uint8Array | string, number, number]; result: { output: Uint8Array<ArrayBuffer>; read: number; ended: boolean } };
   /** Acts, Blocking. */ "zlib.advanceSlow": { args: [number, Uint8Array | string, number, number]; result: { output: Uint8Array<ArrayBuffer>; read: number; ended: boolean } };
   /** Acts, Quick. */ "zlib.close": { args: [number]; result: null };

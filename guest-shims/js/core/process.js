@@ -1,6 +1,7 @@
 // The `process` object. js/globals/process.js adds what needs other shims: events and the standard streams.
 
 import { invalidArgType, validateArray, validateInteger, validateNumber, validateObject } from "../internal/errors.js";
+import { createEnv } from "./env.js";
 import { call } from "./host.js";
 import { native } from "./native.js";
 import { node as NODE_VERSION } from "./node-exports.json";
@@ -38,25 +39,6 @@ const facts = () => (known ??= call("process.facts"));
 export function setWorkingFolder(folder) {
   call("fs.setWorkingFolder", native.encodeUtf8(folder));
   facts().cwd = folder;
-}
-
-/** @returns {Record<string, string>} variables that hold only text, and whose TZ sets the time zone */
-function createEnv() {
-  /** @type {(env: Record<string, string>, name: string | symbol, value: unknown) => boolean} */
-  const set = (env, name, value) => {
-    const key = `${/** @type {string} */ (name)}`;
-    env[key] = `${value}`;
-    if (key === "TZ") call("process.setZone", env[key]);
-    return true;
-  };
-  return new Proxy(Object.fromEntries(call("process.env")), {
-    set,
-    defineProperty: (env, name, { value }) => set(env, name, value),
-    deleteProperty(env, name) {
-      if (name === "TZ") call("process.setZone", null);
-      return Reflect.deleteProperty(env, name);
-    },
-  });
 }
 
 /** @param {[number, number]} [since] */

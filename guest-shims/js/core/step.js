@@ -6,9 +6,11 @@ import { mayGiveResult, resultOf } from "../shared/handler.js";
 import { useTape } from "../tape/sandbox.js";
 import { checkOutput, describeError, salvageOutput } from "../verdict.js";
 import { defineGlobals } from "./define.js";
+import { beginRecordingEnv, endRecordingEnv } from "./env.js";
 import { blames, call, start } from "./host.js";
 import { isAlive, runLoop } from "./loop.js";
 import { loadEntry } from "./modules/entry.js";
+import { preload } from "./modules/esm.js";
 import { native } from "./native.js";
 import { lifecycle, process } from "./process.js";
 import { drain, escapes, invoke } from "./ticks.js";
@@ -127,27 +129,40 @@ function loadInput() {
   return input;
 }
 
-/** Loads the script and all that it imports, and runs none of it. */
-function load() {
+/** @type {string | undefined} */
+let scriptPath;
+let isWarm = false;
+
+/** Gives the script its globals. @returns {string} its path */
+function begin() {
   const begun = call("step.begin");
   if (begun[1].length > 0) scope.host = makeHost(begun[1], callHost);
   if (begun[2].length > 0) scope.tools = makeTools(begun[2], callHost);
   rules.maxLength = begun[3];
   if (begun[4]) useTape();
+  return begun[0];
+}
+
+/**
+ * @template T
+ * @param {() => T} work
+ * @returns {T}
+ */
+function loading(work) {
   try {
-    return loadEntry(begun[0]);
+    return work();
   } catch (error) {
     return fail("load", error);
   }
 }
 
 /**
- * Does the start of a step that may be the same for the next one: loads the script, and evaluates its leading imports.
- * The host watches for anything that could differ (host/src/sandbox/warm/), and `runStep` then goes on from here.
- * @param {number} most how many imports to evaluate
- * @returns {number} how many were evaluated before anything could differ
+ * Loads and evaluates a set of imports, for any script that has them. The host ends this if it does anything that
+ * belongs to one step (host/src/sandbox/engine/warm/), and otherwise keeps the memory for `runStep` to go on from.
+ * @param {number} mostMoves
+ * @returns {number} 1 if every move went well
  */
-export function preloadStep(most) {
+export function preloadStep(mostMoves) {
   defineProperty(scope, "input", {
     get: () => loadInput().value,
     set(value) {
@@ -155,13 +170,17 @@ export function preloadStep(most) {
       defineProperty(scope, "input", { value });
     },
   });
-  entry = load();
-  const leading = entry.leadingImports().slice(0, most);
-  for (let i = 0; i < leading.length; i++) {
-    const evaluation = /** @type {Promise<void>} */ (native.evaluateModule(leading[i].record));
-    if (!call("step.isRepeatable", !native.sawChance() && native.promiseState(evaluation)[0] === 1)) return i;
+  isWarm = true;
+  scriptPath = begin();
+  beginRecordingEnv();
+  const moves = preload(call("warm.imports"), scriptPath);
+  for (let made = 0; made < mostMoves; made++) {
+    const move = loading(() => moves.next());
+    if (move.done) break;
+    if (!move.value || native.sawChance()) return 0;
+    call("warm.moved");
   }
-  return leading.length;
+  return 1;
 }
 
 /** Whether the script's top level, and then its handler, has come to an end. */
@@ -184,9 +203,17 @@ function awaitResult(evaluated) {
   }, rejected);
 }
 
+/** @returns {number} 1 if it has stopped for the host to look for a warm start. If there is none, it is run again. */
 export function runStep() {
+  if (!entry) {
+    if (isWarm) endRecordingEnv();
+    const path = scriptPath ?? begin();
+    entry = loading(() => loadEntry(path));
+    const imports = isWarm ? [] : entry.imports();
+    if (imports.length > 0 && call("warm.offer", imports)) return 1;
+  }
   loadInput();
-  entry ??= load();
+  loading(entry.link);
   entry.evaluate(awaitResult, rejected);
   drain();
   do {
@@ -198,4 +225,5 @@ export function runStep() {
 
   if (settled || process.exitCode) concludeByExitCode();
   else conclude("never_settled", 13);
+  return 0;
 }

@@ -95,6 +95,7 @@ impl Executor for Sandbox {
 }
 
 async fn run_step(engine: &Engine, step: Arc<Step>) -> Ending {
+    let _running = step.until_dropped();
     let _report = ReportUse(&step);
     let running = async {
         let instance = engine.instance(&step).await?;

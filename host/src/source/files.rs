@@ -20,8 +20,25 @@ const MAX_MANIFEST_DEPTH: usize = 64;
 /// Opening a pipe must not wait for a writer.
 const FLAGS: OFlags = OFlags::RDONLY.union(OFlags::CLOEXEC).union(OFlags::NONBLOCK).union(OFlags::NOCTTY);
 
+type Watcher = Box<dyn Fn(&Path) + Send + Sync>;
+
+tokio::task_local! {
+    static WATCHER: Watcher;
+}
+
+/// Tells `watcher` of each path that `work` is about to look at through this module.
+pub(crate) async fn watched<F: Future>(watcher: Watcher, work: F) -> F::Output {
+    WATCHER.scope(watcher, work).await
+}
+
+fn announce(path: &Path) -> &Path {
+    _ = WATCHER.try_with(|watcher| watcher(path));
+    path
+}
+
 /// Reads a path that has been checked with its links resolved. A link that has since appeared in it is refused.
 pub(crate) fn read_source_ambient(path: &Path) -> io::Result<Vec<u8>> {
+    announce(path);
     #[cfg(target_os = "linux")]
     match rustix::fs::openat2(rustix::fs::CWD, path, FLAGS, Mode::empty(), rustix::fs::ResolveFlags::NO_SYMLINKS) {
         Err(rustix::io::Errno::NOSYS | rustix::io::Errno::PERM) => {}
@@ -36,11 +53,11 @@ pub(crate) fn read_source_ambient(path: &Path) -> io::Result<Vec<u8>> {
 
 /// The path with its links resolved, if it is a file.
 pub(super) fn find_file_ambient(path: &Path) -> Option<PathBuf> {
-    path.is_file().then(|| path.canonicalize().ok())?
+    announce(path).is_file().then(|| path.canonicalize().ok())?
 }
 
 pub(super) fn read_manifest_ambient(path: &Path) -> io::Result<Vec<u8>> {
-    read_manifest(rustix::fs::open(path, FLAGS, Mode::empty())?.into())
+    read_manifest(rustix::fs::open(announce(path), FLAGS, Mode::empty())?.into())
 }
 
 fn read_manifest(file: File) -> io::Result<Vec<u8>> {
@@ -94,7 +111,7 @@ impl FileSystem for AmbientFiles {
     }
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let opened = rustix::fs::open(path, FLAGS, Mode::empty());
+        let opened = rustix::fs::open(announce(path), FLAGS, Mode::empty());
         if let Some(lack) = opened.as_ref().err().and_then(|errno| exhaustion::explain_errno(*errno)) {
             self.1.get_or_init(|| lack);
         }
@@ -106,19 +123,19 @@ impl FileSystem for AmbientFiles {
     }
 
     fn metadata(&self, path: &Path) -> io::Result<FileMetadata> {
-        self.0.metadata(path)
+        self.0.metadata(announce(path))
     }
 
     fn symlink_metadata(&self, path: &Path) -> io::Result<FileMetadata> {
-        self.0.symlink_metadata(path)
+        self.0.symlink_metadata(announce(path))
     }
 
     fn read_link(&self, path: &Path) -> Result<PathBuf, ResolveError> {
-        self.0.read_link(path)
+        self.0.read_link(announce(path))
     }
 
     fn canonicalize(&self, path: &Path) -> io::Result<PathBuf> {
-        self.0.canonicalize(path)
+        self.0.canonicalize(announce(path))
     }
 }
 

@@ -6,16 +6,17 @@ import { native } from "../native.js";
 import { runMicrotasks } from "../ticks.js";
 import { runMain } from "./commonjs.js";
 import { wrapCommonJs } from "./compiler.js";
-import { compileMain, leadingImports, link } from "./esm.js";
+import { compileMain, importsOf, link } from "./esm.js";
 
 /**
  * @typedef {object} Entry
- * @property {() => import("./esm.js").Unit[]} leadingImports
+ * @property {() => import("./esm.js").Import[]} imports
+ * @property {() => void} link Loads all that it imports.
  * @property {(done: (entry: import("../../shared/handler.js").Evaluated) => void, fail: (error: unknown) => void) => void} evaluate
  */
 
 /**
- * Loads the script and all that it imports, and runs none of it.
+ * Compiles the script, and neither loads its imports nor runs it.
  * @param {string} path
  * @returns {Entry}
  */
@@ -30,7 +31,6 @@ export function loadEntry(path) {
     entry = compile(path, reshaped[0], reshaped[1]);
   }
   if (typeof entry === "function") return commonJsEntry(path, entry, typeof loaded[1] === "string");
-  link(entry);
   return moduleEntry(entry);
 }
 
@@ -47,7 +47,8 @@ function compile(path, format, code) {
 
 /** @type {(unit: import("./esm.js").Unit) => Entry} */
 const moduleEntry = (unit) => ({
-  leadingImports: () => leadingImports(unit),
+  imports: () => importsOf(unit),
+  link: () => link(unit),
   evaluate(done, fail) {
     const evaluation = /** @type {Promise<void>} */ (native.evaluateModule(unit.record));
     const finish = () => done(ofModule(native.moduleNamespace(unit.record)));
@@ -60,7 +61,8 @@ const moduleEntry = (unit) => ({
 
 /** @type {(path: string, body: Function, isInline: boolean) => Entry} */
 const commonJsEntry = (path, body, isInline) => ({
-  leadingImports: () => [],
+  imports: () => [],
+  link() {},
   evaluate(done, fail) {
     try {
       const { exported, returned } = runMain(path, body);

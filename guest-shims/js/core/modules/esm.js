@@ -15,6 +15,7 @@ import { folderOf, toPath, toUrl } from "./names.js";
  * @property {number} record The engine's module record.
  * @property {string} path What its own imports are relative to.
  * @property {Unit[] | null} imports Null until each of them has been loaded.
+ * @property {boolean} isLinked
  * @property {Promise<void>} [read] Set by the dynamic import that loaded it.
  */
 
@@ -36,7 +37,7 @@ const units = new Map();
  * @returns {Unit}
  */
 function register(key, record, path) {
-  const unit = { record, path, imports: null };
+  const unit = { record, path, imports: null, isLinked: false };
   units.set(key, unit);
   return unit;
 }
@@ -191,7 +192,6 @@ function load(specifier, referrer, attributes) {
 /**
  * Loads all that a module imports, at any depth, and links it.
  * @param {Unit} root
- * @returns {Set<Unit>} the module and all that it imports
  */
 export function link(root) {
   const graph = new Set([root]);
@@ -200,19 +200,26 @@ export function link(root) {
       const requests = native.moduleRequests(unit.record);
       const imports = [];
       for (let i = 0; i < requests.length; i += 2) {
-        imports.push(load(requests[i], unit.path, requests[i + 1]));
+        imports.push((unit === main && preloaded[i / 2]) || load(requests[i], unit.path, requests[i + 1]));
         native.answerRequest(unit.record, i / 2, imports[i / 2].record);
       }
       unit.imports = imports;
     }
-    for (const imported of unit.imports) graph.add(imported);
+    for (const imported of unit.imports) if (!imported.isLinked) graph.add(imported);
   }
   native.linkModule(root.record);
-  return graph;
+  for (const unit of graph) unit.isLinked = true;
 }
 
 /** The URL of the step's own script, if it is an ES module. */
 let mainUrl = "";
+/** @type {Unit | undefined} */
+let main;
+/**
+ * The first imports of the script, if the step had a warm start.
+ * @type {Unit[]}
+ */
+const preloaded = [];
 
 /**
  * @param {string} path
@@ -221,21 +228,58 @@ let mainUrl = "";
  */
 export function compileMain(path, code) {
   mainUrl = toUrl(path);
-  return fromCode(path, code);
+  main = fromCode(path, code);
+  return main;
 }
 
-/** @type {(unit: Unit) => boolean} */
-const awaits = (unit) => native.moduleAwaits(unit.record);
+/**
+ * Whether a linked module, or any that it imports, has a top-level await.
+ * @param {Unit} root
+ */
+function awaits(root) {
+  const graph = new Set([root]);
+  for (const unit of graph) {
+    if (native.moduleAwaits(unit.record)) return true;
+    for (const imported of unit.imports ?? []) graph.add(imported);
+  }
+  return false;
+}
+
+/** @typedef {[specifier: string, type: string | null]} Import */
 
 /**
- * The first imports of the script, for as long as evaluating them one by one is what evaluating the script would do.
+ * The script's imports, if any of them names a file. One that holds code of its own ends the list.
  * @param {Unit} entry
- * @returns {Unit[]}
+ * @returns {Import[]}
  */
-export function leadingImports(entry) {
-  const imports = entry.imports ?? [];
-  const end = imports.findIndex((imported) => [...link(imported)].some((unit) => unit === entry || awaits(unit)));
-  return end < 0 ? imports : imports.slice(0, end);
+export function importsOf(entry) {
+  const requests = native.moduleRequests(entry.record);
+  /** @type {Import[]} */
+  const imports = [];
+  for (let i = 0; i < requests.length && !requests[i].includes("data:"); i += 2) {
+    imports.push([requests[i], requests[i + 1]?.type ?? null]);
+  }
+  return imports.length > 0 && imports.some(([name]) => !isBuiltin(name) && name !== RUNTIME) ? imports : [];
+}
+
+/**
+ * Loads imports before the script that has them is known, and then evaluates them, for as long as doing that one by one
+ * is what evaluating the script would do. After each move, it yields whether that went well.
+ * @param {Import[]} imports
+ * @param {string} referrer
+ * @returns {Generator<boolean>}
+ */
+export function* preload(imports, referrer) {
+  for (const [specifier, type] of imports) {
+    const unit = load(specifier, referrer, type === null ? undefined : { type });
+    link(unit);
+    preloaded.push(unit);
+    yield true;
+  }
+  for (const unit of preloaded) {
+    if (awaits(unit)) return;
+    yield native.promiseState(/** @type {Promise<void>} */ (native.evaluateModule(unit.record)))[0] === 1;
+  }
 }
 
 /**
@@ -246,7 +290,8 @@ export function leadingImports(entry) {
  */
 export function requireModule(path, code) {
   const unit = units.get(path) ?? fromCode(path, code);
-  if ([...link(unit)].some(awaits)) {
+  link(unit);
+  if (awaits(unit)) {
     const message = "require() cannot be used on an ESM graph with top-level await. Use import() instead.";
     throw coded(Error, "ERR_REQUIRE_ASYNC_MODULE", message);
   }

@@ -28,8 +28,7 @@ impl Meter {
         if self.ended.load(Relaxed) { Err(Fault::Stopped) } else { Ok(()) }
     }
 
-    /// Counts bytes that are never given back.
-    pub(crate) fn charge(&self, bytes: u64) -> OpResult<()> {
+    fn charge(&self, bytes: u64) -> OpResult<()> {
         self.check_stop()?;
         let within = |used: u64| used.checked_add(bytes).filter(|total| *total <= self.limit);
         let before = self.used.fetch_update(Relaxed, Relaxed, within).map_err(|_| Fault::OutOfMemory)?;

@@ -4,14 +4,15 @@ mod fault;
 mod handles;
 mod journal;
 mod meter;
+mod premises;
 mod step;
 mod table;
 mod wire;
 
 pub(super) use fault::{Blame, Fault, OpResult};
 pub(super) use handles::{Handles, Resource};
-pub(super) use journal::{Journal, Questions};
 pub(super) use meter::{Held, Meter};
+pub(super) use premises::Premises;
 pub(super) use step::Step;
 pub use table::{Cost, Declaration, Effect};
 pub(super) use table::{NoArgs, Ops, Reply, encode};

@@ -9,6 +9,7 @@ use stepwell_runner::{ByteSize, Job, Link, Script};
 use tokio::sync::Semaphore;
 
 use super::fault::{Fault, OpResult};
+use super::journal::Journal;
 use super::meter::{Held, Meter};
 use crate::account::Account;
 use crate::cpu::Cpu;
@@ -23,6 +24,8 @@ pub(crate) struct Step {
     pub(crate) link: Arc<dyn Link>,
     pub(crate) meter: Arc<Meter>,
     pub(crate) cpu: Arc<Cpu>,
+    /// Set if this is no real step, but a recording of one's imports.
+    pub(crate) journal: Option<Arc<Journal>>,
     threads: Semaphore,
     states: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
 }
@@ -34,6 +37,7 @@ impl Step {
             cpu: Arc::default(),
             job,
             link,
+            journal: None,
             threads: Semaphore::new(BLOCKING_CALLS),
             states: Mutex::default(),
         }
@@ -42,6 +46,28 @@ impl Step {
     /// A step with the same job, and with state and a memory limit of its own, for a second instance.
     pub(crate) fn beside(&self, memory: ByteSize) -> Arc<Self> {
         Arc::new(Self::new(self.job.clone(), self.link.clone(), memory))
+    }
+
+    /// A step in which to record imports, with a job that holds nothing of this one's but where it imports from.
+    pub(crate) fn for_recording(&self, job: Job) -> (Arc<Self>, Arc<Journal>) {
+        let journal = Arc::new(Journal::new(self.script_path().into_owned()));
+        let step = Self::new(Arc::new(job), self.link.clone(), self.job.memory);
+        (Arc::new(Self { journal: Some(journal.clone()), ..step }), journal)
+    }
+
+    /// One of the step's own variables.
+    pub(crate) fn variable(&self, name: &str) -> Option<&str> {
+        if let Some(journal) = &self.journal {
+            journal.note_variable(Some(name));
+        }
+        self.job.env.iter().rfind(|(own, _)| own == name).map(|(_, value)| value.as_str())
+    }
+
+    pub(crate) fn variables(&self) -> &[(String, String)] {
+        if let Some(journal) = &self.journal {
+            journal.note_variable(None);
+        }
+        &self.job.env
     }
 
     pub(crate) fn script_path(&self) -> Cow<'_, Path> {
@@ -85,8 +111,15 @@ impl Step {
         Ok(())
     }
 
-    pub(crate) fn end(&self) {
-        self.meter.end();
+    /// Dropping the result ends the step's host work.
+    pub(crate) fn until_dropped(&self) -> impl Drop {
+        struct EndOnDrop<'a>(&'a Meter);
+        impl Drop for EndOnDrop<'_> {
+            fn drop(&mut self) {
+                self.0.end();
+            }
+        }
+        EndOnDrop(&self.meter)
     }
 
     /// Runs work that blocks. Its CPU time is the step's, and the step keeps its slot until the work has ended.

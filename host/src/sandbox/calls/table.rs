@@ -46,6 +46,9 @@ pub enum Effect {
     Pure,
     /// Nothing, but the reply depends on the step or the machine. It may be asked again, to see if it is the same.
     Reads,
+    /// Nothing, and the reply follows from where the step may import from, and from files. It names each to the
+    /// step's journal, so that a look at those can stand for asking again.
+    Loads,
     /// It changes something, or its reply belongs to one run.
     Acts,
 }

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use stepwell_runner::{Access, Ending, Verdict};
 
-use crate::sandbox::calls::Effect::{Acts, Pure, Reads};
-use crate::sandbox::calls::{Blame, Fault, Journal, NoArgs, OpResult, Ops, Step, Way, Wire};
+use crate::sandbox::calls::Effect::{Acts, Reads};
+use crate::sandbox::calls::{Blame, Fault, NoArgs, OpResult, Ops, Step, Way, Wire};
 
 /// The guest's number for an unsupported API. A denial's number is its place in `Record::denials`.
 const UNSUPPORTED: i64 = -1;
@@ -32,9 +32,6 @@ pub(super) fn register(ops: &mut Ops) {
         ))
     });
     ops.quick("step.input", Acts, |step, _: NoArgs| Ok(step.job.input_json.clone()));
-    ops.quick("step.isRepeatable", Pure, |step, (in_guest,): (bool,)| {
-        Ok(step.state::<Journal>().is_repeatable(in_guest))
-    });
     ops.future("step.callHost", Acts, call_host);
     ops.future("step.sleep", Acts, sleep);
     ops.linear("step.mask", Acts, |step, (text,): (String,)| {

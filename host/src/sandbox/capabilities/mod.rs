@@ -10,6 +10,7 @@ mod process;
 mod tape;
 mod text;
 mod url;
+mod warm;
 mod zlib;
 mod zone;
 
@@ -18,6 +19,7 @@ use std::sync::LazyLock;
 pub(super) use lifecycle::{remember_blame, take_ending};
 pub(super) use modules::{Compiled, Compiler, Format, Loader, dialect_of, syntax_error, to_javascript};
 pub(super) use url::register as register_urls;
+pub(super) use warm::{Import, Imports};
 
 use super::calls::Ops;
 
@@ -34,6 +36,7 @@ pub(super) fn for_scripts() -> &'static Ops {
         tape::register(&mut ops);
         text::register(&mut ops);
         url::register(&mut ops);
+        warm::register(&mut ops);
         zlib::register(&mut ops);
         ops
     });

@@ -32,7 +32,8 @@ wire_object!(Machine { homedir, hostname, machine, release, version });
 pub(super) fn register(ops: &mut Ops) {
     ops.quick("process.facts", Reads, facts);
     ops.quick("process.machine", Reads, |step, _: NoArgs| Ok(step.job.confinement.sees_machine.then(machine)));
-    ops.quick("process.env", Reads, |step, _: NoArgs| Ok(step.job.env.clone()));
+    ops.quick("process.env", Reads, |step, _: NoArgs| Ok(step.variables().to_vec()));
+    ops.quick("process.variable", Reads, |step, (name,): (String,)| Ok(step.variable(&name).map(str::to_owned)));
     ops.quick("process.umask", Reads, |_, _: NoArgs| umask().ok_or_else(|| Fault::unsupported("process.umask")));
     ops.quick("process.memoryLimit", Reads, |step, _: NoArgs| Ok(step.meter.limit as f64));
     // It differs each time, so nothing that has read it may be kept for a warm start.

@@ -16,7 +16,7 @@ struct Chosen(Mutex<Option<TimeZone>>);
 
 /// The step's `TZ`, else the host's zone.
 pub(super) fn time_zone(step: &Step) -> TimeZone {
-    let variable = || step.job.env.iter().find(|(name, _)| name == "TZ").map(|(_, zone)| zone.as_str());
+    let variable = || step.variable("TZ");
     let chosen = step.state::<Chosen>();
     chosen.0.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| named(variable())).clone()
 }

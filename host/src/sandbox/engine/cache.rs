@@ -1,7 +1,7 @@
 //! The cache folder: the compiled guest, and compiled modules. Any fault here costs time and nothing else.
 
 use std::fs::{self, DirBuilder, File, Metadata};
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Seek, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,10 +15,18 @@ const BLOCK: u64 = 4096;
 const LOCK: &str = "lock";
 /// A file with one byte for each block written since the last pruning.
 const TALLY: &str = "tally";
+/// The folder beside the program in which a release has the compiled guest, as the cache would have it.
+const SHIPPED: &str = "stepwell-guest";
 
 #[derive(Clone)]
 pub(super) struct Cache {
     folder: Option<Arc<Path>>,
+}
+
+/// A large entry that is whole.
+pub(super) struct Verified {
+    pub(super) file: File,
+    pub(super) digest: blake3::Hash,
 }
 
 impl Cache {
@@ -48,41 +56,44 @@ impl Cache {
         file.lock().ok().map(|()| file)
     }
 
-    /// A small entry, if it is whole. Its digest is stored after it.
+    /// A small entry, if it is whole.
     pub(super) fn read(&self, name: &str) -> Option<Vec<u8>> {
-        let mut bytes = fs::read(self.folder()?.join(name)).ok()?;
-        let digest = bytes.split_off(bytes.len().checked_sub(blake3::OUT_LEN)?);
-        (digest_of(name, &bytes).as_bytes() == digest.as_slice()).then_some(bytes)
+        read_whole(self.folder()?, name)
     }
 
+    /// Its digest is stored after it.
     pub(super) fn store(&self, name: &str, bytes: &[u8]) {
         self.write(name, &[bytes, digest_of(name, bytes).as_bytes()]);
     }
 
-    /// A large entry, if it is whole. Hashing it would take longer than a step, so that is skipped while the file is
-    /// the very one that was last hashed.
-    pub(super) fn open_verified(&self, name: &str) -> Option<File> {
-        let mut file = File::open(self.folder()?.join(name)).ok()?;
-        let found = file.metadata().ok().filter(is_private)?;
-        let stamp = self.read(&stamp_name(name))?;
-        let (digest, identity) = stamp.split_at_checked(blake3::OUT_LEN)?;
-        if identity != identify(&found).as_bytes() {
-            let mut bytes = Vec::new();
-            file.read_to_end(&mut bytes).ok()?;
-            if blake3::hash(&bytes).as_bytes() != digest {
+    /// A large entry, if it is whole, from the cache or else from the folder that a release has beside the program.
+    /// Hashing it would take longer than a step, so that is skipped while the file is the very one that was last hashed.
+    fn open_verified(&self, name: &str) -> Option<(Verified, String)> {
+        let own = self.folder().and_then(|folder| File::open(folder.join(name)).ok());
+        let own = own.filter(|file| file.metadata().is_ok_and(|found| is_private(&found)));
+        let file = own.or_else(|| open_shipped(name))?;
+        let identity = identify(&file.metadata().ok()?);
+        let stamp = self.read(&stamp_name(name)).or_else(|| read_whole(&shipped_folder()?.0, &stamp_name(name)))?;
+        let (digest, stamped) = stamp.split_first_chunk::<{ blake3::OUT_LEN }>()?;
+        if stamped != identity.as_bytes() {
+            if blake3::Hasher::new().update_reader(&file).ok()?.finalize() != *digest {
                 return None;
             }
-            self.store(&stamp_name(name), &[digest, identify(&found).as_bytes()].concat());
+            self.store(&stamp_name(name), &[&digest[..], identity.as_bytes()].concat());
         }
-        Some(file)
+        Some((Verified { file, digest: (*digest).into() }, identity))
     }
 
-    /// The same, as a copy that has no name, and so cannot be changed.
-    pub(super) fn copy_verified(&self, name: &str) -> Option<File> {
-        let before = identify(&fs::metadata(self.folder()?.join(name)).ok()?);
-        let (mut file, mut copy) = (self.open_verified(name)?, crate::platform::nameless_file().ok()?);
-        file.rewind().and_then(|()| io::copy(&mut file, &mut copy)).ok()?;
-        (identify(&file.metadata().ok()?) == before).then_some(copy)
+    /// The same, to be mapped. A process dies if a file that it has mapped is cut short, so it gets a nameless copy,
+    /// unless it is a brief one, to which the time matters more.
+    pub(super) fn open_to_map(&self, name: &str, is_brief: bool) -> Option<Verified> {
+        let (mut entry, identity) = self.open_verified(name)?;
+        if is_brief {
+            return Some(entry);
+        }
+        let mut copy = crate::platform::nameless_file().ok()?;
+        entry.file.rewind().and_then(|()| io::copy(&mut entry.file, &mut copy)).ok()?;
+        (identify(&entry.file.metadata().ok()?) == identity).then_some(Verified { file: copy, digest: entry.digest })
     }
 
     pub(super) fn store_verified(&self, name: &str, bytes: &[u8]) {
@@ -111,6 +122,27 @@ impl Cache {
         };
         attempt().inspect_err(|error| tracing::debug!("cannot write to {}: {error}", folder.display())).ok()
     }
+}
+
+fn read_whole(folder: &Path, name: &str) -> Option<Vec<u8>> {
+    let mut bytes = fs::read(folder.join(name)).ok()?;
+    let digest = bytes.split_off(bytes.len().checked_sub(blake3::OUT_LEN)?);
+    (digest_of(name, &bytes).as_bytes() == digest.as_slice()).then_some(bytes)
+}
+
+/// With what is known of the program's own file.
+fn shipped_folder() -> Option<(PathBuf, Metadata)> {
+    let program = std::env::current_exe().ok()?;
+    Some((program.with_file_name(SHIPPED), program.metadata().ok()?))
+}
+
+/// It is trusted only if whoever could have written it could have written the program too.
+fn open_shipped(name: &str) -> Option<File> {
+    let (folder, program) = shipped_folder()?;
+    let file = File::open(folder.join(name)).ok()?;
+    let found = file.metadata().ok()?;
+    let more_writers = found.mode() & !program.mode() & 0o022;
+    ((found.uid(), found.gid(), more_writers) == (program.uid(), program.gid(), 0)).then_some(file)
 }
 
 fn is_private(found: &Metadata) -> bool {

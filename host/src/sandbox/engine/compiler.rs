@@ -95,6 +95,7 @@ impl CachingCompiler {
         static COMPILERS: Semaphore = Semaphore::const_new(MAX_COMPILERS);
         let _one_of = COMPILERS.acquire().await.map_err(|_| Fault::Stopped)?;
         let compiler = step.beside(COMPILER_MEMORY);
+        let _running = compiler.until_dropped();
         let work = compiler.state::<Work>();
         work.job.get_or_init(|| (source, path.to_string_lossy().into_owned(), format));
         let run = async { Instance::new(&self.allocator, &compiler, &COMPILER_OPS).await?.run(Task::Compile, 0).await };

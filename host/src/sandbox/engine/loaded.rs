@@ -1,28 +1,21 @@
 //! The compiled guest, ready to be instantiated.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use wasmtime::{Config, Enabled, InstanceAllocationStrategy, Module, PoolingAllocationConfig, Result};
+use wasmtime::{Enabled, InstanceAllocationStrategy, PoolingAllocationConfig, Result};
 
 use super::cache::Cache;
 use super::compiler::CachingCompiler;
-use super::warm::Images;
-use crate::exhaustion;
+use super::machine_code::{MachineCode, config};
+use super::warm::WarmStarts;
 use crate::sandbox::calls::Step;
-use crate::sandbox::capabilities::{self, Loader};
-use crate::sandbox::instance::{Allocator, Instance, Stop, Task, WASM_STACK, snapshot};
-
-/// Names a bundle of shims to use in place of the built-in one, for someone who is working on them.
-const SHIMS_VARIABLE: &str = "STEPWELL_SHIMS";
+use crate::sandbox::capabilities::{self, Imports, Loader};
+use crate::sandbox::instance::{Allocator, Instance, Stop, Task};
 
 /// Setting up the pool costs as much as this many steps save, so a short run goes without it.
 const STEPS_BEFORE_POOLING: usize = 8;
-
-/// Room beyond the guest's own for the host calls that it makes.
-const HOST_STACK: usize = 1 << 20;
 
 /// How much of a slot's written memory is reset by copying, which is far cheaper than faulting it in again. An
 /// idle slot keeps this much, and gives the rest back.
@@ -32,46 +25,28 @@ const KEEP_STACK_RESIDENT: usize = 32 << 10;
 pub(crate) struct Engine {
     cache: Cache,
     compiler: Arc<CachingCompiler>,
-    images: Images,
+    warm: WarmStarts,
     on_demand: Arc<Allocator>,
     pooled: OnceLock<Option<Allocator>>,
-    /// The guest's machine code, held open so that the pool shares its pages.
-    file: Option<std::fs::File>,
+    code: MachineCode,
     slots: usize,
     steps: AtomicUsize,
 }
 
 impl Engine {
     pub(crate) async fn load(cache_dir: Option<PathBuf>, slots: usize, is_brief: bool) -> Result<Arc<Self>> {
-        let engine = wasmtime::Engine::new(&config())?;
         let cache = Cache::open(cache_dir);
-        let shims = std::env::var_os(SHIMS_VARIABLE).map(std::fs::read_to_string).transpose()?;
-        let digest = match &shims {
-            Some(shims) => {
-                blake3::hash([stepwell_guest_shims::GUEST_DIGEST, shims].concat().as_bytes()).to_hex()[..32].to_owned()
-            }
-            None => stepwell_guest_shims::GUEST_DIGEST.to_owned(),
-        };
-        let mut settings = DefaultHasher::new();
-        engine.precompile_compatibility_hash().hash(&mut settings);
-        let name = format!("guest-{digest}-{:016x}", settings.finish());
-        let (module, file) = match is_brief.then(|| cached(&engine, &cache, &name, is_brief)).flatten() {
-            Some(found) => found,
-            None => {
-                let cache = cache.clone();
-                tokio::task::spawn_blocking(move || build(&engine, &cache, &name, shims.as_deref(), is_brief)).await??
-            }
-        };
-        let on_demand = Arc::new(Allocator::new(&module)?);
+        let code = MachineCode::load(cache.clone(), is_brief).await?;
+        let on_demand = Arc::new(Allocator::new(&code.module)?);
         Ok(Arc::new(Self {
-            compiler: Arc::new(CachingCompiler::new(digest, cache.clone(), on_demand.clone())),
+            warm: WarmStarts::new(code.digest, cache.clone(), is_brief, on_demand.clone()),
+            compiler: Arc::new(CachingCompiler::new(code.source_digest.clone(), cache.clone(), on_demand.clone())),
             on_demand,
             pooled: OnceLock::new(),
-            images: Images::default(),
             steps: AtomicUsize::new(0),
             slots,
             cache,
-            file,
+            code,
         }))
     }
 
@@ -88,10 +63,14 @@ impl Engine {
 
     /// Runs the step's script in a fresh instance, from a warm start if there is one.
     pub(crate) async fn run(&self, step: &Arc<Step>, mut instance: Instance<'_>) -> Result<i32, Stop> {
-        self.images.start(step, &mut instance, &self.on_demand).await?;
-        let ended = instance.run(Task::RunStep, 0).await;
-        self.images.consider(step);
-        ended
+        // The guest stops early, with this result, if it has offered its imports.
+        const OFFERED: i32 = 1;
+        let ended = instance.run(Task::RunStep, 0).await?;
+        if ended != OFFERED {
+            return Ok(ended);
+        }
+        let imports = step.state::<Imports>();
+        Box::pin(self.warm.run(step, imports.0.get().map_or(&[], Vec::as_slice), instance)).await
     }
 
     /// The pool, once enough steps have run, and if the machine has the address space for it.
@@ -110,63 +89,20 @@ impl Engine {
         pool.total_core_instances(slots).total_memories(slots).total_tables(slots).total_stacks(slots);
         pool.table_elements(4096).table_keep_resident(64 << 10).linear_memory_keep_resident(KEEP_RESIDENT);
         pool.async_stack_keep_resident(KEEP_STACK_RESIDENT).pagemap_scan(Enabled::Auto);
-        let engine = wasmtime::Engine::new(config().allocation_strategy(InstanceAllocationStrategy::Pooling(pool)))?;
-        let module = match &self.file {
-            // SAFETY: this is the file that `cached` checked and loaded.
-            Some(file) => unsafe { Module::deserialize_open_file(&engine, file.try_clone()?)? },
-            // SAFETY: the bytes come straight from wasmtime.
-            None => unsafe { Module::deserialize(&engine, self.on_demand.module().serialize()?)? },
-        };
-        Allocator::new(&module)
+        let engine = wasmtime::Engine::new(config()?.allocation_strategy(InstanceAllocationStrategy::Pooling(pool)))?;
+        Allocator::new(&self.code.module_for(&engine)?)
     }
 
     pub(crate) fn describe(&self) -> String {
-        let cache = self.cache.folder().filter(|_| self.file.is_some()).map(Path::display);
-        let cache = cache
-            .map_or("no usable cache folder, so each process compiles it".to_owned(), |at| format!("cached in {at}"));
+        let cache = match (self.cache.folder(), &self.code.file) {
+            (Some(folder), Some(_)) => format!("cached in {}", folder.display()),
+            (None, Some(_)) => "no usable cache folder, so each process compiles its modules".to_owned(),
+            (_, None) => "no usable cache folder, so each process compiles it".to_owned(),
+        };
         let reset = match PoolingAllocationConfig::is_pagemap_scan_available() {
             true => "",
             false => "; this kernel lacks PAGEMAP_SCAN (Linux 6.7), so steps cost several times more",
         };
         format!("QuickJS-NG in wasmtime; {cache}{reset}")
     }
-}
-
-fn config() -> Config {
-    let mut config = Config::new();
-    config.epoch_interruption(true).max_wasm_stack(WASM_STACK).async_stack_size(WASM_STACK + HOST_STACK);
-    // Without this, a pooled stack keeps every page that any step has used.
-    config.async_stack_zeroing(true);
-    config.wasm_backtrace_max_frames(None).native_unwind_info(false).generate_address_map(false);
-    // The whole snapshot must be one copy-on-write image, however sparse its stack leaves it.
-    config.memory_guaranteed_dense_image_size(64 << 20);
-    config
-}
-
-type Loaded = (Module, Option<std::fs::File>);
-
-/// Wasmtime maps the file, and a process dies if a file that it has mapped is cut short. So only a brief one, to which
-/// the time matters, does without a copy of its own.
-fn cached(engine: &wasmtime::Engine, cache: &Cache, name: &str, is_brief: bool) -> Option<Loaded> {
-    let file = if is_brief { cache.open_verified(name)? } else { cache.copy_verified(name)? };
-    // SAFETY: the cache is private to the user, has checked that this is what `build` wrote, and replaces files only
-    // by renaming.
-    let module = unsafe { Module::deserialize_open_file(engine, file.try_clone().ok()?) }.ok()?;
-    Some((module, Some(file)))
-}
-
-fn build(engine: &wasmtime::Engine, cache: &Cache, name: &str, shims: Option<&str>, is_brief: bool) -> Result<Loaded> {
-    if let Some(found) = cached(engine, cache, name, is_brief) {
-        return Ok(found);
-    }
-    exhaustion::check_descriptors()?;
-    // Processes that start together compile once.
-    let _turn = cache.lock();
-    if let Some(found) = cached(engine, cache, name, is_brief) {
-        return Ok(found);
-    }
-    let snapshot = snapshot::take(engine, shims.unwrap_or(stepwell_guest_shims::SHIMS_JS))?;
-    let module = Module::new(engine, snapshot)?;
-    cache.store_verified(name, &module.serialize()?);
-    Ok(cached(engine, cache, name, is_brief).unwrap_or((module, None)))
 }

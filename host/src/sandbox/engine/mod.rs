@@ -3,6 +3,7 @@
 mod cache;
 mod compiler;
 mod loaded;
+mod machine_code;
 mod warm;
 
 pub use compiler::host_calls;

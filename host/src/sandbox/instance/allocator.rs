@@ -19,8 +19,4 @@ impl Allocator {
             ticker: Ticker::new(module.engine().clone()),
         })
     }
-
-    pub(crate) fn module(&self) -> &Module {
-        self.guest.module()
-    }
 }

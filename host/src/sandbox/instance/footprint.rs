@@ -4,7 +4,7 @@
 //! of the first part and of the heap, and the kernel knows which pages of the native stack have been used. A guest that
 //! lies here can hide only its stacks.
 
-use crate::sandbox::calls::{Meter, OpResult};
+use crate::sandbox::calls::{Held, Meter, OpResult};
 
 /// Room for the engine's 4 MiB of JavaScript frames, which take more than that on the native stack.
 pub(crate) const WASM_STACK: usize = 16 << 20;
@@ -31,7 +31,7 @@ impl Footprint {
     }
 
     /// Charges what the stacks have grown by. Their pages stay in use until the instance ends.
-    pub(super) fn settle(&mut self, memory: &[u8], meter: &Meter) -> OpResult<()> {
+    pub(super) fn settle(&mut self, memory: &[u8], held: &mut Held, meter: &Meter) -> OpResult<()> {
         let Some(figures) = self.address.and_then(|at| memory.get(at..at + 12)) else { return Ok(()) };
         let [most_heap, top, deepest] =
             [0, 1, 2].map(|index| u32::from_le_bytes(figures.as_chunks().0[index]) as usize);
@@ -43,7 +43,7 @@ impl Footprint {
         }
         let stacks = depth + self.native_depth;
         if stacks > self.charged {
-            meter.charge((stacks - self.charged) as u64)?;
+            held.grow(stacks - self.charged)?;
             self.charged = stacks;
         }
         meter.raise_peak((most_heap + self.charged) as u64);

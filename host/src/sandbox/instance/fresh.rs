@@ -12,7 +12,7 @@ use super::epoch::Ticking;
 use super::footprint::Footprint;
 use super::guest::Guest;
 use crate::exhaustion;
-use crate::sandbox::calls::{Fault, Journal, Ops, Step};
+use crate::sandbox::calls::{Fault, Ops, Step};
 
 /// Ticks before a task first yields. Most steps end within it, and so never wait behind their busy neighbours.
 const FIRST_TURN: u64 = 3;
@@ -43,7 +43,7 @@ impl Stop {
     }
 }
 
-/// A fresh instance. Dropping it ends its step's host work.
+/// A fresh instance.
 pub(crate) struct Instance<'a> {
     store: Store<Guest>,
     main: TypedFunc<(u32, u32, u64, u64), i32>,
@@ -66,7 +66,7 @@ impl<'a> Instance<'a> {
             footprint: Footprint::default(),
             reply: Vec::new(),
             calls: JoinSet::new(),
-            journal: None,
+            held: step.hold(0)?,
         };
         let mut store = Store::new(allocator.guest.module().engine(), guest);
         store.limiter(|guest| guest);
@@ -92,11 +92,6 @@ impl<'a> Instance<'a> {
         Ok(self.main.call_async(&mut self.store, (task as u32, argument, seed, limit)).await?)
     }
 
-    /// Has the instance's host calls noted in this journal, or in none.
-    pub(crate) fn note_calls_in(&mut self, journal: Option<Arc<Journal>>) {
-        self.store.data_mut().journal = journal;
-    }
-
     pub(crate) fn memory(&self) -> &[u8] {
         self.store.data().memory.map_or(&[], |memory| memory.data(&self.store))
     }
@@ -107,12 +102,6 @@ impl<'a> Instance<'a> {
         let pages = size.saturating_sub(memory.data_size(&self.store)) as u64 / memory.page_size(&self.store);
         memory.grow(&mut self.store, pages)?;
         Ok(memory.data_mut(&mut self.store))
-    }
-}
-
-impl Drop for Instance<'_> {
-    fn drop(&mut self) {
-        self.store.data().step.end();
     }
 }
 

@@ -7,7 +7,7 @@ use wasmtime::{Memory, ResourceLimiter};
 use wasmtime_wasi::p1::WasiP1Ctx;
 
 use super::footprint::Footprint;
-use crate::sandbox::calls::{Held, Journal, OpResult, Ops, Step};
+use crate::sandbox::calls::{Held, OpResult, Ops, Step};
 
 /// A call that the guest started, with its reply counted against the step until it is collected.
 pub(super) struct Finished {
@@ -27,19 +27,13 @@ pub(super) struct Guest {
     pub(super) reply: Vec<u8>,
     /// Calls that the guest started. Dropping the set aborts them.
     pub(super) calls: JoinSet<Finished>,
-    /// Set while the start of the step is being recorded.
-    pub(super) journal: Option<Arc<Journal>>,
+    /// What the instance has grown by, and its stacks.
+    pub(super) held: Held,
 }
 
 impl Guest {
     pub(super) fn count_footprint(&mut self, memory: &[u8]) -> OpResult<()> {
-        self.footprint.settle(memory, &self.step.meter)
-    }
-
-    pub(super) fn spoil_journal(&self) {
-        if let Some(journal) = &self.journal {
-            journal.spoil();
-        }
+        self.footprint.settle(memory, &mut self.held, &self.step.meter)
     }
 }
 
@@ -47,7 +41,7 @@ impl ResourceLimiter for Guest {
     fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
         // The snapshot is not the script's. A refusal is a trap, since a script could catch a failed allocation.
         if current > 0 {
-            self.step.meter.charge(desired.saturating_sub(current) as u64)?;
+            self.held.grow(desired.saturating_sub(current))?;
         }
         Ok(true)
     }

@@ -6,7 +6,7 @@ use stepwell_runner::Stream;
 use wasmtime::{Caller, Engine, Linker, Result, ensure, format_err};
 
 use super::guest::{Finished, Guest};
-use crate::sandbox::calls::{Fault, Reply, encode};
+use crate::sandbox::calls::{Effect, Fault, Reply, encode};
 use crate::sandbox::capabilities;
 
 pub(super) const MODULE: &str = "stepwell";
@@ -50,10 +50,13 @@ async fn call(
     guest.count_footprint(memory)?;
     let name = str::from_utf8(guest_bytes(memory, name, name_length)?)?;
     let args = guest_bytes(memory, args, length)?;
+    let recording = guest.step.journal.clone().map(|journal| (journal, guest.ops.effect_of(name)));
+    if recording.as_ref().is_some_and(|(_, effect)| id != 0 || *effect == Effect::Acts) {
+        return Err(Fault::Stopped.into());
+    }
     let reply = guest.ops.dispatch(&guest.step, name, args);
     if id != 0 {
         ensure!(guest.calls.len() < MAX_IN_FLIGHT, "the guest started too many host calls");
-        guest.spoil_journal();
         let step = guest.step.clone();
         guest.calls.spawn(guest.step.cpu.counted(async move {
             let reply = Reply::resolve(reply).await.and_then(|bytes| step.hold(bytes.len()).map(|held| (bytes, held)));
@@ -62,8 +65,8 @@ async fn call(
         return Ok(0);
     }
     let reply = Reply::resolve(reply).await;
-    if let Some(journal) = &guest.journal {
-        journal.note(guest.ops.effect_of(name), name, args, &reply);
+    if let Some((journal, effect)) = recording {
+        journal.note_call(effect, name, args, &reply)?;
     }
     match reply {
         Ok(bytes) => offer(guest, bytes),
@@ -120,7 +123,9 @@ fn take(mut caller: Caller<'_, Guest>, into: u32) -> Result<()> {
 fn log(mut caller: Caller<'_, Guest>, fd: u32, at: u32, length: u32) -> Result<()> {
     ensure!(length <= MAX_LOG_PIECE, "the guest logged too much in one call");
     let (memory, guest) = split(&mut caller)?;
-    guest.spoil_journal();
+    if guest.step.journal.is_some() {
+        return Err(Fault::Stopped.into());
+    }
     guest.step.link.log(if fd == 1 { Stream::Stdout } else { Stream::Stderr }, guest_bytes(memory, at, length)?);
     Ok(())
 }

@@ -2,7 +2,6 @@
 //! each step as a [`Compiler`].
 
 use std::path::Path;
-use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
@@ -53,8 +52,6 @@ pub(in crate::sandbox) trait Compiler: Send + Sync {
 #[derive(Default)]
 pub(in crate::sandbox) struct Loader {
     pub(in crate::sandbox) compiler: OnceLock<Arc<dyn Compiler>>,
-    /// Whether the step has loaded any file but its own script.
-    pub(in crate::sandbox) loaded_a_file: AtomicBool,
 }
 
 pub(super) async fn compile(step: &Step, path: &Path, source: Vec<u8>, format: Format) -> OpResult<Arc<Compiled>> {

@@ -2,12 +2,11 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use serde::{Serialize, Serializer};
 use stepwell_runner::{Language, Script};
 
-use super::compile::{Compiled, Format, Loader, compile, dialect_of, fault_in, to_javascript};
+use super::compile::{Compiled, Format, compile, dialect_of, fault_in, to_javascript};
 use super::reach;
 use crate::exhaustion;
 use crate::sandbox::calls::{Fault, OpResult, Step, Way, Wire};
@@ -60,7 +59,6 @@ async fn reshape(step: &Step, source: &str, language: Language) -> OpResult<(For
 
 pub(super) async fn load(step: Arc<Step>, (path, format, as_text): (String, Format, bool)) -> OpResult<(Format, Code)> {
     let path = reach::plain(&path)?;
-    step.state::<Loader>().loaded_a_file.store(true, Relaxed);
     let source = if reach::is_importable(&step, path) {
         read_ambient(path)?
     } else {

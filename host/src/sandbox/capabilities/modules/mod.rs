@@ -7,12 +7,12 @@ mod resolve;
 
 pub(in crate::sandbox) use compile::{Compiled, Compiler, Format, Loader, dialect_of, syntax_error, to_javascript};
 
-use crate::sandbox::calls::Effect::Reads;
+use crate::sandbox::calls::Effect::{Acts, Loads};
 use crate::sandbox::calls::Ops;
 
 pub(super) fn register(ops: &mut Ops) {
-    ops.future("module.entry", Reads, load::entry);
-    ops.future("module.load", Reads, load::load);
-    ops.future("module.source", Reads, load::source);
-    ops.quick("module.resolve", Reads, resolve::resolve);
+    ops.future("module.entry", Acts, load::entry);
+    ops.future("module.load", Loads, load::load);
+    ops.future("module.source", Acts, load::source);
+    ops.quick("module.resolve", Loads, resolve::resolve);
 }

@@ -17,7 +17,13 @@ pub(super) fn is_importable(step: &Step, path: &Path) -> bool {
     let outside_state = || path.iter().filter(|part| *part != ".stepwell").collect::<PathBuf>();
     let is_protected =
         confinement.protected.covers(path) && (!is_code || confinement.protected.covers(&outside_state()));
-    !is_protected && (is_code && is_under(&confinement.import_roots, path) || is_in_package(step, path))
+    let is_importable =
+        !is_protected && (is_code && is_under(&confinement.import_roots, path) || is_in_package(step, path));
+    // What happens next depends on the step's grants, or teaches it of a linked package.
+    if !is_importable && let Some(journal) = &step.journal {
+        journal.ask_again();
+    }
+    is_importable
 }
 
 /// Whether the step may be told that a path does or does not exist.

@@ -1,41 +1,67 @@
 //! An instance's memory, as its differences from a fresh one. Between tasks that is all the state it has.
 
+use std::fs::File;
+use std::io;
 use std::ops::Range;
+use std::os::fd::AsRawFd;
+
+use serde::{Deserialize, Serialize};
 
 use crate::sandbox::instance::{Instance, Stop};
 
-const PAGE: usize = 4096;
+/// A page of WebAssembly, which is a whole number of any system's.
+const BLOCK: usize = 64 << 10;
+/// Changes this close together are kept as one run, since each run takes a system call.
+const MAX_GAP: usize = 2 * BLOCK;
 
-pub(super) struct Image {
+/// Where in memory an image's bytes belong.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Layout {
     memory_size: usize,
-    changed: Vec<Range<usize>>,
-    pub(super) bytes: Vec<u8>,
+    runs: Vec<Range<usize>>,
 }
 
-impl Image {
-    pub(super) fn take(used: &[u8], fresh: &[u8]) -> Self {
-        let mut image = Self { memory_size: used.len(), changed: Vec::new(), bytes: Vec::new() };
-        let before = fresh.chunks(PAGE).chain(std::iter::repeat(&[0; PAGE][..]));
-        for (number, (page, _)) in used.chunks(PAGE).zip(before).enumerate().filter(|(_, (now, before))| now != before)
-        {
-            let place = number * PAGE..number * PAGE + page.len();
-            match image.changed.last_mut() {
-                Some(last) if last.end == place.start => last.end = place.end,
-                _ => image.changed.push(place),
+impl Layout {
+    /// With the bytes of its runs, end to end.
+    pub(super) fn of_changes(used: &[u8], fresh: &[u8]) -> (Self, Vec<u8>) {
+        static ZEROS: [u8; BLOCK] = [0; BLOCK];
+        let mut runs: Vec<Range<usize>> = Vec::new();
+        for start in (0..used.len()).step_by(BLOCK) {
+            let block = start..start + BLOCK;
+            if used[block.clone()] != *fresh.get(block.clone()).unwrap_or(&ZEROS) {
+                match runs.last_mut() {
+                    Some(last) if block.start - last.end <= MAX_GAP => last.end = block.end,
+                    _ => runs.push(block),
+                }
             }
-            image.bytes.extend(page);
         }
-        image.bytes.shrink_to_fit();
-        image
+        let bytes = runs.iter().map(|run| &used[run.clone()]).collect::<Vec<_>>().concat();
+        (Self { memory_size: used.len(), runs }, bytes)
     }
 
-    pub(super) fn restore(&self, fresh: &mut Instance<'_>) -> Result<(), Stop> {
+    pub(super) fn bytes(&self) -> usize {
+        self.runs.iter().map(Range::len).sum()
+    }
+
+    /// Maps the image over a fresh instance's memory, copy-on-write.
+    ///
+    /// # Safety
+    /// The instance must not come from a pool, which would hand the mapping on to another step. The file must hold
+    /// [`Self::bytes`] bytes, and never change.
+    pub(super) unsafe fn map(&self, file: &File, fresh: &mut Instance<'_>) -> Result<(), Stop> {
         let memory = fresh.grow_memory(self.memory_size)?;
-        let mut rest = self.bytes.as_slice();
-        for place in &self.changed {
-            let (bytes, later) = rest.split_at(place.len());
-            memory[place.clone()].copy_from_slice(bytes);
-            rest = later;
+        let mut offset = 0;
+        for run in &self.runs {
+            let place = &mut memory[run.clone()];
+            let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_FIXED);
+            // SAFETY: these are whole pages that the instance owns, and they stay as readable and writable as they
+            // were. Wasmtime unmaps them with the rest of its memory.
+            let mapped =
+                unsafe { libc::mmap(place.as_mut_ptr().cast(), run.len(), access, flags, file.as_raw_fd(), offset) };
+            if mapped == libc::MAP_FAILED {
+                return Err(Stop::not_started(io::Error::last_os_error().into()));
+            }
+            offset += run.len() as libc::off_t;
         }
         Ok(())
     }

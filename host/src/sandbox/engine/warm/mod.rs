@@ -1,10 +1,12 @@
-//! Warm starts: a script that runs again and again has its imports evaluated once.
+//! Warm starts: a set of imports is evaluated once, for all the scripts that have it.
 //!
-//! An instance is a function of its snapshot and of the host's replies. So when a step has loaded its modules and run
-//! its leading imports, having asked only questions that can be asked again, its memory is kept with those questions.
-//! A later step asks them afresh, under its own grants, and starts from that memory only if every answer is the same.
+//! An instance is a function of its snapshot and of the host's replies. So the imports are loaded in an instance that
+//! is given no script, input, secret or grant, and its memory is kept with all that the host told it. A step starts from
+//! that memory only if all of that still holds.
 
 mod image;
-mod plan;
+mod record;
+mod starts;
+mod store;
 
-pub(super) use plan::Images;
+pub(super) use starts::WarmStarts;

@@ -1,0 +1,122 @@
+//! Imports that the sandbox has evaluated once and kept. `tests/cases/repeats.toml` has what both backends share.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::client::Service;
+use crate::support::{Project, wait_until};
+
+fn cache() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache/stepwell/sandbox")
+}
+
+fn image_named_in(facts: &str) -> PathBuf {
+    cache().join(&facts[facts.rfind("image-").unwrap()..][.."image-".len() + 64])
+}
+
+/// What the cache holds about images of this project, each with the image's bytes.
+fn kept(project: &Project) -> Vec<(String, String)> {
+    let as_text = |path: PathBuf| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
+    let entries = fs::read_dir(cache()).unwrap().flatten().map(|entry| entry.path());
+    let all = entries.filter(|path| path.extension().is_some_and(|extension| extension == "facts")).map(as_text);
+    let own = all.filter(|facts| facts.contains(project.root().to_str().unwrap()));
+    own.map(|facts| {
+        let image = as_text(image_named_in(&facts));
+        (facts, image)
+    })
+    .collect()
+}
+
+fn value_of(service: &Service, request: Value) -> Value {
+    let report = service.run(request).report();
+    assert_eq!(report["steps"][0]["status"], "pass", "{report}");
+    report["output"]["value"].clone()
+}
+
+/// Sends new code each time, until an image holds this text. Gives the package's export, as seen from that image.
+fn once_kept(service: &Service, text: &str) -> Value {
+    let mut serial = 0;
+    let mut import = || {
+        serial += 1;
+        value_of(service, json!({ "code": format!("import value from 'p'; output.value = value; // {serial}") }))
+    };
+    let first = import();
+    wait_until("the imports are kept", || {
+        assert_eq!(import(), first);
+        kept(&service.project).iter().any(|(_, image)| image.contains(text))
+    });
+    assert_eq!(import(), first);
+    first
+}
+
+#[test]
+fn an_image_is_dropped_when_a_package_a_manifest_or_a_link_changes() {
+    let service = Service::strict();
+    let project = &service.project;
+    let export = |file: &str, mark: &str| project.write(file, format!("module.exports = '{mark}';"));
+    for version in ["one", "two"] {
+        project.write(&format!("node_modules/store/{version}/package.json"), r#"{ "main": "a.js" }"#);
+        export(&format!("node_modules/store/{version}/a.js"), &format!("mark-{version}-a"));
+        export(&format!("node_modules/store/{version}/b.js"), &format!("mark-{version}-b"));
+    }
+    project.link("node_modules/p", "store/one");
+    let expect = |mark| assert_eq!(once_kept(&service, mark), mark);
+    expect("mark-one-a");
+
+    // The size and the time of modification stay as they were.
+    let file = project.path("node_modules/store/one/a.js");
+    let modified = file.metadata().unwrap().modified().unwrap();
+    export("node_modules/store/one/a.js", "mark-new-a");
+    fs::File::options().write(true).open(file).unwrap().set_modified(modified).unwrap();
+    expect("mark-new-a");
+
+    project.write("node_modules/store/one/package.json", r#"{ "main": "b.js" }"#);
+    expect("mark-one-b");
+
+    fs::remove_file(project.path("node_modules/p")).unwrap();
+    project.link("node_modules/p", "store/two");
+    expect("mark-two-a");
+}
+
+#[test]
+fn an_image_carries_nothing_between_tenants_or_to_the_disk() {
+    let service = Service::strict();
+    let package = "delete process.env.GONE; process.env.MADE = 'here';
+        module.exports = { mark: 'mark-of-p', key: process.env.KEY ?? null, calls: 0 };";
+    service.project.write("node_modules/p/index.js", package);
+    once_kept(&service, "mark-of-p");
+    let code =
+        "import p from 'p'; output.value = [p.key, ++p.calls, p.left ?? null, { ...process.env }]; p.left = input.a;";
+    for tenant in ["first", "first", "first", "first", "second", "first", "second", "second", "second"] {
+        let [key, given] = ["key", "input"].map(|kind| format!("{kind}-of-the-{tenant}-tenant"));
+        let env = json!({ "KEY": key, "GONE": "", "OTHER": given });
+        let seen = value_of(&service, json!({ "code": code, "env": env, "input": { "a": given } }));
+        assert_eq!(seen, json!([key, 1, null, { "KEY": key, "OTHER": given, "MADE": "here" }]));
+    }
+    assert_eq!(value_of(&service, json!({ "code": code })), json!([null, 1, null, { "MADE": "here" }]));
+    for (facts, image) in kept(&service.project) {
+        assert!(!facts.contains("-tenant") && !image.contains("-tenant"));
+    }
+}
+
+#[test]
+fn commands_share_an_image_and_get_over_a_damaged_one() {
+    let project = Project::with(&[
+        ("s.mjs", "import { mark } from './lib.mjs'; output.mark = mark;"),
+        ("lib.mjs", "export const mark = `mark-of-${process.cwd()}`;"),
+    ]);
+    let mark = format!("mark-of-{}", project.root().display());
+    let exec = || assert_eq!(project.stepwell(&["exec", "s.mjs", "--json"]).exits(0).json()["output"]["mark"], mark);
+    wait_until("the imports are kept", || {
+        exec();
+        !kept(&project).is_empty()
+    });
+    exec();
+    let (facts, _) = kept(&project).remove(0);
+    let image = image_named_in(&facts);
+    let damaged = vec![0xcc; image.metadata().unwrap().len() as usize];
+    fs::write(image, damaged).unwrap();
+    exec();
+}
