@@ -9,7 +9,9 @@ import { beside, Project } from "./harness/project.mjs";
 import { isMet, markdown } from "./harness/report.mjs";
 import { execute } from "./harness/timing.mjs";
 import cold from "./suites/cold.mjs";
+import hostCalls from "./suites/host-calls.mjs";
 import load from "./suites/load.mjs";
+import packages from "./suites/packages.mjs";
 import scale from "./suites/scale.mjs";
 import soak from "./suites/soak.mjs";
 import targets from "./suites/targets.mjs";
@@ -17,7 +19,18 @@ import temporal from "./suites/temporal.mjs";
 import tenants from "./suites/tenants.mjs";
 import workloads from "./suites/workloads.mjs";
 
-const BENCHMARKS = { ...workloads, ...targets, ...cold, ...scale, ...soak, ...load, ...tenants, ...temporal };
+const BENCHMARKS = {
+  ...workloads,
+  ...targets,
+  ...packages,
+  ...hostCalls,
+  ...cold,
+  ...scale,
+  ...soak,
+  ...load,
+  ...tenants,
+  ...temporal,
+};
 const USAGE = `Usage: node benches/run.mjs [--only REGEX] [--quick] [--binary FILE] [--out FOLDER]
 
 Needs \`cargo build --release\` and \`npm ci --prefix benches\`. Deno and Temporal are measured if they are on PATH.

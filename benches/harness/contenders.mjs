@@ -55,7 +55,7 @@ function processPerRun(project, name, command) {
 function embedded(project, name) {
   /** @param {Workload} workload @param {number} runs */
   const run = async ({ file, input }, runs) => {
-    // Neither library resolves packages, so each is handed a bundle. Bundling is not timed.
+    // No library resolves packages, so each is handed a bundle. Bundling is not timed.
     const bundle = await build({ entryPoints: [join(project.root, file)], bundle: true, format: "esm", write: false });
     const task = project.write("task.json", JSON.stringify({ code: bundle.outputFiles[0].text, input, runs }));
     const args = ["--no-node-snapshot", beside("peers/main.mjs"), name, task];
@@ -76,7 +76,10 @@ export async function findContenders(project) {
       () => contender,
       () => void console.error(`${contender.name} is left out, since it is not installed or does not run here`),
     );
-  project.write("package.json", JSON.stringify({ type: "module", dependencies: { zod: "*" } }));
+  project.write(
+    "package.json",
+    JSON.stringify({ type: "module", dependencies: { acorn: "*", "js-yaml": "*", zod: "*" } }),
+  );
   return {
     sandbox: stepwell(project, "sandbox"),
     child: stepwell(project, "node"),
@@ -84,5 +87,6 @@ export async function findContenders(project) {
     deno: await ifItRuns(processPerRun(project, "Deno process", ["deno", "run", "--allow-net=127.0.0.1"])),
     isolate: await ifItRuns(embedded(project, "isolated-vm")),
     quickjs: await ifItRuns(embedded(project, "quickjs-emscripten")),
+    restored: await ifItRuns(embedded(project, "quickjs-wasi")),
   };
 }

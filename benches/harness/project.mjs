@@ -9,6 +9,8 @@ import { execute } from "./timing.mjs";
 /** @param {string} path */
 export const beside = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
+const ONLY_FOR_THE_HARNESS = /node_modules\/(?:\.bin|@esbuild|@jitl|esbuild|isolated-vm|quickjs-[a-z-]+)$/;
+
 export class Project {
   #home = realpathSync(mkdtempSync(join(tmpdir(), "stepwell-bench-")));
   root = join(this.#home, "project");
@@ -17,7 +19,9 @@ export class Project {
   constructor(binary) {
     this.binary = binary;
     cpSync(beside("workloads"), this.root, { recursive: true });
-    cpSync(beside("node_modules/zod"), join(this.root, "node_modules/zod"), { recursive: true, dereference: true });
+    /** @param {string} path */
+    const filter = (path) => !ONLY_FOR_THE_HARNESS.test(path);
+    cpSync(beside("node_modules"), join(this.root, "node_modules"), { recursive: true, dereference: true, filter });
   }
 
   /**

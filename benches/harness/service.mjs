@@ -10,11 +10,15 @@ import { createInterface } from "node:readline";
  * @param {Project} project
  * @param {object} limits
  * @param {(service: Service) => Promise<any>} use
+ * @param {{ allow?: object, env?: Variables }} [more] what the policy admits, and the server's variables
  */
-export async function withService(project, limits, use) {
-  const policy = project.write("policy.yaml", JSON.stringify({ backends: ["sandbox", "node"], scripts: limits }));
+export async function withService(project, limits, use, { allow, env } = {}) {
+  const policy = project.write(
+    "policy.yaml",
+    JSON.stringify({ backends: ["sandbox", "node"], scripts: limits, allow }),
+  );
   const args = ["serve", "--listen", "127.0.0.1:0", "--policy", policy];
-  const server = spawn(project.binary, args, { ...project.options(), stdio: ["ignore", "pipe", "pipe"] });
+  const server = spawn(project.binary, args, { ...project.options(env), stdio: ["ignore", "pipe", "pipe"] });
   let complaint = "";
   server.stderr.on("data", (text) => {
     complaint = (complaint + text).slice(-2000);

@@ -20,7 +20,7 @@ interface Contender {
 interface Bench {
   project: Project;
   contenders: Record<"sandbox" | "child" | "node", Contender> &
-    Partial<Record<"deno" | "isolate" | "quickjs", Contender>>;
+    Partial<Record<"deno" | "isolate" | "quickjs" | "restored", Contender>>;
   quick: boolean;
   rounds: number;
 }

@@ -1,6 +1,6 @@
 // Times a library that embeds an engine in Node. Usage: node main.mjs LIBRARY TASK_FILE
 //
-// Neither library has `fetch` or `console`, so each gets the thinnest bridge that the workloads can use.
+// None of them has `fetch` or `console`, so each gets the thinnest bridge that the workloads can use.
 
 import { readFileSync } from "node:fs";
 

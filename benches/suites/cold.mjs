@@ -1,29 +1,35 @@
-// What a lone `stepwell exec` costs when less is ready for it. These have no targets.
+// What a first `stepwell exec` costs, with an empty cache.
 
-import { rmSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { ratio } from "../harness/report.mjs";
 import { medians, timeProcess } from "../harness/timing.mjs";
 
 /** @param {Bench} bench */
-async function lone({ project, contenders, quick, rounds }) {
-  const runs = quick ? 2 : 20;
-  const cache = join(project.root, "../emptied-cache");
-  const firstUse = () => {
+async function firstStep({ project, contenders, quick, rounds }) {
+  const [cache, release] = ["emptied-cache", "release"].map((name) => join(project.root, "..", name));
+  /** @param {string} binary */
+  const firstUse = (binary) => () => {
     rmSync(cache, { recursive: true, force: true });
-    return timeProcess(project, ["env", `XDG_CACHE_HOME=${cache}`, project.binary, "exec", "trivial.mjs"], 1);
+    return timeProcess(project, ["env", `XDG_CACHE_HOME=${cache}`, binary, "exec", "trivial.mjs"], 1);
   };
-  await contenders.sandbox.output({ file: "zod.mjs" });
-  const [first, bare, zod, nodeZod] = await medians(rounds, [
-    firstUse,
-    () => contenders.node.time({ file: "trivial.mjs" }, runs),
-    () => timeProcess(project, [project.binary, "exec", "zod.mjs"], runs),
-    () => contenders.node.time({ file: "zod.mjs" }, runs),
+  // The binary and the compiled guest, laid out as scripts/release does it.
+  await firstUse(project.binary)();
+  mkdirSync(join(release, "stepwell-guest"), { recursive: true });
+  copyFileSync(project.binary, join(release, "stepwell"));
+  const compiled = join(cache, "stepwell/sandbox");
+  for (const name of readdirSync(compiled).filter((name) => name.startsWith("guest-"))) {
+    copyFileSync(join(compiled, name), join(release, "stepwell-guest", name));
+  }
+  const [alone, released, node] = await medians(rounds, [
+    firstUse(project.binary),
+    firstUse(join(release, "stepwell")),
+    () => contenders.node.time({ file: "trivial.mjs" }, quick ? 2 : 20),
   ]);
   return [
-    ratio("`stepwell exec trivial.mjs` with an empty cache, against Node", first, bare, {}),
-    ratio("`stepwell exec zod.mjs`, against `node zod.mjs`", zod, nodeZod, {}),
+    ratio("The release archive's first step, with an empty cache, against `node`", released, node, { atMost: 3 }),
+    ratio("The same for the binary alone, which compiles the sandbox", alone, node, {}),
   ];
 }
 
-export default { "cold/exec": lone };
+export default { "cold/exec": firstStep };

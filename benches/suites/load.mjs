@@ -1,6 +1,6 @@
 // The HTTP service under 64 busy connections. The client runs on the same machine, and its cost counts against us.
 
-import { residentMib } from "../harness/processes.mjs";
+import { peakMib, residentMib } from "../harness/processes.mjs";
 import { ratio } from "../harness/report.mjs";
 import { onConnections, withService } from "../harness/service.mjs";
 import { mean } from "../harness/timing.mjs";
@@ -13,7 +13,21 @@ const HOSTILE = [
   // On a crowded machine the deadline can come before the memory is full.
   { code: "const kept = []; for (;;) kept.push(new Uint8Array(4 << 20).fill(1));", kinds: ["heap", "timeout"] },
   { code: "for (;;) console.log('x'.repeat(200));", kinds: ["timeout"] },
+  // The rest make the host do the work.
+  { code: "const s = '\\u0f71'.repeat(1900); for (;;) ('a' + s).localeCompare('A' + s);", kinds: ["timeout"] },
+  { code: "const s = '\\ufdfa'.repeat(1e5); for (;;) ('a' + s).localeCompare('A' + s);", kinds: ["timeout"] },
+  { code: "('α' + '\\u0301'.repeat(1e6)).toLocaleUpperCase('el');", kinds: ["runtime", "timeout"] },
+  { code: "new URL('file:///' + 'a'.repeat(2e6) + '/b/..'.repeat(4e5));", kinds: ["runtime", "timeout"] },
+  { code: "const dive = () => dive() + 1; try { dive(); } catch {} for (;;);", kinds: ["timeout"] },
+  {
+    code: "(await import('node:crypto')).scrypt('a', 'b', 64, { N: 2 ** 15, p: 999, maxmem: 2 ** 30 }, () => {});",
+    kinds: ["timeout"],
+  },
+  { code: "await import('slow/slow.ts');", kinds: ["timeout", "runtime"] },
 ];
+/** The parser backtracks on this for longer than it is given. */
+const SLOW_TYPESCRIPT = `f${`<(a = /*${" ".repeat(5000)}*/ f`.repeat(40)}${")".repeat(40)};`;
+const TOTAL_MEMORY_MB = 2048;
 
 /**
  * Each request logs or returns its own number, so that an answer meant for another is caught.
@@ -22,14 +36,16 @@ const HOSTILE = [
  * @param {(n: number) => any} requestFor
  */
 async function drive(service, seconds, requestFor) {
-  const tally = { served: 0, refused: 0, wrong: 0 };
+  const tally = { served: 0, refused: 0, wrong: 0, slowest: 0 };
   const start = performance.now();
   let next = 0;
   await onConnections(service, CONNECTIONS, async (connection) => {
     while (performance.now() - start < seconds * 1000) {
       const n = next++;
       const { kinds, ...request } = requestFor(n);
+      const sent = performance.now();
       const { status, step } = await connection.execute({ ...request, input: { n } });
+      if (!kinds) tally.slowest = Math.max(tally.slowest, performance.now() - sent);
       const right = kinds
         ? kinds.includes(step.failure?.kind) && step.scriptLog?.startsWith(`${n}\n`)
         : step.status === "pass" && step.output?.n === n;
@@ -65,7 +81,10 @@ function hostile({ project, quick }) {
     const { code, kinds } = HOSTILE[Math.floor(n / 20) % HOSTILE.length];
     return { code: `console.log(input.n); ${code}`, kinds, ...LIMITS };
   };
-  return withService(project, {}, async (service) => {
+  project.write("node_modules/slow/slow.ts", SLOW_TYPESCRIPT);
+  return withService(project, { totalMemoryMb: TOTAL_MEMORY_MB }, async (service) => {
+    await onConnections(service, 1, (connection) => connection.execute(TRIVIAL));
+    const idle = residentMib(service.pid);
     /** @type {number[]} */
     const samples = [];
     const sampler = setInterval(() => samples.push(residentMib(service.pid)), 50);
@@ -80,6 +99,18 @@ function hostile({ project, quick }) {
         atMost: 1.15,
         unit: "MiB",
       }),
+      ratio(
+        "Service, one request in 20 hostile: peak above idle, against `totalMemoryMb`",
+        peakMib(service.pid) - idle,
+        TOTAL_MEMORY_MB,
+        { atMost: 1, unit: "MiB" },
+      ),
+      {
+        measure: "Service, one request in 20 hostile: milliseconds of the slowest trivial request",
+        value: tally.slowest,
+        atMost: 3000,
+        basis,
+      },
     ];
   });
 }

@@ -29,7 +29,7 @@ async function sandboxStep(bench) {
   ]);
   const measure = "Trivial sandbox step in a flow of 2,000";
   return [
-    ratio(`${measure}, against a Node process`, ours, node, { atMost: 1 / 200 }),
+    ratio(`${measure}, against a Node process`, ours, node, { atMost: 1 / 400 }),
     ...(isolate ? [ratio(`${measure}, against a fresh isolated-vm isolate`, ours, fresh, { atMost: 1 / 10 })] : []),
   ];
 }
@@ -57,16 +57,7 @@ async function wholeProcess(bench) {
   const exec = () => timeProcess(bench.project, [bench.project.binary, "exec", TRIVIAL.file], 10);
   // Short turns, so that both sides meet the machine at the same speed.
   const [ours, node] = await medians(10 * bench.rounds, [exec, () => bench.contenders.node.time(TRIVIAL, 3)]);
-  return [ratio("`stepwell exec trivial.mjs`, against `node trivial.mjs`", ours, node, { atMost: 0.25 })];
-}
-
-/** @param {Bench} bench */
-async function zod(bench) {
-  const workload = { file: "zod.mjs" };
-  await bench.contenders.sandbox.output(workload);
-  const step = () => bench.contenders.sandbox.time(workload, bench.quick ? 10 : 200);
-  const [ours, node] = await medians(bench.rounds, [step, bareNode(bench, workload)]);
-  return [ratio("Sandbox step that imports zod, against a Node process", ours, node, { atMost: 1 / 10 })];
+  return [ratio("`stepwell exec trivial.mjs`, against `node trivial.mjs`", ours, node, { atMost: 0.2 })];
 }
 
 /** @param {Bench} bench */
@@ -171,7 +162,6 @@ export default {
   "target/sandbox-step": sandboxStep,
   "target/two-cores": twoCores,
   "target/exec": wholeProcess,
-  "target/zod": zod,
   "target/node-flow": nodeInAFlow,
   "target/node-alone": nodeAlone,
   "target/node-ahead": nodeAhead,

@@ -4,7 +4,10 @@ use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use serde_json::{Value, json};
 use stepwell_host::sandbox::{Declaration, host_calls};
+
+use crate::support::{Finished, Project, Server};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -28,6 +31,28 @@ fn the_types_that_the_shims_are_checked_against_are_current() {
     }
     let is_current = fs::read_to_string(file).unwrap() == declarations();
     assert!(is_current, "host-calls.d.ts is stale; run this test with STEPWELL_BLESS=1");
+}
+
+#[test]
+fn the_benchmark_of_costs_makes_every_call_with_arguments_of_the_right_types() {
+    let (project, server) = (Project::copy_of("benches/workloads/host-calls"), Server::start());
+    let open_shims = stepwell_guest_shims::SHIMS_JS.replace(r#"Reflect.deleteProperty(globalThis, "native");"#, "");
+    project.write("../shims.js", open_shims);
+    project.write("scratch/keep", "");
+    let port: u16 = server.host().rsplit(':').next().unwrap().parse().unwrap();
+    let (host, input) = (format!("127.0.0.1:{port}"), json!({ "size": 100, "port": port }).to_string());
+    let mut command = project.command(&["exec", "main.mjs", "--json", "--input", &input, "--timeout", "300000"]);
+    command.args(["--allow-write", "scratch", "--allow-net", &host, "--allow-connect", &host]);
+    let report = Finished::from_command(command.env("STEPWELL_SHIMS", project.path("../shims.js"))).exits(0).json();
+    let results: Value = serde_json::from_str(report["steps"][0]["scriptLog"].as_str().unwrap()).unwrap();
+
+    let mut driven: Vec<_> = results.as_object().unwrap().keys().map(String::as_str).collect();
+    driven.sort_unstable();
+    let registered: Vec<_> = host_calls().iter().map(|call| call.name).collect();
+    assert_eq!(driven, registered, "each host call needs a case in benches/workloads/host-calls/");
+    for (name, cases) in results.as_object().unwrap() {
+        assert!(!cases.to_string().contains("Invalid argument:"), "{name}: {cases}");
+    }
 }
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {

@@ -1,0 +1,3 @@
+import { load } from "cheerio";
+
+output.text = load("<p>hi</p>")("p").text();

@@ -1,0 +1,3 @@
+import _ from "lodash";
+
+output.pairs = _.chunk([1, 2, 3], 2);
