@@ -26,7 +26,7 @@ function exportsOf(name, module) {
   return found;
 }
 
-/** @type {Record<string, string>} By the path of an object, its members. A method's name ends with `()`. */
+/** @type {Record<string, string>} By the path of an object, its members. A method's name ends with `()`, and an object's with `{}`. */
 const members = {};
 const listed = new Set();
 
@@ -39,7 +39,8 @@ function listMembers(path, holder, depth) {
     if (key === "prototype") listMembers(`${path}.prototype`, value, 0);
     if (!isPublic(key) || IMPLICIT.includes(key)) continue;
     if (typeof value === "function") names.push(`${key}()`);
-    else if (get || (typeof value === "object" && value !== null)) names.push(key);
+    else if (typeof value === "object" && value !== null) names.push(`${key}{}`);
+    else if (get) names.push(key);
     if (depth > 0 && /^[A-Z]/.test(key)) listMembers(`${path}.${key}`, value, depth - 1);
   }
   if (names.length > 0) members[path] = names.join(" ");

@@ -8,7 +8,7 @@ const { now } = native;
 export class PerformanceEntry {
   #fields;
 
-  /** @param {{ name: string, entryType: string, startTime: number, duration: number, detail: unknown }} fields */
+  /** @param {{ name: string, entryType: string, startTime: number, duration: number, detail?: unknown }} fields */
   constructor(fields) {
     this.#fields = fields;
   }
@@ -76,7 +76,7 @@ function timeOf(mark) {
 }
 
 /** @type {(entryType: string, name?: string) => void} */
-function clear(entryType, name) {
+export function clear(entryType, name) {
   entries = entries.filter((entry) => entry.entryType !== entryType || (name !== undefined && entry.name !== name));
 }
 
@@ -84,7 +84,7 @@ function clear(entryType, name) {
 export const entryListeners = new Set();
 
 /** @param {PerformanceEntry} entry */
-function record(entry) {
+export function record(entry) {
   entries.push(entry);
   for (const listener of entryListeners) listener(entry);
   return entry;

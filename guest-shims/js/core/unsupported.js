@@ -60,18 +60,19 @@ export const isStub = (value) => Object(value) === value && STUB in value;
  * Gives an object those members of its namesake in Node that it lacks, each of which throws.
  * @param {string} path such as "Intl.Locale.prototype"
  * @param {object} holder
- * @param {string[]} names A method's ends with `()`.
+ * @param {string[]} names A method's ends with `()`, and an object's with `{}`. Any other is a getter's.
  */
 export function addMissingMembers(path, holder, names) {
   for (const name of names) {
-    const key = name.replace("()", "");
+    const key = name.replace(/\W\W$/, "");
     if (key in holder) continue;
     const thrower = unsupportedFunction(`${path}.${key}`);
     /** A shim may keep on each instance what Node reads through the prototype. @this {object} @param {unknown} value */
     function set(value) {
       Object.defineProperty(this, key, { value, enumerable: true, writable: true, configurable: true });
     }
-    const property = key === name ? { get: thrower, set } : { value: thrower, writable: true };
+    const value = name.endsWith("{}") ? unsupportedObject(`${path}.${key}`) : thrower;
+    const property = key === name ? { get: thrower, set } : { value, writable: true };
     Reflect.defineProperty(holder, key, { ...property, configurable: true });
   }
 }

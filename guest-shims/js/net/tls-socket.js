@@ -4,7 +4,18 @@ import { call } from "../core/host.js";
 import { unsupported, unsupportedFunction } from "../core/unsupported.js";
 import { readConnectArguments } from "./address.js";
 import { checkServerIdentity, describeCertificate } from "./certificate.js";
-import { after, announce, attach, detach, END_PROPERTIES, establish, owner, route, Socket, whenIdle } from "./socket.js";
+import {
+  after,
+  announce,
+  attach,
+  detach,
+  END_PROPERTIES,
+  establish,
+  owner,
+  route,
+  Socket,
+  whenIdle,
+} from "./socket.js";
 import { trustIn } from "./trust.js";
 
 /**

@@ -7,6 +7,7 @@ import {
   performance,
 } from "../core/performance.js";
 import { PerformanceObserver, PerformanceObserverEntryList } from "../core/performance-observer.js";
+import { PerformanceResourceTiming } from "../core/resource-timing.js";
 
 const classes = {
   Performance,
@@ -15,6 +16,7 @@ const classes = {
   PerformanceMeasure,
   PerformanceObserver,
   PerformanceObserverEntryList,
+  PerformanceResourceTiming,
 };
 defineGlobals(classes);
 

@@ -1,9 +1,12 @@
 // `navigator`, which describes the sandbox as `process` and `os` do.
 
 import { process } from "../core/process.js";
+import { unsupportedObject } from "../core/unsupported.js";
 import { illegalConstructor } from "../internal/errors.js";
 import { chooseLocale } from "../intl/service.js";
 import { internal } from "./idl.js";
+
+const LOCKS = unsupportedObject("navigator.locks");
 
 export class Navigator {
   /** @type {readonly string[] | undefined} */
@@ -16,6 +19,11 @@ export class Navigator {
 
   get hardwareConcurrency() {
     return 1;
+  }
+
+  /** Packages look for it before they use it. */
+  get locks() {
+    return LOCKS;
   }
 
   get language() {

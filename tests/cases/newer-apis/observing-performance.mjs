@@ -10,3 +10,8 @@ output.seen = await promise;
 observer.disconnect();
 performance.mark("unheard");
 output.left = observer.takeRecords();
+
+const timing = { startTime: 1, endTime: 4, encodedBodySize: 10, finalConnectionTimingInfo: { connectionEndTime: 2 } };
+performance.markResourceTiming(timing, "http://a.test/", "fetch", globalThis, "", {}, 200);
+const [resource] = performance.getEntriesByType("resource");
+output.resource = [resource.connectEnd, JSON.stringify(resource)];
