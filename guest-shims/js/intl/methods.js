@@ -51,12 +51,11 @@ function inCase(text, locales, upper) {
 /** Lists that are being formatted: one that holds itself shows nothing there. @type {Set<unknown>} */
 const open = new Set();
 
-/** @param {ArrayLike<any>} list @param {unknown} locales @param {unknown} options */
-function listed(list, locales, options) {
+/** @type {(list: ArrayLike<any>, length: number, locales: unknown, options: unknown) => string} */
+function listed(list, length, locales, options) {
   if (open.has(list)) return "";
   open.add(list);
   try {
-    const { length } = list;
     return Array.from({ length }, (_, index) => `${list[index]?.toLocaleString(locales, options) ?? ""}`).join(",");
   } finally {
     open.delete(list);
@@ -100,11 +99,20 @@ export function installMethods() {
     },
   });
 
-  for (const prototype of [Array.prototype, Object.getPrototypeOf(Uint8Array.prototype)]) {
-    defineMembers(prototype, {
-      toLocaleString(locales = undefined, options = undefined) {
-        return listed(/** @type {any} */ (this), locales, options);
-      },
-    });
-  }
+  defineMembers(Array.prototype, {
+    toLocaleString(locales = undefined, options = undefined) {
+      return listed(this, this.length, locales, options);
+    },
+  });
+
+  const typedArray = Object.getPrototypeOf(Uint8Array.prototype);
+  const { keys } = typedArray;
+  const lengthOf = /** @type {() => number} */ (Object.getOwnPropertyDescriptor(typedArray, "length")?.get);
+  defineMembers(typedArray, {
+    toLocaleString(locales = undefined, options = undefined) {
+      // It throws for anything but a typed array that is within its buffer.
+      keys.call(this);
+      return listed(/** @type {any} */ (this), lengthOf.call(this), locales, options);
+    },
+  });
 }
