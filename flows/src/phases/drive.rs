@@ -9,7 +9,7 @@ use super::standing::Standing;
 use super::store::{Saved, SavedPhase};
 use super::{Gate, check_paths};
 use crate::plan::{Node, span, walk};
-use crate::replay::{AFTER_FAILURE, Frame, Replayer};
+use crate::replay::{AFTER_FAILURE, Frame, Replayer, unless_it_panics};
 use crate::state::{State, reseal, restore_masks, seal, unseal};
 use crate::{Event, Flow, Replay, Replayed, Warning};
 
@@ -61,7 +61,8 @@ impl Flow {
         replayer.run_id = Some(run.id);
         replayer.announce();
 
-        let stop = run.go(&mut state, &mut replayer, &mut frame, saved.phases).await.unwrap_or_else(|fault| {
+        let stop = unless_it_panics(run.go(&mut state, &mut replayer, &mut frame, saved.phases)).await;
+        let stop = stop.flatten().unwrap_or_else(|fault| {
             // Steps may have run by now, so this is no longer a rejection.
             replayer.fail_whole(self.step_count(), fault, &mut frame);
             Stop::StepFailed

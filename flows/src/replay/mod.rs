@@ -15,5 +15,5 @@ mod retry;
 pub(crate) use checkpoint::{Checkpoint, Decided, Finished, inner_scope};
 pub(crate) use frame::Frame;
 pub use options::{Interrupt, Replay, Replayed};
-pub(crate) use order::AFTER_FAILURE;
+pub(crate) use order::{AFTER_FAILURE, unless_it_panics};
 pub(crate) use replayer::Replayer;

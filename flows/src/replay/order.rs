@@ -25,7 +25,13 @@ pub(super) struct Effect {
 impl Replayer<'_> {
     /// Runs a flow's steps and then its cleanup, and says whether none failed.
     pub(super) async fn body(&self, body: &Body, frame: &mut Frame) -> bool {
-        self.block(&body.steps, false, frame).await & self.clean_up(&body.cleanup, frame).await
+        let path = frame.path.clone();
+        let passed = unless_it_panics(self.block(&body.steps, false, frame)).await.unwrap_or_else(|bug| {
+            frame.path = path;
+            self.fail_whole(self.flow.step_count(), bug, frame);
+            false
+        });
+        passed & self.clean_up(&body.cleanup, frame).await
     }
 
     /// Cleanup also reads what failed steps had made, which stays out of the document.
@@ -86,11 +92,8 @@ impl Replayer<'_> {
             }
             _ => {}
         }
-        // Cleanup must run even after a bug, and a step changes its frame only once it has ended.
-        let attempt = AssertUnwindSafe(self.attempt(node, &mut report, frame)).catch_unwind().await;
-        let effect = attempt.unwrap_or_else(|_| {
-            let failure = Failure::new(codes::INTERNAL_ERROR).ran(Ran::Unknown);
-            report.fail("Stepwell failed in this step: it panicked, as stderr says", failure);
+        let effect = unless_it_panics(self.attempt(node, &mut report, frame)).await.unwrap_or_else(|bug| {
+            report.fail(bug.message, Failure::new(codes::INTERNAL_ERROR).ran(Ran::Unknown));
             Ok(Effect::default())
         });
         match self.conclude(node, report, effect, frame) {
@@ -213,4 +216,10 @@ impl Replayer<'_> {
             _ => Ok(()),
         }
     }
+}
+
+/// Makes a fault of a panic, so that cleanup runs even after a bug.
+pub(crate) async fn unless_it_panics<T>(work: impl Future<Output = T>) -> Result<T, Rejection> {
+    let ended = AssertUnwindSafe(work).catch_unwind().await;
+    ended.map_err(|_| Rejection::new(codes::INTERNAL_ERROR, "Stepwell failed: it panicked, as stderr says"))
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
-use stepwell_runner::{Access, Backend, FileContent, Json, Rejection, Run, Scrubber, Status, codes};
+use stepwell_runner::{Access, Backend, FileContent, Json, Ran, Rejection, Run, Scrubber, Status, codes};
 use tokio::sync::Semaphore;
 
 use super::options::Listener;
@@ -196,7 +196,7 @@ impl<'a> Replayer<'a> {
     pub(crate) fn fail_whole(&self, index: usize, fault: Rejection, frame: &mut Frame) {
         let (reason, failure) = fault.into_failure();
         let mut report = StepReport::new(index, StepKind::Run, self.flow.name());
-        report.fail(reason, failure);
+        report.fail(reason, failure.ran(Ran::Unknown));
         self.record(report, frame);
     }
 

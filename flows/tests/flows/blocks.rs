@@ -69,6 +69,14 @@ async fn an_interrupt_ends_a_retry_and_begins_no_more_items() {
 }
 
 #[tokio::test]
+async fn cleanup_runs_after_a_panic_between_steps() {
+    let listener = |event: Event<'_>| assert!(!matches!(event, Event::StepEnded(step) if step.target == "trap"));
+    let flow = "steps: [{ each: [1], steps: [{ echo: trap }] }]\ncleanup: [{ wait: 0 }]";
+    let report = Project::with(&[]).check(flow).unwrap().replay(Replay::new().events(&listener)).await.report;
+    assert_eq!(trace(&report), ["pass each", "error run", "pass wait"]);
+}
+
+#[tokio::test]
 async fn a_csv_cell_compares_as_typed_and_a_json_item_by_its_type() {
     let files =
         [("a.csv", "n,price,ok,code\n2,39.50,TRUE,007\n"), ("a.json", r#"[{ "n": "2" }]"#), ("a.yaml", "- n: 2")];
