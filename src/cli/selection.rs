@@ -42,7 +42,8 @@ impl Selection {
         for file in &files {
             below.remove(file);
         }
-        let left_out = below.iter().filter(|file| checker.outline(file).is_ok()).count();
+        let left_out =
+            below.iter().filter(|file| checker.outline(file).is_ok_and(|outline| !outline.needs_caller)).count();
         let flows = by_tags(&checker, files, given)?.into_iter().map(Subject::Flow).collect();
         Ok(Self { flows, is_batch, left_out })
     }
@@ -88,10 +89,10 @@ fn empty_folder(typed: &Path, has_some_below: bool) -> Rejection {
     }
 }
 
-/// Takes out the files that cannot run alone and that another of them uses: its items, or a flow that it gives an input or an item.
+/// Takes out the files that cannot run alone and that another of them uses: its items, or a flow that needs what it gives.
 fn leave_out_parts(checker: &Checker, files: &mut Vec<PathBuf>, has_input: bool) {
     let stands_alone = |file: &&PathBuf| {
-        checker.outline(file).is_ok_and(|outline| !outline.needs_item && (has_input || !outline.needs_input))
+        checker.outline(file).is_ok_and(|outline| !outline.needs_caller && (has_input || !outline.needs_input))
     };
     let (wholes, doubtful): (Vec<_>, Vec<_>) = files.iter().partition(stands_alone);
     if doubtful.is_empty() {

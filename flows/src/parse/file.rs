@@ -9,7 +9,7 @@ use super::script::Defaults;
 use super::{Parser, name};
 use crate::model::{Action, FlowFile, Step};
 use crate::phases;
-use crate::reference::Source;
+use crate::reference::{Reference, Source};
 
 const FLOW_KEYS: &[&str] = &[
     "steps",
@@ -40,8 +40,8 @@ pub struct Outline {
     pub tags: Vec<String>,
     /// Whether some step is sure to read a part of the input.
     pub needs_input: bool,
-    /// Whether it reads the item of an `each` in the flow that runs it.
-    pub needs_item: bool,
+    /// Whether it reads an item, or a part of the document, that only a flow which runs it can have made.
+    pub needs_caller: bool,
 }
 
 /// Checks the syntax of a flow, and nothing that lies outside its text.
@@ -59,7 +59,7 @@ impl Outline {
             idempotent: *idempotent,
             tags: tags.clone(),
             needs_input: needs(steps, Source::Input),
-            needs_item: needs(steps, Source::Item),
+            needs_caller: needs(steps, Source::Item) || needs_document(steps),
         }
     }
 }
@@ -80,6 +80,20 @@ fn needs(steps: &[Arc<Step>], source: Source) -> bool {
                 _ => false,
             }
     })
+}
+
+/// Whether a step reads a part of the document before any could have written it.
+fn needs_document(steps: &[Arc<Step>]) -> bool {
+    for step in steps {
+        let is_part = |reference: &&Reference| reference.source == Source::Output && !reference.path.is_empty();
+        if step.probe().is_none() && step.references().iter().any(is_part) {
+            return true;
+        }
+        if !matches!(step.action, Action::Echo(_) | Action::Wait(_) | Action::Assert(_)) {
+            break;
+        }
+    }
+    false
 }
 
 pub(crate) fn flow_file(tree: &Node) -> Result<FlowFile, Rejection> {

@@ -12,7 +12,11 @@ fn suite() -> Project {
         ("t/row.yaml", "steps: [{ echo: '{{item:}}' }]"),
         ("t/login.yaml", "steps: [{ retry: { times: 1 }, steps: [{ echo: '{{input:user}}' }] }]"),
         ("t/rows.yaml", "[1, 2]"),
-        ("t/deep/er/c.yaml", "tags: [smoke]\nsteps: [{ wait: 0 }]"),
+        (
+            "t/deep/er/c.yaml",
+            "tags: [smoke]\nsteps: [{ each: [1], as: all, steps: [{ wait: 0 }] }, { run: ../shared/show }]",
+        ),
+        ("t/deep/shared/show.yaml", "steps: [{ echo: '{{output:all}}' }]"),
         ("t/node_modules/x/flow.yaml", "steps: 5"),
         ("t/.github/ci.yml", "on: push"),
     ])
