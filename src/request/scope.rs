@@ -81,5 +81,7 @@ pub(super) fn texts(keys: &Fields<'_>, key: &str) -> Result<Option<Vec<String>>,
 
 /// A complaint about a value that may be a credential.
 pub(super) fn unquoted(field: &Field<'_>, rule: &str) -> Rejection {
-    field.place(Rejection::new(codes::INVALID_VALUE, rule).constraint(rule))
+    field.place(
+        Rejection::new(codes::INVALID_VALUE, rule).recovery("Change the value as the message says.").constraint(rule),
+    )
 }
