@@ -4,7 +4,7 @@ import { blames } from "../../core/host.js";
 
 /**
  * @param {string} name
- * @param {string} code
+ * @param {string | undefined} code
  * @param {string} message
  */
 export const clientError = (name, code, message) => Object.assign(new Error(message), { name, code });
@@ -34,7 +34,8 @@ function asUndici(error) {
     return clientError("HeadersOverflowError", "UND_ERR_HEADERS_OVERFLOW", "Headers Overflow Error");
   }
   if (typeof code === "string" && code.startsWith("HPE_")) {
-    return clientError("HTTPParserError", code, `Response does not match the HTTP/1.1 protocol (${error.reason})`);
+    // Node gives these no code.
+    return clientError("HTTPParserError", undefined, `Response does not match the HTTP/1.1 protocol (${error.reason})`);
   }
   return error;
 }
