@@ -1,6 +1,7 @@
 //! A file that a command writes when it ends.
 
 use std::fs::{self, File};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use stepwell_runner::{Rejection, codes};
@@ -24,6 +25,16 @@ impl Destination {
             .and_then(|()| File::options().append(true).create(true).open(path))
             .map_err(|error| Rejection::io("write", path, &error).field(flag))?;
         Ok(Self(path.to_owned()))
+    }
+
+    /// The same, for a file that only its owner may read.
+    pub fn reserve_private(flag: &str, path: &Path) -> Result<Self, Rejection> {
+        let reserved = Self::reserve(flag, path)?;
+        if path.is_file() {
+            let private = fs::set_permissions(path, fs::Permissions::from_mode(0o600));
+            private.map_err(|error| Rejection::io("write", path, &error).field(flag))?;
+        }
+        Ok(reserved)
     }
 
     /// Returns whether it worked, having said why on stderr if not.

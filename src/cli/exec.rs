@@ -12,6 +12,7 @@ use super::exit::Exit;
 use super::report::{Layout, ReportArgs, Reporter};
 use super::run::{Runnable, Session};
 use super::subject::{Checked, Subject};
+use super::tape::{TapeArgs, Tapes};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,6 +26,8 @@ pub struct Args {
     flags: ScriptFlags,
     #[command(flatten)]
     report: ReportArgs,
+    #[command(flatten)]
+    tape: TapeArgs,
     #[cfg(feature = "temporal")]
     #[command(flatten)]
     pub remote: super::remote::RemoteArgs,
@@ -42,19 +45,24 @@ pub async fn run(args: Args) -> Result<Exit, Rejection> {
     let reporter = Reporter::new(&args.report, Layout::Script)?;
     #[cfg(feature = "temporal")]
     if args.remote.is_given() {
+        args.tape.refuse("`--temporal`")?;
         let script = args.remote.script(&args.project, &args.script, &args.flags, args.backend.as_deref()).await;
-        return present(reporter, script).await;
+        return present(reporter, script.map(|script| (script, Tapes::default()))).await;
     }
     present(reporter, check(&args)).await
 }
 
-async fn present(reporter: Reporter, flow: Result<impl Runnable, Rejection>) -> Result<Exit, Rejection> {
-    let flow = flow.map_err(|rejection| reporter.refuse(rejection))?;
-    Session { reporter, input: None, resume: Resume::default(), jobs: 1 }.run(vec![flow]).await
+async fn present(reporter: Reporter, flow: Result<(impl Runnable, Tapes), Rejection>) -> Result<Exit, Rejection> {
+    let (flow, tapes) = flow.map_err(|rejection| reporter.refuse(rejection))?;
+    Session { reporter, input: None, resume: Resume::default(), jobs: 1, tapes }.run(vec![flow]).await
 }
 
-fn check(args: &Args) -> Result<Checked, Rejection> {
+fn check(args: &Args) -> Result<(Checked, Tapes), Rejection> {
     let runner = args.project.runner()?;
-    let checked = Subject::script(&runner, &args.script, &args.flags, args.backend.as_deref())?.check(&runner, None)?;
-    checked.check_input(None).map(|()| checked)
+    let subject = Subject::script(&runner, &args.script, &args.flags, args.backend.as_deref())?;
+    let runner = args.tape.with_missing_secrets(runner, &args.project, std::slice::from_ref(&subject), None)?;
+    let checked = subject.check(&runner, None)?;
+    checked.check_input(None)?;
+    let tapes = args.tape.load(&runner, std::slice::from_ref(&checked))?;
+    Ok((checked, tapes))
 }

@@ -29,6 +29,7 @@ mod signals;
 mod source;
 mod start;
 mod subject;
+mod tape;
 mod text;
 mod types;
 mod usage;

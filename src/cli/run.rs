@@ -13,6 +13,7 @@ use super::exit::Exit;
 use super::report::{Ended, Layout, ReportArgs, Reporter};
 use super::selection::Selection;
 use super::subject::{Checked, Subject};
+use super::tape::{TapeArgs, Tapes};
 use super::{signals, text};
 
 #[derive(clap::Args)]
@@ -26,6 +27,8 @@ pub struct Args {
     report: ReportArgs,
     #[command(flatten)]
     resume: ResumeArgs,
+    #[command(flatten)]
+    tape: TapeArgs,
     #[cfg(feature = "temporal")]
     #[command(flatten)]
     pub remote: super::remote::RemoteArgs,
@@ -73,6 +76,7 @@ impl Runnable for Checked {
         let listener = |event: Event<'_>| session.reporter.event(&self.label, event);
         let input = session.input.clone().unwrap_or_else(Json::empty_map);
         let replay = Replay::new().input(input).interrupt(interrupt).events(&listener);
+        let replay = replay.tape(session.tapes.deck(&self.label));
         let resume = if self.prepared.flow().has_phases() { session.resume.clone() } else { Resume::default() };
         self.prepared.run(replay, &resume).await
     }
@@ -84,6 +88,7 @@ pub struct Session {
     pub input: Option<Json>,
     pub resume: Resume,
     pub jobs: usize,
+    pub tapes: Tapes,
 }
 
 impl Args {
@@ -107,29 +112,31 @@ impl Args {
 pub async fn run(args: Args) -> Result<Exit, Rejection> {
     #[cfg(feature = "temporal")]
     if args.remote.is_given() {
+        args.tape.refuse("`--temporal`")?;
         let ready = args.remote.flows(&args.project, &args.given, &args.resume()).await;
-        return present(&args, ready).await;
+        return present(&args, ready.map(|ready| (ready, Tapes::default()))).await;
     }
     present(&args, check(&args).await).await
 }
 
-async fn present(args: &Args, ready: Result<Ready<impl Runnable>, Rejection>) -> Result<Exit, Rejection> {
-    let layout = match ready.as_ref().is_ok_and(|ready| ready.is_batch) {
+async fn present(args: &Args, ready: Result<(Ready<impl Runnable>, Tapes), Rejection>) -> Result<Exit, Rejection> {
+    let layout = match ready.as_ref().is_ok_and(|(ready, _)| ready.is_batch) {
         false => Layout::Flow,
         true if args.runs_flows_at_once() => Layout::ParallelBatch,
         true => Layout::Batch,
     };
     let mut reporter = Reporter::new(&args.report, layout)?;
-    let Ready { flows, input, left_out, .. } = ready.map_err(|rejection| reporter.refuse(rejection))?;
+    let (Ready { flows, input, left_out, .. }, tapes) = ready.map_err(|rejection| reporter.refuse(rejection))?;
     reporter.left_out = left_out;
-    Session { reporter, input, resume: args.resume(), jobs: args.jobs() }.run(flows).await
+    Session { reporter, input, resume: args.resume(), jobs: args.jobs(), tapes }.run(flows).await
 }
 
 /// Every flow is checked before any runs.
-async fn check(args: &Args) -> Result<Ready<Checked>, Rejection> {
+async fn check(args: &Args) -> Result<(Ready<Checked>, Tapes), Rejection> {
     let runner = args.project.runner()?;
     let input = args.given.input()?;
     let Selection { flows, is_batch, left_out } = Selection::find(&runner, &args.given)?;
+    let runner = args.tape.with_missing_secrets(runner, &args.project, &flows, args.given.backend)?;
     let flows = check_each(flows, &runner, args).await?;
     // A flow with phases may be resuming, with the input that it saved.
     let plain = || flows.iter().filter(|checked| !checked.prepared.flow().has_phases());
@@ -141,7 +148,8 @@ async fn check(args: &Args) -> Result<Ready<Checked>, Rejection> {
         )
         .recovery("Leave the flag out: a flow without phases saves nothing, and always starts from its first step."));
     }
-    Ok(Ready { flows, is_batch, left_out, input })
+    let tapes = args.tape.load(&runner, &flows)?;
+    Ok((Ready { flows, is_batch, left_out, input }, tapes))
 }
 
 /// Checks as many flows at once as will run at once. The fault is that of the first one named.
@@ -181,15 +189,20 @@ impl Session {
             ended.push((place, flow));
         }
         ended.sort_by_key(|(place, _)| *place);
-        session.reporter.finish(&ended.into_iter().map(|(_, flow)| flow).collect::<Vec<_>>())
+        let taped = Exit::passed_if(session.tapes.write());
+        let exit = session.reporter.finish(&ended.into_iter().map(|(_, flow)| flow).collect::<Vec<_>>())?;
+        Ok(exit.max(taped))
     }
 
     async fn run_one(&self, flow: impl Runnable, interrupt: Interrupt) -> Ended {
-        let result = if interrupt.is_raised() {
+        let mut result = if interrupt.is_raised() {
             Err(Rejection::new(codes::CANCELLED_BEFORE_START, "the run was interrupted before this flow began"))
         } else {
             flow.run_in(self, interrupt).await
         };
+        if let Ok(report) = &mut result {
+            report.warnings.extend(self.tapes.unused(flow.label()));
+        }
         Ended { label: flow.label().to_owned(), result }
     }
 }

@@ -15,6 +15,7 @@ mod sandbox;
 mod script_values;
 mod service;
 mod support;
+mod tapes;
 #[cfg(feature = "temporal")]
 mod temporal;
 mod tools;

@@ -5,6 +5,7 @@
 use std::sync::{Arc, PoisonError};
 use std::time::{Duration, Instant};
 
+use stepwell_runner::tape::{Deck, Track};
 use stepwell_runner::{
     Admitted, Call, Code, Failure, Json, MAX_OUTPUT_BYTES, Outcome, Ran, Rejection, Status, Stream, codes,
     split_tool_name,
@@ -75,6 +76,7 @@ impl Replayer<'_> {
     ) -> Result<Effect, Rejection> {
         let mut call = self.call(script, frame)?;
         call.keeps_existing_files = self.keeps_existing_files;
+        call.track = self.track(node, report);
         let readmitted = self.readmit(node, script, ready, frame)?;
         let admitted = readmitted.as_ref().unwrap_or(&ready.admitted);
         // Items that run at once wait for a slot here, where no limit on the runner's queue can fail them.
@@ -161,7 +163,13 @@ impl Replayer<'_> {
     /// Every pause of a flow is taken here. It says whether the pause ran to its end.
     pub(super) async fn pause(&self, node: &Node, length: Duration) -> bool {
         let cancel = self.run_of(node).cancel_token();
-        length.is_zero() || cancel.run_until_cancelled(tokio::time::sleep(length)).await.is_some()
+        length.is_zero()
+            || self.deck.as_ref().is_some_and(Deck::is_replay)
+            || cancel.run_until_cancelled(tokio::time::sleep(length)).await.is_some()
+    }
+
+    fn track(&self, node: &Node, report: &StepReport) -> Option<Track> {
+        self.deck.as_ref().map(|deck| deck.track(self.run_of(node), &report.id))
     }
 
     async fn tool(
@@ -178,13 +186,25 @@ impl Replayer<'_> {
         let timeout = self.flow.runner.check_timeout(timeout).map_err(|rejection| under(&node.step, "", rejection))?;
         let (tools, cancel) = (self.flow.runner.tools()?, self.run_of(node).cancel_token());
 
-        let Some(connected) = cancel.run_until_cancelled(tools.connect(server)).await else {
+        let track = self.track(node, report);
+        let connect =
+            async { if matches!(track, Some(Track::Replay(_))) { Ok(()) } else { tools.connect(server).await } };
+        let Some(connected) = cancel.run_until_cancelled(connect).await else {
             report.fail("the run was interrupted before the call", Failure::new(codes::CANCELLED_BEFORE_START));
             return Ok(Effect::default());
         };
+        if let (Err(fault), Some(track)) = (&connected, &track) {
+            track.tool(name, &args, async { Err(fault.clone()) }).await?;
+        }
         connected?;
         self.note_undoing(node, frame);
-        let call = tokio::time::timeout(timeout, tools.call(server, tool_name, args));
+        let live = async { tools.call(server, tool_name, args.clone()).await };
+        let call = tokio::time::timeout(timeout, async {
+            match &track {
+                Some(track) => track.tool(name, &args, live).await,
+                None => live.await,
+            }
+        });
         match cancel.run_until_cancelled(call).await {
             None => report.fail("the call was cancelled", Failure::new(codes::CANCELLED).ran(Ran::Unknown)),
             Some(Err(_)) => {

@@ -1,5 +1,6 @@
 //! What a run is given, and what it gives back.
 
+use stepwell_runner::tape::Deck;
 use stepwell_runner::{Access, CancellationToken, Json, Object, Secret};
 
 use crate::{Event, Report};
@@ -15,6 +16,7 @@ pub struct Replay<'a> {
     pub(super) interrupt: Interrupt,
     pub(super) listener: Option<Listener<'a>>,
     pub(super) live_log: bool,
+    pub(super) deck: Option<Deck>,
     /// What scripts of an earlier process passed to `mask`.
     pub(crate) masked: Vec<Secret>,
     /// Whether sandbox steps may only make new files.
@@ -45,6 +47,11 @@ impl<'a> Replay<'a> {
     /// Calls `listener` with each event. The run waits for it.
     pub fn events(self, listener: &'a (dyn Fn(Event<'_>) + Send + Sync)) -> Self {
         Self { listener: Some(listener), ..self }
+    }
+
+    /// Records the run on a tape, or takes its outside world from one. It is not for a flow with phases.
+    pub fn tape(self, deck: Option<Deck>) -> Self {
+        Self { deck, ..self }
     }
 
     /// Adds [`Event::Log`] to the events.

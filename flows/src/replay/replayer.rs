@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
+use stepwell_runner::tape::Deck;
 use stepwell_runner::{Access, Backend, FileContent, Json, Ran, Rejection, Run, Scrubber, Status, codes};
 use tokio::sync::Semaphore;
 
@@ -26,6 +27,7 @@ pub(crate) struct Replayer<'a> {
     pub(super) secrets: HashMap<String, Json>,
     listener: Option<Listener<'a>>,
     pub(super) live_log: bool,
+    pub(super) deck: Option<Deck>,
     pub(super) keeps_existing_files: bool,
     pub(super) used: Mutex<Used>,
     /// How many scripts may run at once on each backend.
@@ -67,7 +69,7 @@ impl Flow {
 impl<'a> Replayer<'a> {
     /// With the frame of the flow's own document. Nothing is told yet.
     pub(crate) fn new(flow: &'a Flow, replay: Replay<'a>) -> (Self, Frame) {
-        let Replay { input, document, interrupt, listener, live_log, masked, keeps_existing_files } = replay;
+        let Replay { input, document, interrupt, listener, live_log, deck, masked, keeps_existing_files } = replay;
         let (run, secrets) = flow.begin(interrupt.steps);
         for value in masked {
             run.mask(value.expose());
@@ -80,6 +82,7 @@ impl<'a> Replayer<'a> {
             secrets,
             listener,
             live_log: live_log && listener.is_some(),
+            deck,
             keeps_existing_files,
             used: Mutex::default(),
             slots: Backend::ALL.map(|backend| Semaphore::new(slots(backend))),

@@ -15,7 +15,8 @@ const numbers = new WeakMap();
  */
 const sockets = new Map();
 let count = 0;
-let isFetchConnecting = false;
+/** Whether a socket that is made now is made by `fetch`. */
+export let isFetchConnecting = false;
 let isIgnoring = false;
 
 /** @type {(kind: string, body: unknown) => void} */
@@ -102,10 +103,7 @@ function beginClientRequest(request) {
 function beginSocket(socket) {
   if (isIgnoring || sockets.has(socket)) return;
   track(socket);
-  if (isFetchConnecting) {
-    isFetchConnecting = false;
-    return;
-  }
+  if (isFetchConnecting) return;
   // By the next turn of the loop, an HTTP request has taken any socket that was made for it.
   let isForHttp = false;
   const look = () => {

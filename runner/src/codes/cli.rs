@@ -14,4 +14,6 @@ codes! {
     /// `compare` was given a flow that has phases, or whose script steps all name their own backend.
     NOT_COMPARABLE = rejected("not_comparable", 400, FixRequest,
         "Compare a flow without phases that has a script step with no `backend`.");
+    /// A run met more than a tape can hold. It ran to its end, and the tape has its beginning.
+    TAPE_FULL = rejected("tape_full", 400, Inspect, "Tape fewer flows at once, or have them move less data.");
 }

@@ -77,7 +77,13 @@ impl Concealer {
         self.chance(&mut step.chance);
         for entry in &mut step.entries {
             match &mut entry.what {
-                What::Http(exchange) => self.exchange(exchange),
+                What::Http(exchange) => {
+                    self.exchange(exchange);
+                    if exchange.coding == Coding::LeftOut {
+                        step.gap
+                            .get_or_insert_with(|| "got a reply in an encoding that could hide a secret".to_owned());
+                    }
+                }
                 What::Call(call) => {
                     self.text(&mut call.argument);
                     if let Some(Returned::Value(text) | Returned::Error(text) | Returned::Refusal(text)) =

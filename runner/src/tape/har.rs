@@ -279,7 +279,7 @@ fn assemble(log: Log) -> Result<Tape, String> {
             answer: Answer { reply, ending: own.ending },
             coding: own.coding,
         };
-        steps[*place].entries.push(model::Entry { turn: own.turn, what: What::Http(exchange) });
+        steps[*place].entries.push(model::Entry { turn: own.turn, what: What::Http(Box::new(exchange)) });
     }
     for step in &mut steps {
         step.entries.sort_by_key(|entry| entry.turn.began);

@@ -14,5 +14,5 @@ mod track;
 
 pub use model::{Answer, Chance, Ending, Fields, NetError, Note, Reply, Request, Tape};
 pub use play::{Playback, Player};
-pub use record::{MAX_TAPE_BYTES, Recorder, Recording};
+pub use record::{Har, MAX_TAPE_BYTES, Recorder, Recording};
 pub use track::{Deck, Track};

@@ -37,7 +37,7 @@ pub(super) struct Entry {
 
 #[derive(Clone)]
 pub(super) enum What {
-    Http(Exchange),
+    Http(Box<Exchange>),
     Call(Call),
 }
 
@@ -196,9 +196,8 @@ pub(super) fn header<'a>(fields: &'a Fields, name: &str) -> Option<&'a str> {
     fields.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
 }
 
-impl Tape {
-    /// The first thing that a step did which the tape lacks, in words.
-    pub fn gap(&self) -> Option<String> {
-        self.steps.iter().find_map(|step| Some(format!("step {} {}", step.id, step.gap.as_ref()?)))
+impl TapedStep {
+    pub(super) fn gap(&self) -> Option<String> {
+        Some(format!("step {} {}", self.id, self.gap.as_ref()?))
     }
 }

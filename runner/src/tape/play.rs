@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::conceal::{is_masked_name, scrub};
 use super::matching::{self, Captures, Key, Unplayed};
-use super::model::{Answer, Chance, Coding, Request, Returned, Tape, TapedStep, What, header};
+use super::model::{Answer, Chance, Coding, Ending, Request, Returned, Tape, TapedStep, What, header};
 use super::{Deck, MAX_TAPE_BYTES, coding};
 use crate::{Failure, Run, Scrubber, Secret, codes, defuse};
 
@@ -219,6 +219,15 @@ impl Player {
         };
         self.remember(captures);
         let entry = &step.entries[index];
+        let is_unfinished = match &entry.what {
+            What::Http(exchange) => exchange.answer.ending == Ending::Unfinished,
+            What::Call(call) => call.returned.is_none(),
+        };
+        if let Some(gap) = step.gap.as_ref().filter(|_| is_unfinished) {
+            let (scrubber, why) = (self.run.scrubber(), "is not on the tape whole. When it was recorded, the step");
+            self.fail(format!("the answer to {} {why} {}", masked(&asked, &scrubber).shown(), scrubber.text(gap)));
+            return std::future::pending().await;
+        }
         let _delivered = self.delivered[index].clone().drop_guard();
         if let Some(earlier) = self.follows[index] {
             let turn = async {

@@ -25,6 +25,13 @@ pub struct Recording {
     taken: Arc<AtomicUsize>,
 }
 
+/// A tape's file.
+pub struct Har {
+    pub text: String,
+    /// The first thing that a step did which the file lacks, in words.
+    pub gap: Option<String>,
+}
+
 /// One step's part of a [`Recording`].
 pub struct Recorder {
     /// Its secrets are read when the tape is finished, since a later step may mask what this one saw.
@@ -66,19 +73,22 @@ impl Recording {
         self.taken.load(Relaxed) > MAX_TAPE_BYTES
     }
 
+    /// The first thing that a step did which no replay can do, in words, masked.
+    pub fn gap(&self) -> Option<String> {
+        let gap_of =
+            |recorder: &Arc<Recorder>| Some(recorder.run.redact(&lock(&recorder.state).step.gap()?).into_owned());
+        lock(&self.steps).iter().find_map(gap_of)
+    }
+
     /// The tape as it stands, secrets included, to replay in this process.
     pub fn tape(&self) -> Tape {
         Tape { steps: self.settled().into_iter().map(|(step, _)| step).collect(), is_masked: false }
     }
 
     /// The tape as it stands, with names in the place of secrets and no credentials in its headers.
-    pub fn masked_tape(&self) -> Tape {
-        Tape { steps: conceal::steps(self.settled()), is_masked: true }
-    }
-
-    /// The masked tape, as the text of a HAR file.
-    pub fn to_har(&self) -> String {
-        har::write(&self.masked_tape())
+    pub fn to_har(&self) -> Har {
+        let tape = Tape { steps: conceal::steps(self.settled()), is_masked: true };
+        Har { text: har::write(&tape), gap: tape.steps.iter().find_map(TapedStep::gap) }
     }
 
     fn settled(&self) -> Vec<(TapedStep, Run)> {
@@ -166,7 +176,7 @@ impl State {
                 let (started, answer) = (jiff::Timestamp::now(), Answer::default());
                 let exchange =
                     Exchange { started, receive_ms: 0.0, request, is_sent: false, answer, coding: Coding::Decoded };
-                let place = self.begin(What::Http(exchange));
+                let place = self.begin(What::Http(Box::new(exchange)));
                 self.requests.insert(id, place);
             }
             Note::Sent(id, bytes) => self.exchange(id)?.request.body.extend(bytes),

@@ -43,6 +43,7 @@ export const interceptorOptions = (packages) => ({
   // The package's own logging would read the script's DEBUG, and write to the script's log.
   banner: { js: `"use strict"; const quiet = {}; ${WITH_RESOLVERS}` },
   define: {
+    Date: "untaped.Date",
     "Date.now": "untaped.now",
     "Math.random": "untaped.random",
     "Promise.withResolvers": "withResolvers",

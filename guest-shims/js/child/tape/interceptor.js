@@ -13,6 +13,7 @@ import { fromAttempts } from "../../net/attempts.js";
  * @property {(kind: string, body: unknown) => void} note
  * @property {(id: number) => Promise<Played>} answer
  * @property {() => void} awaitStop
+ * @property {symbol} forFetch Marks the sockets that `fetch` makes.
  * @property {<T>(action: () => T) => T} ignoringSockets
  */
 
@@ -40,6 +41,8 @@ let line;
 let count = 0;
 /** The sockets that have carried a request which the tape holds. */
 const forHttp = new WeakSet();
+/** The sockets that no HTTP client made, whatever the script writes to them. */
+const raw = new WeakSet();
 /**
  * The requests that await their replies while recording, by the interceptor's ids.
  * @type {Map<string, (response: Response) => void>}
@@ -107,7 +110,8 @@ function record(id, requestId, request, socket) {
     if (status < 200) return;
     recording.delete(requestId);
     line.note("reply", [id, { status, reason: statusText, headers: fieldsOf(headers) }, false]);
-    noteBody(body, "received", id).then(
+    // The interceptor waits for a body here too.
+    noteBody(request.method === "HEAD" ? null : body, "received", id).then(
       () => {
         socket.off(monitor, onError).off("end", onEnd);
         line.note("ended", [id, "complete"]);
@@ -166,12 +170,15 @@ async function replay(id, request, socket, controller) {
 function guard({ socket, controller, connectionOptions: { host, port, path } }) {
   const passthrough = controller.passthrough.bind(controller);
   const delayed = new WeakSet();
+  const isRaw = !socket._httpMessage && !socket[line.forFetch];
   controller.passthrough = (/** @type {unknown[]} */ ...args) => {
-    if (!forHttp.has(socket)) line.note("untaped", `a raw socket to ${port ? `${host ?? "localhost"}:${port}` : path}`);
+    // The interceptor takes a client that is slow to write for one that waits for a greeting.
+    if (!isRaw && !forHttp.has(socket)) return;
+    if (isRaw) line.note("untaped", `a raw socket to ${port ? `${host ?? "localhost"}:${port}` : path}`);
     else if (line.isReplay) line.note("untaped", "a connection that is not HTTP");
     if (line.isReplay) return line.awaitStop();
     const real = line.ignoringSockets(() => passthrough(...args));
-    if (forHttp.has(socket) && !delayed.has(real)) {
+    if (!isRaw && !delayed.has(real)) {
       delayed.add(real);
       // The script gets each chunk a turn after the tape does, since it may end the process at once.
       real.prependListener("data", () => {
@@ -181,20 +188,24 @@ function guard({ socket, controller, connectionOptions: { host, port, path } }) 
     }
     return real;
   };
+  // Left to the interceptor, it would seem to connect whether or not anything listens.
+  if (isRaw) {
+    raw.add(socket);
+    controller.passthrough();
+  }
 }
 
 /** @param {Line} own */
 export function intercept(own) {
   line = own;
-  const sockets = Interceptor.singleton(SocketInterceptor);
-  sockets.apply();
-  sockets.on("connection", guard);
-
   const requests = new HttpRequestInterceptor();
   requests.apply();
+  // Each listener delays the next by a microtask, and the interceptor's own must be there for a client's first write.
+  Interceptor.singleton(SocketInterceptor).on("connection", guard);
   requests.on("request", async ({ request, requestId, initiator, controller }) => {
     const { method, url, headers } = request;
     const socket = /** @type {import("node:net").Socket} */ (initiator);
+    if (raw.has(socket)) return line.isReplay ? new Promise(line.awaitStop) : undefined;
     forHttp.add(socket);
     if (method === "CONNECT" || headers.has("upgrade")) {
       line.note("untaped", `a WebSocket or another upgrade at ${url}`);

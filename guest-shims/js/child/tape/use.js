@@ -3,10 +3,11 @@
 import { tapeChance } from "../../tape/chance.js";
 import { callHost } from "../calls.js";
 import { ask, send } from "../channel.js";
-import { ignoringSockets } from "../traffic.js";
+import { ignoringSockets, isFetchConnecting } from "../traffic.js";
 
 const { captureStackTrace } = Error;
 const { parse } = JSON;
+const forFetch = Symbol("forFetch");
 
 /**
  * @param {string} kind a variant of `Note` in runner/src/tape/model.rs
@@ -45,25 +46,25 @@ function interceptOnFirstUse(isReplay) {
   const { prototype } = require("node:net").Socket;
   const { connect } = prototype;
   // The interceptor's own readings are not the script's.
-  const untaped = { now: Date.now, random: Math.random };
+  const untaped = { Date, now: Date.now, random: Math.random };
   /** @type {{ connect: Function } | undefined} */
   let loaded;
   /** @type {(this: unknown, ...args: unknown[]) => unknown} */
-  function firstConnect(...args) {
+  function intercepted(...args) {
     if (!loaded) {
       const current = prototype.connect;
       prototype.connect = connect;
       const module = { exports: /** @type {typeof import("./interceptor.js")} */ ({}) };
       Function("require", "module", "untaped", ask("interceptor", null))(require, module, untaped);
       const answer = async (/** @type {number} */ id) => parse(await callHost("#answer", `${id}`));
-      module.exports.intercept({ isReplay, note, answer, awaitStop, ignoringSockets });
+      module.exports.intercept({ isReplay, note, answer, awaitStop, forFetch, ignoringSockets });
       loaded = { connect: prototype.connect };
-      // The script may have wrapped `connect` meanwhile.
-      if (current !== firstConnect) prototype.connect = current;
+      prototype.connect = current;
     }
+    if (isFetchConnecting) Reflect.set(Object(this), forFetch, true);
     return Reflect.apply(loaded.connect, this, args);
   }
-  prototype.connect = /** @type {any} */ (firstConnect);
+  prototype.connect = /** @type {any} */ (intercepted);
 }
 
 /**

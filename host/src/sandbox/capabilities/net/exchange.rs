@@ -82,7 +82,9 @@ async fn drive<T, F: Future<Output = OpResult<T>>>(
     work: impl FnOnce(Arc<Exchange>) -> F,
 ) -> OpResult<T> {
     let exchange = step.state::<Handles<Exchange>>().get(id)?;
-    let result = exchange.closed.run_until_cancelled(work(exchange.clone())).await.ok_or_else(faults::hang_up)?;
+    let result = exchange.closed.run_until_cancelled(work(exchange.clone())).await;
+    // What fails because the script has given up is not the network's doing.
+    let result = result.filter(|_| !exchange.closed.is_cancelled()).ok_or_else(faults::hang_up)?;
     result.inspect_err(|fault| exchange.witness.failed(fault))
 }
 
