@@ -15,7 +15,10 @@ fn script(source: &str) -> Project {
 /// The one step of a script's comparison.
 #[track_caller]
 fn compared(source: &str, agree: bool) -> Value {
-    let found = script(source).stepwell(&["compare", "s.mjs", "--runs", "3", "--json"]).exits(i32::from(!agree)).json();
+    let found = script(source)
+        .stepwell(&["compare", "s.mjs", "--runs", "3", "--live", "--json"])
+        .exits(i32::from(!agree))
+        .json();
     assert_eq!(found["agree"], agree);
     found["steps"][0].clone()
 }
@@ -101,7 +104,7 @@ fn each_run_is_a_whole_flow_and_a_named_backend_is_kept() {
     let (free, fixed, tidy) = (step("free", ""), step("fixed", ", backend: node"), step("tidy", ""));
     project.write("flow.yaml", format!("steps:\n{free}{fixed}  - echo: hi\ncleanup:\n{tidy}"));
 
-    let found = project.stepwell(&["compare", "flow.yaml", "--runs", "2", "--json"]).exits(0).json();
+    let found = project.stepwell(&["compare", "flow.yaml", "--runs", "2", "--live", "--json"]).exits(0).json();
     let indices: Vec<_> = found["steps"].as_array().unwrap().iter().map(|step| &step["index"]).collect();
     assert_eq!(indices, [0, 3]);
     let round = ["/free/sandbox", "/fixed/node", "/tidy/sandbox", "/free/node", "/fixed/node", "/tidy/node"];
@@ -132,7 +135,8 @@ fn nothing_runs_unless_both_backends_can() {
 fn an_interrupted_comparison_reports_the_rounds_that_ended() {
     let server = Server::start();
     let project = script(&format!("await fetch('http://{}/');", server.host()));
-    let running = project.start(&["compare", "s.mjs", "--runs", "10000", "--allow-net", server.host(), "--json"]);
+    let running =
+        project.start(&["compare", "s.mjs", "--runs", "10000", "--live", "--allow-net", server.host(), "--json"]);
     wait_until("a second round has begun", || server.seen().len() > 2);
     running.signal(Signal::INT);
     let found = running.finish().exits(130).json();
@@ -143,7 +147,7 @@ fn an_interrupted_comparison_reports_the_rounds_that_ended() {
 #[test]
 fn a_person_is_warned_first_and_shown_the_differences() {
     let project = script("output = { at: Math.random(), onNode }; console.log('\\x1b[2J', onNode);");
-    let shown = project.stepwell(&["compare", "s.mjs", "--runs", "2"]).exits(1).stdout;
+    let shown = project.stepwell(&["compare", "s.mjs", "--runs", "2", "--live"]).exits(1).stdout;
     let filters =
         vec![(r" +(< )?[\d.]+ (ms|s|[KM]iB)\b", " [figure]"), (r"(?m)^    .*(as fast|is faster)$", "    [speed]")];
     insta::with_settings!({ filters => filters }, { insta::assert_snapshot!(shown) });
@@ -163,4 +167,61 @@ fn the_page_stands_alone_and_a_scripts_text_stays_text() {
     for absent in ["<script", "<img", "<i>", "<link", "http://", "https://", "url("] {
         assert!(!page.contains(absent), "the page holds {absent}");
     }
+}
+
+fn compare_taped(server: &Server, source: &str) -> Finished {
+    let project = script(&format!("const base = 'http://{}';\n{source}", server.host()));
+    let grants = ["--allow-net", server.host(), "--allow-connect", server.host()];
+    Finished::from_command(project.command(&["compare", "s.mjs", "--runs", "3", "--json"]).args(grants))
+}
+
+#[test]
+fn each_request_happens_once_and_chance_is_the_same_in_every_run() {
+    let server = Server::start();
+    let source =
+        "output = await (await fetch(base, { method: 'POST', body: `${Date.now()} ${Math.random()}` })).json();";
+    let done = compare_taped(&server, source).exits(0);
+    assert!(done.stderr.contains("Changes to files repeat"), "{}", done.stderr);
+    assert_eq!((aspects(&done.json()["steps"][0]), &done.json()["live"]), (["same"; 3], &json!(false)));
+    assert_eq!(server.seen().len(), 1);
+}
+
+#[test]
+fn a_request_that_only_one_backend_makes_is_a_difference() {
+    let server = Server::start();
+    let step =
+        compare_taped(&server, "if (!onNode) await fetch(`${base}/sandbox`);").exits(1).json()["steps"][0].take();
+    assert_eq!(step["onlyInSandbox"], json!([format!("GET http://{}/sandbox", server.host())]));
+    let step =
+        compare_taped(&server, "if (onNode) await fetch(`${base}/node`).catch(() => {});").exits(1).json()["steps"][0]
+            .take();
+    assert_eq!(step["node"]["verdicts"][0]["error_code"], "tape_mismatch");
+    assert_eq!(server.seen().len(), 1);
+}
+
+#[test]
+fn what_cannot_be_taped_runs_live_with_a_notice() {
+    let server = Server::start();
+    let source = "const socket = (await import('node:net')).connect(new URL(base).port, '127.0.0.1');
+        socket.resume().write('GET / HTTP/1.0\\r\\n\\r\\n');";
+    let done = compare_taped(&server, source).exits(0);
+    assert!(
+        done.stderr.contains("a raw socket to 127.0.0.1") && done.stderr.contains("every run is live"),
+        "{}",
+        done.stderr
+    );
+    assert_eq!((&done.json()["live"], server.seen().len()), (&json!(true), 6));
+}
+
+#[test]
+fn each_item_is_compared_by_itself() {
+    let project = script("output.n = input.n === 2 && onNode ? 1 : input.n;");
+    project.write(
+        "flow.yaml",
+        "steps: [{ each: [1, 2], steps: [{ script: { path: s.mjs, input: { n: '{{item:}}' } } }] }]",
+    );
+    let found = project.stepwell(&["compare", "flow.yaml", "--runs", "2", "--json"]).exits(1).json();
+    let steps: Vec<_> =
+        found["steps"].as_array().unwrap().iter().map(|step| json!([step["id"], step["document"]])).collect();
+    assert_eq!(steps, [json!(["0[0].0", "same"]), json!(["0[1].0", "differs"])]);
 }

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use clap::ValueHint;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use stepwell_flows::phases::Resume;
-use stepwell_flows::{Interrupt, Replay, Report};
+use stepwell_flows::{Interrupt, Replay};
+use stepwell_runner::tape::{Deck, Playback, Recording, Tape};
 use stepwell_runner::{Backend, Json, Rejection, Runner, codes};
 
 use super::cold_node::ColdNode;
-use super::comparison::NOTICE;
-use super::tally::Tally;
+use super::comparison::{LIVE_NOTICE, TAPED_NOTICE};
+use super::tally::{Round, Tally};
 use super::{page, terminal};
 use crate::cli::args::{self, ProjectArgs, ScriptFlags};
 use crate::cli::destination::Destination;
@@ -27,6 +28,9 @@ pub struct Args {
     /// How many times it runs on each backend
     #[arg(long, value_name = "N", default_value = "10", allow_negative_numbers = true, value_parser = args::count("runs"))]
     runs: usize,
+    /// Make every request and tool call in every run, in place of replaying the first
+    #[arg(long)]
+    live: bool,
     /// Print one JSON document
     #[arg(long)]
     json: bool,
@@ -51,19 +55,17 @@ pub async fn run(args: Args) -> Result<Exit, Rejection> {
     let html = args.html.as_deref().map(|path| Destination::reserve("--html", path)).transpose()?;
 
     let (label, runs) = (trial.sandbox.label.clone(), text::count(args.runs, "run"));
+    let warning = if args.live { LIVE_NOTICE } else { TAPED_NOTICE };
     let mut notice =
-        format!("{}{NOTICE}{:#}\n{}: {runs} on each backend\n", text::NOTICE, text::NOTICE, text::safe_line(&label));
+        format!("{}{warning}{:#}\n{}: {runs} on each backend\n", text::NOTICE, text::NOTICE, text::safe_line(&label));
     if args.runs == 1 {
         notice.push_str("One run cannot show which values vary by themselves, so they will count as differences.\n");
     }
-    if args.json {
-        print::err(&notice)
-    } else {
-        print::out(&notice)
-    }
+    let tell = if args.json { print::err } else { print::out };
+    tell(&notice);
 
     let interrupt = signals::interrupt()?;
-    let comparison = trial.rounds(args.runs, &interrupt).await?.finish(label, interrupt.is_raised());
+    let comparison = trial.rounds(&args, tell, &interrupt).await?.finish(label, interrupt.is_raised());
     if args.json {
         print::json(&comparison)
     } else {
@@ -113,15 +115,29 @@ impl Trial {
     }
 
     /// The backends take turns, so a change in the machine's load or in a service falls on both alike.
-    async fn rounds(&self, rounds: usize, interrupt: &Interrupt) -> Result<Tally, Rejection> {
+    async fn rounds(&self, args: &Args, tell: fn(&str), interrupt: &Interrupt) -> Result<Tally, Rejection> {
         let style = ProgressStyle::with_template("{bar:30.cyan/dim} run {pos} of {len}, {eta} left")
             .expect("the template is fixed");
-        let bar = ProgressBar::new(rounds as u64).with_style(style).with_finish(ProgressFinish::AndClear);
+        let bar = ProgressBar::new(args.runs as u64).with_style(style).with_finish(ProgressFinish::AndClear);
         bar.tick();
-        let mut tally = Tally::default();
-        for _ in 0..rounds {
-            let Some(sandbox) = self.once(&self.sandbox, interrupt).await? else { break };
-            let Some(node) = self.once(&self.node, interrupt).await? else { break };
+        let mut tally = Tally::new(args.live);
+        let mut recording = (!args.live).then(Recording::default);
+        let mut tape: Option<Arc<Tape>> = None;
+        let replaying = |tape: &Option<Arc<Tape>>| tape.clone().map(|tape| Playback::new(tape).deck(""));
+        for _ in 0..args.runs {
+            let deck = recording.as_ref().map(|recording| recording.deck("")).or_else(|| replaying(&tape));
+            let Some(sandbox) = self.once(&self.sandbox, deck, interrupt).await? else { break };
+            if let Some(recording) = recording.take() {
+                match recording.gap() {
+                    None => tape = Some(Arc::new(recording.tape())),
+                    Some(gap) => {
+                        let why = format!("This cannot be replayed: {}. So every run is live.", text::safe_line(&gap));
+                        bar.suspend(|| tell(&format!("{}{why} {LIVE_NOTICE}{:#}\n", text::NOTICE, text::NOTICE)));
+                        tally = Tally::new(true);
+                    }
+                }
+            }
+            let Some(node) = self.once(&self.node, replaying(&tape), interrupt).await? else { break };
             tally.add(&sandbox, &node);
             bar.inc(1);
         }
@@ -129,13 +145,19 @@ impl Trial {
     }
 
     /// `None` if it was interrupted.
-    async fn once(&self, flow: &Checked, interrupt: &Interrupt) -> Result<Option<Report>, Rejection> {
+    async fn once(
+        &self,
+        flow: &Checked,
+        deck: Option<Deck>,
+        interrupt: &Interrupt,
+    ) -> Result<Option<Round>, Rejection> {
         if interrupt.is_raised() {
             return Ok(None);
         }
         let input = self.input.clone().unwrap_or_else(Json::empty_map);
-        let replay = Replay::new().input(input).interrupt(interrupt.clone());
+        let replay = Replay::new().input(input).interrupt(interrupt.clone()).tape(deck.clone());
         let report = flow.prepared.run(replay, &Resume::default()).await?;
-        Ok((!report.interrupted).then_some(report))
+        let unused = deck.map(|deck| deck.unused()).unwrap_or_default();
+        Ok((!report.interrupted).then_some(Round { report, unused }))
     }
 }

@@ -7,7 +7,10 @@ use stepwell_runner::{Backend, Json, Kind, Status};
 use super::document::Difference;
 use crate::cli::text;
 
-pub const NOTICE: &str = "Side effects repeat with every run, and Node is not confined: it can reach all that you can.";
+pub const LIVE_NOTICE: &str =
+    "Side effects repeat with every run, and Node is not confined: it can reach all that you can.";
+pub const TAPED_NOTICE: &str = "Requests and tool calls happen once, and are then replayed. Changes to files repeat \
+    with every run, as does what a Node script does by other means: Node is not confined.";
 
 /// How much of a value a person is shown. The JSON has all of it.
 const SHOWN_CHARS: usize = 200;
@@ -20,6 +23,8 @@ pub struct Comparison {
     /// How many times the flow ran to its end on each backend.
     pub runs: usize,
     pub interrupted: bool,
+    /// Whether every run made its own requests and tool calls.
+    pub live: bool,
     pub notice: &'static str,
     pub steps: Vec<StepComparison>,
 }
@@ -28,6 +33,8 @@ pub struct Comparison {
 #[serde(rename_all = "camelCase")]
 pub struct StepComparison {
     pub index: usize,
+    /// As in a report, but without attempts.
+    pub id: String,
     pub kind: StepKind,
     pub target: String,
     pub agree: bool,
@@ -37,6 +44,8 @@ pub struct StepComparison {
     pub differences: Vec<Difference>,
     pub differences_omitted: usize,
     pub log_diff: String,
+    /// The requests and calls that the sandbox made and Node did not. One that only Node makes is in its verdict.
+    pub only_in_sandbox: Vec<String>,
     /// The paths of the document that differ between runs on one backend.
     pub varying: Vec<String>,
     pub varying_omitted: usize,
@@ -102,7 +111,7 @@ impl Comparison {
 
 impl StepComparison {
     pub fn title(&self) -> String {
-        text::safe_line(&format!("[{}] {} {}", self.index, self.kind, self.target)).trim_end().to_owned()
+        text::safe_line(&format!("[{}] {} {}", self.id, self.kind, self.target)).trim_end().to_owned()
     }
 
     pub fn aspects(&self) -> [(&'static str, Agreement); 3] {

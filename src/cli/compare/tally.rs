@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use stepwell_flows::{Report, StepKind, StepReport};
 use stepwell_runner::{Backend, Status};
 
-use super::comparison::{Agreement, Comparison, NOTICE, Side, StepComparison, Verdict};
+use super::comparison::{Agreement, Comparison, LIVE_NOTICE, Side, StepComparison, TAPED_NOTICE, Verdict};
 use super::document::Documents;
 use super::log::Logs;
 
@@ -13,13 +13,22 @@ const MAX_LISTED: usize = 50;
 /// Medians closer than this ratio are within the noise of a few runs.
 const NOISE: f64 = 1.1;
 
-#[derive(Default)]
 pub struct Tally {
+    is_live: bool,
     runs: usize,
-    steps: BTreeMap<usize, Step>,
+    /// By index, and by the items that they lie within.
+    steps: BTreeMap<(usize, Vec<usize>), Step>,
+}
+
+/// One run on one backend.
+pub struct Round {
+    pub report: Report,
+    /// The entries of its tape that it did not ask for, each with the id of its step.
+    pub unused: Vec<(String, String)>,
 }
 
 struct Step {
+    id: String,
     kind: StepKind,
     target: String,
     /// Whether it is a script that names no backend. Other steps are listed only if their verdicts differ.
@@ -36,33 +45,50 @@ struct Runs {
     peak_memory_bytes: Option<u64>,
     documents: Documents,
     logs: Logs,
+    /// What it left unused on the tape.
+    unused: BTreeSet<String>,
 }
 
 impl Tally {
+    pub fn new(is_live: bool) -> Self {
+        Self { is_live, runs: 0, steps: BTreeMap::new() }
+    }
+
     /// Adds one run on each backend.
-    pub fn add(&mut self, sandbox: &Report, node: &Report) {
+    pub fn add(&mut self, sandbox: &Round, node: &Round) {
         self.runs += 1;
-        for (left, right) in sandbox.steps.iter().zip(&node.steps) {
-            let step = self.steps.entry(left.index).or_insert_with(|| Step {
-                kind: left.kind,
-                target: left.target.clone(),
-                follows_default: left.kind == StepKind::Script && !left.backend_named,
-                sandbox: Runs::default(),
-                node: Runs::default(),
-            });
-            step.sandbox.add(left, step.follows_default);
-            step.node.add(right, step.follows_default);
+        for (backend, Round { report, unused }) in [(Backend::Sandbox, sandbox), (Backend::Node, node)] {
+            let mut unused_by_step: BTreeMap<_, Vec<_>> = BTreeMap::new();
+            for (id, what) in unused {
+                unused_by_step.entry(id).or_default().push(what.clone());
+            }
+            for ran in &report.steps {
+                let step = self.steps.entry((ran.index, ran.iteration.clone())).or_insert_with(|| Step {
+                    id: without_attempts(&ran.id),
+                    kind: ran.kind,
+                    target: ran.target.clone(),
+                    follows_default: ran.kind == StepKind::Script && !ran.backend_named,
+                    sandbox: Runs::default(),
+                    node: Runs::default(),
+                });
+                let runs = if backend == Backend::Sandbox { &mut step.sandbox } else { &mut step.node };
+                runs.add(ran, step.follows_default);
+                if ran.status != Status::Skip {
+                    runs.unused.extend(unused_by_step.remove(&ran.id).unwrap_or_default());
+                }
+            }
         }
     }
 
     pub fn finish(self, flow: String, interrupted: bool) -> Comparison {
-        let steps: Vec<_> = self.steps.into_iter().filter_map(|(index, step)| step.compare(index)).collect();
+        let steps: Vec<_> = self.steps.into_iter().filter_map(|((index, _), step)| step.compare(index)).collect();
         Comparison {
             flow,
             agree: steps.iter().all(|step| step.agree),
             runs: self.runs,
             interrupted,
-            notice: NOTICE,
+            live: self.is_live,
+            notice: if self.is_live { LIVE_NOTICE } else { TAPED_NOTICE },
             steps,
         }
     }
@@ -109,7 +135,7 @@ impl Runs {
 
 impl Step {
     fn compare(self, index: usize) -> Option<StepComparison> {
-        let Self { kind, target, follows_default, sandbox, node } = self;
+        let Self { id, kind, target, follows_default, sandbox, node } = self;
         let verdict = agreement(
             (!sandbox.always_skipped() || !node.always_skipped())
                 .then(|| !sandbox.verdicts.iter().any(|left| node.verdicts.iter().any(|right| left.is_like(right)))),
@@ -130,6 +156,8 @@ impl Step {
         let (differences, differences_omitted) = capped(differences.unwrap_or_default());
         let (varying, varying_omitted) = capped(varying.into_iter().map(str::to_owned).collect());
 
+        let (only_in_sandbox, _) = capped(node.unused.difference(&sandbox.unused).cloned().collect());
+
         let (sandbox, node) = (sandbox.into_side(), node.into_side());
         // To fail early is not to be fast.
         let medians = sandbox.median_ms.zip(node.median_ms).filter(|_| verdict != Agreement::Differs);
@@ -138,15 +166,17 @@ impl Step {
         let faster = ratio.map(|ratio| if ratio > 1.0 { Backend::Sandbox } else { Backend::Node });
         Some(StepComparison {
             index,
+            id,
             kind,
             target,
-            agree: ![verdict, document, log].contains(&Agreement::Differs),
+            agree: ![verdict, document, log].contains(&Agreement::Differs) && only_in_sandbox.is_empty(),
             verdict,
             document,
             log,
             differences,
             differences_omitted,
             log_diff: log_diff.unwrap_or_default(),
+            only_in_sandbox,
             varying,
             varying_omitted,
             sandbox,
@@ -155,6 +185,12 @@ impl Step {
             speedup,
         })
     }
+}
+
+/// Only the last attempt of a `retry` counts, whichever that is.
+fn without_attempts(id: &str) -> String {
+    let parts: Vec<_> = id.split('.').map(|part| part.split_once('#').map_or(part, |(step, _)| step)).collect();
+    parts.join(".")
 }
 
 fn agreement(differs: Option<bool>, varies: bool) -> Agreement {

@@ -51,6 +51,9 @@ fn write_step(page: &mut String, step: &StepComparison) -> std::fmt::Result {
             writeln!(page, "    {backend:8} {}", verdict.describe())?;
         }
     }
+    for request in &step.only_in_sandbox {
+        writeln!(page, "    {BAD}only in the sandbox:{BAD:#} {}", text::safe_line(request))?;
+    }
     for [path, sandbox, node] in step.differences.iter().map(|difference| difference.describe()) {
         writeln!(page, "    {path}\n      {BAD}- sandbox{BAD:#} {sandbox}\n      {GOOD}+ node{GOOD:#}    {node}")?;
     }
