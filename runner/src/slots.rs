@@ -133,7 +133,7 @@ impl Slots {
 }
 
 impl State {
-    /// Queues a step, and gives its ticket. A full queue loses the newest step of the tenant who has most in it.
+    /// Queues a step, and gives its ticket. A full queue loses the newest step of the tenant who has most steps.
     fn arrive(&mut self, tenant: &Tenant, backend: Backend, waiter: Waiter, max_queued: usize) -> u64 {
         let line = backend as usize;
         self.clock += 1;
@@ -141,9 +141,13 @@ impl State {
         self.loads[line].queued += 1;
         self.start_what_fits();
         if self.loads[line].queued > max_queued {
-            let queues = self.tenants.values_mut().map(|share| &mut share.waiting[line]);
-            if let Some(longest) = queues.max_by_key(|queue| (queue.len(), queue.keys().next_back().copied())) {
-                longest.pop_last();
+            let weight = |share: &&mut Share| {
+                let queue = &share.waiting[line];
+                (queue.len() + share.running.len(), queue.keys().next_back().copied())
+            };
+            let waiting = self.tenants.values_mut().filter(|share| !share.waiting[line].is_empty());
+            if let Some(heaviest) = waiting.max_by_key(weight) {
+                heaviest.waiting[line].pop_last();
                 self.loads[line].queued -= 1;
             }
         }
