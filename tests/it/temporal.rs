@@ -289,20 +289,19 @@ fn a_report_that_is_too_large_says_what_was_cut() {
 }
 
 #[test]
-fn any_temporal_client_can_send_inline_code() {
-    let cluster = Cluster::start(1, &[]);
-    let request = json!({ "code": "output.twice = input.n * 2;", "input": { "n": 21 } }).to_string();
-    let execute = [
-        "workflow",
-        "execute",
-        "--type",
-        "stepwell.execute",
-        "--task-queue",
-        "stepwell",
-        "--output",
-        "json",
-        "--input",
-        &request,
-    ];
-    assert_eq!(cluster.temporal(&execute).exits(0).json()["result"]["output"], json!({ "twice": 42 }));
+fn any_temporal_client_can_send_inline_code_with_a_scope_and_no_secret_s_value() {
+    let cluster = Cluster::start(1, &[("s.mjs", "output.length = process.env.K.length;")]);
+    let execute = |secret: Value| {
+        let code = "import n from './n.mjs'; return { twice: n * input.by, key: process.env.K };";
+        let files = json!({ "n.mjs": "export default 21;" });
+        let request = json!({ "code": code, "input": { "by": 2 }, "files": files, "secrets": { "K": secret } });
+        let words = ["workflow", "execute", "--type", "stepwell.execute", "--task-queue", "stepwell"];
+        let input = ["--output", "json", "--input", &request.to_string()];
+        cluster.temporal(&[&words[..], &input].concat()).exits(0).json()["result"].take()
+    };
+    assert_eq!(execute(json!({ "name": "KEY" }))["output"], json!({ "twice": 42, "key": "{{secret:KEY}}" }));
+    assert_eq!(execute(json!({ "value": "made-up" }))["detail"]["field"], "secrets.K.value");
+
+    let typed = cluster.send(&["exec", "s.mjs", "--json", "--env", "K={{secret:KEY}}"]).finish();
+    assert_eq!(typed.exits(0).json()["output"]["length"], SECRET.len());
 }
