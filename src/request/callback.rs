@@ -58,7 +58,7 @@ impl Callback {
             );
         }
         let callback = Arc::new(Self {
-            credentials: credentials(&url, &headers),
+            credentials: credentials(&url, &headers).whole_only(),
             url,
             headers,
             tenant: tenant.map(str::to_owned),

@@ -85,7 +85,7 @@ impl Secrets {
 
     /// The name of a secret whose value is in `text`, and the text masked.
     fn found_in(&mut self, text: &str) -> Option<(String, String)> {
-        let masked = self.run.redact(text).into_owned();
+        let masked = self.scrubber().whole_only().text(text).into_owned();
         let is_new = |mask: &Captures| masked.matches(&mask[0]).count() > text.matches(&mask[0]).count();
         let mut names = MASK.captures_iter(&masked).filter(is_new).map(|mask| mask[1].to_owned());
         let name = names.find(|name| self.value(name).is_none_or(|it| it.expose().trim().len() >= SHORTEST_GUARDED))?;

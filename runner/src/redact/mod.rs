@@ -7,6 +7,7 @@ mod patterns;
 mod scrubber;
 mod stream;
 
+pub(crate) use parts::count as count_parts;
 pub use scrubber::Scrubber;
 pub(crate) use scrubber::mask_around;
 pub use stream::ScrubStream;

@@ -27,6 +27,11 @@ pub(super) fn of(secret: &str) -> BTreeSet<String> {
     parts
 }
 
+/// How many texts are masked in all their forms for this secret, which is what masking it costs.
+pub(crate) fn count(secret: &str) -> usize {
+    of(secret).len()
+}
+
 pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.split(['\n', '\r']).map(str::trim).filter(|line| is_long(line))
 }

@@ -106,7 +106,7 @@ impl Patterns {
     }
 
     /// Where the earliest occurrence that later bytes could complete begins, or else the end of `text`.
-    pub(super) fn earliest_partial(&self, text: &[u8]) -> usize {
+    pub(super) fn earliest_partial(&self, text: &[u8], counts_tails: bool) -> usize {
         let begins_a_pattern = |rest: &[u8]| {
             let next = self.patterns.partition_point(|pattern| pattern.text.as_bytes() <= rest);
             self.patterns.get(next).is_some_and(|pattern| pattern.text.as_bytes().starts_with(rest))
@@ -114,7 +114,7 @@ impl Patterns {
         let mut earliest = (text.len().saturating_sub(self.longest)..text.len())
             .find(|&start| self.begins_one[usize::from(text[start])] && begins_a_pattern(&text[start..]))
             .unwrap_or(text.len());
-        for anchor in self.anchors.iter().filter(|anchor| anchor.is_tail) {
+        for anchor in self.anchors.iter().filter(|anchor| anchor.is_tail && counts_tails) {
             earliest = earliest_part_of(&self.patterns[anchor.pattern].text, text, earliest);
         }
         earliest

@@ -17,7 +17,10 @@ const MAX_MERGED: usize = 64;
 
 /// Masks secrets as `{{secret:NAME}}`. It is cheap to make and to clone; the default masks nothing.
 #[derive(Clone, Default)]
-pub struct Scrubber(Option<Arc<[Arc<Layer>]>>);
+pub struct Scrubber {
+    layers: Option<Arc<[Arc<Layer>]>>,
+    spares_cut_ends: bool,
+}
 
 /// Secrets that are compiled together, once, and shared by every scrubber that has them.
 struct Layer {
@@ -29,15 +32,28 @@ impl Scrubber {
     /// Masks each value, in all its forms, by its name.
     pub fn new(secrets: impl IntoIterator<Item = (String, Secret)>) -> Self {
         let secrets: Vec<_> = secrets.into_iter().collect();
-        Self((!secrets.is_empty()).then(|| [Arc::new(Layer { secrets, patterns: OnceLock::new() })].into()))
+        let layers = (!secrets.is_empty()).then(|| [Arc::new(Layer { secrets, patterns: OnceLock::new() })].into());
+        Self { layers, spares_cut_ends: false }
+    }
+
+    /// The same, for data that will be used and not only shown. It leaves alone what merely shares an end with a
+    /// secret, as two JWTs do. Masking that would change the data, and its length would tell a script that had
+    /// guessed one end how far its guess was right.
+    #[must_use]
+    pub fn whole_only(self) -> Self {
+        Self { spares_cut_ends: true, ..self }
     }
 
     /// Masks all that either does, without compiling anything again.
     #[must_use]
     pub fn and(&self, other: &Self) -> Self {
-        match (&self.0, &other.0) {
-            (Some(own), Some(others)) => Self(Some(own.iter().chain(others.iter()).cloned().collect())),
-            (own, others) => Self(own.as_ref().or(others.as_ref()).cloned()),
+        match (&self.layers, &other.layers) {
+            (Some(own), Some(others)) => Self {
+                layers: Some(own.iter().chain(others.iter()).cloned().collect()),
+                spares_cut_ends: self.spares_cut_ends && other.spares_cut_ends,
+            },
+            (Some(_), None) => self.clone(),
+            (None, _) => other.clone(),
         }
     }
 
@@ -48,7 +64,7 @@ impl Scrubber {
             secrets.extend_from_slice(&last.secrets);
         }
         layers.push(Arc::new(Layer { secrets, patterns: OnceLock::new() }));
-        Self(Some(layers.into()))
+        Self { layers: Some(layers.into()), ..*self }
     }
 
     /// Each secret that it masks, with its name.
@@ -58,7 +74,7 @@ impl Scrubber {
 
     /// Whether it has no secrets, and so changes nothing.
     pub fn is_empty(&self) -> bool {
-        self.0.is_none()
+        self.layers.is_none()
     }
 
     /// The length of the longest form that it masks, which a stream never holds back more than.
@@ -91,24 +107,27 @@ impl Scrubber {
     }
 
     pub(super) fn occurs_in(&self, text: &str) -> bool {
-        !text.is_empty() && self.patterns().any(|patterns| patterns.occur_in(text.as_bytes()))
+        let has_an_end = !text.is_empty() && self.patterns().any(|patterns| patterns.occur_in(text.as_bytes()));
+        has_an_end && !(self.spares_cut_ends && self.find(text.as_bytes()).is_empty())
     }
 
     /// Every occurrence: the earliest first, of those the longest, and of those a whole one.
     pub(super) fn find(&self, text: &[u8]) -> Vec<Found<'_>> {
         let mut found = Vec::new();
         self.patterns().for_each(|patterns| patterns.find(text, &mut found));
+        found.retain(|hit| hit.is_whole || !self.spares_cut_ends);
         found.sort_by_key(|hit| (hit.start, std::cmp::Reverse(hit.end), !hit.is_whole));
         found
     }
 
     /// Where the earliest occurrence that later bytes could complete begins, or else the end of `text`.
     pub(super) fn earliest_partial(&self, text: &[u8]) -> usize {
-        self.patterns().map(|patterns| patterns.earliest_partial(text)).min().unwrap_or(text.len())
+        let earliest = self.patterns().map(|patterns| patterns.earliest_partial(text, !self.spares_cut_ends));
+        earliest.min().unwrap_or(text.len())
     }
 
     fn layers(&self) -> &[Arc<Layer>] {
-        self.0.as_deref().unwrap_or_default()
+        self.layers.as_deref().unwrap_or_default()
     }
 
     fn patterns(&self) -> impl Iterator<Item = &Patterns> {

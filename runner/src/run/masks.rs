@@ -1,5 +1,6 @@
 //! The values that a run's scripts have passed to `mask()`.
 
+use crate::redact::count_parts;
 use crate::{Scrubber, Secret};
 
 const NAME: &str = "masked";
@@ -12,6 +13,8 @@ pub(super) struct Masks {
     pub(super) values: Vec<Secret>,
     pub(super) scrubber: Scrubber,
     bytes: usize,
+    /// Each value within JSON, and each credential in a URL, counts as a value too.
+    parts: usize,
 }
 
 impl Masks {
@@ -20,9 +23,14 @@ impl Masks {
         if value.trim().is_empty() || self.values.iter().any(|known| known.expose() == value) {
             return true;
         }
-        if self.values.len() == MAX_VALUES || value.len() > MAX_VALUE_BYTES || self.bytes + value.len() > MAX_BYTES {
+        if value.len() > MAX_VALUE_BYTES || self.bytes + value.len() > MAX_BYTES {
             return false;
         }
+        let parts = self.parts + count_parts(value);
+        if parts > MAX_VALUES {
+            return false;
+        }
+        self.parts = parts;
         let secret = Secret::new(value);
         self.scrubber = self.scrubber.with(NAME, secret.clone());
         self.values.push(secret);

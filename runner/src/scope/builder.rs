@@ -7,12 +7,14 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Files, HostFunctions};
+use crate::redact::count_parts;
 use crate::secrets::{Vault, check_name};
 use crate::slots::Tenant;
 use crate::{HostPattern, Place, Rejection, Runner, Secret, Tools, codes, echo, steers};
 
 const MAX_TENANT_BYTES: usize = 128;
 const MAX_SECRETS: usize = 64;
+const MAX_SECRET_PARTS: usize = 256;
 /// A secret's forms take about a hundred times its size.
 const MAX_SECRET_BYTES: usize = 32 << 10;
 
@@ -186,8 +188,12 @@ fn check_secrets(
     aliases: &BTreeMap<String, String>,
 ) -> Result<(), Rejection> {
     let bytes: usize = secrets.values().map(|secret| secret.value.expose().len()).sum();
-    if secrets.len() + aliases.len() > MAX_SECRETS || bytes > MAX_SECRET_BYTES {
-        let rule = format!("at most {MAX_SECRETS} secrets, with {} KiB in all", MAX_SECRET_BYTES >> 10);
+    let parts = || secrets.values().map(|secret| count_parts(secret.value.expose())).sum::<usize>();
+    if secrets.len() + aliases.len() > MAX_SECRETS || bytes > MAX_SECRET_BYTES || parts() > MAX_SECRET_PARTS {
+        let rule = format!(
+            "at most {MAX_SECRETS} secrets, with {} KiB and {MAX_SECRET_PARTS} JSON values in all",
+            MAX_SECRET_BYTES >> 10
+        );
         let rejection = Rejection::new(codes::INVALID_VALUE, format!("a request may bring {rule}"));
         return Err(rejection.field("secrets").constraint(rule));
     }

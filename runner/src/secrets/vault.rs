@@ -127,7 +127,8 @@ impl Vault {
         let bound: Vec<_> = entries().filter_map(|(_, entry)| entry.bound.clone()).collect();
         Given {
             scrubber: Scrubber::new(entries().map(|(name, entry)| (name.clone(), entry.handed.clone()))),
-            reply_scrubber: Scrubber::new(bound.iter().map(|secret| (secret.name.clone(), secret.value.clone()))),
+            reply_scrubber: Scrubber::new(bound.iter().map(|secret| (secret.name.clone(), secret.value.clone())))
+                .whole_only(),
             bound,
             names,
         }

@@ -95,6 +95,15 @@ fn secrets_that_are_added_one_at_a_time_are_all_masked() {
 }
 
 #[test]
+fn data_that_only_shares_an_end_with_a_secret_is_left_for_a_script_to_use() {
+    let (own, other) = ("eyJhbGciOiJIUzI1NiJ9.b3du.c2lnbmVkLWJ5LXVz", "eyJhbGciOiJIUzI1NiJ9.b3RoZXI.c2lnbmVkLWJ5LXVz");
+    let whole = scrubber(&[("S", own)]).whole_only().and(&Scrubber::default());
+    let text = format!("{other} {own} {}", &own[..30]);
+    assert_eq!(in_chunks(&whole, text.as_bytes(), &[5; 30]), format!("{other} {MASK} {}", &own[..30]).as_bytes());
+    assert_eq!(whole.json(&json!([other]).into()), json!([other]));
+}
+
+#[test]
 fn the_longest_secret_wins_and_overlapping_ones_both_go() {
     let scrubber = scrubber(&[("A", "alpha-beta"), ("B", "alpha-beta-gamma"), ("C", "beta-delta")]);
     assert_eq!(scrubber.text("alpha-beta-gamma alpha-beta-"), "{{secret:B}} {{secret:A}}-");

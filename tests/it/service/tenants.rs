@@ -74,6 +74,10 @@ fn a_malformed_scope_is_refused_without_quoting_a_credential() {
         (json!({ "secrets": { "K": { "name": "A", "value": "hunter2" } } }), "400 invalid_value"),
         (json!({ "secrets": { "K": { "value": "hunter2", "hosts": ["*"] } } }), "400 invalid_value"),
         (json!({ "secrets": { "K": { "value": "hunter2".repeat(9000) } } }), "400 invalid_value"),
+        (
+            json!({ "secrets": { "K": { "value": json!(Vec::from_iter(10_000_000..10_000_300)).to_string() } } }),
+            "400 invalid_value",
+        ),
         (json!({ "secrets": { "K": { "value": "hunter2" } }, "env": { "K": "" } }), "400 env_invalid"),
         (host("ftp://u:hunter2@app.test", json!({})), "400 invalid_value"),
         (host("http://app.test", json!({ "key": "hunter2\n" })), "400 invalid_value"),

@@ -29,7 +29,8 @@ impl Mask {
             return Self(confinement.reply_scrubber.clone());
         }
         let names = secrets.iter().map(|secret| secret.name.clone()).collect();
-        let build = || Scrubber::new(secrets.iter().map(|secret| (secret.name.clone(), secret.value.clone())));
+        let build =
+            || Scrubber::new(secrets.iter().map(|secret| (secret.name.clone(), secret.value.clone()))).whole_only();
         let masks = step.state::<Masks>();
         Self(masks.0.lock().unwrap_or_else(PoisonError::into_inner).entry(names).or_insert_with(build).clone())
     }
@@ -97,7 +98,7 @@ mod tests {
     use super::*;
 
     fn body() -> BodyMask {
-        Mask(Scrubber::new([("KEY".to_owned(), Secret::new("hunter2-hunter2"))])).body()
+        Mask(Scrubber::new([("KEY".to_owned(), Secret::new("hunter2-hunter2"))]).whole_only()).body()
     }
 
     #[test]
