@@ -20,7 +20,8 @@ pub fn may_repeat(report: &Report) -> bool {
     let ran_nothing = |step: &StepReport| {
         step.status == Status::Skip || step.failure.as_ref().is_some_and(|failure| failure.ran == Ran::No)
     };
-    report.first_failure().is_some() && with_effects.all(ran_nothing)
+    let is_in_doubt = |step: &StepReport| step.failure.as_ref().is_some_and(|failure| failure.ran == Ran::Unknown);
+    report.first_failure().is_some() && with_effects.all(ran_nothing) && !report.every_step().any(is_in_doubt)
 }
 
 /// The step that failed, if the run may repeat and might then pass as it is.

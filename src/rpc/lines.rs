@@ -102,7 +102,7 @@ impl<R: ServiceRole> Transport<R> for Lines {
     async fn receive(&mut self) -> Option<RxJsonRpcMessage<R>> {
         let mut reader = self.reader.lock().await;
         loop {
-            let Unreadable { id, is_request, error } = match reader.next::<R>().await? {
+            let Unreadable { id, is_request, is_notification, error } = match reader.next::<R>().await? {
                 Ok(message) => return Some(message),
                 Err(unreadable) => *unreadable,
             };
@@ -110,7 +110,7 @@ impl<R: ServiceRole> Transport<R> for Lines {
                 return Some(JsonRpcMessage::error(error, id));
             }
             // A server's stray line is usually its log, and a notification is never answered.
-            if id.is_some() || (!R::IS_CLIENT && error.code == ErrorCode::PARSE_ERROR) {
+            if id.is_some() || !(R::IS_CLIENT || is_notification) {
                 tokio::spawn(self.write::<R>(&JsonRpcMessage::error(error, id)));
             }
         }

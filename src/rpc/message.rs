@@ -40,6 +40,8 @@ pub fn encode<R: ServiceRole>(message: &TxJsonRpcMessage<R>) -> Json {
 pub struct Unreadable {
     pub id: Option<RequestId>,
     pub is_request: bool,
+    /// Whether it has a method and no id, so that nobody waits for an answer.
+    pub is_notification: bool,
     pub error: ErrorData,
 }
 
@@ -67,13 +69,19 @@ impl Unreadable {
         let mut envelope = Envelope::default();
         // Whatever was found before the fault is kept.
         _ = serde::Deserializer::deserialize_map(&mut serde_json::Deserializer::from_str(text), &mut envelope);
-        Box::new(Self { id: envelope.id, is_request: envelope.has_method, error: ErrorData::new(code, problem, None) })
+        Box::new(Self {
+            id: envelope.id,
+            is_request: envelope.has_method,
+            is_notification: envelope.has_method && !envelope.has_id && code != ErrorCode::PARSE_ERROR,
+            error: ErrorData::new(code, problem, None),
+        })
     }
 }
 
 #[derive(Default)]
 struct Envelope {
     id: Option<RequestId>,
+    has_id: bool,
     has_method: bool,
 }
 
@@ -88,6 +96,7 @@ impl<'de> serde::de::Visitor<'de> for &mut Envelope {
         while let Some(key) = keys.next_key::<String>()? {
             self.has_method |= key == "method" || key == "params";
             if key == "id" {
+                self.has_id = true;
                 self.id = keys.next_value()?;
             } else {
                 keys.next_value::<serde::de::IgnoredAny>()?;

@@ -207,6 +207,7 @@ fn every_request_gets_an_answer_whatever_json_it_holds() {
         call(5, r#""{qty: 4}""#),
         call(6, &format!("\"{}\"", "x".repeat(17 << 20))),
         "not json".to_owned(),
+        format!("[{}]", call(7, "{}")),
     ];
     let mut server = project.command(&["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let mut stdin = server.stdin.take().unwrap();
@@ -222,6 +223,7 @@ fn every_request_gets_an_answer_whatever_json_it_holds() {
     assert_eq!(result(2)["output"]["got"].as_json(), nested(400));
     assert_eq!(result(4)["output"]["got"], json!({ "qty": 4 }));
     assert_eq!(result(5)["error_code"], "json_invalid");
+    assert!(answers.iter().any(|answer| answer["id"].is_null() && answer["error"]["code"] == -32600));
     for (id, cause) in [(json!(3), "nested more than"), (json!(6), "over 16 MiB"), (Value::Null, "not valid JSON")] {
         assert!(answer(id)["error"]["message"].as_str().unwrap().contains(cause));
     }

@@ -28,7 +28,7 @@ fn cluster_with(workers: usize, flow: &str) -> Cluster {
 fn without_measurements(mut value: Value) -> Value {
     match &mut value {
         Value::Object(keys) => {
-            keys.retain(|key, _| key != "durationMs" && key != "peakMemoryBytes");
+            keys.retain(|key, _| !["durationMs", "peakMemoryBytes", "cpuMs"].contains(&key.as_str()));
             keys.values_mut().for_each(|inner| *inner = without_measurements(inner.take()));
         }
         Value::Array(items) => items.iter_mut().for_each(|inner| *inner = without_measurements(inner.take())),
