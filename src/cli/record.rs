@@ -88,7 +88,7 @@ struct StartArgs {
 
 #[derive(clap::Args)]
 struct ScriptArgs {
-    /// A .mjs, .js, .ts or .mts file
+    /// A .mjs, .js, .cjs, .ts or .mts file
     #[arg(value_hint = ValueHint::FilePath)]
     path: PathBuf,
     /// Where it runs, now and on replay [default: sandbox]
