@@ -111,7 +111,7 @@ fn a_guest_that_has_been_taken_over_harms_only_its_own_step() {
             && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'.')
     };
     let names: std::collections::BTreeSet<_> = shims.split('"').filter(is_call).collect();
-    let forged = |call: &str| format!("native.call('step.verdict', {call}); native.call('step.end');");
+    let forged = |call: &str| format!("native.call('step.verdict', {call}, null); native.call('step.end');");
     let project = Project::with(&[
         ("../shims.js", &exposed),
         ("data/a", "text"),
