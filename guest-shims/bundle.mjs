@@ -87,7 +87,7 @@ await Promise.all([
 // To keep names, esbuild renames a closure each time that it is made. After loading, only constructors need that.
 const NAMER = '__defProp(target, "name", { value, configurable: true });';
 const CHEAP_NAMER =
-  'loading || target.prototype ? __defProp(target, "name", { __proto__: null, value, configurable: true }) : target;';
+  'loading || "prototype" in target ? __defProp(target, "name", { __proto__: null, value, configurable: true }) : target;';
 const bundled = readFileSync(join(out, "shims.js"), "utf8");
 if (!bundled.includes(NAMER)) throw new Error("esbuild no longer keeps names as bundle.mjs expects");
 writeFileSync(join(out, "shims.js"), bundled.replace(NAMER, CHEAP_NAMER));

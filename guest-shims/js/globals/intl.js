@@ -18,6 +18,9 @@ function supportedValuesOf(key) {
   return Reflect.get(intlValues, `${key}`).split(" ");
 }
 
+// A built-in shows no source. The engine hides that of a function, and a class needs a proxy for it.
+Locale.prototype.constructor = new Proxy(Locale, {});
+
 const namespace = Object.defineProperty({}, Symbol.toStringTag, { value: "Intl", configurable: true });
 defineMembers(namespace, {
   getCanonicalLocales,
@@ -28,7 +31,7 @@ defineMembers(namespace, {
   PluralRules: defineService("PluralRules", PluralRules, { methods: ["select"], lacking: ["selectRange"] }),
   RelativeTimeFormat: defineService("RelativeTimeFormat", RelativeTimeFormat, PHRASER),
   ListFormat: defineService("ListFormat", ListFormat, PHRASER),
-  Locale,
+  Locale: Locale.prototype.constructor,
   Segmenter: defineService("Segmenter", Segmenter, { methods: ["segment"] }),
 });
 

@@ -50,6 +50,8 @@ class Segments {
     }
   }
 }
+// The standard gives it none.
+Reflect.deleteProperty(Segments.prototype, "constructor");
 
 export class Segmenter {
   #resolved;
