@@ -4,7 +4,8 @@ import { call } from "../core/host.js";
 import { fileURLToPath } from "./url/file.js";
 
 const FRAME = /((?:file:\/\/)?\/.*):(\d+):(\d+)\)?$/m;
-const CALLEE = /(?<![\w$.])(?:[\w$\xc0-\uffff]+\.)*(?:[\w$]*assert[\w$]*|ok|strict)(?:\.[\w$]+|\["ok"\])*\s*\(/gi;
+const CALLEE =
+  /(?<![\w$.])(?:[\w$\xc0-\uffff]+\.)*(?:[\w$]*assert[\w$]*|ok|strict)(?:\.(?:ok|strict|apply|call)|\["ok"\])*\s*\(/gi;
 /** Parentheses, and the comments, strings and regular expressions in which they do not count. */
 const TOKEN =
   /[()]|\/\/.*|\/\*[\s\S]*?\*\/|(["'`])(?:\\[\s\S]|(?!\1)[^\\])*\1|(?<=[(,=:!&|?]\s*)\/(?:\\.|\[.*?\]|[^/\n])+\//g;

@@ -1,6 +1,7 @@
 // What every web interface has in common: the shape of its prototype, its argument conversions and how it is shown.
 
 import { invalidThis } from "../internal/errors.js";
+import { isAnyArrayBuffer } from "../internal/types.js";
 
 export const inspectCustom = Symbol.for("nodejs.util.inspect.custom");
 
@@ -96,7 +97,7 @@ export function toByteString(value) {
  */
 export function viewOf(value) {
   if (ArrayBuffer.isView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
-  return value instanceof ArrayBuffer || value instanceof SharedArrayBuffer ? new Uint8Array(value) : undefined;
+  return isAnyArrayBuffer(value) ? new Uint8Array(/** @type {ArrayBuffer} */ (value)) : undefined;
 }
 
 /**

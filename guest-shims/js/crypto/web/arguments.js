@@ -2,6 +2,7 @@
 
 import { unsupported } from "../../core/unsupported.js";
 import { bytesOf } from "../../internal/encodings.js";
+import { isArrayBuffer } from "../../internal/types.js";
 import { DOMException } from "../../web/dom-exception.js";
 import { cryptoKeys } from "../brands.js";
 import { copyOf } from "../bytes.js";
@@ -16,7 +17,14 @@ const wrongType = (label, expected) => nativeError(TypeError, "ERR_INVALID_ARG_T
 
 /** @param {unknown} value @param {string} label */
 export function toSource(value, label) {
-  if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer) return copyOf(bytesOf(value));
+  if (ArrayBuffer.isView(value) && !isArrayBuffer(value.buffer)) {
+    throw nativeError(
+      TypeError,
+      "ERR_INVALID_ARG_TYPE",
+      `${label} is a view on a SharedArrayBuffer, which is not allowed.`,
+    );
+  }
+  if (ArrayBuffer.isView(value) || isArrayBuffer(value)) return copyOf(bytesOf(/** @type {ArrayBuffer} */ (value)));
   throw wrongType(label, "instance of ArrayBuffer, Buffer, TypedArray, or DataView");
 }
 
