@@ -100,6 +100,7 @@ export function installMethods() {
   });
 
   defineMembers(Array.prototype, {
+    /** @this {unknown[]} */
     toLocaleString(locales = undefined, options = undefined) {
       return listed(this, this.length, locales, options);
     },
