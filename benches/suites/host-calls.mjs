@@ -29,7 +29,12 @@ async function measureAll(service, port, allow) {
   const client = service.connect();
   /** @param {number} size @param {string[]} [only] */
   const run = async (size, only) => {
-    const { step } = await client.execute({ path: "host-calls/main.mjs", input: { size, only, port }, allow });
+    const { step } = await client.execute({
+      path: "host-calls/main.mjs",
+      input: { size, only, port },
+      allow,
+      timeout: 300_000,
+    });
     if (step.status !== "pass") throw new Error(`${only} at ${size}: ${JSON.stringify(step).slice(0, 500)}`);
     return JSON.parse(step.scriptLog ?? "");
   };
