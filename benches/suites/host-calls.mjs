@@ -84,7 +84,9 @@ async function hostCalls({ project }) {
     };
   };
   return [
-    worst("most time for ten times the input", 13, (row) => row.large.ms / Math.max(row.small.ms, LEAST_MS)),
+    worst("most time for ten times the input", 12, ({ small, large }) =>
+      large.refusal ? 0 : large.ms / Math.max(small.ms, LEAST_MS),
+    ),
     worst("most memory for ten times the input", 12, (row) => row.large.mib / Math.max(row.small.mib, LEAST_MIB)),
     worst("milliseconds of the slowest refusal", 100, (row) => (row.large.refusal ? row.large.ms : 0)),
   ];

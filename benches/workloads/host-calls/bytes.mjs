@@ -8,8 +8,13 @@ const oaep = (n) => ({ padding: "oaep", digest: "sha256", label: bytes(n), rever
 const gcm = () => call("crypto.cipherOpen", "gcm", bytes(32), bytes(12), true);
 
 const deflate = { format: "zlib", compress: true, level: 9, windowBits: 15, memLevel: 9, strategy: 0 };
-/** The most input that one call takes is 48 KiB. */
-const piece = (n) => twoLetters(Math.ceil(n / 21));
+
+/** One call takes 48 KiB at most, so this feeds a stream as the shims do. */
+function feed(name, id, data) {
+  return () => {
+    for (let at = 0; at < data.length; ) at += call(name, id, data.subarray(at, at + (48 << 10)), 0, 1 << 18).read;
+  };
+}
 
 export default {
   "crypto.agree": { point: (n) => [newKey("secp521r1"), bytes(n)] },
@@ -20,7 +25,7 @@ export default {
   "crypto.completeKey": {
     modulus: (n) => [{ kind: "rsa", n: bytes(n), e: bytes(n) }],
     zeros: (n) => [{ kind: "secp521r1", d: new Uint8Array(n) }],
-    deep: (n) => [{ kind: "rsa", other: nested(12) }],
+    deep: () => [{ kind: "rsa", other: nested(12) }],
   },
   "crypto.decodeKey": { sequences: (n) => ["pkcs8", new Uint8Array(n).fill(0x30), bytes(n)] },
   "crypto.encodeKey": { passphrase: (n) => ["pkcs8", newKey("ed25519"), [32, bytes(n)]] },
@@ -42,10 +47,20 @@ export default {
   "crypto.sign": { message: (n) => [newKey("ed25519"), scheme, bytes(n)] },
   "crypto.verify": { message: (n) => [newKey("ed25519"), scheme, bytes(n), new Uint8Array(64)] },
   "crypto.wrapKey": { long: (n) => [bytes(32), bytes(8 * Math.ceil(n / 800)), true] },
-  "zlib.advance": { matches: (n) => [call("zlib.open", deflate), piece(n), 4, 1 << 18] },
+  "zlib.advance": { matches: (n) => feed("zlib.advance", call("zlib.open", deflate), twoLetters(n)) },
+  // Each gets two of its blocks at the smaller size, and twenty at the larger.
   "zlib.advanceSlow": {
-    brotli: (n) => [call("zlib.openBrotli", true, []), piece(n), 2, 1 << 18],
-    zstd: (n) => [call("zlib.openZstd", { compress: true, parameters: [[100, 19]] }), piece(n), 2, 1 << 18],
+    brotli: (n) =>
+      feed(
+        "zlib.advanceSlow",
+        call("zlib.openBrotli", true, [
+          [1, 9],
+          [3, 16],
+        ]),
+        twoLetters(1.35 * n),
+      ),
+    zstd: (n) =>
+      feed("zlib.advanceSlow", call("zlib.openZstd", { compress: true, parameters: [[100, 19]] }), twoLetters(2.7 * n)),
   },
   "zlib.close": { open: () => [call("zlib.open", deflate)] },
   "zlib.crc32": { long: (n) => [bytes(n), 0] },

@@ -50,6 +50,10 @@ fn is_under(roots: &[PathBuf], path: &Path) -> bool {
 
 /// A path from the guest, if it is absolute and has no `..` in it.
 pub(super) fn plain(path: &str) -> Result<&Path, Fault> {
+    const MAX_PATH: usize = 4096;
+    if path.len() > MAX_PATH {
+        return Err(Fault::type_error("ERR_INVALID_ARG_VALUE", "A module's path is too long"));
+    }
     let path = Path::new(path);
     let is_plain = path.is_absolute() && !path.components().any(|part| part == Component::ParentDir);
     if is_plain {
