@@ -34,7 +34,8 @@ export function markdown({ machine, quick, workloads, targets }) {
   const [bounded, others] = [targets.filter(hasBound), targets.filter((row) => !hasBound(row))];
   if (bounded.length > 0) {
     /** @param {Figure} figure */
-    const bound = ({ atMost, atLeast }) => (atLeast === undefined ? `${atMost} or less` : `${atLeast} or more`);
+    const bound = ({ atMost = 0, atLeast }) =>
+      atLeast === undefined ? `${short(atMost)} or less` : `${atLeast} or more`;
     const rows = bounded.map((row) => [
       row.measure,
       short(row.value),
