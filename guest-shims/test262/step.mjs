@@ -40,7 +40,8 @@ function finish(fault) {
 /** @type {(error: any, phase: string) => void} */
 function threw(error, phase) {
   const { negative } = test;
-  const isExpected = negative && error?.constructor?.name === negative.type && (phase === negative.phase || !phase);
+  const isLate = negative?.phase === "parse" && phase === "runtime";
+  const isExpected = negative && error?.constructor?.name === negative.type && !isLate;
   finish(isExpected ? undefined : `${error?.constructor?.name}: ${error?.message ?? error}`);
 }
 
