@@ -18,6 +18,7 @@ static JSValue bind_context(JSContext *ctx, JSValueConst function);
 static size_t next_collection(size_t used);
 static int64_t utc_offset_ms(double time, bool is_local);
 static JSValue import_meta_of(JSContext *ctx, JSModuleDef *module);
+static JSAtom importer_name(JSContext *ctx);
 static void remember_match(JSContext *ctx, JSValueConst subject, uint8_t **capture, int count);
 NATIVE(parse_date);
 static void sort_as_v8(void *slots, size_t count, void *order);

@@ -125,6 +125,19 @@ NATIVE(native_on_meta) {
     return JS_UNDEFINED;
 }
 
+// The file of the nearest frame that was not made by `eval`.
+static JSAtom importer_name(JSContext *ctx) {
+    JSAtom of_eval = JS_NewAtom(ctx, "<input>"), found = of_eval;
+    for (JSStackFrame *frame = ctx->rt->current_stack_frame; frame && found == of_eval; frame = frame->prev_frame) {
+        JSFunctionBytecode *code = JS_GetFunctionBytecode(frame->cur_func);
+        if (code)
+            found = code->filename;
+    }
+    found = JS_DupAtom(ctx, found);
+    JS_FreeAtom(ctx, of_eval);
+    return found;
+}
+
 static JSValue import_listener;
 
 static void import_dynamically(JSContext *ctx, const char *referrer, const char *specifier, JSValue settlers,

@@ -313,7 +313,7 @@ export function requireModule(path, code) {
 
 /** @type {(specifier: string, referrer: string, attributes: Attributes) => Promise<unknown>} */
 async function importDynamically(specifier, referrer, attributes) {
-  // Code made by `eval` has no file, and imports as if it were the script.
+  // Code that has no file imports as if it were the script.
   const known = units.size;
   const unit = load(specifier, /^(?:\/|file:)/.test(referrer) ? toPath(referrer) : process.argv[1], attributes);
   link(unit);
