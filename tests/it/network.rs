@@ -20,6 +20,8 @@ struct Network {
     hosts: BTreeMap<String, String>,
     env: Vec<(&'static str, String)>,
     policy: &'static str,
+    /// Further arguments of `run`.
+    args: &'static [&'static str],
     _servers: Running,
 }
 
@@ -29,7 +31,7 @@ impl Network {
         Finished::from_command(project.program("sh").arg("certificates.sh")).exits(0);
         let servers = Running::start(project.program("node").arg("servers.mjs"));
         let hosts = serde_json::from_str(&servers.wait_for("\n")).unwrap();
-        Self { project, hosts, env: Vec::new(), policy: "local", _servers: servers }
+        Self { project, hosts, env: Vec::new(), policy: "local", args: &[], _servers: servers }
     }
 
     fn fill(&self, text: &str) -> String {
@@ -73,7 +75,7 @@ impl Network {
         let flow = json!({ "steps": steps.iter().map(complete).collect::<Vec<_>>() });
         self.project.write("flow.yaml", self.fill(&flow.to_string()));
         let mut command = self.project.command(&["run", "flow.yaml", "--json", "--policy", self.policy]);
-        let report = Finished::from_command(command.envs(self.env.clone())).json();
+        let report = Finished::from_command(command.args(self.args).envs(self.env.clone())).json();
         report["steps"].as_array().and_then(|steps| steps.last()).unwrap_or_else(|| panic!("{report}")).clone()
     }
 

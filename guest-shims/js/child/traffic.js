@@ -17,7 +17,8 @@ const sockets = new Map();
 let count = 0;
 /** Whether a socket that is made now is made by `fetch`. */
 export let isFetchConnecting = false;
-let isIgnoring = false;
+/** Whether it is the interceptor's. */
+export let isIgnoring = false;
 
 /** @type {(kind: string, body: unknown) => void} */
 const report = (kind, body) => send("traffic", { [kind]: body });

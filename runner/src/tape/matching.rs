@@ -29,11 +29,14 @@ pub(super) type Captures = Vec<(String, Vec<u8>)>;
 
 impl Key {
     pub(super) fn of_request(request: &Request, is_whole: bool) -> Self {
-        // A form's boundary is random, and each client writes it in a way of its own.
+        // A form's boundary is random, and clients differ on whether a line break follows the last.
         let kind = header(&request.headers, "content-type").filter(|kind| kind.starts_with("multipart/"));
         let boundary = kind.and_then(|kind| kind.split_once("boundary=")?.1.split(';').next());
         let body = match boundary.map(|boundary| boundary.trim().trim_matches('"')) {
-            Some(boundary) if !boundary.is_empty() => replace(&request.body, boundary.as_bytes(), b"BOUNDARY"),
+            Some(boundary) if !boundary.is_empty() => {
+                let form = request.body.strip_suffix(b"\r\n").unwrap_or(&request.body);
+                replace(form, boundary.as_bytes(), b"BOUNDARY")
+            }
             _ => request.body.clone(),
         };
         Self { head: format!("{} {}", request.method, request.url), body, is_whole }

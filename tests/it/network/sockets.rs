@@ -174,3 +174,16 @@ fn a_recording_learns_the_sockets_that_were_used() {
     );
     assert_eq!(flow.matches("localhost").count(), 1, "{flow}");
 }
+
+#[test]
+fn recording_leaves_a_node_steps_sockets_and_its_tls_checks_as_they_are() {
+    let mut network = Network::start().trusting("NODE_EXTRA_CA_CERTS", "authority.pem");
+    let misnamed = "output.code = await fetch('https://$MISNAMED/').catch((error) => error.cause.code);";
+    let run = |network: &Network| {
+        network.output(&format!("await import('./sockets.mjs'); {misnamed}"), json!({ "backend": "node" }))
+    };
+    let plain = run(&network);
+    network.args = &["--tape", "t.har"];
+    assert_eq!(run(&network), plain);
+    assert_eq!(plain["code"], "ERR_TLS_CERT_ALTNAME_INVALID");
+}

@@ -13,7 +13,6 @@ import { fromAttempts } from "../../net/attempts.js";
  * @property {(kind: string, body: unknown) => void} note
  * @property {(id: number) => Promise<Played>} answer
  * @property {() => void} awaitStop
- * @property {symbol} forFetch Marks the sockets that `fetch` makes.
  * @property {<T>(action: () => T) => T} ignoringSockets
  */
 
@@ -41,8 +40,6 @@ let line;
 let count = 0;
 /** The sockets that have carried a request which the tape holds. */
 const forHttp = new WeakSet();
-/** The sockets that no HTTP client made, whatever the script writes to them. */
-const raw = new WeakSet();
 /**
  * The requests that await their replies while recording, by the interceptor's ids.
  * @type {Map<string, (response: Response) => void>}
@@ -166,19 +163,31 @@ async function replay(id, request, socket, controller) {
   );
 }
 
-/** @param {any} connection */
-function guard({ socket, controller, connectionOptions: { host, port, path } }) {
+/**
+ * The interceptor tells `fetch` that it has connected before the handshake is made, and `fetch` asserts that this one
+ * error cannot come after that. It has its code again before the script can see it.
+ * @param {any} error
+ */
+function hideLateMisnaming(error) {
+  const { code } = error;
+  if (code !== "ERR_TLS_CERT_ALTNAME_INVALID") return;
+  error.code = "ERR_TLS_CERT_ALTNAME";
+  process.nextTick(() => Object.assign(error, { code }));
+}
+
+/** @param {any} connection one that an HTTP client made */
+function guard({ socket, controller }) {
   const passthrough = controller.passthrough.bind(controller);
   const delayed = new WeakSet();
-  const isRaw = !socket._httpMessage && !socket[line.forFetch];
   controller.passthrough = (/** @type {unknown[]} */ ...args) => {
     // The interceptor takes a client that is slow to write for one that waits for a greeting.
-    if (!isRaw && !forHttp.has(socket)) return;
-    if (isRaw) line.note("untaped", `a raw socket to ${port ? `${host ?? "localhost"}:${port}` : path}`);
-    else if (line.isReplay) line.note("untaped", "a connection that is not HTTP");
-    if (line.isReplay) return line.awaitStop();
+    if (!forHttp.has(socket)) return;
+    if (line.isReplay) {
+      line.note("untaped", "a connection that is not HTTP");
+      return line.awaitStop();
+    }
     const real = line.ignoringSockets(() => passthrough(...args));
-    if (!isRaw && !delayed.has(real)) {
+    if (!delayed.has(real)) {
       delayed.add(real);
       // The script gets each chunk a turn after the tape does, since it may end the process at once.
       real.prependListener("data", () => {
@@ -188,11 +197,7 @@ function guard({ socket, controller, connectionOptions: { host, port, path } }) 
     }
     return real;
   };
-  // Left to the interceptor, it would seem to connect whether or not anything listens.
-  if (isRaw) {
-    raw.add(socket);
-    controller.passthrough();
-  }
+  if (!socket._httpMessage) socket.prependListener("error", hideLateMisnaming);
 }
 
 /** @param {Line} own */
@@ -205,7 +210,6 @@ export function intercept(own) {
   requests.on("request", async ({ request, requestId, initiator, controller }) => {
     const { method, url, headers } = request;
     const socket = /** @type {import("node:net").Socket} */ (initiator);
-    if (raw.has(socket)) return line.isReplay ? new Promise(line.awaitStop) : undefined;
     forHttp.add(socket);
     if (method === "CONNECT" || headers.has("upgrade")) {
       line.note("untaped", `a WebSocket or another upgrade at ${url}`);
