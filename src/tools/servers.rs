@@ -32,12 +32,12 @@ impl McpTools {
     /// Gives each server a moment to leave by itself, and returns when none is left.
     pub async fn close(&self) {
         let connections = std::mem::take(&mut *self.connections.lock().await);
-        let close = async |held: Held| {
+        let closing = connections.into_values().map(|held| async move {
             if let Some(connection) = held.lock().await.take() {
                 connection.close().await;
             }
-        };
-        join_all(connections.into_values().map(close)).await;
+        });
+        join_all(closing).await;
     }
 
     /// A server's tools. It is started if need be.
