@@ -16,7 +16,7 @@ use super::tape::{TapeArgs, Tapes};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A .mjs, .js, .ts or .mts file, or - for code on stdin
+    /// A .mjs, .js, .cjs, .ts or .mts file, or - for code on stdin
     #[arg(value_hint = ValueHint::FilePath)]
     script: PathBuf,
     /// Where it runs [default: sandbox]
