@@ -1,5 +1,5 @@
-//! Links the C++ library, which the URL parser needs, into the binary where that is possible. The binary then needs only
-//! libc, and starts sooner.
+//! Links the C++ library, which the URL parser needs, into the binary where that is possible. The
+//! binary then needs only libc, and starts sooner.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -17,7 +17,8 @@ fn main() {
     }
 }
 
-/// Copies the archive to a folder of its own, where the linker finds it ahead of the shared library.
+/// Copies the archive to a folder of its own, where the linker finds it ahead of the shared
+/// library.
 fn stage_archive() -> Option<PathBuf> {
     let found = Command::new("c++").arg(format!("-print-file-name={ARCHIVE}")).output().ok()?;
     let folder = PathBuf::from(env::var_os("OUT_DIR")?);

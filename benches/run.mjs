@@ -77,7 +77,10 @@ const project = new Project(binary);
 const rows = [];
 const failures = [];
 /** @type {Record<string, string>} */
-const machine = { cpu: `${availableParallelism()} cores of ${cpus()[0].model}`, kernel: `Linux ${release()}` };
+const machine = {
+  cpu: `${availableParallelism()} cores of ${cpus()[0].model}`,
+  kernel: `Linux ${release()}`,
+};
 try {
   const { findContenders } = await import("./harness/contenders.mjs");
   const contenders = await findContenders(project);
@@ -108,6 +111,8 @@ const results = {
 mkdirSync(out, { recursive: true });
 writeFileSync(join(out, "results.json"), `${JSON.stringify(results, null, 2)}\n`);
 writeFileSync(join(out, "results.md"), markdown(results));
-if (results.workloads.length > 0) writeFileSync(join(out, "workloads.svg"), chart(results.workloads));
+if (results.workloads.length > 0)
+  writeFileSync(join(out, "workloads.svg"), chart(results.workloads));
 console.log(markdown(results));
-process.exitCode = failures.length > 0 || (!quick && results.targets.some((row) => !row.met)) ? 1 : 0;
+process.exitCode =
+  failures.length > 0 || (!quick && results.targets.some((row) => !row.met)) ? 1 : 0;

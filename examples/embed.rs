@@ -1,4 +1,5 @@
-//! Runs customers' pricing rules in the sandbox: `cargo run --release --no-default-features --example embed`.
+//! Runs customers' pricing rules in the sandbox:
+//! `cargo run --release --no-default-features --example embed`.
 
 use std::time::Duration;
 

@@ -1,4 +1,5 @@
-//! Compiles the Node backend's reaper, which the library carries so that an embedder installs no second program.
+//! Compiles the Node backend's reaper, which the library carries so that an embedder installs no
+//! second program.
 
 use std::env;
 use std::path::PathBuf;
@@ -21,5 +22,8 @@ fn main() {
     if env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static")) {
         rustc.arg("-Ctarget-feature=+crt-static");
     }
-    assert!(rustc.status().is_ok_and(|status| status.success()), "rustc could not compile {SOURCE}");
+    assert!(
+        rustc.status().is_ok_and(|status| status.success()),
+        "rustc could not compile {SOURCE}"
+    );
 }

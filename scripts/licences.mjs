@@ -1,4 +1,5 @@
-// Prints the licences of all that the binary holds: crates, the engine and its C library, and the shims' npm packages.
+// Prints the licences of all that the binary holds: crates, the engine and its C library, and the
+// shims' npm packages.
 // Usage: node scripts/licences.mjs TARGET_TRIPLE
 
 import { execFileSync } from "node:child_process";
@@ -10,7 +11,8 @@ import { locatePorts } from "../guest-shims/ports/source.mjs";
 /** @typedef {{ name: string, licence: string, folder: string, header?: string }} Part */
 
 /** @type {(args: string) => string} */
-const cargo = (args) => execFileSync("cargo", args.split(" "), { encoding: "utf8", maxBuffer: 1 << 28 });
+const cargo = (args) =>
+  execFileSync("cargo", args.split(" "), { encoding: "utf8", maxBuffer: 1 << 28 });
 
 /** @returns {Part[]} */
 function crates() {
@@ -19,15 +21,22 @@ function crates() {
   );
   const linked = new Set(tree.split("\n").map((line) => line.split(" ").slice(0, 2).join(" ")));
   /** @type {{ name: string, version: string, license: string | null, source: string | null, manifest_path: string }[]} */
-  const packages = JSON.parse(cargo("metadata --locked --all-features --format-version 1")).packages;
+  const packages = JSON.parse(
+    cargo("metadata --locked --all-features --format-version 1"),
+  ).packages;
   return packages.flatMap(({ name, version, license, source, manifest_path }) => {
     const folder = dirname(manifest_path);
-    if (name === "rquickjs-sys") return [{ name: "QuickJS-NG", licence: "MIT", folder: join(folder, "quickjs") }];
-    if (name === "wasm3x-sys") return [{ name: "Wasm3", licence: "MIT", folder: join(folder, "wasm3") }];
+    if (name === "rquickjs-sys")
+      return [{ name: "QuickJS-NG", licence: "MIT", folder: join(folder, "quickjs") }];
+    if (name === "wasm3x-sys")
+      return [{ name: "Wasm3", licence: "MIT", folder: join(folder, "wasm3") }];
     // fdlibm's notice stands at the head of its sources.
-    if (name === "fdlibm-rs") return [{ name: "fdlibm", licence: "SunPro", folder, header: "fdlibm/fdlibm.h" }];
+    if (name === "fdlibm-rs")
+      return [{ name: "fdlibm", licence: "SunPro", folder, header: "fdlibm/fdlibm.h" }];
     const isLinked = source !== null && linked.has(`${name} v${version}`);
-    return isLinked ? [{ name: `${name} ${version}`, licence: license ?? "see its text", folder }] : [];
+    return isLinked
+      ? [{ name: `${name} ${version}`, licence: license ?? "see its text", folder }]
+      : [];
   });
 }
 
@@ -46,7 +55,12 @@ function npmPackages() {
 
 /** @returns {Part[]} the code of Node that the shims bundle, whose notice stands at the head of its sources */
 const ports = () => [
-  { name: "Node.js, as ported in deno_node", licence: "MIT", folder: locatePorts(), header: "polyfills/stream.ts" },
+  {
+    name: "Node.js, as ported in deno_node",
+    licence: "MIT",
+    folder: locatePorts(),
+    header: "polyfills/stream.ts",
+  },
   {
     name: "minimatch, brace-expansion and balanced-match, in deno_node",
     licence: "ISC AND MIT",
@@ -57,10 +71,18 @@ const ports = () => [
 /** @returns {Part[]} the C library that zig linked into the engine */
 function cLibrary() {
   const cache = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "stepwell-build");
-  const installed = () => join(cache, readdirSync(cache).find((name) => /^zig-\d/.test(name)) ?? "zig", "ziglang");
-  const libc = join(process.env.STEPWELL_ZIG ? dirname(process.env.STEPWELL_ZIG) : installed(), "lib/libc");
+  const installed = () =>
+    join(cache, readdirSync(cache).find((name) => /^zig-\d/.test(name)) ?? "zig", "ziglang");
+  const libc = join(
+    process.env.STEPWELL_ZIG ? dirname(process.env.STEPWELL_ZIG) : installed(),
+    "lib/libc",
+  );
   return [
-    { name: "wasi-libc", licence: "Apache-2.0 WITH LLVM-exception OR Apache-2.0 OR MIT", folder: join(libc, "wasi") },
+    {
+      name: "wasi-libc",
+      licence: "Apache-2.0 WITH LLVM-exception OR Apache-2.0 OR MIT",
+      folder: join(libc, "wasi"),
+    },
     { name: "musl", licence: "MIT", folder: join(libc, "musl") },
   ];
 }
@@ -74,17 +96,28 @@ const noticeIn = (source) =>
  * @type {Map<string, string[]>}
  */
 const texts = new Map();
-for (const { name, licence, folder, header } of [...crates(), ...npmPackages(), ...ports(), ...cLibrary()]) {
+for (const { name, licence, folder, header } of [
+  ...crates(),
+  ...npmPackages(),
+  ...ports(),
+  ...cLibrary(),
+]) {
   const files = readdirSync(folder, { withFileTypes: true }).filter(
-    (entry) => entry.isFile() && /^(licen[cs]e|copying|copyright|notice|unlicense)/i.test(entry.name),
+    (entry) =>
+      entry.isFile() && /^(licen[cs]e|copying|copyright|notice|unlicense)/i.test(entry.name),
   );
   const found = files.map((file) => readFileSync(join(folder, file.name), "utf8").trim());
   if (header) found.push(noticeIn(readFileSync(join(folder, header), "utf8")));
-  for (const text of found.length > 0 ? found : ["These ship no licence text, and name their terms as above."]) {
+  for (const text of found.length > 0
+    ? found
+    : ["These ship no licence text, and name their terms as above."]) {
     texts.set(text, [...(texts.get(text) ?? []), `${name} (${licence})`]);
   }
 }
 
 const rule = "=".repeat(80);
-console.log("Stepwell includes the following work of others, and GCC's libstdc++ under its Runtime Library Exception.");
-for (const [text, parts] of texts) console.log(`\n${rule}\n${parts.join("\n")}\n${rule}\n\n${text}`);
+console.log(
+  "Stepwell includes the following work of others, and GCC's libstdc++ under its Runtime Library Exception.",
+);
+for (const [text, parts] of texts)
+  console.log(`\n${rule}\n${parts.join("\n")}\n${rule}\n\n${text}`);

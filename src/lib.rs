@@ -1,5 +1,5 @@
-//! Runs JavaScript steps, each in a fresh WebAssembly sandbox or a fresh Node child, under one contract for limits,
-//! redaction and failures.
+//! Runs JavaScript steps, each in a fresh WebAssembly sandbox or a fresh Node child, under one
+//! contract for limits, redaction and failures.
 //!
 //! ```
 //! use stepwell::{Policy, Step};
@@ -17,8 +17,9 @@
 //! # Ok(()) }
 //! ```
 //!
-//! Build one [`Runner`] and clone it freely. With `default-features = false` the crate is this API alone; the
-//! `flows` feature adds flow files, and `cli`, `http`, `mcp` and `temporal` make up the `stepwell` binary.
+//! Build one [`Runner`] and clone it freely. With `default-features = false` the crate is this API
+//! alone; the `flows` feature adds flow files, and `cli`, `http`, `mcp` and `temporal` make up the
+//! `stepwell` binary.
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -49,9 +50,10 @@ pub use library::{Event, Step, builder};
 #[cfg(feature = "flows")]
 pub use stepwell_flows as flows;
 pub use stepwell_runner::{
-    Access, Allow, Backend, BroughtSecret, ByteSize, CancellationToken, Code, Detail, Disposition, Failure,
-    FileContent, Json, Kind, Language, Limits, Load, Object, Outcome, Output, OutputError, Policy, Ran, Readiness,
-    Rejection, Runner, RunnerBuilder, Scope, Shape, Status, Stream, Usage, codes,
+    Access, Allow, Backend, BroughtSecret, ByteSize, CancellationToken, Code, Detail, Disposition,
+    Failure, FileContent, Json, Kind, Language, Limits, Load, Object, Outcome, Output, OutputError,
+    Policy, Ran, Readiness, Rejection, Runner, RunnerBuilder, Scope, Shape, Status, Stream, Usage,
+    codes,
 };
 #[cfg(feature = "flows")]
 pub use tools::McpTools;

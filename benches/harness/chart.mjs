@@ -1,4 +1,5 @@
-// The workloads as one SVG: a panel each, with a bar for each contender on the panel's own linear scale.
+// The workloads as one SVG: a panel each, with a bar for each contender on the panel's own linear
+// scale.
 
 import { short } from "./report.mjs";
 
@@ -23,10 +24,16 @@ function panel({ workload, times }) {
 /** @param {Timings[]} workloads */
 export function chart(workloads) {
   const panelHeight = HEAD + workloads[0].times.length * ROW;
-  const [width, height] = [COLUMNS * PANEL + MARGIN, Math.ceil(workloads.length / COLUMNS) * panelHeight + HEAD];
+  const [width, height] = [
+    COLUMNS * PANEL + MARGIN,
+    Math.ceil(workloads.length / COLUMNS) * panelHeight + HEAD,
+  ];
   const title = "Time for one run in a fresh instance; shorter is better";
   const panels = workloads.map((workload, index) => {
-    const [x, y] = [MARGIN + (index % COLUMNS) * PANEL, HEAD + 14 + Math.floor(index / COLUMNS) * panelHeight];
+    const [x, y] = [
+      MARGIN + (index % COLUMNS) * PANEL,
+      HEAD + 14 + Math.floor(index / COLUMNS) * panelHeight,
+    ];
     return `<g transform="translate(${x} ${y})">\n${panel(workload)}\n</g>`;
   });
   return `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}"

@@ -1,4 +1,5 @@
-// Everything that can run a workload. `time` gives the mean milliseconds of `runs` fresh runs; `output` gives one's.
+// Everything that can run a workload. `time` gives the mean milliseconds of `runs` fresh runs;
+// `output` gives one's.
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -13,8 +14,13 @@ function stepwell(project, backend) {
     const script = { path: file, allow };
     if (!input) return project.replay(backend, repeated(runs, { script }));
     // A large input comes from an earlier step, as it would in a real flow.
-    const giver = { script: { path: project.write("give.mjs", `output.given = ${parsed(input)};`) } };
-    return project.replay(backend, [giver, ...repeated(runs, { script: { ...script, input: "{{output:given}}" } })]);
+    const giver = {
+      script: { path: project.write("give.mjs", `output.given = ${parsed(input)};`) },
+    };
+    return project.replay(backend, [
+      giver,
+      ...repeated(runs, { script: { ...script, input: "{{output:given}}" } }),
+    ]);
   };
   return {
     name: `Stepwell, ${backend === "node" ? "Node" : backend}`,
@@ -47,7 +53,8 @@ function processPerRun(project, name, command) {
       const { stdout } = await execute(command[0], [...command.slice(1), file], project.options());
       return JSON.parse(stdout.trimEnd().split("\n").at(-1) ?? "");
     },
-    time: (workload, runs) => timeProcess(project, [...command, script(workload, "JSON.stringify(output);")], runs),
+    time: (workload, runs) =>
+      timeProcess(project, [...command, script(workload, "JSON.stringify(output);")], runs),
   };
 }
 
@@ -56,8 +63,16 @@ function embedded(project, name) {
   /** @param {Workload} workload @param {number} runs */
   const run = async ({ file, input }, runs) => {
     // No library resolves packages, so each is handed a bundle. Bundling is not timed.
-    const bundle = await build({ entryPoints: [join(project.root, file)], bundle: true, format: "esm", write: false });
-    const task = project.write("task.json", JSON.stringify({ code: bundle.outputFiles[0].text, input, runs }));
+    const bundle = await build({
+      entryPoints: [join(project.root, file)],
+      bundle: true,
+      format: "esm",
+      write: false,
+    });
+    const task = project.write(
+      "task.json",
+      JSON.stringify({ code: bundle.outputFiles[0].text, input, runs }),
+    );
     const args = ["--no-node-snapshot", beside("peers/main.mjs"), name, task];
     return JSON.parse((await execute(process.execPath, args, project.options())).stdout);
   };
@@ -74,7 +89,10 @@ export async function findContenders(project) {
   const ifItRuns = (contender) =>
     contender.output({ file: "trivial.mjs" }).then(
       () => contender,
-      () => void console.error(`${contender.name} is left out, since it is not installed or does not run here`),
+      () =>
+        void console.error(
+          `${contender.name} is left out, since it is not installed or does not run here`,
+        ),
     );
   project.write(
     "package.json",
@@ -84,7 +102,9 @@ export async function findContenders(project) {
     sandbox: stepwell(project, "sandbox"),
     child: stepwell(project, "node"),
     node: processPerRun(project, "Node process", [process.execPath]),
-    deno: await ifItRuns(processPerRun(project, "Deno process", ["deno", "run", "--allow-net=127.0.0.1"])),
+    deno: await ifItRuns(
+      processPerRun(project, "Deno process", ["deno", "run", "--allow-net=127.0.0.1"]),
+    ),
     isolate: await ifItRuns(embedded(project, "isolated-vm")),
     quickjs: await ifItRuns(embedded(project, "quickjs-emscripten")),
     restored: await ifItRuns(embedded(project, "quickjs-wasi")),

@@ -30,14 +30,19 @@ const everyPid = () => readdirSync("/proc").filter((name) => /^\d+$/.test(name))
 
 /** The names of the processes that work in this folder. @param {string} folder @returns {string[]} */
 export function workingIn(folder) {
-  const here = everyPid().filter((pid) => unlessGone(() => readlinkSync(`/proc/${pid}/cwd`)) === folder);
-  return here.flatMap((pid) => unlessGone(() => readFileSync(`/proc/${pid}/comm`, "utf8").trim()) ?? []);
+  const here = everyPid().filter(
+    (pid) => unlessGone(() => readlinkSync(`/proc/${pid}/cwd`)) === folder,
+  );
+  return here.flatMap(
+    (pid) => unlessGone(() => readFileSync(`/proc/${pid}/comm`, "utf8").trim()) ?? [],
+  );
 }
 
 /** How many children have ended without being waited for. @param {number} parent */
 export function zombiesOf(parent) {
   /** @param {string} pid */
-  const isZombie = (pid) => unlessGone(() => readFileSync(`/proc/${pid}/stat`, "utf8"))?.includes(`) Z ${parent} `);
+  const isZombie = (pid) =>
+    unlessGone(() => readFileSync(`/proc/${pid}/stat`, "utf8"))?.includes(`) Z ${parent} `);
   return everyPid().filter(isZombie).length;
 }
 

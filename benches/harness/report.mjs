@@ -12,22 +12,35 @@ export const short = (value) => value.toLocaleString("en", { maximumSignificantD
  * @returns {Figure}
  */
 export function ratio(measure, top, bottom, { unit = "ms", ...bound }) {
-  return { measure, value: top / bottom, ...bound, basis: `${short(top)} against ${short(bottom)} ${unit}` };
+  return {
+    measure,
+    value: top / bottom,
+    ...bound,
+    basis: `${short(top)} against ${short(bottom)} ${unit}`,
+  };
 }
 
 /** @param {Figure} figure */
-export const isMet = ({ value, atMost = Infinity, atLeast = -Infinity }) => value <= atMost && value >= atLeast;
+export const isMet = ({ value, atMost = Infinity, atLeast = -Infinity }) =>
+  value <= atMost && value >= atLeast;
 
 /** @param {string[]} head @param {string[][]} rows */
-const table = (head, rows) => [head, head.map(() => "---"), ...rows].map((row) => `| ${row.join(" | ")} |`).join("\n");
+const table = (head, rows) =>
+  [head, head.map(() => "---"), ...rows].map((row) => `| ${row.join(" | ")} |`).join("\n");
 
 /** @param {{ machine: object, quick: boolean, workloads: Timings[], targets: Figure[] }} results */
 export function markdown({ machine, quick, workloads, targets }) {
   const sections = [`${Object.values(machine).join(", ")}.`];
-  if (quick) sections.push("A quick run: it shows that the benchmarks work, and its figures mean little.");
+  if (quick)
+    sections.push("A quick run: it shows that the benchmarks work, and its figures mean little.");
   if (workloads.length > 0) {
-    const rows = workloads.map(({ workload, times }) => [workload, ...times.map(({ ms }) => short(ms))]);
-    sections.push(table(["Milliseconds a run", ...workloads[0].times.map(({ name }) => name)], rows));
+    const rows = workloads.map(({ workload, times }) => [
+      workload,
+      ...times.map(({ ms }) => short(ms)),
+    ]);
+    sections.push(
+      table(["Milliseconds a run", ...workloads[0].times.map(({ name }) => name)], rows),
+    );
   }
   /** @param {Figure} row */
   const hasBound = (row) => "atMost" in row || "atLeast" in row;

@@ -18,7 +18,10 @@ export async function withService(project, limits, use, { allow, env } = {}) {
     JSON.stringify({ backends: ["sandbox", "node"], scripts: limits, allow }),
   );
   const args = ["serve", "--listen", "127.0.0.1:0", "--policy", policy];
-  const server = spawn(project.binary, args, { ...project.options(env), stdio: ["ignore", "pipe", "pipe"] });
+  const server = spawn(project.binary, args, {
+    ...project.options(env),
+    stdio: ["ignore", "pipe", "pipe"],
+  });
   let complaint = "";
   server.stderr.on("data", (text) => {
     complaint = (complaint + text).slice(-2000);
@@ -46,10 +49,16 @@ class Connection {
   /** @param {URL} url */
   constructor(url) {
     this.#host = url.host;
-    this.#socket = connect({ host: url.hostname, port: Number(url.port), noDelay: true }).setEncoding("latin1");
+    this.#socket = connect({
+      host: url.hostname,
+      port: Number(url.port),
+      noDelay: true,
+    }).setEncoding("latin1");
     this.#socket.on("data", (text) => this.#take(`${text}`));
     this.#socket.on("error", (error) => this.#waiting?.reject(error));
-    this.#socket.on("close", () => this.#waiting?.reject(new Error("the service closed a connection")));
+    this.#socket.on("close", () =>
+      this.#waiting?.reject(new Error("the service closed a connection")),
+    );
   }
 
   /** Posts to `/v1/execute`, and gives the HTTP status and the report's one step. @param {object} request */

@@ -14,7 +14,8 @@ export function median(values) {
 /** @param {number[]} values */
 export const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 
-// A shell starts a process in a fraction of the time that Node does. Output goes down a pipe, as a step's log does.
+// A shell starts a process in a fraction of the time that Node does. Output goes down a pipe, as a
+// step's log does.
 const LOOP = `
   set -o pipefail; runs=$1; shift; exec 3>&1
   for ((run = 0; run < runs; run++)); do
@@ -28,13 +29,20 @@ const LOOP = `
  * @param {number} runs
  */
 export async function timeProcess(project, command, runs) {
-  const { stdout } = await execute("bash", ["-c", LOOP, "bash", `${runs}`, ...command], project.options());
+  const { stdout } = await execute(
+    "bash",
+    ["-c", LOOP, "bash", `${runs}`, ...command],
+    project.options(),
+  );
   const spans = stdout.trim().split("\n");
-  return mean(spans.map((span) => span.split(" ").map(Number)).map(([start, end]) => (end - start) * 1000));
+  return mean(
+    spans.map((span) => span.split(" ").map(Number)).map(([start, end]) => (end - start) * 1000),
+  );
 }
 
 /**
- * Runs the measures in turn, `rounds` times over, so that a drift in the machine's speed falls on all alike.
+ * Runs the measures in turn, `rounds` times over, so that a drift in the machine's speed falls on
+ * all alike.
  * @param {number} rounds
  * @param {(() => any)[]} measures
  * @returns {Promise<number[]>}

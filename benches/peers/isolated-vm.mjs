@@ -15,7 +15,10 @@ export async function runFresh(program, inputJson, bridge) {
        globalThis.hostFetch = (url) => $2.apply(undefined, [url], { result: { promise: true } });`,
       [inputJson, new ivm.Callback(bridge.log), new ivm.Reference(bridge.fetch)],
     );
-    const script = isolate.compileScriptSync(program, cachedData ? { cachedData } : { produceCachedData: true });
+    const script = isolate.compileScriptSync(
+      program,
+      cachedData ? { cachedData } : { produceCachedData: true },
+    );
     cachedData ??= /** @type {ivm.Script & ivm.CachedDataOptions} */ (script).cachedData;
     return await script.runSync(context, { timeout: 30_000, promise: true });
   } finally {

@@ -1,6 +1,7 @@
 // Times a library that embeds an engine in Node. Usage: node main.mjs LIBRARY TASK_FILE
 //
-// None of them has `fetch` or `console`, so each gets the thinnest bridge that the workloads can use.
+// None of them has `fetch` or `console`, so each gets the thinnest bridge that the workloads can
+// use.
 
 import { readFileSync } from "node:fs";
 
@@ -29,7 +30,8 @@ const run = async () => JSON.parse(await runFresh(program, JSON.stringify(input)
 
 const output = await run();
 // Both engines speed up over their first runs.
-for (const until = performance.now() + (runs > 2 ? 500 : 0); performance.now() < until; ) await run();
+for (const until = performance.now() + (runs > 2 ? 500 : 0); performance.now() < until; )
+  await run();
 const start = performance.now();
 for (let done = 0; done < runs; done++) await run();
 console.log(JSON.stringify({ output, ms: (performance.now() - start) / runs }));

@@ -7,7 +7,9 @@ import { newQuickJSWASMModule, newVariant, RELEASE_SYNC } from "quickjs-emscript
 /** @typedef {import("quickjs-emscripten").QuickJSHandle} Handle */
 
 const wasm = createRequire(import.meta.url).resolve("@jitl/quickjs-wasmfile-release-sync/wasm");
-const variant = newVariant(RELEASE_SYNC, { wasmModule: await WebAssembly.compile(readFileSync(wasm)) });
+const variant = newVariant(RELEASE_SYNC, {
+  wasmModule: await WebAssembly.compile(readFileSync(wasm)),
+});
 
 /**
  * Nothing is disposed of: the whole instance becomes garbage.

@@ -7,11 +7,17 @@ import { medians, timeProcess } from "../harness/timing.mjs";
 
 /** @param {Bench} bench */
 async function firstStep({ project, contenders, quick, rounds }) {
-  const [cache, release] = ["emptied-cache", "release"].map((name) => join(project.root, "..", name));
+  const [cache, release] = ["emptied-cache", "release"].map((name) =>
+    join(project.root, "..", name),
+  );
   /** @param {string} binary */
   const firstUse = (binary) => () => {
     rmSync(cache, { recursive: true, force: true });
-    return timeProcess(project, ["env", `XDG_CACHE_HOME=${cache}`, binary, "exec", "trivial.mjs"], 1);
+    return timeProcess(
+      project,
+      ["env", `XDG_CACHE_HOME=${cache}`, binary, "exec", "trivial.mjs"],
+      1,
+    );
   };
   // The binary and the compiled guest, laid out as scripts/release does it.
   await firstUse(project.binary)();
@@ -27,7 +33,9 @@ async function firstStep({ project, contenders, quick, rounds }) {
     () => contenders.node.time({ file: "trivial.mjs" }, quick ? 2 : 20),
   ]);
   return [
-    ratio("The release archive's first step, with an empty cache, against `node`", released, node, { atMost: 3 }),
+    ratio("The release archive's first step, with an empty cache, against `node`", released, node, {
+      atMost: 3,
+    }),
     ratio("The same for the binary alone, which compiles the sandbox", alone, node, {}),
   ];
 }

@@ -1,4 +1,5 @@
-// Every host call, with awkward input of one size and of ten times it. A test fails if a call has no case here.
+// Every host call, with awkward input of one size and of ten times it. A test fails if a call has
+// no case here.
 
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
@@ -20,7 +21,10 @@ const [LEAST_MS, LEAST_MIB] = [0.5, 4];
 async function openShims(project) {
   await execute(process.execPath, [beside("../guest-shims/bundle.mjs"), project.root]);
   const file = join(project.root, "shims.js");
-  writeFileSync(file, readFileSync(file, "utf8").replace('Reflect.deleteProperty(globalThis, "native");', ""));
+  writeFileSync(
+    file,
+    readFileSync(file, "utf8").replace('Reflect.deleteProperty(globalThis, "native");', ""),
+  );
   return file;
 }
 
@@ -35,7 +39,8 @@ async function measureAll(service, port, allow) {
       allow,
       timeout: 300_000,
     });
-    if (step.status !== "pass") throw new Error(`${only} at ${size}: ${JSON.stringify(step).slice(0, 500)}`);
+    if (step.status !== "pass")
+      throw new Error(`${only} at ${size}: ${JSON.stringify(step).slice(0, 500)}`);
     return JSON.parse(step.scriptLog ?? "");
   };
   /** @param {number} size @param {string} name @param {string} title @returns {Promise<Cost>} */
@@ -59,18 +64,25 @@ async function measureAll(service, port, allow) {
 
 /** @param {Bench} bench @returns {Promise<Figure[]>} */
 async function hostCalls({ project }) {
-  const server = createServer((request, response) => request.resume().on("end", () => response.end("{}")));
+  const server = createServer((request, response) =>
+    request.resume().on("end", () => response.end("{}")),
+  );
   await once(server.listen(0, "127.0.0.1"), "listening");
   const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
   const allow = { write: ["scratch"], net: [`127.0.0.1:${port}`], connect: [`127.0.0.1:${port}`] };
   project.write("scratch/keep", "");
   const extra = { allow, env: { STEPWELL_SHIMS: await openShims(project) } };
-  const rows = await withService(project, {}, (service) => measureAll(service, port, allow), extra).finally(() =>
-    server.close().closeAllConnections(),
-  );
+  const rows = await withService(
+    project,
+    {},
+    (service) => measureAll(service, port, allow),
+    extra,
+  ).finally(() => server.close().closeAllConnections());
   /** @typedef {{ name: string, small: Cost, large: Cost }} Row */
   for (const { name, small, large } of /** @type {Row[]} */ (rows)) {
-    const both = [small, large].map((cost) => `${short(cost.ms)} ms, ${short(cost.mib)} MiB`).join("; ");
+    const both = [small, large]
+      .map((cost) => `${short(cost.ms)} ms, ${short(cost.mib)} MiB`)
+      .join("; ");
     console.error(`  ${name}: ${both}${large.refusal ? ` (${large.refusal.slice(0, 40)})` : ""}`);
   }
   /** @param {string} measure @param {number} atMost @param {(row: Row) => number} score @returns {Figure} */
@@ -87,8 +99,14 @@ async function hostCalls({ project }) {
     worst("most time for ten times the input", 12, ({ small, large }) =>
       large.refusal ? 0 : large.ms / Math.max(small.ms, LEAST_MS),
     ),
-    worst("most memory for ten times the input", 12, (row) => row.large.mib / Math.max(row.small.mib, LEAST_MIB)),
-    worst("milliseconds of the slowest refusal", 100, (row) => (row.large.refusal ? row.large.ms : 0)),
+    worst(
+      "most memory for ten times the input",
+      12,
+      (row) => row.large.mib / Math.max(row.small.mib, LEAST_MIB),
+    ),
+    worst("milliseconds of the slowest refusal", 100, (row) =>
+      row.large.refusal ? row.large.ms : 0,
+    ),
   ];
 }
 

@@ -1,4 +1,5 @@
-// The HTTP service under 64 busy connections. The client runs on the same machine, and its cost counts against us.
+// The HTTP service under 64 busy connections. The client runs on the same machine, and its cost
+// counts against us.
 
 import { peakMib, residentMib } from "../harness/processes.mjs";
 import { ratio } from "../harness/report.mjs";
@@ -11,13 +12,25 @@ const LIMITS = { timeout: 200, memory: 64 };
 const HOSTILE = [
   { code: "for (;;);", kinds: ["timeout"] },
   // On a crowded machine the deadline can come before the memory is full.
-  { code: "const kept = []; for (;;) kept.push(new Uint8Array(4 << 20).fill(1));", kinds: ["heap", "timeout"] },
+  {
+    code: "const kept = []; for (;;) kept.push(new Uint8Array(4 << 20).fill(1));",
+    kinds: ["heap", "timeout"],
+  },
   { code: "for (;;) console.log('x'.repeat(200));", kinds: ["timeout"] },
   // The rest make the host do the work.
-  { code: "const s = '\\u0f71'.repeat(1900); for (;;) ('a' + s).localeCompare('A' + s);", kinds: ["timeout"] },
-  { code: "const s = '\\ufdfa'.repeat(1e5); for (;;) ('a' + s).localeCompare('A' + s);", kinds: ["timeout"] },
+  {
+    code: "const s = '\\u0f71'.repeat(1900); for (;;) ('a' + s).localeCompare('A' + s);",
+    kinds: ["timeout"],
+  },
+  {
+    code: "const s = '\\ufdfa'.repeat(1e5); for (;;) ('a' + s).localeCompare('A' + s);",
+    kinds: ["timeout"],
+  },
   { code: "('α' + '\\u0301'.repeat(1e6)).toLocaleUpperCase('el');", kinds: ["runtime", "timeout"] },
-  { code: "new URL('file:///' + 'a'.repeat(2e6) + '/b/..'.repeat(4e5));", kinds: ["runtime", "timeout"] },
+  {
+    code: "new URL('file:///' + 'a'.repeat(2e6) + '/b/..'.repeat(4e5));",
+    kinds: ["runtime", "timeout"],
+  },
   { code: "const dive = () => dive() + 1; try { dive(); } catch {} for (;;);", kinds: ["timeout"] },
   {
     code: "(await import('node:crypto')).scrypt('a', 'b', 64, { N: 2 ** 15, p: 999, maxmem: 2 ** 30 }, () => {});",
@@ -50,7 +63,8 @@ async function drive(service, seconds, requestFor) {
         ? kinds.includes(step.failure?.kind) && step.scriptLog?.startsWith(`${n}\n`)
         : step.status === "pass" && step.output?.n === n;
       const verdict = status === 429 ? "refused" : right ? "served" : "wrong";
-      if (tally[verdict]++ === 0 && verdict === "wrong") console.error(request, JSON.stringify(step).slice(0, 500));
+      if (tally[verdict]++ === 0 && verdict === "wrong")
+        console.error(request, JSON.stringify(step).slice(0, 500));
     }
   });
   return { ...tally, rate: (tally.served * 1000) / (performance.now() - start) };
@@ -68,7 +82,12 @@ function throughput({ project, quick }) {
         atLeast: 100,
         unit: "a second",
       }),
-      { measure: "Service: wrong answers to trivial scripts", value: sandbox.wrong + node.wrong, atMost: 0, basis },
+      {
+        measure: "Service: wrong answers to trivial scripts",
+        value: sandbox.wrong + node.wrong,
+        atMost: 0,
+        basis,
+      },
     ];
   });
 }
@@ -88,13 +107,20 @@ function hostile({ project, quick }) {
     /** @type {number[]} */
     const samples = [];
     const sampler = setInterval(() => samples.push(residentMib(service.pid)), 50);
-    const tally = await drive(service, quick ? 3 : 30, requestFor).finally(() => clearInterval(sampler));
+    const tally = await drive(service, quick ? 3 : 30, requestFor).finally(() =>
+      clearInterval(sampler),
+    );
     // The first third fills pools and caches.
     const third = Math.floor(samples.length / 3);
     const [middle, last] = [mean(samples.slice(third, 2 * third)), mean(samples.slice(2 * third))];
     const basis = `${tally.served} served, ${tally.refused} refused with 429`;
     return [
-      { measure: "Service, one request in 20 hostile: wrong answers", value: tally.wrong, atMost: 0, basis },
+      {
+        measure: "Service, one request in 20 hostile: wrong answers",
+        value: tally.wrong,
+        atMost: 0,
+        basis,
+      },
       ratio("Service, one request in 20 hostile: memory, last third against middle", last, middle, {
         atMost: 1.15,
         unit: "MiB",

@@ -12,7 +12,8 @@ const FILES = readdirSync(beside("workloads/packages")).map((name) => `packages/
 const FIRST_USES = 3;
 
 /** @param {number[]} values */
-const geometricMean = (values) => Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+const geometricMean = (values) =>
+  Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
 
 /**
  * A row for each package against a Node process, and one for their geometric mean.
@@ -29,10 +30,20 @@ async function againstNode({ contenders, rounds, quick }, measure, atMost, time)
       () => time(file, quick ? 5 : 20),
       () => contenders.node.time({ file }, quick ? 2 : 3),
     ]);
-    rows.push(ratio(`${measure}: ${file.slice("packages/".length, -".mjs".length)}`, ours, node, {}));
+    rows.push(
+      ratio(`${measure}: ${file.slice("packages/".length, -".mjs".length)}`, ours, node, {}),
+    );
   }
   const value = geometricMean(rows.map((row) => row.value));
-  return [{ measure, value, atMost, basis: `1/${short(1 / value)}, the geometric mean of ${rows.length}` }, ...rows];
+  return [
+    {
+      measure,
+      value,
+      atMost,
+      basis: `1/${short(1 / value)}, the geometric mean of ${rows.length}`,
+    },
+    ...rows,
+  ];
 }
 
 /** @param {Bench} bench */
@@ -54,15 +65,23 @@ function served(bench) {
       client.close();
       return (performance.now() - start) / runs;
     };
-    return againstNode(bench, "New code that imports a package, through `serve`, against a Node process", 1 / 30, time);
+    return againstNode(
+      bench,
+      "New code that imports a package, through `serve`, against a Node process",
+      1 / 30,
+      time,
+    );
   });
 }
 
 /** @param {Bench} bench */
 function executed(bench) {
   const { project } = bench;
-  return againstNode(bench, "`exec` of a script that imports a package, against `node`", 0.15, (file, runs) =>
-    timeProcess(project, [project.binary, "exec", file], runs),
+  return againstNode(
+    bench,
+    "`exec` of a script that imports a package, against `node`",
+    0.15,
+    (file, runs) => timeProcess(project, [project.binary, "exec", file], runs),
   );
 }
 

@@ -15,8 +15,12 @@ import { median } from "../harness/timing.mjs";
  */
 async function measure(project, flow) {
   const began = performance.now();
-  const child = spawn(project.binary, ["run", flow, "--json"], { ...project.options(), stdio: "pipe" });
-  // The report is larger than a pipe holds, so the process is still there, and past its peak, when it begins to arrive.
+  const child = spawn(project.binary, ["run", flow, "--json"], {
+    ...project.options(),
+    stdio: "pipe",
+  });
+  // The report is larger than a pipe holds, so the process is still there, and past its peak, when
+  // it begins to arrive.
   let mib = Number.NaN;
   child.stdout.once("data", () => {
     mib = peakMib(Number(child.pid));
@@ -49,7 +53,10 @@ async function each({ project, quick, rounds }) {
   const what = `\`each\` over ${counts[1].toLocaleString("en")} items against ${counts[0].toLocaleString("en")}`;
   return [
     ratio(`${what}: time`, middle(many, "ms"), middle(few, "ms"), { atMost: 11 }),
-    ratio(`${what}: peak memory`, middle(many, "mib"), middle(few, "mib"), { unit: "MiB", atMost: 11 }),
+    ratio(`${what}: peak memory`, middle(many, "mib"), middle(few, "mib"), {
+      unit: "MiB",
+      atMost: 11,
+    }),
   ];
 }
 

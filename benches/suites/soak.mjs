@@ -14,12 +14,19 @@ const ORPHAN = `(await import("node:child_process")).spawn("sleep", ["600"], { d
 
 const ENDINGS = [
   { kind: undefined, code: "console.log(input.n); output.n = input.n;" },
-  { kind: undefined, code: "await new Promise((wake) => setTimeout(wake, 1)); output.n = input.n;" },
+  {
+    kind: undefined,
+    code: "await new Promise((wake) => setTimeout(wake, 1)); output.n = input.n;",
+  },
   { kind: "runtime", code: "throw new Error('boom');" },
   { kind: "runtime", code: "Promise.reject(new Error('boom'));" },
   { kind: "timeout", code: WAIT, timeout: 5 },
   { kind: "timeout", code: "for (;;);", timeout: 2 },
-  { kind: "heap", code: "const kept = []; for (;;) kept.push(new Uint8Array(1 << 20).fill(1));", memory: 8 },
+  {
+    kind: "heap",
+    code: "const kept = []; for (;;) kept.push(new Uint8Array(1 << 20).fill(1));",
+    memory: 8,
+  },
   { kind: "cancelled", code: WAIT },
 ];
 
@@ -32,10 +39,18 @@ const ENDINGS = [
  */
 async function runStep(service, connection, backend, n) {
   const { kind, code, ...limits } = ENDINGS[n % ENDINGS.length];
-  const request = { backend, code: backend === "node" ? ORPHAN + code : code, input: { n }, ...limits };
+  const request = {
+    backend,
+    code: backend === "node" ? ORPHAN + code : code,
+    input: { n },
+    ...limits,
+  };
   if (kind === "cancelled") {
     const doomed = service.connect();
-    const answered = await Promise.race([doomed.execute(request), sleep(backend === "node" ? 300 : 3)]);
+    const answered = await Promise.race([
+      doomed.execute(request),
+      sleep(backend === "node" ? 300 : 3),
+    ]);
     doomed.close();
     return !answered;
   }
@@ -62,7 +77,8 @@ async function soak({ project, quick }) {
         });
       }
       await sleep(quick ? 200 : 1000);
-      // Each child started ahead of need is a reaper and a Node, and holds five of the service's descriptors.
+      // Each child started ahead of need is a reaper and a Node, and holds five of the service's
+      // descriptors.
       const running = workingIn(project.root);
       const spares = running.filter((name) => name === "stepwell-reaper").length;
       after.push({ mib: residentMib(service.pid), open: descriptors(service.pid) - 5 * spares });
@@ -79,8 +95,16 @@ async function soak({ project, quick }) {
   const basis = `${totals.sandbox.toLocaleString("en")} sandbox and ${totals.node} Node steps`;
   return [
     { measure: "Soak: steps with a wrong result", value: wrong, atMost: 0, basis },
-    ratio("Soak: memory at the end against early on", level(late), level(early), { atMost: 1.1, unit: "MiB" }),
-    { measure: "Soak: descriptors gained", value: after[PHASES - 1].open - early[0].open, atMost: 0, basis },
+    ratio("Soak: memory at the end against early on", level(late), level(early), {
+      atMost: 1.1,
+      unit: "MiB",
+    }),
+    {
+      measure: "Soak: descriptors gained",
+      value: after[PHASES - 1].open - early[0].open,
+      atMost: 0,
+      basis,
+    },
     { measure: "Soak: stray processes", value: strays, atMost: 0, basis },
   ];
 }

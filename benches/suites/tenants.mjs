@@ -15,7 +15,8 @@ const FLOOD = { tenant: "flood", code: "await new Promise((done) => setTimeout(d
 async function timed(client, request) {
   const start = performance.now();
   const { status, step } = await client.execute(request);
-  if (step.status !== "pass") throw new Error(`a request got ${status}: ${JSON.stringify(step).slice(0, 500)}`);
+  if (step.status !== "pass")
+    throw new Error(`a request got ${status}: ${JSON.stringify(step).slice(0, 500)}`);
   return performance.now() - start;
 }
 
@@ -46,11 +47,21 @@ function fairness({ project, quick }) {
     await flooding;
     const basis = `${waits.length} served; the flood had ${flood.served} served and ${flood.refused} refused with 429`;
     return [
-      { measure: "A quiet tenant beside a flood: requests not served", value: refused, atMost: 0, basis },
-      ratio("A quiet tenant beside a flood: its request against one of the flood's steps", median(waits), 500, {
-        atMost: 0.1,
-        unit: "ms",
-      }),
+      {
+        measure: "A quiet tenant beside a flood: requests not served",
+        value: refused,
+        atMost: 0,
+        basis,
+      },
+      ratio(
+        "A quiet tenant beside a flood: its request against one of the flood's steps",
+        median(waits),
+        500,
+        {
+          atMost: 0.1,
+          unit: "ms",
+        },
+      ),
     ];
   });
 }
@@ -64,12 +75,21 @@ function inlineTypeScript({ project, quick }) {
       // Each request is new code, so that no cache answers for the translator.
       for (let n = 0; n < (quick ? 200 : 3000); n++) {
         times.js.push(await timed(client, { code: `const n = ${n}; return { n };` }));
-        times.ts.push(await timed(client, { code: `const n: number = ${n}; return { n };`, language: "ts" }));
+        times.ts.push(
+          await timed(client, { code: `const n: number = ${n}; return { n };`, language: "ts" }),
+        );
       }
     });
     const [js, ts] = [median(times.js), median(times.ts)];
     const basis = `${ts.toFixed(3)} ms against ${js.toFixed(3)} ms`;
-    return [{ measure: "Service: what inline TypeScript costs more, in ms", value: ts - js, atMost: 1, basis }];
+    return [
+      {
+        measure: "Service: what inline TypeScript costs more, in ms",
+        value: ts - js,
+        atMost: 1,
+        basis,
+      },
+    ];
   });
 }
 

@@ -21,13 +21,25 @@ async function compare({ contenders, quick }, title, workload) {
   const expected = await contenders.node.output(workload);
   const measures = [];
   for (const contender of present) {
-    deepStrictEqual(await contender.output(workload), expected, `${contender.name} gave another answer`);
+    deepStrictEqual(
+      await contender.output(workload),
+      expected,
+      `${contender.name} gave another answer`,
+    );
     const estimate = await contender.time(workload, quick ? 1 : 5);
-    const runs = Math.min(2000, Math.max(quick ? 2 : 5, Math.round((quick ? 100 : 1000) / estimate)));
+    const runs = Math.min(
+      2000,
+      Math.max(quick ? 2 : 5, Math.round((quick ? 100 : 1000) / estimate)),
+    );
     measures.push(() => contender.time(workload, runs));
   }
   const times = await medians(quick ? 1 : 3, measures);
-  return [{ workload: title, times: present.map(({ name, ours }, index) => ({ name, ours, ms: times[index] })) }];
+  return [
+    {
+      workload: title,
+      times: present.map(({ name, ours }, index) => ({ name, ours, ms: times[index] })),
+    },
+  ];
 }
 
 /** @param {Bench} bench */
@@ -37,7 +49,9 @@ async function loopbackFetch(bench) {
   const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
   const host = `127.0.0.1:${port}`;
   const workload = { file: "fetch.mjs", input: { url: `http://${host}/` }, allow: { net: [host] } };
-  return compare(bench, "Loopback fetch", workload).finally(() => server.close().closeAllConnections());
+  return compare(bench, "Loopback fetch", workload).finally(() =>
+    server.close().closeAllConnections(),
+  );
 }
 
 /** @param {Bench} bench */
@@ -46,22 +60,40 @@ async function json(bench) {
   const workload = { file: "json.mjs", input: { rows } };
   const [timings] = await compare(bench, "1 MiB JSON transform", workload);
   /** @param {Contender} contender */
-  const ms = (contender) => timings.times.find(({ name }) => name === contender.name)?.ms ?? Number.NaN;
+  const ms = (contender) =>
+    timings.times.find(({ name }) => name === contender.name)?.ms ?? Number.NaN;
   const input = `@${project.write("rows.json", JSON.stringify(workload.input))}`;
   const runs = quick ? 2 : 10;
   const [exec, node] = await medians(rounds, [
-    () => timeProcess(project, [project.binary, "exec", workload.file, "--input", input, "--json"], runs),
+    () =>
+      timeProcess(
+        project,
+        [project.binary, "exec", workload.file, "--input", input, "--json"],
+        runs,
+      ),
     () => contenders.node.time(workload, runs),
   ]);
   const { sandbox, child, quickjs } = contenders;
   return [
     timings,
     ratio("`exec --json` of the JSON transform, against `node`", exec, node, { atMost: 1.5 }),
-    ratio("JSON transform on the Node backend, against a Node process", ms(child), ms(contenders.node), {
-      atMost: 1.3,
-    }),
+    ratio(
+      "JSON transform on the Node backend, against a Node process",
+      ms(child),
+      ms(contenders.node),
+      {
+        atMost: 1.3,
+      },
+    ),
     ...(quickjs
-      ? [ratio("JSON transform in the sandbox, against quickjs-emscripten", ms(sandbox), ms(quickjs), { atMost: 1 })]
+      ? [
+          ratio(
+            "JSON transform in the sandbox, against quickjs-emscripten",
+            ms(sandbox),
+            ms(quickjs),
+            { atMost: 1 },
+          ),
+        ]
       : []),
   ];
 }

@@ -1,1 +1,5 @@
-output.rows = input.rows.map((row) => ({ ...row, name: row.name.toUpperCase(), price: row.price + 1 }));
+output.rows = input.rows.map((row) => ({
+  ...row,
+  name: row.name.toUpperCase(),
+  price: row.price + 1,
+}));

@@ -1,4 +1,5 @@
-// What an agent's harness does with code mode. The code that a model would write is given here as text.
+// What an agent's harness does with code mode. The code that a model would write is given here as
+// text.
 //
 //   npm install && node agent.mjs [PATH OF stepwell]
 
@@ -14,7 +15,10 @@ await client.connect(
   }),
 );
 
-const described = await client.callTool({ name: "describe-tools", arguments: { query: "read_text_file" } });
+const described = await client.callTool({
+  name: "describe-tools",
+  arguments: { query: "read_text_file" },
+});
 console.log(described.content[0].text);
 
 // The notes never pass through the model: only what the code returns does.

@@ -17,7 +17,8 @@ async function answer(request) {
   const { pathname, searchParams } = new URL(request.url, "http://shop");
   const [, collection, id, action] = pathname.split("/");
   if (collection === "stats") return [200, { orders: orders.size }];
-  if (collection === "quote") return [200, { total: PRICES.get(searchParams.get("sku")) * searchParams.get("qty") }];
+  if (collection === "quote")
+    return [200, { total: PRICES.get(searchParams.get("sku")) * searchParams.get("qty") }];
   if (collection === "sessions") return logIn(await json(request));
   if (collection !== "orders") return [404, { error: "no such route" }];
 
@@ -45,7 +46,8 @@ function logIn({ user, password }) {
 
 function place(user, { items }) {
   const total = items.reduce((sum, { sku, qty }) => sum + PRICES.get(sku) * qty, 0);
-  if (!(total > 0)) return [422, { error: `an order needs some of: ${[...PRICES.keys()].join(", ")}` }];
+  if (!(total > 0))
+    return [422, { error: `an order needs some of: ${[...PRICES.keys()].join(", ")}` }];
   const order = { id: `ord_${++made}`, user, items, total, status: "placed" };
   orders.set(order.id, order);
   return [201, order];

@@ -8,12 +8,14 @@ use stepwell_runner::{Backend, CancellationToken, Json};
 use crate::Flow;
 use crate::plan::Task;
 
-/// All that a flow and those that it runs ask for, whether or not a `when` will hold. Each list is sorted.
+/// All that a flow and those that it runs ask for, whether or not a `when` will hold. Each list is
+/// sorted.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Asks {
     pub backends: Vec<Backend>,
-    /// By the keys of `allow`. A phase's artifacts count as `write`, and the files that its gate reads as `read`.
+    /// By the keys of `allow`. A phase's artifacts count as `write`, and the files that its gate
+    /// reads as `read`.
     pub allow: BTreeMap<String, BTreeSet<String>>,
     pub secrets: BTreeSet<String>,
     /// The host's variables.
@@ -26,14 +28,21 @@ impl Flow {
     /// What it asks for, with secrets masked.
     pub fn asks(&self) -> Asks {
         let mut asks = Asks {
-            backends: Backend::ALL.into_iter().filter(|&backend| self.plan.scripts[backend as usize] > 0).collect(),
+            backends: Backend::ALL
+                .into_iter()
+                .filter(|&backend| self.plan.scripts[backend as usize] > 0)
+                .collect(),
             secrets: self.plan.secrets.keys().cloned().collect(),
             variables: self.plan.variables.clone(),
             ..Asks::default()
         };
         let scrubber = self.begin(CancellationToken::new()).0.scrubber();
         let mut add = |key: &str, entry: &str| {
-            let list = if key == "tools" { &mut asks.tools } else { asks.allow.entry(key.to_owned()).or_default() };
+            let list = if key == "tools" {
+                &mut asks.tools
+            } else {
+                asks.allow.entry(key.to_owned()).or_default()
+            };
             list.insert(scrubber.text(entry).into_owned());
         };
         for node in self.plan.nodes() {

@@ -41,7 +41,8 @@ pub enum Event<'a> {
         backend: Option<Backend>,
         depth: u32,
     },
-    /// A piece of a running script's log, if [`Replay::live_log`](crate::Replay::live_log) asked for it.
+    /// A piece of a running script's log, if [`Replay::live_log`](crate::Replay::live_log) asked
+    /// for it.
     #[non_exhaustive]
     Log {
         index: usize,

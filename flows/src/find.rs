@@ -10,8 +10,9 @@ pub const NAMED_FLOWS: &str = ".stepwell/flows";
 
 /// The flows that a path, a name or a folder stands for. A relative path starts from `base`.
 ///
-/// A folder stands for the `.yaml` and `.yml` files that lie directly in it, in name order. Those in its
-/// subfolders are left for `run` steps. Where a flow and a folder share a name, the folder needs a trailing `/`.
+/// A folder stands for the `.yaml` and `.yml` files that lie directly in it, in name order. Those
+/// in its subfolders are left for `run` steps. Where a flow and a folder share a name, the folder
+/// needs a trailing `/`.
 pub fn find(project: &Path, base: &Path, given: &Path) -> Result<Vec<PathBuf>, Rejection> {
     let path = base.join(given);
     match find_one(project, base, given) {
@@ -20,23 +21,26 @@ pub fn find(project: &Path, base: &Path, given: &Path) -> Result<Vec<PathBuf>, R
     }
     let files = flows_in(&path).map_err(|error| Rejection::io("list", &path, &error))?;
     if files.is_empty() {
-        let message = format!("the folder `{}` holds no .yaml file", echo(&given.to_string_lossy()));
+        let message =
+            format!("the folder `{}` holds no .yaml file", echo(&given.to_string_lossy()));
         return Err(Rejection::new(codes::FLOW_NOT_FOUND, message).given(given.to_string_lossy()));
     }
     Ok(files)
 }
 
-/// The `.yaml` and `.yml` files in a folder's subfolders, at any depth, in name order. It enters no link, no hidden
-/// folder and no `node_modules`.
+/// The `.yaml` and `.yml` files in a folder's subfolders, at any depth, in name order. It enters no
+/// link, no hidden folder and no `node_modules`.
 pub fn find_below(folder: &Path) -> Result<Vec<PathBuf>, Rejection> {
     let (mut files, mut pending) = (Vec::new(), vec![folder.to_owned()]);
     while let Some(folder) = pending.pop() {
         let unlisted = |path: &Path, error| Rejection::io("list", path, &error);
         for entry in folder.read_dir().map_err(|error| unlisted(&folder, error))?.flatten() {
-            let is_left_alone =
-                entry.file_name().as_encoded_bytes().starts_with(b".") || entry.file_name() == "node_modules";
+            let is_left_alone = entry.file_name().as_encoded_bytes().starts_with(b".")
+                || entry.file_name() == "node_modules";
             if !is_left_alone && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                files.extend(flows_in(&entry.path()).map_err(|error| unlisted(&entry.path(), error))?);
+                files.extend(
+                    flows_in(&entry.path()).map_err(|error| unlisted(&entry.path(), error))?,
+                );
                 pending.push(entry.path());
             }
         }
@@ -45,12 +49,14 @@ pub fn find_below(folder: &Path) -> Result<Vec<PathBuf>, Rejection> {
     Ok(files)
 }
 
-/// The flow that a path or a name stands for. `.yaml` is optional in both, and a path is tried first.
+/// The flow that a path or a name stands for. `.yaml` is optional in both, and a path is tried
+/// first.
 pub fn find_one(project: &Path, base: &Path, given: &Path) -> Result<PathBuf, Rejection> {
     find_within(project, base, given, |_| Ok(()))
 }
 
-/// As [`find_one`], but it looks only where `admit` lets it, so that a refusal does not tell what exists.
+/// As [`find_one`], but it looks only where `admit` lets it, so that a refusal does not tell what
+/// exists.
 pub(crate) fn find_within(
     project: &Path,
     base: &Path,
@@ -61,9 +67,11 @@ pub(crate) fn find_within(
     let is_nameable = given.components().all(|component| matches!(component, Component::Normal(_)));
     let places = [Some(base.join(given)), is_nameable.then(|| folder.join(given))];
     // `.` and `suite/` can only be folders.
-    let may_be_a_file =
-        given.file_name().is_some_and(|name| given.as_os_str().as_encoded_bytes().ends_with(name.as_encoded_bytes()));
-    let mut candidates = places.into_iter().flatten().filter(|_| may_be_a_file).flat_map(|path| spellings(&path));
+    let may_be_a_file = given.file_name().is_some_and(|name| {
+        given.as_os_str().as_encoded_bytes().ends_with(name.as_encoded_bytes())
+    });
+    let mut candidates =
+        places.into_iter().flatten().filter(|_| may_be_a_file).flat_map(|path| spellings(&path));
     if let Some(found) = candidates.find(|path| admit(path).is_ok() && path.is_file()) {
         return Ok(found);
     }
@@ -75,16 +83,20 @@ pub(crate) fn find_within(
     let names: Vec<_> = known.iter().filter_map(|path| path.file_stem()?.to_str()).collect();
     let text = given.to_string_lossy();
     let hint = did_you_mean(&text, &names).map(|near| format!("; did you mean `{}`?", echo(near)));
-    let message = format!("no flow has the path or name `{}`{}", echo(&text), hint.unwrap_or_default());
+    let message =
+        format!("no flow has the path or name `{}`{}", echo(&text), hint.unwrap_or_default());
     Err(Rejection::new(codes::FLOW_NOT_FOUND, message).among(&text, &names))
 }
 
-/// Where the flow lies, or would lie if it were made: a bare name under [`NAMED_FLOWS`], else the path.
+/// Where the flow lies, or would lie if it were made: a bare name under [`NAMED_FLOWS`], else the
+/// path.
 pub fn flow_path(project: &Path, base: &Path, given: &Path) -> PathBuf {
-    find_one(project, base, given).ok().filter(|path| is_yaml(path)).unwrap_or_else(|| match is_name(given) {
-        true => named(project, given),
-        false => spellings(&base.join(given)).swap_remove(0),
-    })
+    find_one(project, base, given).ok().filter(|path| is_yaml(path)).unwrap_or_else(
+        || match is_name(given) {
+            true => named(project, given),
+            false => spellings(&base.join(given)).swap_remove(0),
+        },
+    )
 }
 
 /// The files that a flow's path may mean, in the order in which they are tried.
@@ -96,7 +108,9 @@ pub(crate) fn spellings(path: &Path) -> Vec<PathBuf> {
 }
 
 pub(crate) fn is_yaml(path: &Path) -> bool {
-    path.extension().is_some_and(|found| found.eq_ignore_ascii_case("yaml") || found.eq_ignore_ascii_case("yml"))
+    path.extension().is_some_and(|found| {
+        found.eq_ignore_ascii_case("yaml") || found.eq_ignore_ascii_case("yml")
+    })
 }
 
 fn is_name(given: &Path) -> bool {
@@ -112,7 +126,10 @@ fn flows_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
     for entry in folder.read_dir()? {
         let entry = entry?;
         // Editors and archivers leave hidden files, such as `._flow.yaml`, that are not flows.
-        if !entry.file_name().as_encoded_bytes().starts_with(b".") && is_yaml(&entry.path()) && !entry.path().is_dir() {
+        if !entry.file_name().as_encoded_bytes().starts_with(b".")
+            && is_yaml(&entry.path())
+            && !entry.path().is_dir()
+        {
             files.push(entry.path());
         }
     }

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use stepwell_runner::{Admitted, Ask, Backend, CancellationToken, Json, Object, Rejection, Run, Runner};
+use stepwell_runner::{
+    Admitted, Ask, Backend, CancellationToken, Json, Object, Rejection, Run, Runner,
+};
 
 use crate::Warning;
 use crate::model::FlowFile;
@@ -37,7 +39,9 @@ pub(crate) struct Origin(pub Option<Arc<Path>>);
 impl Origin {
     /// Names this file in a rejection that names none yet.
     pub fn mark(&self, rejection: Rejection, project: &Path) -> Rejection {
-        let Some(path) = self.0.as_deref().filter(|_| rejection.detail.file.is_none()) else { return rejection };
+        let Some(path) = self.0.as_deref().filter(|_| rejection.detail.file.is_none()) else {
+            return rejection;
+        };
         let mut rejection = rejection.file(relative(project, path));
         rejection.detail.path = Some(path.to_owned());
         rejection
@@ -81,7 +85,9 @@ impl Flow {
 
     /// Whether some script step names no backend, and so runs on the default one.
     pub fn follows_default_backend(&self) -> bool {
-        self.plan.nodes().any(|node| matches!(&node.task, Task::Script(_, script) if !script.backend_named))
+        self.plan
+            .nodes()
+            .any(|node| matches!(&node.task, Task::Script(_, script) if !script.backend_named))
     }
 
     /// How many steps it has, nested and cleanup steps included.
@@ -89,8 +95,8 @@ impl Flow {
         self.plan.step_count
     }
 
-    /// Its own file, its nested flows, its scripts and its files of items: each once, as first met, with links resolved.
-    /// What the scripts import is not included.
+    /// Its own file, its nested flows, its scripts and its files of items: each once, as first met,
+    /// with links resolved. What the scripts import is not included.
     pub fn files(&self) -> &[PathBuf] {
         &self.plan.files
     }
@@ -105,8 +111,13 @@ impl Flow {
         self.check_references(&input.into(), None)
     }
 
-    /// Refuses a reference that is sure to be missing. `document` is the one that the run starts from, if that is known.
-    pub(crate) fn check_references(&self, input: &Json, document: Option<&Object>) -> Result<(), Rejection> {
+    /// Refuses a reference that is sure to be missing. `document` is the one that the run starts
+    /// from, if that is known.
+    pub(crate) fn check_references(
+        &self,
+        input: &Json,
+        document: Option<&Object>,
+    ) -> Result<(), Rejection> {
         let empty = Object::new();
         let scope = Scope::new(document.unwrap_or(&empty), input, &self.plan.env);
         let mut document_is_known = document.is_some();
@@ -120,7 +131,9 @@ impl Flow {
                 };
                 if is_known && let Err(missing) = scope.look_up(reference) {
                     let scrubber = self.begin(CancellationToken::new()).0.scrubber();
-                    return Err(node.origin.mark(missing.explain(&scrubber), self.runner.project()));
+                    return Err(node
+                        .origin
+                        .mark(missing.explain(&scrubber), self.runner.project()));
                 }
             }
             document_is_known &= !node.has_effects() && !node.stands_apart();
@@ -142,6 +155,10 @@ impl Flow {
 
 impl std::fmt::Debug for Flow {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("Flow").field("name", &self.name).field("path", &self.path()).finish_non_exhaustive()
+        formatter
+            .debug_struct("Flow")
+            .field("name", &self.name)
+            .field("path", &self.path())
+            .finish_non_exhaustive()
     }
 }

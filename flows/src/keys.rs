@@ -17,10 +17,22 @@ enum Form {
 }
 
 const KEYS: &[(&str, Form, &str)] = &[
-    ("path", Form::Path, "A script file: relative to the flow file, or in a request to the project."),
-    ("code", Form::Code, "The script itself, in place of `path`. It can import built-ins and packages."),
+    (
+        "path",
+        Form::Path,
+        "A script file: relative to the flow file, or in a request to the project.",
+    ),
+    (
+        "code",
+        Form::Code,
+        "The script itself, in place of `path`. It can import built-ins and packages.",
+    ),
     ("language", Form::Language, "What `code` is written in. The default is js."),
-    ("backend", Form::Backend, "Where the script runs. The default is the sandbox; Node is bounded, not confined."),
+    (
+        "backend",
+        Form::Backend,
+        "Where the script runs. The default is the sandbox; Node is bounded, not confined.",
+    ),
     ("timeout", Form::Amount(1), "Milliseconds that the script may take."),
     ("cpuTime", Form::Amount(1), "Milliseconds of CPU time that the script may use."),
     ("memory", Form::Amount(1), "MiB that the script may hold."),
@@ -36,7 +48,8 @@ pub(crate) const DEFAULTABLE: &[&str] = &["env", "allow", "timeout", "backend"];
 /// Who reads a schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
-    /// A flow file, whose values may be references. It refers to the definitions of the flow schema.
+    /// A flow file, whose values may be references. It refers to the definitions of the flow
+    /// schema.
     Flow,
     /// A request, whose values are data.
     Request,
@@ -48,7 +61,9 @@ pub(crate) fn names() -> Vec<&'static str> {
 
 /// The JSON Schema of each key of a script step.
 pub fn script_properties(dialect: Dialect) -> Map<String, Value> {
-    KEYS.iter().map(|&(name, form, meaning)| (name.to_owned(), described(schema(form, dialect), meaning))).collect()
+    KEYS.iter()
+        .map(|&(name, form, meaning)| (name.to_owned(), described(schema(form, dialect), meaning)))
+        .collect()
 }
 
 fn described(mut schema: Value, meaning: &str) -> Value {
@@ -58,7 +73,8 @@ fn described(mut schema: Value, meaning: &str) -> Value {
 
 fn schema(form: Form, dialect: Dialect) -> Value {
     let defined = |name: &str| json!({ "allOf": [{ "$ref": format!("#/definitions/{name}") }] });
-    let kind = |name: &str| if dialect == Dialect::Flow { json!([name, "null"]) } else { json!(name) };
+    let kind =
+        |name: &str| if dialect == Dialect::Flow { json!([name, "null"]) } else { json!(name) };
     match (form, dialect) {
         (Form::Path, Dialect::Flow) => defined("name"),
         (Form::Path | Form::Code, _) => json!({ "type": "string" }),
@@ -82,7 +98,9 @@ fn schema(form: Form, dialect: Dialect) -> Value {
         }
         (Form::Grants, _) => {
             let list = json!({ "type": kind("array"), "items": schema(Form::Path, dialect) });
-            let lists = Allow::KEYS.iter().map(|(key, _, meaning)| (*key, described(list.clone(), meaning)));
+            let lists = Allow::KEYS
+                .iter()
+                .map(|(key, _, meaning)| (*key, described(list.clone(), meaning)));
             json!({ "type": kind("object"), "properties": lists.collect::<Value>(), "additionalProperties": false })
         }
     }

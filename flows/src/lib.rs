@@ -1,7 +1,8 @@
 //! Flow files: reading, checking, replaying and recording them, and flows with phases.
 //!
-//! A [`Checker`] makes every check that can be made before step one, and gives a [`Flow`]. [`Flow::replay`] runs it,
-//! reaching scripts only through [`stepwell_runner::Run::script`], so nothing here knows one backend from another.
+//! A [`Checker`] makes every check that can be made before step one, and gives a [`Flow`].
+//! [`Flow::replay`] runs it, reaching scripts only through [`stepwell_runner::Run::script`], so
+//! nothing here knows one backend from another.
 
 mod asks;
 mod check;

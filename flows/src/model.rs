@@ -73,7 +73,8 @@ pub(crate) struct ScriptStep {
 }
 
 impl ScriptStep {
-    /// Its limits, with the code that refuses each, in the order of [`set_limits`](crate::check::set_limits).
+    /// Its limits, with the code that refuses each, in the order of
+    /// [`set_limits`](crate::check::set_limits).
     pub fn limits(&self) -> [(Option<&Amount>, &'static stepwell_runner::Code); 4] {
         [
             (self.timeout.as_ref(), codes::TIMEOUT_INVALID),
@@ -198,14 +199,21 @@ impl Step {
         }
     }
 
-    /// The references that resolve as the step runs. Those that choose what runs have been resolved by then.
+    /// The references that resolve as the step runs. Those that choose what runs have been resolved
+    /// by then.
     pub fn references(&self) -> Vec<&Reference> {
         let mut found = Vec::new();
         match &self.action {
             Action::Script(script) => {
                 script.input.iter().for_each(|input| input.collect_references(&mut found));
                 found.extend(script.env.iter().flat_map(|(_, value)| value.references()));
-                found.extend(script.limits().into_iter().filter_map(|(amount, _)| amount).flat_map(Amount::references));
+                found.extend(
+                    script
+                        .limits()
+                        .into_iter()
+                        .filter_map(|(amount, _)| amount)
+                        .flat_map(Amount::references),
+                );
             }
             Action::Echo(text) => found.extend(text.references()),
             Action::Wait(amount) => found.extend(amount.references()),
@@ -242,19 +250,27 @@ impl Step {
 
     /// The reference whose absence the step asks about, so that it need not resolve.
     pub fn probe(&self) -> Option<&Reference> {
-        let (Action::Assert(condition) | Action::When(condition, _)) = &self.action else { return None };
+        let (Action::Assert(condition) | Action::When(condition, _)) = &self.action else {
+            return None;
+        };
         match (&condition.value, &condition.test) {
             (Template::Text(text), Test::Exists(_)) => text.whole(),
             _ => None,
         }
     }
 
-    /// What the step does, leaving out limits, grants and wording. Saved runs hold digests of it, so it must not change.
+    /// What the step does, leaving out limits, grants and wording. Saved runs hold digests of it,
+    /// so it must not change.
     pub fn identity(&self) -> Json {
         let does = match &self.action {
             Action::Script(script) => {
-                let env = Json::map(script.env.iter().map(|(name, value)| (name, value.to_string())));
-                let what = if let Code::Inline(code, _) = &script.code { code.to_string() } else { self.target() };
+                let env =
+                    Json::map(script.env.iter().map(|(name, value)| (name, value.to_string())));
+                let what = if let Code::Inline(code, _) = &script.code {
+                    code.to_string()
+                } else {
+                    self.target()
+                };
                 Json::of(&(what, script.input.as_ref().map(Template::written), env))
             }
             Action::Tool(tool) => Json::of(&(self.target(), tool.args.written(), &tool.store_as)),
@@ -339,7 +355,9 @@ impl std::fmt::Display for Condition {
             other => write!(formatter, "{} ", other.written())?,
         }
         match (&self.test, self.test.operand()) {
-            (Test::Exists(wanted), _) if *wanted != self.is_negated => formatter.write_str("exists"),
+            (Test::Exists(wanted), _) if *wanted != self.is_negated => {
+                formatter.write_str("exists")
+            }
             (Test::Exists(_), _) => formatter.write_str("does not exist"),
             (Test::Matches(pattern), _) => write!(formatter, "{} /{pattern}/", self.words()),
             (_, Some(Template::Text(text))) => write!(formatter, "{} {text}", self.words()),

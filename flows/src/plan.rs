@@ -9,10 +9,13 @@ use stepwell_runner::{Backend, Json};
 
 use crate::Warning;
 use crate::flow::{Origin, ReadyScript};
-use crate::model::{Amount, Condition, DecideStep, EachStep, RetryStep, RunStep, ScriptStep, Step, ToolStep};
+use crate::model::{
+    Amount, Condition, DecideStep, EachStep, RetryStep, RunStep, ScriptStep, Step, ToolStep,
+};
 use crate::reference::Text;
 
-/// Counted with each `run` laid out, and with every item and attempt, since a few lines can stand for any number.
+/// Counted with each `run` laid out, and with every item and attempt, since a few lines can stand
+/// for any number.
 pub(crate) const MAX_STEPS: usize = 1_000_000;
 
 #[derive(Default)]
@@ -90,7 +93,9 @@ pub(crate) struct Rows {
 impl Plan {
     /// Every step, in the order of their indexes.
     pub fn nodes(&self) -> impl Iterator<Item = &Node> {
-        walk(&self.body.steps).chain(self.phases.iter().flat_map(|steps| walk(steps))).chain(walk(&self.body.cleanup))
+        walk(&self.body.steps)
+            .chain(self.phases.iter().flat_map(|steps| walk(steps)))
+            .chain(walk(&self.body.cleanup))
     }
 }
 
@@ -105,7 +110,8 @@ impl Node {
         steps.iter().chain(cleanup)
     }
 
-    /// Whether the steps within it have a document of their own. Such a step finishes only when they all have.
+    /// Whether the steps within it have a document of their own. Such a step finishes only when
+    /// they all have.
     pub fn stands_apart(&self) -> bool {
         match &self.task {
             Task::Run(run, _) => run.has_own_document(),

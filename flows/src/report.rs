@@ -171,7 +171,12 @@ pub struct Warning {
 
 impl Report {
     /// Tallies `steps`.
-    pub fn new(flow: impl Into<String>, steps: Vec<StepReport>, output: Object, took: Duration) -> Self {
+    pub fn new(
+        flow: impl Into<String>,
+        steps: Vec<StepReport>,
+        output: Object,
+        took: Duration,
+    ) -> Self {
         let mut counts = [0; 4];
         for step in &steps {
             match step.status {
@@ -257,7 +262,8 @@ impl StepReport {
 
     /// False for a passing step that tests nothing by itself.
     pub fn is_counted(&self) -> bool {
-        self.status != Status::Pass || !matches!(self.kind, StepKind::Echo | StepKind::Retry | StepKind::Each)
+        self.status != Status::Pass
+            || !matches!(self.kind, StepKind::Echo | StepKind::Retry | StepKind::Each)
     }
 
     /// Marks it as failed or errored, as the failure dictates.

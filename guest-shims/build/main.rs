@@ -14,14 +14,18 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// Names a folder that holds [`PRODUCTS`], for a build with no network or tools.
 const READY_GUEST: &str = "STEPWELL_GUEST";
-const PRODUCTS: [&str; 5] = ["engine.wasm", "shims.js", "child.cjs", "interceptor.cjs", "absent.txt"];
+const PRODUCTS: [&str; 5] =
+    ["engine.wasm", "shims.js", "child.cjs", "interceptor.cjs", "absent.txt"];
 
 fn main() {
     if let Err(error) = build() {
         for line in error.to_string().lines() {
             println!("cargo::error={line}");
         }
-        println!("cargo::error=To build without tools, set {READY_GUEST} to a folder with {}.", PRODUCTS.join(", "));
+        println!(
+            "cargo::error=To build without tools, set {READY_GUEST} to a folder with {}.",
+            PRODUCTS.join(", ")
+        );
     }
 }
 
@@ -32,13 +36,17 @@ fn build() -> Result<()> {
         for name in PRODUCTS {
             let file = Path::new(&ready).join(name);
             println!("cargo::rerun-if-changed={}", file.display());
-            fs::copy(&file, out.join(name)).map_err(|error| format!("cannot read {}: {error}", file.display()))?;
+            fs::copy(&file, out.join(name))
+                .map_err(|error| format!("cannot read {}: {error}", file.display()))?;
         }
     } else {
         let cache = tools::Cache::open(&out)?;
         shims::build(&cache, &out)?;
         engine::build(&cache, &out)?;
     }
-    println!("cargo::rustc-env=GUEST_DIGEST={}", tools::digest(&[out.join(PRODUCTS[0]), out.join(PRODUCTS[1])])?);
+    println!(
+        "cargo::rustc-env=GUEST_DIGEST={}",
+        tools::digest(&[out.join(PRODUCTS[0]), out.join(PRODUCTS[1])])?
+    );
     Ok(())
 }

@@ -7,7 +7,8 @@ use std::process::Command;
 use crate::Result;
 use crate::tools::{Cache, digest, run};
 
-const ADVICE: &str = "Building the shims needs Node 20 or later, with npm; running the sandbox needs neither.";
+const ADVICE: &str =
+    "Building the shims needs Node 20 or later, with npm; running the sandbox needs neither.";
 
 pub fn build(cache: &Cache, out: &Path) -> Result<()> {
     for input in ["js", "ports", "bundle.mjs", "package-lock.json"] {

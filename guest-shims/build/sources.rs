@@ -1,4 +1,5 @@
-//! Finds the C sources that the engine is made from. They ship in crates that are locked and never compiled.
+//! Finds the C sources that the engine is made from. They ship in crates that are locked and never
+//! compiled.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -49,15 +50,20 @@ impl Library {
         let copy = scratch.join(self.folder);
         fs::create_dir_all(&copy)?;
         for file in self.locate(scratch)? {
-            fs::write(copy.join(file.file_name().ok_or("a source has no name")?), fs::read(&file)?)?;
+            fs::write(
+                copy.join(file.file_name().ok_or("a source has no name")?),
+                fs::read(&file)?,
+            )?;
         }
         for patch in files_in(Path::new(self.patches))? {
-            apply(&patch, &copy).map_err(|error| format!("{} does not apply: {error}", patch.display()))?;
+            apply(&patch, &copy)
+                .map_err(|error| format!("{} does not apply: {error}", patch.display()))?;
         }
         Ok(copy)
     }
 
-    /// Asks cargo where the sources are. A manifest of its own makes this work in a packaged crate too.
+    /// Asks cargo where the sources are. A manifest of its own makes this work in a packaged crate
+    /// too.
     fn locate(&self, scratch: &Path) -> Result<Vec<PathBuf>> {
         let Self { package, version, .. } = *self;
         let manifest = scratch.join("Cargo.toml");
@@ -70,19 +76,32 @@ impl Library {
         )?;
         let metadata = |flags: &[&str]| {
             let mut cargo = Command::new(env::var("CARGO")?);
-            cargo.args(["metadata", "--format-version=1", "--manifest-path"]).arg(&manifest).args(flags);
+            cargo
+                .args(["metadata", "--format-version=1", "--manifest-path"])
+                .arg(&manifest)
+                .args(flags);
             run(&mut cargo, "Cargo must be able to download the engine's sources.")
         };
-        let metadata: Value = serde_json::from_slice(&metadata(&["--offline"]).or_else(|_| metadata(&[]))?)?;
-        let found = metadata["packages"].as_array().into_iter().flatten().find(|found| found["name"] == package);
+        let metadata: Value =
+            serde_json::from_slice(&metadata(&["--offline"]).or_else(|_| metadata(&[]))?)?;
+        let found = metadata["packages"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .find(|found| found["name"] == package);
         let path = found.and_then(|found| found["manifest_path"].as_str());
-        let sources =
-            Path::new(path.ok_or_else(|| format!("cargo did not find {package}"))?).with_file_name(self.folder);
+        let sources = Path::new(path.ok_or_else(|| format!("cargo did not find {package}"))?)
+            .with_file_name(self.folder);
         let mut files = files_in(&sources)?;
-        files.retain(|file| file.extension().is_some_and(|extension| extension == "c" || extension == "h"));
+        files.retain(|file| {
+            file.extension().is_some_and(|extension| extension == "c" || extension == "h")
+        });
         match digest(&files)? {
             found if found == self.digest => Ok(files),
-            found => Err(format!("{} has the digest {found}, not {}", sources.display(), self.digest).into()),
+            found => {
+                Err(format!("{} has the digest {found}, not {}", sources.display(), self.digest)
+                    .into())
+            }
         }
     }
 }
@@ -90,7 +109,8 @@ impl Library {
 fn apply(patch: &Path, folder: &Path) -> Result<()> {
     let text = fs::read_to_string(patch)?;
     let patch = diffy::Patch::from_str(&text)?;
-    let file = folder.join(patch.modified().and_then(|name| name.strip_prefix("b/")).ok_or("it names no file")?);
+    let file = folder
+        .join(patch.modified().and_then(|name| name.strip_prefix("b/")).ok_or("it names no file")?);
     let patched = diffy::apply(&fs::read_to_string(&file)?, &patch)?;
     Ok(fs::write(file, patched)?)
 }

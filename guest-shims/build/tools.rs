@@ -24,7 +24,8 @@ impl Cache {
             Ok(Self { folder, _lock: lock })
         };
         let user = etcetera::choose_base_strategy().map_err(Into::into);
-        user.and_then(|user| lock(user.cache_dir().join("stepwell-build"))).or_else(|_| lock(fallback.join("cache")))
+        user.and_then(|user| lock(user.cache_dir().join("stepwell-build")))
+            .or_else(|_| lock(fallback.join("cache")))
     }
 
     /// The folder `name`, which `make` fills if no earlier build has finished doing so.
@@ -46,9 +47,14 @@ impl Cache {
 /// Runs a command and gives its stdout. `advice` says what to do if the program is missing.
 pub fn run(command: &mut Command, advice: &str) -> Result<Vec<u8>> {
     let program = command.get_program().display().to_string();
-    let done = command.output().map_err(|error| format!("cannot run {program}: {error}. {advice}"))?;
+    let done =
+        command.output().map_err(|error| format!("cannot run {program}: {error}. {advice}"))?;
     if !done.status.success() {
-        return Err(format!("{command:?} failed:\n{}{advice}", String::from_utf8_lossy(&done.stderr)).into());
+        return Err(format!(
+            "{command:?} failed:\n{}{advice}",
+            String::from_utf8_lossy(&done.stderr)
+        )
+        .into());
     }
     Ok(done.stdout)
 }
@@ -64,7 +70,8 @@ pub fn digest(files: &[PathBuf]) -> Result<String> {
 
 /// The files directly in a folder, in order of name.
 pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut files = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    let mut files =
+        fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     files.retain(|path| path.is_file());
     files.sort();
     Ok(files)

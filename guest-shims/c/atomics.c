@@ -1,4 +1,5 @@
-// The engine leaves `Atomics` out where there are no threads. With one thread it needs no locks, and a wait is a sleep.
+// The engine leaves `Atomics` out where there are no threads. With one thread it needs no locks,
+// and a wait is a sleep.
 
 #include <stdatomic.h>
 

@@ -8,9 +8,21 @@ static int64_t utc_offset_ms(double time, bool is_local) {
     return JS_VALUE_GET_TAG(offset) == JS_TAG_INT ? JS_VALUE_GET_INT(offset) : 0;
 }
 
-// `Date.parse` reads as much as it can in the ISO format, and the rest by the loose rules that V8 has always had.
+// `Date.parse` reads as much as it can in the ISO format, and the rest by the loose rules that V8
+// has always had.
 
-typedef enum { DATE_END, DATE_NUMBER, DATE_SYMBOL, DATE_SPACE, DATE_WORD, DATE_MONTH, DATE_MERIDIEM, DATE_ZONE, DATE_T, DATE_OTHER } DateTokenKind;
+typedef enum {
+    DATE_END,
+    DATE_NUMBER,
+    DATE_SYMBOL,
+    DATE_SPACE,
+    DATE_WORD,
+    DATE_MONTH,
+    DATE_MERIDIEM,
+    DATE_ZONE,
+    DATE_T,
+    DATE_OTHER
+} DateTokenKind;
 
 typedef struct {
     DateTokenKind kind;
@@ -30,18 +42,28 @@ typedef struct {
     bool is_iso;
 } DateReader;
 
-static int date_char(DateReader *reader) { return reader->at < reader->text->len ? string_get(reader->text, reader->at) : 0; }
+static int date_char(DateReader *reader) {
+    return reader->at < reader->text->len ? string_get(reader->text, reader->at) : 0;
+}
 
-static bool is_word_char(int c) { return c >= 'A' && (!lre_is_space(c) || c == 0x2028 || c == 0x2029); }
+static bool is_word_char(int c) {
+    return c >= 'A' && (!lre_is_space(c) || c == 0x2028 || c == 0x2029);
+}
 
 // Only a month may be longer than its first three letters.
 static DateToken date_word(DateReader *reader) {
-    static const char months[][4] = {"jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"};
-    static const struct { char name[4]; DateTokenKind kind; int value; } words[] = {
+    static const char months[][4] = {"jan", "feb", "mar", "apr", "may", "jun",
+                                     "jul", "aug", "sep", "oct", "nov", "dec"};
+    static const struct {
+        char name[4];
+        DateTokenKind kind;
+        int value;
+    } words[] = {
         {"am", DATE_MERIDIEM, 0}, {"pm", DATE_MERIDIEM, 12}, {"t", DATE_T, 0},
-        {"ut", DATE_ZONE, 0}, {"utc", DATE_ZONE, 0}, {"z", DATE_ZONE, 0}, {"gmt", DATE_ZONE, 0},
-        {"edt", DATE_ZONE, -4}, {"est", DATE_ZONE, -5}, {"cdt", DATE_ZONE, -5}, {"cst", DATE_ZONE, -6},
-        {"mdt", DATE_ZONE, -6}, {"mst", DATE_ZONE, -7}, {"pdt", DATE_ZONE, -7}, {"pst", DATE_ZONE, -8},
+        {"ut", DATE_ZONE, 0},     {"utc", DATE_ZONE, 0},     {"z", DATE_ZONE, 0},
+        {"gmt", DATE_ZONE, 0},    {"edt", DATE_ZONE, -4},    {"est", DATE_ZONE, -5},
+        {"cdt", DATE_ZONE, -5},   {"cst", DATE_ZONE, -6},    {"mdt", DATE_ZONE, -6},
+        {"mst", DATE_ZONE, -7},   {"pdt", DATE_ZONE, -7},    {"pst", DATE_ZONE, -8},
     };
     char start[4] = {0};
     int length = 0;
@@ -90,10 +112,18 @@ static DateToken take_date_token(DateReader *reader) {
     return token;
 }
 
-static bool is_date_symbol(DateToken token, char symbol) { return token.kind == DATE_SYMBOL && token.value == symbol; }
-static bool is_date_sign(DateToken token) { return is_date_symbol(token, '+') || is_date_symbol(token, '-'); }
-static bool is_z(DateToken token) { return token.kind == DATE_ZONE && token.length == 1; }
-static int sign_of(DateToken token) { return token.value == '-' ? -1 : 1; }
+static bool is_date_symbol(DateToken token, char symbol) {
+    return token.kind == DATE_SYMBOL && token.value == symbol;
+}
+static bool is_date_sign(DateToken token) {
+    return is_date_symbol(token, '+') || is_date_symbol(token, '-');
+}
+static bool is_z(DateToken token) {
+    return token.kind == DATE_ZONE && token.length == 1;
+}
+static int sign_of(DateToken token) {
+    return token.value == '-' ? -1 : 1;
+}
 
 static bool skip_symbol(DateReader *reader, char symbol) {
     bool is_next = is_date_symbol(reader->next, symbol);
@@ -103,9 +133,11 @@ static bool skip_symbol(DateReader *reader, char symbol) {
 }
 
 // Takes a number of exactly this many digits and in this range, and adds it to `parts`.
-static bool take_digits(DateReader *reader, int length, int least, int most, int *parts, int *count) {
+static bool take_digits(DateReader *reader, int length, int least, int most, int *parts,
+                        int *count) {
     DateToken next = reader->next;
-    bool fits = next.kind == DATE_NUMBER && next.length == length && next.value >= least && next.value <= most;
+    bool fits = next.kind == DATE_NUMBER && next.length == length && next.value >= least &&
+                next.value <= most;
     if (fits)
         parts[(*count)++] = take_date_token(reader).value;
     return fits;
@@ -150,7 +182,8 @@ static bool read_iso_time(DateReader *reader) {
         int sign = sign_of(take_date_token(reader)), offset[2], count = 0;
         if (take_digits(reader, 4, 0, 2359, offset, &count))
             set_zone(reader, sign, offset[0] / 100, offset[0] % 100);
-        else if (take_digits(reader, 2, 0, 23, offset, &count) && skip_symbol(reader, ':') && take_digits(reader, 2, 0, 59, offset, &count))
+        else if (take_digits(reader, 2, 0, 23, offset, &count) && skip_symbol(reader, ':') &&
+                 take_digits(reader, 2, 0, 59, offset, &count))
             set_zone(reader, sign, offset[0], offset[1]);
         if (reader->zone_minutes > 59)
             return false;
@@ -158,7 +191,8 @@ static bool read_iso_time(DateReader *reader) {
     return reader->next.kind == DATE_END;
 }
 
-// Gives false for text that is no date. Otherwise `rest` is the first token that is left for the loose rules.
+// Gives false for text that is no date. Otherwise `rest` is the first token that is left for the
+// loose rules.
 static bool read_iso(DateReader *reader, DateToken *rest) {
     int *day = reader->day, *parts = &reader->day_parts;
     bool fits;
@@ -191,7 +225,8 @@ static bool read_iso(DateReader *reader, DateToken *rest) {
 }
 
 static bool time_expects(DateReader *reader, int number) {
-    return reader->time_parts > 0 && reader->time_parts < 4 && number < (reader->time_parts == 3 ? 1000 : 60);
+    return reader->time_parts > 0 && reader->time_parts < 4 &&
+           number < (reader->time_parts == 3 ? 1000 : 60);
 }
 
 static void finish_time(DateReader *reader, int last) {
@@ -232,7 +267,8 @@ static bool read_loose_number(DateReader *reader, int number) {
 
 // `+1`, `+0100` or `+01:`, whose minutes come as the next number.
 static bool read_loose_offset(DateReader *reader, int sign) {
-    DateToken offset = reader->next.kind == DATE_NUMBER ? take_date_token(reader) : (DateToken){DATE_NUMBER};
+    DateToken offset =
+        reader->next.kind == DATE_NUMBER ? take_date_token(reader) : (DateToken){DATE_NUMBER};
     if (is_date_symbol(reader->next, ':'))
         set_zone(reader, sign, offset.value, UNSET);
     else if (offset.length == 1 || offset.length == 2)
@@ -246,7 +282,8 @@ static bool read_loose_offset(DateReader *reader, int sign) {
 
 // Unknown words and stray signs may come only before the first number.
 static bool read_loosely(DateReader *reader, DateToken token) {
-    for (bool saw_number = reader->day_parts > 0; token.kind != DATE_END; token = take_date_token(reader)) {
+    for (bool saw_number = reader->day_parts > 0; token.kind != DATE_END;
+         token = take_date_token(reader)) {
         bool is_utc = reader->zone_hours == 0 && reader->zone_minutes == 0;
         if (token.kind == DATE_NUMBER) {
             saw_number = true;
@@ -284,7 +321,8 @@ static double time_of(DateReader *reader) {
         year = parts[2], month = parts[0], day = parts[1];
     if (!reader->is_iso && year >= 0 && year < 100)
         year += year < 50 ? 2000 : 1900;
-    if (reader->day_parts == 0 || month < 1 || month > 12 || day < 1 || day > 31 || abs(year) > 1000000)
+    if (reader->day_parts == 0 || month < 1 || month > 12 || day < 1 || day > 31 ||
+        abs(year) > 1000000)
         return NAN;
 
     if (reader->meridiem != UNSET) {
@@ -292,18 +330,29 @@ static double time_of(DateReader *reader) {
             return NAN;
         time[0] = time[0] % 12 + reader->meridiem;
     }
-    if (time[0] > (time[1] || time[2] || time[3] ? 23 : 24) || time[1] > 59 || time[2] > 59 || time[3] > 999)
+    if (time[0] > (time[1] || time[2] || time[3] ? 23 : 24) || time[1] > 59 || time[2] > 59 ||
+        time[3] > 999)
         return NAN;
 
     bool is_local = reader->zone_hours == UNSET;
-    uint32_t seconds = is_local ? 0 : reader->zone_hours * 3600u + (reader->zone_minutes == UNSET ? 0 : reader->zone_minutes * 60u);
-    double fields[9] = {year, month - 1, day, time[0], time[1], time[2] - (double)reader->zone_sign * seconds, time[3]};
+    uint32_t seconds = is_local
+                           ? 0
+                           : reader->zone_hours * 3600u +
+                                 (reader->zone_minutes == UNSET ? 0 : reader->zone_minutes * 60u);
+    double fields[9] = {year,    month - 1, day,
+                        time[0], time[1],   time[2] - (double)reader->zone_sign * seconds,
+                        time[3]};
     return seconds > INT32_MAX ? NAN : set_date_fields(fields, is_local);
 }
 
 NATIVE(parse_date) {
     TEXT_ARGUMENT(text, 0);
-    DateReader reader = {.text = text, .day = {1, 1, 1}, .named_month = UNSET, .meridiem = UNSET, .zone_hours = UNSET, .zone_minutes = UNSET};
+    DateReader reader = {.text = text,
+                         .day = {1, 1, 1},
+                         .named_month = UNSET,
+                         .meridiem = UNSET,
+                         .zone_hours = UNSET,
+                         .zone_minutes = UNSET};
     take_date_token(&reader);
     DateToken rest;
     double time = read_iso(&reader, &rest) && read_loosely(&reader, rest) ? time_of(&reader) : NAN;

@@ -1,4 +1,5 @@
-// The guest: QuickJS-NG and our glue as one translation unit, so that the glue reaches the engine's private fields.
+// The guest: QuickJS-NG and our glue as one translation unit, so that the glue reaches the engine's
+// private fields.
 
 #include <malloc.h>
 #include <stdbool.h>
@@ -10,7 +11,8 @@
 
 #define IMPORT(name) __attribute__((import_module("stepwell"), import_name(name)))
 #define EXPORT(name) __attribute__((export_name(name)))
-#define NATIVE(name) static JSValue name(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+#define NATIVE(name)                                                                               \
+    static JSValue name(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 
 // What patches/quickjs/ makes the engine call.
 IMPORT("out_of_memory") _Noreturn void host_out_of_memory(void);
@@ -22,16 +24,19 @@ static JSAtom importer_name(JSContext *ctx);
 static void remember_match(JSContext *ctx, JSValueConst subject, uint8_t **capture, int count);
 NATIVE(parse_date);
 static void sort_as_v8(void *slots, size_t count, void *order);
-static JSValue join_once(JSContext *ctx, JSValueConst array, int argc, JSValueConst *argv, int is_locale);
+static JSValue join_once(JSContext *ctx, JSValueConst array, int argc, JSValueConst *argv,
+                         int is_locale);
 struct JSFunctionBytecode;
 static bool hides_source(struct JSFunctionBytecode *code);
 struct JSObject;
 struct JSProperty;
 struct JSShapeProperty;
 static struct JSString *unread_frames(struct JSProperty *property);
-static int finish_stack(JSContext *ctx, struct JSObject *error, struct JSProperty *property, struct JSShapeProperty *shape);
+static int finish_stack(JSContext *ctx, struct JSObject *error, struct JSProperty *property,
+                        struct JSShapeProperty *shape);
 static JSValue throw_about(JSContext *ctx, int kind, const char *wording, ...);
-static void throw_bad_pattern(JSContext *ctx, JSValueConst pattern, JSValueConst flags, const char *fault);
+static void throw_bad_pattern(JSContext *ctx, JSValueConst pattern, JSValueConst flags,
+                              const char *fault);
 static JSValue throw_no_properties(JSContext *ctx, JSValueConst value);
 static JSValue throw_not_a_constructor(JSContext *ctx, JSValueConst value);
 static JSValue throw_not_a_function(JSContext *ctx);
@@ -44,11 +49,18 @@ static bool is_long_decimal(size_t length);
 static JSValue read_json_number(const uint8_t *text, const uint8_t *end);
 static JSValue write_plain(JSContext *ctx, JSValueConst value, bool strict, int max_length);
 
-// The engine sees only the shadow stack. Each function that checks it takes a frame there, so that deep recursion
-// throws a RangeError before the native stack traps.
-#define TAKE_FRAME(size) char frame[size]; __asm__ volatile("" : : "r"(frame))
+// The engine sees only the shadow stack. Each function that checks it takes a frame there, so that
+// deep recursion throws a RangeError before the native stack traps.
+#define TAKE_FRAME(size)                                                                           \
+    char frame[size];                                                                              \
+    __asm__ volatile("" : : "r"(frame))
 static inline void note_frame(void *frame);
-#define __builtin_frame_address(level) ({ TAKE_FRAME(128); note_frame(frame); (void *)frame; })
+#define __builtin_frame_address(level)                                                             \
+    ({                                                                                             \
+        TAKE_FRAME(128);                                                                           \
+        note_frame(frame);                                                                         \
+        (void *)frame;                                                                             \
+    })
 
 // What depends on the clock cannot be done once for many steps.
 static bool clock_was_read;
@@ -85,9 +97,12 @@ static JSContext *context;
 #include "radix.c"
 #include "realms.c"
 
-// c/wasm.c is a translation unit of its own, since the interpreter's macros clash with the engine's.
+// c/wasm.c is a translation unit of its own, since the interpreter's macros clash with the
+// engine's.
 void lend_wasm(JSContext *ctx, JSValueConst native);
-uintptr_t lowest_stack_address(void) { return context->rt->stack_limit; }
+uintptr_t lowest_stack_address(void) {
+    return context->rt->stack_limit;
+}
 
 // For memory that an object holds outside the engine's own count.
 void hasten_collection(size_t bytes) {
@@ -101,11 +116,15 @@ static void sleep_for(double milliseconds) {
 }
 
 // WASI's monotonic clock starts with the step.
-NATIVE(native_now) { return js_float64(js__hrtime_ns() / 1e6); }
+NATIVE(native_now) {
+    return js_float64(js__hrtime_ns() / 1e6);
+}
 
 static uint64_t first_random_state;
 
-NATIVE(native_saw_chance) { return js_bool(clock_was_read || ctx->random_state != first_random_state); }
+NATIVE(native_saw_chance) {
+    return js_bool(clock_was_read || ctx->random_state != first_random_state);
+}
 
 static JSValue main_function;
 
@@ -125,7 +144,8 @@ static int check(JSValue result) {
     if (!JS_IsException(result))
         return 0;
     JSValue error = JS_GetException(context);
-    JSValue stack = JS_IsError(error) ? JS_GetProperty(context, error, JS_ATOM_stack) : JS_UNDEFINED;
+    JSValue stack =
+        JS_IsError(error) ? JS_GetProperty(context, error, JS_ATOM_stack) : JS_UNDEFINED;
     JSValue args[] = {js_int32(2), JS_ToString(context, JS_IsString(stack) ? stack : error)};
     native_write(context, JS_UNDEFINED, 2, args);
     return 1;
@@ -170,7 +190,8 @@ EXPORT("prepare") int prepare(size_t shims_length) {
     return failed;
 }
 
-// Runs a task, whose number and argument js/core/main.js reads. Gives the task's result, or -1 if it threw.
+// Runs a task, whose number and argument js/core/main.js reads. Gives the task's result, or -1 if
+// it threw.
 EXPORT("run") int run(int task, int argument, uint64_t seed, uint64_t memory_limit) {
     JS_UpdateStackTop(context->rt);
     context->random_state = first_random_state = seed | 1;

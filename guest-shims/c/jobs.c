@@ -1,9 +1,10 @@
-// The microtask queue, unhandled rejections, and the context that AsyncLocalStorage carries across them.
+// The microtask queue, unhandled rejections, and the context that AsyncLocalStorage carries across
+// them.
 
 static JSValue async_context = JS_UNDEFINED;
 
-static JSValue call_in_context(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv, int magic,
-                               JSValueConst *bound) {
+static JSValue call_in_context(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv,
+                               int magic, JSValueConst *bound) {
     set_value(ctx, &async_context, js_dup(bound[1]));
     return JS_Call(ctx, bound[0], self, argc, argv);
 }
@@ -16,7 +17,9 @@ static JSValue bind_context(JSContext *ctx, JSValueConst function) {
     return JS_NewCFunctionData(ctx, call_in_context, 1, 0, 2, bound);
 }
 
-NATIVE(native_get_context) { return js_dup(async_context); }
+NATIVE(native_get_context) {
+    return js_dup(async_context);
+}
 
 NATIVE(native_set_context) {
     set_value(ctx, &async_context, js_dup(argv[0]));
@@ -42,7 +45,8 @@ NATIVE(native_run_jobs) {
 
 static JSValue rejection_listener = JS_UNDEFINED;
 
-static void track_rejection(JSContext *ctx, JSValueConst promise, JSValueConst reason, bool handled, void *opaque) {
+static void track_rejection(JSContext *ctx, JSValueConst promise, JSValueConst reason, bool handled,
+                            void *opaque) {
     JSValueConst args[] = {promise, reason, js_bool(handled)};
     // With the stack nearly full, a rejection would otherwise go unreported.
     uintptr_t limit = ctx->rt->stack_limit;

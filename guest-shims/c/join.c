@@ -1,11 +1,13 @@
-// Array.prototype.join. As on V8, an array that is met again while it is being joined gives no text.
+// Array.prototype.join. As on V8, an array that is met again while it is being joined gives no
+// text.
 
 typedef struct Joining {
     JSValueConst array;
     struct Joining *outer;
 } Joining;
 
-static JSValue join_once(JSContext *ctx, JSValueConst array, int argc, JSValueConst *argv, int is_locale) {
+static JSValue join_once(JSContext *ctx, JSValueConst array, int argc, JSValueConst *argv,
+                         int is_locale) {
     static Joining *innermost;
     for (Joining *open = innermost; open; open = open->outer)
         if (js_same_value(ctx, open->array, array))

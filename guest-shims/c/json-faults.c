@@ -1,4 +1,5 @@
-// Why `JSON.parse` failed, in V8's words. The text is read again, and only after the engine has refused it.
+// Why `JSON.parse` failed, in V8's words. The text is read again, and only after the engine has
+// refused it.
 
 #define END_OF_TEXT -1
 // How much of the text a message quotes on each side of the fault.
@@ -11,15 +12,22 @@ typedef struct {
     const char *fault;
 } JsonScan;
 
-static int next_char(JsonScan *scan) { return scan->at < scan->text->len ? string_get(scan->text, scan->at) : END_OF_TEXT; }
+static int next_char(JsonScan *scan) {
+    return scan->at < scan->text->len ? string_get(scan->text, scan->at) : END_OF_TEXT;
+}
 
-static bool is_among(int c, const char *chars) { return c > 0 && c < 128 && strchr(chars, c); }
+static bool is_among(int c, const char *chars) {
+    return c > 0 && c < 128 && strchr(chars, c);
+}
 
-static bool take_any(JsonScan *scan, const char *chars) { return is_among(next_char(scan), chars) && ++scan->at; }
+static bool take_any(JsonScan *scan, const char *chars) {
+    return is_among(next_char(scan), chars) && ++scan->at;
+}
 
 static bool take_run(JsonScan *scan, const char *chars) {
     int from = scan->at;
-    while (take_any(scan, chars)) {}
+    while (take_any(scan, chars)) {
+    }
     return scan->at > from;
 }
 
@@ -39,7 +47,9 @@ static bool at_fault(JsonScan *scan, const char *fault) {
 static bool scan_string(JsonScan *scan) {
     while (!take_any(scan, "\"")) {
         if (next_char(scan) < ' ')
-            return at_fault(scan, next_char(scan) == END_OF_TEXT ? "Unterminated string in" : "Bad control character in string literal in");
+            return at_fault(scan, next_char(scan) == END_OF_TEXT
+                                      ? "Unterminated string in"
+                                      : "Bad control character in string literal in");
         if (!take_any(scan, "\\")) {
             scan->at++;
         } else if (take_any(scan, "u")) {
@@ -48,7 +58,9 @@ static bool scan_string(JsonScan *scan) {
                     return at_fault(scan, "Bad Unicode escape in");
             }
         } else if (!take_any(scan, "\"\\/bfnrt")) {
-            return at_fault(scan, next_char(scan) == END_OF_TEXT || next_char(scan) > 0xff ? NULL : "Bad escaped character in");
+            return at_fault(scan, next_char(scan) == END_OF_TEXT || next_char(scan) > 0xff
+                                      ? NULL
+                                      : "Bad escaped character in");
         }
     }
     return true;
@@ -88,7 +100,8 @@ static bool scan_value(JsonScan *scan) {
             return true;
         for (bool first = true; first || take_token(scan, ","); first = false) {
             if (!take_token(scan, "\""))
-                return at_fault(scan, first ? "Expected property name or '}' in" : "Expected double-quoted property name in");
+                return at_fault(scan, first ? "Expected property name or '}' in"
+                                            : "Expected double-quoted property name in");
             if (!scan_string(scan))
                 return false;
             if (!take_token(scan, ":"))
@@ -101,7 +114,10 @@ static bool scan_value(JsonScan *scan) {
     int c = next_char(scan);
     if (is_among(c, "-" DIGITS))
         return scan_number(scan);
-    for (const char *word = c == 't' ? "true" : c == 'f' ? "false" : "null"; *word; word++, scan->at++) {
+    for (const char *word = c == 't'   ? "true"
+                            : c == 'f' ? "false"
+                                       : "null";
+         *word; word++, scan->at++) {
         if (next_char(scan) != *word)
             return false;
     }
@@ -110,15 +126,20 @@ static bool scan_value(JsonScan *scan) {
 
 static JSValue throw_json_fault(JSContext *ctx, JsonScan *scan) {
     int c = next_char(scan), at = scan->at, length = scan->text->len;
-    const char *fault = scan->fault ?: c == '"' ? "Unexpected string in" : is_among(c, "-" DIGITS) ? "Unexpected number in" : NULL;
+    const char *fault = scan->fault
+                            ?: c == '"'              ? "Unexpected string in"
+                           : is_among(c, "-" DIGITS) ? "Unexpected number in"
+                                                     : NULL;
     if (fault) {
         int line = 1, line_start = 0;
         for (int i = 0; i < at; i++) {
             int here = string_get(scan->text, i);
-            if (here == '\n' || (here == '\r' && !(i + 1 < at && string_get(scan->text, i + 1) == '\n')))
+            if (here == '\n' ||
+                (here == '\r' && !(i + 1 < at && string_get(scan->text, i + 1) == '\n')))
                 line++, line_start = i + 1;
         }
-        return JS_ThrowSyntaxError(ctx, "%s JSON at position %d (line %d column %d)", fault, at, line, at - line_start + 1);
+        return JS_ThrowSyntaxError(ctx, "%s JSON at position %d (line %d column %d)", fault, at,
+                                   line, at - line_start + 1);
     }
     if (c == END_OF_TEXT)
         return JS_ThrowSyntaxError(ctx, "Unexpected end of JSON input");
@@ -126,16 +147,19 @@ static JSValue throw_json_fault(JSContext *ctx, JsonScan *scan) {
     // What a value that was never JSON turns into.
     static const char *const mistakes[] = {"undefined", "NaN", "Infinity", "[object Object]"};
     for (int i = 0; i < countof(mistakes); i++) {
-        if (!scan->text->is_wide_char && length == strlen(mistakes[i]) && memcmp(str8(scan->text), mistakes[i], length) == 0)
+        if (!scan->text->is_wide_char && length == strlen(mistakes[i]) &&
+            memcmp(str8(scan->text), mistakes[i], length) == 0)
             return JS_ThrowSyntaxError(ctx, "\"%s\" is not valid JSON", mistakes[i]);
     }
-    bool cuts_start = length > 2 * QUOTED && at >= QUOTED, cuts_end = length > 2 * QUOTED && at < length - QUOTED;
+    bool cuts_start = length > 2 * QUOTED && at >= QUOTED,
+         cuts_end = length > 2 * QUOTED && at < length - QUOTED;
     StringBuffer out;
     string_buffer_init(ctx, &out, 80);
     string_buffer_puts8(&out, "Unexpected token '");
     string_buffer_putc16(&out, c);
     string_buffer_puts8(&out, cuts_start ? "', ...\"" : "', \"");
-    string_buffer_concat(&out, scan->text, cuts_start ? at - QUOTED : 0, cuts_end ? at + QUOTED : length);
+    string_buffer_concat(&out, scan->text, cuts_start ? at - QUOTED : 0,
+                         cuts_end ? at + QUOTED : length);
     string_buffer_puts8(&out, cuts_end ? "\"... is not valid JSON" : "\" is not valid JSON");
     return throw_text(ctx, JS_SYNTAX_ERROR, string_buffer_end(&out));
 }
@@ -143,7 +167,8 @@ static JSValue throw_json_fault(JSContext *ctx, JsonScan *scan) {
 // Replaces the pending error, unless it is about the stack and not the text.
 static void reword_json_fault(JSContext *ctx, const char *chars, size_t length) {
     JSValueConst error = ctx->rt->current_exception;
-    if (!JS_IsError(error) || JS_VALUE_GET_OBJ(error)->shape->proto != JS_VALUE_GET_OBJ(ctx->native_error_proto[JS_SYNTAX_ERROR]))
+    if (!JS_IsError(error) || JS_VALUE_GET_OBJ(error)->shape->proto !=
+                                  JS_VALUE_GET_OBJ(ctx->native_error_proto[JS_SYNTAX_ERROR]))
         return;
     JSValue text = JS_NewStringLen(ctx, chars, length);
     JsonScan scan = {JS_VALUE_GET_STRING(text)};

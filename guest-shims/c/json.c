@@ -1,9 +1,11 @@
-// Short ways through JSON for plain data. Each gives the engine's own answer, or declines before any script could tell.
+// Short ways through JSON for plain data. Each gives the engine's own answer, or declines before
+// any script could tell.
 
 // Up to this many digits, an integer is exact as a double and no two decimals share a double.
 #define EXACT_DIGITS 15
 
-// The engine's reader rounds correctly only up to 38 digits. The C library's is slow: it emulates 128-bit floats.
+// The engine's reader rounds correctly only up to 38 digits. The C library's is slow: it emulates
+// 128-bit floats.
 static bool is_long_decimal(size_t length) {
     return length > 38;
 }
@@ -16,7 +18,8 @@ static JSValue keep_digits(double number, const char *text, size_t length) {
     char digits[32];
     JSDTOATempMem scratch;
     bool is_integer = strspn(text, "-0123456789") >= length;
-    if (!is_integer || (js_dtoa(digits, number, 10, 0, JS_DTOA_FORMAT_FREE, &scratch) == length && !memcmp(digits, text, length)))
+    if (!is_integer || (js_dtoa(digits, number, 10, 0, JS_DTOA_FORMAT_FREE, &scratch) == length &&
+                        !memcmp(digits, text, length)))
         return js_number(number);
     // The parser takes a number from its token without a reference, and then frees the token.
     return js_dup(JS_StringToBigInt(context, js_new_string8_len(context, text, length)));
@@ -36,8 +39,10 @@ static JSValue read_json_number(const uint8_t *text, const uint8_t *end) {
     }
     JSATODTempMem scratch;
     const char *chars = (const char *)text;
-    double number = is_long_decimal(end - text) ? strtod(chars, NULL) : js_atod(chars, NULL, 10, 0, &scratch);
-    return keeps_digits && fabs(number) > MAX_SAFE_INTEGER ? keep_digits(number, chars, end - text) : js_number(number);
+    double number =
+        is_long_decimal(end - text) ? strtod(chars, NULL) : js_atod(chars, NULL, 10, 0, &scratch);
+    return keeps_digits && fabs(number) > MAX_SAFE_INTEGER ? keep_digits(number, chars, end - text)
+                                                           : js_number(number);
 }
 
 // Takes a string of unescaped ASCII as the next token. The text ends in a NUL.
@@ -83,7 +88,8 @@ static void put_number(PlainWriter *out, double number) {
     double size = fabs(number), millionths = rint(size * 1e6);
     if (size == 0 || size >= 1e9 || millionths / 1e6 != size) {
         JSDTOATempMem scratch;
-        return put_chars(out, digits, js_dtoa(digits, number, 10, 0, JS_DTOA_FORMAT_FREE, &scratch));
+        return put_chars(out, digits,
+                         js_dtoa(digits, number, 10, 0, JS_DTOA_FORMAT_FREE, &scratch));
     }
     if (number < 0)
         put_char(out, '-');
@@ -97,7 +103,8 @@ static void put_number(PlainWriter *out, double number) {
 
 static bool put_string(PlainWriter *out, JSString *string) {
     // No character takes more than six.
-    if (out->text.len + 6ll * string->len > JS_STRING_LEN_MAX / 2 || out->text.len + string->len > out->max_length)
+    if (out->text.len + 6ll * string->len > JS_STRING_LEN_MAX / 2 ||
+        out->text.len + string->len > out->max_length)
         return false;
     put_char(out, '"');
     int from = 0;
@@ -109,7 +116,8 @@ static bool put_string(PlainWriter *out, JSString *string) {
             return false;
         string_buffer_concat(&out->text, string, from, at - 1);
         from = at;
-        static const char letters[128] = {['\b'] = 'b', ['\t'] = 't', ['\n'] = 'n', ['\f'] = 'f', ['\r'] = 'r', ['"'] = '"', ['\\'] = '\\'};
+        static const char letters[128] = {['\b'] = 'b', ['\t'] = 't', ['\n'] = 'n', ['\f'] = 'f',
+                                          ['\r'] = 'r', ['"'] = '"',  ['\\'] = '\\'};
         char escape[8] = {'\\', c < 128 ? letters[c] : 0};
         put_chars(out, escape, escape[1] ? 2 : snprintf(escape, sizeof(escape), "\\u%04x", c));
     }
@@ -122,7 +130,8 @@ static bool put_value(PlainWriter *out, JSValueConst value);
 
 static bool put_elements(PlainWriter *out, JSObject *array) {
     JSValueConst length = array->prop[0].u.value;
-    if (!array->fast_array || JS_VALUE_GET_TAG(length) != JS_TAG_INT || JS_VALUE_GET_INT(length) != array->u.array.count)
+    if (!array->fast_array || JS_VALUE_GET_TAG(length) != JS_TAG_INT ||
+        JS_VALUE_GET_INT(length) != array->u.array.count)
         return false;
     put_char(out, '[');
     for (uint32_t i = 0; i < array->u.array.count; i++) {
@@ -167,10 +176,12 @@ static bool put_members(PlainWriter *out, JSObject *object) {
 static bool is_plain(JSContext *ctx, JSObject *object) {
     JSObject *link = object->shape->proto;
     bool usual = link == JS_VALUE_GET_OBJ(ctx->class_proto[object->class_id]);
-    if (!(object->class_id == JS_CLASS_ARRAY && usual) && !(object->class_id == JS_CLASS_OBJECT && (usual || !link)))
+    if (!(object->class_id == JS_CLASS_ARRAY && usual) &&
+        !(object->class_id == JS_CLASS_OBJECT && (usual || !link)))
         return false;
     for (link = object; link; link = link->shape->proto) {
-        if ((link->class_id != JS_CLASS_OBJECT && link->class_id != JS_CLASS_ARRAY) || find_own_property1(link, JS_ATOM_toJSON))
+        if ((link->class_id != JS_CLASS_OBJECT && link->class_id != JS_CLASS_ARRAY) ||
+            find_own_property1(link, JS_ATOM_toJSON))
             return false;
     }
     return true;
@@ -184,7 +195,8 @@ static bool put_object(PlainWriter *out, JSObject *object) {
             return false;
     }
     out->holders[out->depth++] = object;
-    bool written = object->class_id == JS_CLASS_ARRAY ? put_elements(out, object) : put_members(out, object);
+    bool written =
+        object->class_id == JS_CLASS_ARRAY ? put_elements(out, object) : put_members(out, object);
     out->depth--;
     return written;
 }
@@ -194,10 +206,8 @@ static bool put_value(PlainWriter *out, JSValueConst value) {
         return false;
     char digits[16];
     switch (JS_VALUE_GET_NORM_TAG(value)) {
-    case JS_TAG_OBJECT:
-        return put_object(out, JS_VALUE_GET_OBJ(value));
-    case JS_TAG_STRING:
-        return put_string(out, JS_VALUE_GET_STRING(value));
+    case JS_TAG_OBJECT: return put_object(out, JS_VALUE_GET_OBJ(value));
+    case JS_TAG_STRING: return put_string(out, JS_VALUE_GET_STRING(value));
     case JS_TAG_SHORT_BIG_INT:
     case JS_TAG_BIG_INT:
         // `JSON.stringify` refuses it.
@@ -211,11 +221,10 @@ static bool put_value(PlainWriter *out, JSValueConst value) {
         JS_FreeValue(out->text.ctx, flat);
         return written;
     }
-    case JS_TAG_INT:
-        put_chars(out, digits, i32toa(digits, JS_VALUE_GET_INT(value)));
-        return true;
+    case JS_TAG_INT: put_chars(out, digits, i32toa(digits, JS_VALUE_GET_INT(value))); return true;
     case JS_TAG_BOOL:
-        put_chars(out, JS_VALUE_GET_BOOL(value) ? "true" : "false", JS_VALUE_GET_BOOL(value) ? 4 : 5);
+        put_chars(out, JS_VALUE_GET_BOOL(value) ? "true" : "false",
+                  JS_VALUE_GET_BOOL(value) ? 4 : 5);
         return true;
     case JS_TAG_FLOAT64:
         if (isfinite(JS_VALUE_GET_FLOAT64(value))) {
@@ -227,15 +236,13 @@ static bool put_value(PlainWriter *out, JSValueConst value) {
         if (out->strict)
             return false;
         // fall through
-    case JS_TAG_NULL:
-        put_chars(out, "null", 4);
-        return true;
-    default:
-        return false;
+    case JS_TAG_NULL: put_chars(out, "null", 4); return true;
+    default: return false;
     }
 }
 
-// The JSON of an array or an object, or undefined. The length stays far enough below the engine's limit that no write fails.
+// The JSON of an array or an object, or undefined. The length stays far enough below the engine's
+// limit that no write fails.
 static JSValue write_plain(JSContext *ctx, JSValueConst value, bool strict, int max_length) {
     if (!JS_IsObject(value))
         return JS_UNDEFINED;
@@ -252,7 +259,8 @@ static JSValue write_plain(JSContext *ctx, JSValueConst value, bool strict, int 
 
 NATIVE(native_plain_json) {
     int max_length;
-    return JS_ToInt32Sat(ctx, &max_length, argv[1]) ? JS_EXCEPTION : write_plain(ctx, argv[0], true, max_length);
+    return JS_ToInt32Sat(ctx, &max_length, argv[1]) ? JS_EXCEPTION
+                                                    : write_plain(ctx, argv[0], true, max_length);
 }
 
 NATIVE(native_read_json) {

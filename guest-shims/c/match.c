@@ -2,7 +2,8 @@
 
 static struct {
     JSValue subject;
-    // The start and end of the match, of groups 1 to 9, and of the last group; -1 where one did not take part.
+    // The start and end of the match, of groups 1 to 9, and of the last group; -1 where one did not
+    // take part.
     int32_t bounds[22];
 } latest = {JS_UNDEFINED};
 

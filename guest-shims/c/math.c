@@ -1,11 +1,14 @@
-// V8 computes `Math` with fdlibm, whose last digit differs from the C library's. So the engine calls fdlibm too, by the
-// names that it has in its crate. `cbrt` is V8's in the C library already.
+// V8 computes `Math` with fdlibm, whose last digit differs from the C library's. So the engine
+// calls fdlibm too, by the names that it has in its crate. `cbrt` is V8's in the C library already.
 
 #include <math.h>
 
-double __r__ieee754_acos(double), __ieee754_acosh(double), __r__ieee754_asin(double), fdlibm_asinh(double);
-double ratan(double), __r__ieee754_atanh(double), rcos(double), __r__ieee754_cosh(double), __r__ieee754_exp(double);
-double __r__ieee754_atan2(double, double), rexpm1(double), __r__ieee754_log(double), __r__ieee754_log10(double), rlog1p(double), rsin(double);
+double __r__ieee754_acos(double), __ieee754_acosh(double), __r__ieee754_asin(double),
+    fdlibm_asinh(double);
+double ratan(double), __r__ieee754_atanh(double), rcos(double), __r__ieee754_cosh(double),
+    __r__ieee754_exp(double);
+double __r__ieee754_atan2(double, double), rexpm1(double), __r__ieee754_log(double),
+    __r__ieee754_log10(double), rlog1p(double), rsin(double);
 double __r__ieee754_sinh(double), rtan(double), rtanh(double);
 
 // fdlibm has no `log2`. V8 takes FreeBSD's, and the host has that.
@@ -44,12 +47,21 @@ static double pow_as_v8(double x, double y) {
 #define tanh(x) rtanh(x)
 
 // What fdlibm calls, and WebAssembly has instructions for.
-double rfabs(double x) { return fabs(x); }
-double rfloor(double x) { return floor(x); }
-double rsqrt(double x) { return sqrt(x); }
-double __r__ieee754_sqrt(double x) { return sqrt(x); }
+double rfabs(double x) {
+    return fabs(x);
+}
+double rfloor(double x) {
+    return floor(x);
+}
+double rsqrt(double x) {
+    return sqrt(x);
+}
+double __r__ieee754_sqrt(double x) {
+    return sqrt(x);
+}
 
-// As V8 does it: the squares are scaled by the largest argument, and summed with Kahan's correction.
+// As V8 does it: the squares are scaled by the largest argument, and summed with Kahan's
+// correction.
 NATIVE(hypot_as_v8) {
     double *sides = js_malloc(ctx, (argc + 1) * sizeof(double)), largest = 0, sum = 0, lost = 0;
     bool has_nan = false;
@@ -67,5 +79,8 @@ NATIVE(hypot_as_v8) {
         sum = next;
     }
     js_free(ctx, sides);
-    return JS_NewFloat64(ctx, isinf(largest) ? INFINITY : has_nan ? NAN : largest == 0 ? 0 : sqrt(sum) * largest);
+    return JS_NewFloat64(ctx, isinf(largest) ? INFINITY
+                              : has_nan      ? NAN
+                              : largest == 0 ? 0
+                                             : sqrt(sum) * largest);
 }

@@ -10,7 +10,8 @@ static void *granted(void *block) {
 static size_t idle_size;
 static uint64_t ceiling = SIZE_MAX;
 
-// The memory that the instance takes without growing. host/src/sandbox/instance/footprint.rs reads it.
+// The memory that the instance takes without growing. host/src/sandbox/instance/footprint.rs reads
+// it.
 static struct {
     uint32_t most_heap, stack_top, deepest_frame;
 } footprint;
@@ -22,7 +23,8 @@ static inline void note_frame(void *frame) {
 }
 
 static void note_allocation(int64_t more) {
-    int64_t heap = idle_size ? (int64_t)context->rt->malloc_state.malloc_size + more - (int64_t)idle_size : 0;
+    int64_t heap =
+        idle_size ? (int64_t)context->rt->malloc_state.malloc_size + more - (int64_t)idle_size : 0;
     if (heap > footprint.most_heap)
         footprint.most_heap = min_int64(heap, UINT32_MAX);
 }
@@ -42,13 +44,19 @@ static void *reallocate(void *opaque, void *block, size_t size) {
     return granted(realloc(block, size));
 }
 
-static void release(void *opaque, void *block) { free(block); }
-static size_t usable_size(const void *block) { return malloc_usable_size((void *)block); }
+static void release(void *opaque, void *block) {
+    free(block);
+}
+static size_t usable_size(const void *block) {
+    return malloc_usable_size((void *)block);
+}
 
-static const JSMallocFunctions allocator = {allocate_zeroed, allocate, release, reallocate, usable_size};
+static const JSMallocFunctions allocator = {allocate_zeroed, allocate, release, reallocate,
+                                            usable_size};
 
-// The shims' objects are taken out of the collector's sight, and can never be freed. A collection would otherwise
-// write to every page of the snapshot, and each page written must be reset after the step.
+// The shims' objects are taken out of the collector's sight, and can never be freed. A collection
+// would otherwise write to every page of the snapshot, and each page written must be reset after
+// the step.
 static void settle_heap(JSRuntime *rt) {
     JS_RunGC(rt);
     struct list_head *link, *next;
@@ -68,7 +76,8 @@ static void settle_heap(JSRuntime *rt) {
 
 static size_t next_collection(size_t used) {
     int64_t room = (int64_t)ceiling - (int64_t)used;
-    int64_t growth = min_int64(max_int64((int64_t)used - idle_size, LEAST_GROWTH), max_int64(room / 3, LEAST_GROWTH_NEAR_THE_LIMIT));
+    int64_t growth = min_int64(max_int64((int64_t)used - idle_size, LEAST_GROWTH),
+                               max_int64(room / 3, LEAST_GROWTH_NEAR_THE_LIMIT));
     return min_int64(used + growth, SIZE_MAX);
 }
 
@@ -80,7 +89,8 @@ static void set_memory_limit(JSRuntime *rt, uint64_t limit) {
 }
 
 NATIVE(native_memory_usage) {
-    JSValue sizes[] = {js_number(ctx->rt->malloc_state.malloc_size), js_number(__builtin_wasm_memory_size(0) * 65536.0)};
+    JSValue sizes[] = {js_number(ctx->rt->malloc_state.malloc_size),
+                       js_number(__builtin_wasm_memory_size(0) * 65536.0)};
     return js_create_array(ctx, 2, sizes);
 }
 

@@ -4,7 +4,8 @@
 static JSValue throw_text(JSContext *ctx, int kind, JSValue message) {
     JSStackFrame *frame = ctx->rt->current_stack_frame;
     JSValue error = JS_MakeError2(ctx, kind, false, "");
-    JS_DefinePropertyValue(ctx, error, JS_ATOM_message, message, JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE);
+    JS_DefinePropertyValue(ctx, error, JS_ATOM_message, message,
+                           JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE);
     // The interpreter adds the stack of an error that is thrown inside it.
     if (!frame || !bytecode_of(frame))
         build_backtrace(ctx, error, JS_UNDEFINED, NULL, 0, 0, 0);
@@ -24,7 +25,8 @@ static JSValue throw_about(JSContext *ctx, int kind, const char *wording, ...) {
         else if (JS_IsObject(value))
             string_buffer_puts8(&out, JS_IsArray(value) ? "[object Array]" : "#<Object>");
         else
-            string_buffer_concat_value_free(&out, JS_IsSymbol(value) ? js_symbol_toString(ctx, value, 0, NULL) : js_dup(value));
+            string_buffer_concat_value_free(
+                &out, JS_IsSymbol(value) ? js_symbol_toString(ctx, value, 0, NULL) : js_dup(value));
     }
     va_end(values);
     JSValue message = string_buffer_end(&out);
@@ -32,7 +34,8 @@ static JSValue throw_about(JSContext *ctx, int kind, const char *wording, ...) {
 }
 
 // Rewords the error of a pattern that does not compile.
-static void throw_bad_pattern(JSContext *ctx, JSValueConst pattern, JSValueConst flags, const char *fault) {
+static void throw_bad_pattern(JSContext *ctx, JSValueConst pattern, JSValueConst flags,
+                              const char *fault) {
     static const char *const wordings[][2] = {
         {"expecting ')'", "Unterminated group"},
         {"extraneous characters at the end", "Unmatched ')'"},
@@ -49,7 +52,8 @@ static void throw_bad_pattern(JSContext *ctx, JSValueConst pattern, JSValueConst
     for (int i = 0; i < countof(wordings); i++)
         fault = strcmp(fault, wordings[i][0]) == 0 ? wordings[i][1] : fault;
     JSValue reason = JS_NewString(ctx, fault), none = js_empty_string(ctx->rt);
-    throw_about(ctx, JS_SYNTAX_ERROR, "Invalid regular expression: /%/%: %", pattern, JS_IsString(flags) ? flags : none, reason);
+    throw_about(ctx, JS_SYNTAX_ERROR, "Invalid regular expression: /%/%: %", pattern,
+                JS_IsString(flags) ? flags : none, reason);
     JS_FreeValue(ctx, reason);
     JS_FreeValue(ctx, none);
 }

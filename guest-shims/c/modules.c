@@ -1,19 +1,27 @@
-// The engine's module records, for the loader in js/core/modules/. A record is named by its address, and never freed.
+// The engine's module records, for the loader in js/core/modules/. A record is named by its
+// address, and never freed.
 
-static JSModuleDef *record(JSValueConst handle) { return (JSModuleDef *)(uintptr_t)JS_VALUE_GET_INT(handle); }
-static JSValue handle_of(JSModuleDef *module) { return js_int32((uintptr_t)module); }
+static JSModuleDef *record(JSValueConst handle) {
+    return (JSModuleDef *)(uintptr_t)JS_VALUE_GET_INT(handle);
+}
+static JSValue handle_of(JSModuleDef *module) {
+    return js_int32((uintptr_t)module);
+}
 
 static JSValue compile(JSContext *ctx, JSValueConst source, JSValueConst name, int type) {
     size_t length;
     const char *text = JS_ToCStringLen(ctx, &length, source), *file = JS_ToCString(ctx, name);
-    JSValue compiled = text && file ? JS_Eval(ctx, text, length, file, type | JS_EVAL_FLAG_COMPILE_ONLY) : JS_EXCEPTION;
+    JSValue compiled = text && file
+                           ? JS_Eval(ctx, text, length, file, type | JS_EVAL_FLAG_COMPILE_ONLY)
+                           : JS_EXCEPTION;
     JS_FreeCString(ctx, text);
     JS_FreeCString(ctx, file);
     return compiled;
 }
 
 NATIVE(native_compile) {
-    JSValue compiled = compile(ctx, argv[0], argv[1], JS_ToBool(ctx, argv[2]) ? JS_EVAL_TYPE_MODULE : JS_EVAL_TYPE_GLOBAL);
+    JSValue compiled = compile(ctx, argv[0], argv[1],
+                               JS_ToBool(ctx, argv[2]) ? JS_EVAL_TYPE_MODULE : JS_EVAL_TYPE_GLOBAL);
     if (JS_IsException(compiled))
         return compiled;
     size_t size;
@@ -21,7 +29,8 @@ NATIVE(native_compile) {
     JS_FreeValue(ctx, compiled);
     if (!bytecode)
         return JS_EXCEPTION;
-    // After the version comes a checksum, and this one means "do not check": the host's cache has a better one.
+    // After the version comes a checksum, and this one means "do not check": the host's cache has a
+    // better one.
     put_u32(bytecode + 1, UINT32_MAX);
     return adopt(ctx, bytecode, size);
 }
@@ -30,11 +39,14 @@ NATIVE(native_compile) {
 static JSValue instantiate(JSContext *ctx, JSValue compiled) {
     if (JS_IsException(compiled))
         return compiled;
-    return JS_IsModule(compiled) ? handle_of(JS_VALUE_GET_PTR(compiled)) : JS_EvalFunction(ctx, compiled);
+    return JS_IsModule(compiled) ? handle_of(JS_VALUE_GET_PTR(compiled))
+                                 : JS_EvalFunction(ctx, compiled);
 }
 
 NATIVE(native_from_source) {
-    return instantiate(ctx, compile(ctx, argv[0], argv[1], JS_ToBool(ctx, argv[2]) ? JS_EVAL_TYPE_MODULE : JS_EVAL_TYPE_GLOBAL));
+    return instantiate(
+        ctx, compile(ctx, argv[0], argv[1],
+                     JS_ToBool(ctx, argv[2]) ? JS_EVAL_TYPE_MODULE : JS_EVAL_TYPE_GLOBAL));
 }
 
 NATIVE(native_from_bytecode) {
@@ -47,7 +59,8 @@ static int fill_exports(JSContext *ctx, JSModuleDef *module) {
     if (JS_IsException(values))
         return -1;
     for (int i = 0; i < module->export_entries_count; i++)
-        set_value(ctx, module->export_entries[i].u.local.var_ref->pvalue, JS_GetPropertyUint32(ctx, values, i));
+        set_value(ctx, module->export_entries[i].u.local.var_ref->pvalue,
+                  JS_GetPropertyUint32(ctx, values, i));
     JS_FreeValue(ctx, values);
     return 0;
 }
@@ -77,8 +90,10 @@ NATIVE(native_module_requests) {
     JSValue requests = JS_NewArray(ctx);
     for (int i = 0; i < module->req_module_entries_count; i++) {
         JSReqModuleEntry *request = &module->req_module_entries[i];
-        JS_DefinePropertyValueUint32(ctx, requests, 2 * i, JS_AtomToString(ctx, request->module_name), JS_PROP_C_W_E);
-        JS_DefinePropertyValueUint32(ctx, requests, 2 * i + 1, js_dup(request->attributes), JS_PROP_C_W_E);
+        JS_DefinePropertyValueUint32(ctx, requests, 2 * i,
+                                     JS_AtomToString(ctx, request->module_name), JS_PROP_C_W_E);
+        JS_DefinePropertyValueUint32(ctx, requests, 2 * i + 1, js_dup(request->attributes),
+                                     JS_PROP_C_W_E);
     }
     return requests;
 }
@@ -90,7 +105,9 @@ NATIVE(native_answer_request) {
 
 NATIVE(native_link_module) {
     JSModuleDef *module = record(argv[0]);
-    return js_create_module_function(ctx, module) < 0 || js_link_module(ctx, module) < 0 ? JS_EXCEPTION : JS_UNDEFINED;
+    return js_create_module_function(ctx, module) < 0 || js_link_module(ctx, module) < 0
+               ? JS_EXCEPTION
+               : JS_UNDEFINED;
 }
 
 NATIVE(native_evaluate_module) {
@@ -103,8 +120,12 @@ NATIVE(native_evaluate_module) {
     return promise;
 }
 
-NATIVE(native_module_awaits) { return js_bool(record(argv[0])->has_tla); }
-NATIVE(native_module_namespace) { return JS_GetModuleNamespace(ctx, record(argv[0])); }
+NATIVE(native_module_awaits) {
+    return js_bool(record(argv[0])->has_tla);
+}
+NATIVE(native_module_namespace) {
+    return JS_GetModuleNamespace(ctx, record(argv[0]));
+}
 
 static JSValue make_meta;
 
@@ -128,7 +149,8 @@ NATIVE(native_on_meta) {
 // The file of the nearest frame that was not made by `eval`.
 static JSAtom importer_name(JSContext *ctx) {
     JSAtom of_eval = JS_NewAtom(ctx, "<input>"), found = of_eval;
-    for (JSStackFrame *frame = ctx->rt->current_stack_frame; frame && found == of_eval; frame = frame->prev_frame) {
+    for (JSStackFrame *frame = ctx->rt->current_stack_frame; frame && found == of_eval;
+         frame = frame->prev_frame) {
         JSFunctionBytecode *code = JS_GetFunctionBytecode(frame->cur_func);
         if (code)
             found = code->filename;
@@ -140,9 +162,10 @@ static JSAtom importer_name(JSContext *ctx) {
 
 static JSValue import_listener;
 
-static void import_dynamically(JSContext *ctx, const char *referrer, const char *specifier, JSValue settlers,
-                               JSValueConst attributes, void *opaque) {
-    JSValue args[] = {settlers, JS_NewString(ctx, referrer), JS_NewString(ctx, specifier), js_dup(attributes)};
+static void import_dynamically(JSContext *ctx, const char *referrer, const char *specifier,
+                               JSValue settlers, JSValueConst attributes, void *opaque) {
+    JSValue args[] = {settlers, JS_NewString(ctx, referrer), JS_NewString(ctx, specifier),
+                      js_dup(attributes)};
     JS_FreeValue(ctx, JS_Call(ctx, import_listener, JS_UNDEFINED, countof(args), args));
     for (int i = 0; i < countof(args); i++)
         JS_FreeValue(ctx, args[i]);

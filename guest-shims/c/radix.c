@@ -1,4 +1,5 @@
-// A finite number in a base other than 10. V8 works these digits out in doubles, so its last ones are not the exact ones.
+// A finite number in a base other than 10. V8 works these digits out in doubles, so its last ones
+// are not the exact ones.
 
 static JSValue write_in_radix(JSContext *ctx, double number, int radix) {
     // A double has at most 1,074 binary places, and 1,024 before the point.

@@ -14,7 +14,8 @@ NATIVE(native_run_script) {
     size_t length;
     const char *source = JS_ToCStringLen(ctx, &length, argv[0]), *name = JS_ToCString(ctx, argv[1]);
     bool runs = JS_ToBool(ctx, argv[3]);
-    JSEvalOptions options = {JS_EVAL_OPTIONS_VERSION, runs ? JS_EVAL_TYPE_GLOBAL : JS_EVAL_FLAG_COMPILE_ONLY, name};
+    JSEvalOptions options = {JS_EVAL_OPTIONS_VERSION,
+                             runs ? JS_EVAL_TYPE_GLOBAL : JS_EVAL_FLAG_COMPILE_ONLY, name};
     JS_ToInt32(ctx, &options.line_num, argv[2]);
     JSValue result = source && name ? JS_Eval2(ctx, source, length, &options) : JS_EXCEPTION;
     JS_FreeCString(ctx, source);
@@ -47,7 +48,9 @@ NATIVE(native_new_realm) {
 // In nanoseconds; the earliest of those in force.
 static uint64_t script_deadline = UINT64_MAX;
 
-static int is_past_deadline(JSContext *ctx, void *opaque) { return js__hrtime_ns() >= script_deadline; }
+static int is_past_deadline(JSContext *ctx, void *opaque) {
+    return js__hrtime_ns() >= script_deadline;
+}
 
 // Calls a function, and gives the third argument in place of its result if it runs for too long.
 NATIVE(native_within_time) {
@@ -61,7 +64,8 @@ NATIVE(native_within_time) {
     script_deadline = outer;
     if (outer == UINT64_MAX)
         JS_SetInterruptHandler(ctx->rt, NULL, NULL);
-    if (!JS_IsException(result) || !JS_IsUncatchableError(ctx->rt->current_exception) || own > outer)
+    if (!JS_IsException(result) || !JS_IsUncatchableError(ctx->rt->current_exception) ||
+        own > outer)
         return result;
     JS_FreeValue(ctx, JS_GetException(ctx));
     return js_dup(argv[2]);

@@ -19,7 +19,8 @@ NATIVE(native_proxy_parts) {
     JSProxyData *proxy = JS_GetOpaque(argv[0], JS_CLASS_PROXY);
     if (!proxy)
         return JS_UNDEFINED;
-    JSValueConst parts[] = {proxy->is_revoked ? JS_NULL : proxy->target, proxy->is_revoked ? JS_NULL : proxy->handler};
+    JSValueConst parts[] = {proxy->is_revoked ? JS_NULL : proxy->target,
+                            proxy->is_revoked ? JS_NULL : proxy->handler};
     return js_create_array(ctx, 2, parts);
 }
 
@@ -30,7 +31,9 @@ NATIVE(native_preview_entries) {
         return JS_EXCEPTION;
     JSValue entries = JS_NewArray(ctx);
     JSMapState *map = JS_GetOpaque(iterator->obj, JS_CLASS_MAP + is_set);
-    struct list_head *link = !map ? NULL : iterator->cur_record ? iterator->cur_record->link.next : map->records.next;
+    struct list_head *link = !map                   ? NULL
+                             : iterator->cur_record ? iterator->cur_record->link.next
+                                                    : map->records.next;
     for (uint32_t count = 0; map && link != &map->records; link = link->next) {
         JSMapRecord *entry = list_entry(link, JSMapRecord, link);
         if (entry->empty)
@@ -38,7 +41,8 @@ NATIVE(native_preview_entries) {
         if (iterator->kind != JS_ITERATOR_KIND_VALUE)
             JS_DefinePropertyValueUint32(ctx, entries, count++, js_dup(entry->key), JS_PROP_C_W_E);
         if (iterator->kind != JS_ITERATOR_KIND_KEY)
-            JS_DefinePropertyValueUint32(ctx, entries, count++, js_dup(is_set ? entry->key : entry->value), JS_PROP_C_W_E);
+            JS_DefinePropertyValueUint32(ctx, entries, count++,
+                                         js_dup(is_set ? entry->key : entry->value), JS_PROP_C_W_E);
     }
     JSValue parts[] = {entries, js_bool(iterator->kind == JS_ITERATOR_KIND_KEY_AND_VALUE)};
     return JS_NewArrayFrom(ctx, 2, parts);
@@ -48,12 +52,14 @@ NATIVE(native_named_keys) {
     JSObject *object = JS_IsObject(argv[0]) ? JS_VALUE_GET_OBJ(argv[0]) : NULL;
     if (!object)
         return JS_ThrowTypeErrorNotAnObject(ctx);
-    // The elements of a dense array are not in its shape, and listing keys runs no script, so they can be hidden.
+    // The elements of a dense array are not in its shape, and listing keys runs no script, so they
+    // can be hidden.
     uint32_t elements = object->fast_array ? object->u.array.count : 0, count, index;
     if (object->fast_array)
         object->u.array.count = 0;
     JSPropertyEnum *keys;
-    int failed = JS_GetOwnPropertyNames(ctx, &keys, &count, argv[0], JS_GPN_STRING_MASK | JS_GPN_SYMBOL_MASK);
+    int failed = JS_GetOwnPropertyNames(ctx, &keys, &count, argv[0],
+                                        JS_GPN_STRING_MASK | JS_GPN_SYMBOL_MASK);
     if (elements)
         object->u.array.count = elements;
     if (failed)
@@ -61,7 +67,8 @@ NATIVE(native_named_keys) {
     JSValue named = JS_NewArray(ctx);
     for (uint32_t i = 0, length = 0; i < count; i++) {
         if (!JS_AtomIsArrayIndex(ctx, &index, keys[i].atom))
-            JS_DefinePropertyValueUint32(ctx, named, length++, JS_AtomToValue(ctx, keys[i].atom), JS_PROP_C_W_E);
+            JS_DefinePropertyValueUint32(ctx, named, length++, JS_AtomToValue(ctx, keys[i].atom),
+                                         JS_PROP_C_W_E);
     }
     js_free_prop_enum(ctx, keys, count);
     return named;

@@ -1,5 +1,7 @@
-// Array.prototype.sort, making V8's comparisons in V8's order. A comparator that is inconsistent, such as
-// `(a, b) => a > b`, then gives Node's result. Past 64 elements V8 also gallops, which only a random comparator shows.
+// Array.prototype.sort, making V8's comparisons in V8's order. A comparator that is inconsistent,
+// such as
+// `(a, b) => a > b`, then gives Node's result. Past 64 elements V8 also gallops, which only a
+// random comparator shows.
 
 // The comparator always gets the later element first.
 static bool precedes(ValueSlot *later, ValueSlot *earlier, void *order) {
@@ -44,7 +46,8 @@ static void sort_and_merge(ValueSlot *slots, size_t count, ValueSlot *spare, voi
         return;
     memcpy(spare, slots, half * sizeof(ValueSlot));
     for (ValueSlot *out = slots; left < half; out++)
-        *out = right < count && precedes(&slots[right], &spare[left], order) ? slots[right++] : spare[left++];
+        *out = right < count && precedes(&slots[right], &spare[left], order) ? slots[right++]
+                                                                             : spare[left++];
 }
 
 static void sort_as_v8(void *slots, size_t count, void *order) {

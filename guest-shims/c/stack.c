@@ -1,16 +1,21 @@
-// `error.stack` as V8 writes it: an own property that starts with the name and message, as they are when it is
-// first read.
+// `error.stack` as V8 writes it: an own property that starts with the name and message, as they are
+// when it is first read.
 
 static JSAtom shims_atom;
 
-// The shims' frames are listed only at the top, and only this many, so that the script's own always fit.
+// The shims' frames are listed only at the top, and only this many, so that the script's own always
+// fit.
 #define MOST_SHIM_FRAMES 3
 
-static JSFunctionBytecode *bytecode_of(JSStackFrame *frame) { return JS_GetFunctionBytecode(frame->cur_func); }
+static JSFunctionBytecode *bytecode_of(JSStackFrame *frame) {
+    return JS_GetFunctionBytecode(frame->cur_func);
+}
 
-// A shim's function stands for a built-in. A class keeps its source, which is how it is told from a function.
+// A shim's function stands for a built-in. A class keeps its source, which is how it is told from a
+// function.
 static bool hides_source(JSFunctionBytecode *code) {
-    return code->filename == shims_atom && !(code->source_len > 5 && memcmp(code->source, "class", 5) == 0);
+    return code->filename == shims_atom &&
+           !(code->source_len > 5 && memcmp(code->source, "class", 5) == 0);
 }
 
 static void put_text(StringBuffer *out, const char *text) {
@@ -36,7 +41,8 @@ static void put_frame(JSContext *ctx, StringBuffer *out, JSStackFrame *frame) {
     JS_FreeCString(ctx, name);
     JSFunctionBytecode *code = bytecode_of(frame);
     if (code && code->filename && frame->cur_pc) {
-        int column, line = find_line_num(ctx, code, frame->cur_pc - code->byte_code_buf - 1, &column);
+        int column,
+            line = find_line_num(ctx, code, frame->cur_pc - code->byte_code_buf - 1, &column);
         string_buffer_concat_value_free(out, JS_AtomToString(ctx, code->filename));
         put_position(out, line, column);
     } else {
@@ -45,8 +51,10 @@ static void put_frame(JSContext *ctx, StringBuffer *out, JSStackFrame *frame) {
     string_buffer_puts8(out, named ? ")" : "");
 }
 
-// The frame below the call that asked for the stack, and below the constructors of the error's own classes.
-static JSStackFrame *first_frame(JSContext *ctx, JSValueConst error, JSValueConst above, int flags) {
+// The frame below the call that asked for the stack, and below the constructors of the error's own
+// classes.
+static JSStackFrame *first_frame(JSContext *ctx, JSValueConst error, JSValueConst above,
+                                 int flags) {
     JSStackFrame *frame = ctx->rt->current_stack_frame;
     if (JS_IsFunction(ctx, above)) {
         while (frame && !js_same_value(ctx, frame->cur_func, above))
@@ -54,13 +62,14 @@ static JSStackFrame *first_frame(JSContext *ctx, JSValueConst error, JSValueCons
     }
     if (frame && (flags & JS_BACKTRACE_FLAG_SKIP_FIRST_LEVEL))
         frame = frame->prev_frame;
-    while (flags == JS_BACKTRACE_FLAG_SKIP_FIRST_LEVEL && frame && frame->is_constructor && bytecode_of(frame) &&
-           JS_OrdinaryIsInstanceOf(ctx, error, frame->cur_func) > 0)
+    while (flags == JS_BACKTRACE_FLAG_SKIP_FIRST_LEVEL && frame && frame->is_constructor &&
+           bytecode_of(frame) && JS_OrdinaryIsInstanceOf(ctx, error, frame->cur_func) > 0)
         frame = frame->prev_frame;
     return frame;
 }
 
-static JSValue write_frames(JSContext *ctx, JSStackFrame *frame, const char *file, int line, int column) {
+static JSValue write_frames(JSContext *ctx, JSStackFrame *frame, const char *file, int line,
+                            int column) {
     StringBuffer out;
     string_buffer_init(ctx, &out, 128);
     double left = 0;
@@ -78,7 +87,8 @@ static JSValue write_frames(JSContext *ctx, JSStackFrame *frame, const char *fil
         if (!code && JS_GetClassID(frame->cur_func) != JS_CLASS_C_FUNCTION)
             continue;
         // A native frame belongs with whoever called it.
-        JSFunctionBytecode *owner = code || !frame->prev_frame ? code : bytecode_of(frame->prev_frame);
+        JSFunctionBytecode *owner =
+            code || !frame->prev_frame ? code : bytecode_of(frame->prev_frame);
         in_shims = owner ? owner->filename == shims_atom : in_shims;
         if (in_shims && shim_frames-- <= 0)
             continue;
@@ -90,16 +100,21 @@ static JSValue write_frames(JSContext *ctx, JSStackFrame *frame, const char *fil
     return string_buffer_end(&out);
 }
 
-// A stack that has not been read is one of the engine's lazy properties, told from the others by an odd pointer.
+// A stack that has not been read is one of the engine's lazy properties, told from the others by an
+// odd pointer.
 static JSString *unread_frames(JSProperty *property) {
     uintptr_t opaque = (uintptr_t)property->u.init.opaque;
-    return js_autoinit_get_id(property) == JS_AUTOINIT_ID_PROP && opaque % 2 ? (JSString *)(opaque - 1) : NULL;
+    return js_autoinit_get_id(property) == JS_AUTOINIT_ID_PROP && opaque % 2
+               ? (JSString *)(opaque - 1)
+               : NULL;
 }
 
 #define STACK_FLAGS (JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE)
 
-static int finish_stack(JSContext *ctx, JSObject *object, JSProperty *property, JSShapeProperty *shape) {
-    JSValue error = JS_MKPTR(JS_TAG_OBJECT, object), frames = js_dup(JS_MKPTR(JS_TAG_STRING, unread_frames(property)));
+static int finish_stack(JSContext *ctx, JSObject *object, JSProperty *property,
+                        JSShapeProperty *shape) {
+    JSValue error = JS_MKPTR(JS_TAG_OBJECT, object),
+            frames = js_dup(JS_MKPTR(JS_TAG_STRING, unread_frames(property)));
     // The name and message may be getters, so the property becomes an ordinary one before they run.
     js_autoinit_free(ctx->rt, property);
     shape->flags &= ~JS_PROP_TMASK;
@@ -110,13 +125,14 @@ static int finish_stack(JSContext *ctx, JSObject *object, JSProperty *property, 
         return -1;
     }
     JSValue stack = JS_ConcatString(ctx, heading, frames);
-    int defined = JS_DefineProperty(ctx, error, JS_ATOM_stack, stack, JS_UNDEFINED, JS_UNDEFINED, JS_PROP_HAS_VALUE);
+    int defined = JS_DefineProperty(ctx, error, JS_ATOM_stack, stack, JS_UNDEFINED, JS_UNDEFINED,
+                                    JS_PROP_HAS_VALUE);
     JS_FreeValue(ctx, stack);
     return defined < 0 ? -1 : 0;
 }
 
-static void build_backtrace(JSContext *ctx, JSValueConst error, JSValueConst above, const char *file, int line,
-                            int column, int flags) {
+static void build_backtrace(JSContext *ctx, JSValueConst error, JSValueConst above,
+                            const char *file, int line, int column, int flags) {
     JSRuntime *rt = ctx->rt;
     bool captured = flags & JS_BACKTRACE_FLAG_FILTER_FUNC;
     if (rt->in_build_stack_trace || !(captured || needs_backtrace(error)))
@@ -126,15 +142,18 @@ static void build_backtrace(JSContext *ctx, JSValueConst error, JSValueConst abo
     if (JS_IsFunction(ctx, ctx->error_prepare_stack)) {
         engine_backtrace(ctx, target, above, file, line, column, flags);
         if (!captured && object->class_id == JS_CLASS_ERROR)
-            JS_DefinePropertyValue(ctx, target, JS_ATOM_stack, js_dup(object->u.object_data), STACK_FLAGS);
+            JS_DefinePropertyValue(ctx, target, JS_ATOM_stack, js_dup(object->u.object_data),
+                                   STACK_FLAGS);
     } else if (object->extensible && object->class_id != JS_CLASS_PROXY) {
         JSValue pending = JS_GetException(ctx);
         rt->in_build_stack_trace = true;
-        JSValue frames = write_frames(ctx, first_frame(ctx, target, above, flags), file, line, column);
+        JSValue frames =
+            write_frames(ctx, first_frame(ctx, target, above, flags), file, line, column);
         rt->in_build_stack_trace = false;
         if (JS_IsString(frames) && delete_property(ctx, object, JS_ATOM_stack) > 0) {
             void *odd = (char *)JS_VALUE_GET_PTR(frames) + 1;
-            JS_DefineAutoInitProperty(ctx, target, JS_ATOM_stack, JS_AUTOINIT_ID_PROP, odd, STACK_FLAGS);
+            JS_DefineAutoInitProperty(ctx, target, JS_ATOM_stack, JS_AUTOINIT_ID_PROP, odd,
+                                      STACK_FLAGS);
         }
         JS_Throw(ctx, pending);
     }

@@ -1,4 +1,5 @@
-// Strings to bytes and back. The engine's own conversions keep lone surrogates and treat bad UTF-8 unlike Node.
+// Strings to bytes and back. The engine's own conversions keep lone surrogates and treat bad UTF-8
+// unlike Node.
 
 #define REPLACEMENT 0xfffd
 
@@ -8,7 +9,9 @@ static JSString *flatten(JSContext *ctx, JSValueConst value) {
     return JS_IsException(text) ? NULL : JS_VALUE_GET_STRING(text);
 }
 
-static void drop(JSContext *ctx, JSString *text) { JS_FreeValue(ctx, JS_MKPTR(JS_TAG_STRING, text)); }
+static void drop(JSContext *ctx, JSString *text) {
+    JS_FreeValue(ctx, JS_MKPTR(JS_TAG_STRING, text));
+}
 
 static size_t count_high_bytes(const uint8_t *bytes, size_t length) {
     size_t count = 0, i = 0;
@@ -82,20 +85,30 @@ static bool view(JSContext *ctx, JSValueConst value, uint8_t **bytes, size_t *le
     if (!array)
         return false;
     *bytes = array->u.array.u.uint8_ptr;
-    *length = typed_array_is_oob(array) ? 0 : array->u.array.count << typed_array_size_log2(array->class_id);
+    *length = typed_array_is_oob(array)
+                  ? 0
+                  : array->u.array.count << typed_array_size_log2(array->class_id);
     return true;
 }
 
-static uint8_t *new_block(JSContext *ctx, size_t size) { return granted(js_malloc_rt(ctx->rt, size ? size : 1)); }
+static uint8_t *new_block(JSContext *ctx, size_t size) {
+    return granted(js_malloc_rt(ctx->rt, size ? size : 1));
+}
 
 // Makes a Uint8Array that owns a block from `new_block`.
 static JSValue adopt(JSContext *ctx, uint8_t *block, size_t size) {
     return JS_NewUint8Array(ctx, block, size, js_array_buffer_realloc, NULL, false);
 }
 
-#define TEXT_ARGUMENT(name, index) JSString *name = flatten(ctx, argv[index]); if (!name) return JS_EXCEPTION
-#define BYTES_ARGUMENT(name, index) \
-    uint8_t *name; size_t name##_length; if (!view(ctx, argv[index], &name, &name##_length)) return JS_EXCEPTION
+#define TEXT_ARGUMENT(name, index)                                                                 \
+    JSString *name = flatten(ctx, argv[index]);                                                    \
+    if (!name)                                                                                     \
+    return JS_EXCEPTION
+#define BYTES_ARGUMENT(name, index)                                                                \
+    uint8_t *name;                                                                                 \
+    size_t name##_length;                                                                          \
+    if (!view(ctx, argv[index], &name, &name##_length))                                            \
+    return JS_EXCEPTION
 
 NATIVE(native_utf8_length) {
     TEXT_ARGUMENT(text, 0);
@@ -114,7 +127,8 @@ NATIVE(native_encode_utf8) {
 }
 
 // `width` is the number of bytes that each code unit becomes.
-static JSValue native_encode_units(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv, int width) {
+static JSValue native_encode_units(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv,
+                                   int width) {
     TEXT_ARGUMENT(text, 0);
     size_t size = (size_t)text->len * width;
     uint8_t *block = new_block(ctx, size);
@@ -151,7 +165,8 @@ NATIVE(native_compare_bytes) {
     BYTES_ARGUMENT(a, 0);
     BYTES_ARGUMENT(b, 1);
     int order = memcmp(a, b, min_uint32(a_length, b_length));
-    return js_int32(order ? (order > 0) - (order < 0) : (a_length > b_length) - (a_length < b_length));
+    return js_int32(order ? (order > 0) - (order < 0)
+                          : (a_length > b_length) - (a_length < b_length));
 }
 
 NATIVE(native_find_bytes) {
@@ -160,7 +175,9 @@ NATIVE(native_find_bytes) {
         return JS_EXCEPTION;
     BYTES_ARGUMENT(bytes, 0);
     BYTES_ARGUMENT(needle, 1);
-    const uint8_t *found = from > bytes_length ? NULL : memmem(bytes + from, bytes_length - from, needle, needle_length);
+    const uint8_t *found = from > bytes_length
+                               ? NULL
+                               : memmem(bytes + from, bytes_length - from, needle, needle_length);
     return js_int32(found ? found - bytes : -1);
 }
 

@@ -1,14 +1,21 @@
 // The Wasm3 interpreter, and the few calls that js/wasm/ builds `WebAssembly` from.
 //
-// A store is one of Wasm3's runtimes: a memory, with the instances that use it. Functions, tables and globals are named
-// by their addresses, and JavaScript keeps their owners alive. A reference is an address or a handle, and null is 0.
+// A store is one of Wasm3's runtimes: a memory, with the instances that use it. Functions, tables
+// and globals are named by their addresses, and JavaScript keeps their owners alive. A reference is
+// an address or a handle, and null is 0.
 
 #include <string.h>
 
 #include "quickjs.h"
 
-// As in engine.c, a call takes a frame on the shadow stack, so that deep recursion throws before the native stack traps.
-#define __builtin_frame_address(level) ({ char frame[256]; __asm__ volatile("" : : "r"(frame)); (void *)frame; })
+// As in engine.c, a call takes a frame on the shadow stack, so that deep recursion throws before
+// the native stack traps.
+#define __builtin_frame_address(level)                                                             \
+    ({                                                                                             \
+        char frame[256];                                                                           \
+        __asm__ volatile("" : : "r"(frame));                                                       \
+        (void *)frame;                                                                             \
+    })
 
 // What patches/wasm3/ makes the interpreter call.
 struct M3Runtime;
@@ -27,11 +34,13 @@ static void detach_memory(struct M3Runtime *runtime);
 #include "m3_parse.c"
 #include "m3_validate.c"
 
-#define NATIVE(name) static JSValue name(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+#define NATIVE(name)                                                                               \
+    static JSValue name(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 #define ADDRESS(value) ((void *)(uintptr_t)JS_VALUE_GET_INT(value))
 
 #define VALUE_STACK_SIZE (1 << 20)
-// Wasm3 keeps a whole runtime on the C stack while it loads a module, and a validator while it compiles a function.
+// Wasm3 keeps a whole runtime on the C stack while it loads a module, and a validator while it
+// compiles a function.
 #define C_STACK_MARGIN (sizeof(M3Runtime) + sizeof(ValCtx) + (64 << 10))
 
 uintptr_t lowest_stack_address(void);
@@ -47,16 +56,21 @@ static JSValue make_fault;
 // The result of a call that an imported function ended by throwing.
 static const char THREW[] = "threw";
 
-static JSValue address_of(const void *pointer) { return JS_NewInt32(context, (uintptr_t)pointer); }
+static JSValue address_of(const void *pointer) {
+    return JS_NewInt32(context, (uintptr_t)pointer);
+}
 
-static bool has_stack_room(void) { return (uintptr_t)__builtin_frame_address(0) > lowest_stack_address() + C_STACK_MARGIN; }
+static bool has_stack_room(void) {
+    return (uintptr_t)__builtin_frame_address(0) > lowest_stack_address() + C_STACK_MARGIN;
+}
 
 static JSValue throw_fault(JSContext *ctx, M3Result fault) {
     if (fault == THREW)
         return JS_EXCEPTION;
     if (fault == m3Err_trapStackOverflow)
         return JS_ThrowRangeError(ctx, "Maximum call stack size exceeded");
-    JSValue message = JS_NewString(ctx, fault), error = JS_Call(ctx, make_fault, JS_UNDEFINED, 1, &message);
+    JSValue message = JS_NewString(ctx, fault),
+            error = JS_Call(ctx, make_fault, JS_UNDEFINED, 1, &message);
     JS_FreeValue(ctx, message);
     return JS_IsException(error) ? error : JS_Throw(ctx, error);
 }
@@ -73,8 +87,12 @@ typedef struct {
     M3Global global;
 } Owned;
 
-static Owned *owned_by(JSValueConst owner) { return JS_GetOpaque(owner, owner_class); }
-static JSValueConst owner_of(IM3Runtime runtime) { return JS_MKPTR(JS_TAG_OBJECT, runtime->userdata); }
+static Owned *owned_by(JSValueConst owner) {
+    return JS_GetOpaque(owner, owner_class);
+}
+static JSValueConst owner_of(IM3Runtime runtime) {
+    return JS_MKPTR(JS_TAG_OBJECT, runtime->userdata);
+}
 
 static void free_owned(JSRuntime *rt, JSValueConst owner) {
     Owned *owned = owned_by(owner);
@@ -119,7 +137,9 @@ static int write_value(JSContext *ctx, void *slot, int type, JSValueConst value)
     return failed;
 }
 
-NATIVE(read_cell) { return read_value(ctx, ADDRESS(argv[0]), JS_VALUE_GET_INT(argv[1])); }
+NATIVE(read_cell) {
+    return read_value(ctx, ADDRESS(argv[0]), JS_VALUE_GET_INT(argv[1]));
+}
 
 NATIVE(write_cell) {
     int type = JS_VALUE_GET_INT(argv[1]);
@@ -134,7 +154,8 @@ NATIVE(write_cell) {
 
 NATIVE(new_store) {
     JSValue owner = new_owner(ctx);
-    IM3Runtime runtime = owned_by(owner)->runtime = m3_NewRuntime(environment, 0, JS_VALUE_GET_PTR(owner));
+    IM3Runtime runtime = owned_by(owner)->runtime =
+        m3_NewRuntime(environment, 0, JS_VALUE_GET_PTR(owner));
     free(runtime->originStack);
     runtime->originStack = stack_base;
     runtime->numStackSlots = VALUE_STACK_SIZE / sizeof(m3slot_t);
@@ -180,8 +201,12 @@ NATIVE(new_table) {
     return owner;
 }
 
-NATIVE(table_size) { return JS_NewUint32(ctx, owned_by(argv[0])->table.size); }
-NATIVE(table_cell) { return address_of(owned_by(argv[0])->table.elements + JS_VALUE_GET_INT(argv[1])); }
+NATIVE(table_size) {
+    return JS_NewUint32(ctx, owned_by(argv[0])->table.size);
+}
+NATIVE(table_cell) {
+    return address_of(owned_by(argv[0])->table.elements + JS_VALUE_GET_INT(argv[1]));
+}
 
 NATIVE(grow_table) {
     M3Table *table = &owned_by(argv[0])->table;
@@ -202,11 +227,14 @@ NATIVE(new_global) {
     return owner;
 }
 
-NATIVE(global_cell) { return address_of(&((M3Global *)ADDRESS(argv[0]))->i64Value); }
+NATIVE(global_cell) {
+    return address_of(&((M3Global *)ADDRESS(argv[0]))->i64Value);
+}
 
 // Functions. On the stack, a call's results come first and then its arguments, each in eight bytes.
 
-static const void *call_import(IM3Runtime caller, IM3ImportContext import, uint64_t *slots, void *memory) {
+static const void *call_import(IM3Runtime caller, IM3ImportContext import, uint64_t *slots,
+                               void *memory) {
     JSContext *ctx = context;
     IM3FuncType type = import->function->funcType;
     uint64_t *outer_top = stack_top;
@@ -215,13 +243,15 @@ static const void *call_import(IM3Runtime caller, IM3ImportContext import, uint6
     JSValue args[type->numArgs + 1];
     for (int i = 0; i < type->numArgs; i++)
         args[i] = read_value(ctx, slots + type->numRets + i, type->types[type->numRets + i]);
-    JSValue result = JS_Call(ctx, JS_MKPTR(JS_TAG_OBJECT, import->userdata), JS_UNDEFINED, type->numArgs, args);
+    JSValue result =
+        JS_Call(ctx, JS_MKPTR(JS_TAG_OBJECT, import->userdata), JS_UNDEFINED, type->numArgs, args);
     for (int i = 0; i < type->numArgs; i++)
         JS_FreeValue(ctx, args[i]);
 
     bool threw = JS_IsException(result);
     for (int i = 0; i < type->numRets && !threw; i++) {
-        JSValue value = type->numRets == 1 ? JS_DupValue(ctx, result) : JS_GetPropertyUint32(ctx, result, i);
+        JSValue value =
+            type->numRets == 1 ? JS_DupValue(ctx, result) : JS_GetPropertyUint32(ctx, result, i);
         threw = write_value(ctx, slots + i, type->types[i], value);
         JS_FreeValue(ctx, value);
     }
@@ -241,13 +271,15 @@ NATIVE(call_function) {
     M3Result fault = NULL;
     stack_top = end;
     for (int i = 0; i < type->numArgs && !fault; i++) {
-        if (write_value(ctx, slots + type->numRets + i, type->types[type->numRets + i], i + 1 < argc ? argv[i + 1] : JS_UNDEFINED))
+        if (write_value(ctx, slots + type->numRets + i, type->types[type->numRets + i],
+                        i + 1 < argc ? argv[i + 1] : JS_UNDEFINED))
             fault = THREW;
     }
     if (!fault && !function->compiled)
         fault = CompileFunction(function);
     if (!fault)
-        fault = RunCode(function->compiled, (m3stack_t)slots, function->module->runtime->memory.mallocated, d_m3OpDefaultArgs);
+        fault = RunCode(function->compiled, (m3stack_t)slots,
+                        function->module->runtime->memory.mallocated, d_m3OpDefaultArgs);
     stack_top = slots;
     if (fault)
         return throw_fault(ctx, fault);
@@ -255,7 +287,8 @@ NATIVE(call_function) {
         return type->numRets ? read_value(ctx, slots, type->types[0]) : JS_UNDEFINED;
     JSValue results = JS_NewArray(ctx);
     for (int i = 0; i < type->numRets; i++)
-        JS_DefinePropertyValueUint32(ctx, results, i, read_value(ctx, slots + i, type->types[i]), JS_PROP_C_W_E);
+        JS_DefinePropertyValueUint32(ctx, results, i, read_value(ctx, slots + i, type->types[i]),
+                                     JS_PROP_C_W_E);
     return results;
 }
 
@@ -263,7 +296,8 @@ NATIVE(call_function) {
 NATIVE(place_of_function) {
     IM3Function function = ADDRESS(argv[0]);
     IM3Module module = function->module;
-    JSValue parts[] = {JS_DupValue(ctx, owner_of(module->runtime)), address_of(module), JS_NewInt32(ctx, function - module->functions)};
+    JSValue parts[] = {JS_DupValue(ctx, owner_of(module->runtime)), address_of(module),
+                       JS_NewInt32(ctx, function - module->functions)};
     return JS_NewArrayFrom(ctx, 3, parts);
 }
 
@@ -272,7 +306,9 @@ NATIVE(place_of_function) {
 static M3Result parse_module(JSContext *ctx, JSValueConst buffer, IM3Module *module) {
     size_t length;
     uint8_t *bytes = JS_GetArrayBuffer(ctx, &length, buffer);
-    return !bytes ? THREW : has_stack_room() ? m3_ParseModule(environment, module, bytes, length) : m3Err_trapStackOverflow;
+    return !bytes             ? THREW
+           : has_stack_room() ? m3_ParseModule(environment, module, bytes, length)
+                              : m3Err_trapStackOverflow;
 }
 
 // Gives what is wrong with a module, or nothing.
@@ -295,7 +331,8 @@ static void *member(JSContext *ctx, JSValueConst array, uint32_t index) {
     return JS_IsObject(value) ? JS_VALUE_GET_PTR(value) : ADDRESS(value);
 }
 
-// Takes a store, the module's bytes, its imported functions, all its tables, and its imported globals.
+// Takes a store, the module's bytes, its imported functions, all its tables, and its imported
+// globals.
 NATIVE(link_module) {
     IM3Module module;
     M3Result fault = parse_module(ctx, argv[1], &module);
@@ -328,8 +365,12 @@ NATIVE(fill_module) {
     return fault ? throw_fault(ctx, fault) : JS_UNDEFINED;
 }
 
-NATIVE(function_of_module) { return address_of(&((IM3Module)ADDRESS(argv[0]))->functions[JS_VALUE_GET_INT(argv[1])]); }
-NATIVE(global_of_module) { return address_of(&((IM3Module)ADDRESS(argv[0]))->globals[JS_VALUE_GET_INT(argv[1])]); }
+NATIVE(function_of_module) {
+    return address_of(&((IM3Module)ADDRESS(argv[0]))->functions[JS_VALUE_GET_INT(argv[1])]);
+}
+NATIVE(global_of_module) {
+    return address_of(&((IM3Module)ADDRESS(argv[0]))->globals[JS_VALUE_GET_INT(argv[1])]);
+}
 
 static const JSCFunctionListEntry wasm_natives[] = {
     JS_CFUNC_DEF("onFault", 1, on_fault),

@@ -1,7 +1,10 @@
 // Host calls, and the MessagePack that carries JavaScript values through them.
 
-// With `id` 0, blocks until the call is done; otherwise starts it. Gives the size of the reply, negated for a fault.
-IMPORT("call") int32_t host_call(const char *name, size_t name_length, const uint8_t *args, size_t length, uint32_t id);
+// With `id` 0, blocks until the call is done; otherwise starts it. Gives the size of the reply,
+// negated for a fault.
+IMPORT("call")
+int32_t host_call(const char *name, size_t name_length, const uint8_t *args, size_t length,
+                  uint32_t id);
 // Gives the size of the next finished call's reply, or 0 if the time ran out first.
 IMPORT("wait") int32_t host_wait(double timeout_ms);
 // Copies the latest reply.
@@ -9,9 +12,32 @@ IMPORT("take") void host_take(void *into);
 IMPORT("log") void host_log(int fd, const uint8_t *bytes, size_t length);
 
 enum {
-    FIXMAP = 0x80, FIXARRAY = 0x90, FIXSTR = 0xa0, NIL = 0xc0, FALSE_TAG = 0xc2, TRUE_TAG, BIN8, BIN16, BIN32,
-    FLOAT32 = 0xca, FLOAT64, UINT8, UINT16, UINT32, UINT64, INT8, INT16, INT32, INT64, STR8 = 0xd9, STR16, STR32,
-    ARRAY16, ARRAY32, MAP16, MAP32,
+    FIXMAP = 0x80,
+    FIXARRAY = 0x90,
+    FIXSTR = 0xa0,
+    NIL = 0xc0,
+    FALSE_TAG = 0xc2,
+    TRUE_TAG,
+    BIN8,
+    BIN16,
+    BIN32,
+    FLOAT32 = 0xca,
+    FLOAT64,
+    UINT8,
+    UINT16,
+    UINT32,
+    UINT64,
+    INT8,
+    INT16,
+    INT32,
+    INT64,
+    STR8 = 0xd9,
+    STR16,
+    STR32,
+    ARRAY16,
+    ARRAY32,
+    MAP16,
+    MAP32,
 };
 
 #define MAX_WIRE_DEPTH 16
@@ -54,7 +80,8 @@ static int pack_object(JSContext *ctx, DynBuf *out, JSValueConst object, int dep
             result = pack_and_free(ctx, out, JS_GetPropertyUint32(ctx, object, i), depth + 1);
     } else {
         JSPropertyEnum *keys;
-        if (JS_GetOwnPropertyNames(ctx, &keys, &count, object, JS_GPN_STRING_MASK | JS_GPN_ENUM_ONLY))
+        if (JS_GetOwnPropertyNames(ctx, &keys, &count, object,
+                                   JS_GPN_STRING_MASK | JS_GPN_ENUM_ONLY))
             return -1;
         put_tagged(out, MAP32, count, 4);
         for (uint32_t i = 0; i < count && !result; i++)
@@ -73,8 +100,13 @@ static int pack(JSContext *ctx, DynBuf *out, JSValueConst value, int depth) {
     } else if (JS_IsNumber(value)) {
         JSFloat64Union number;
         JS_ToFloat64(ctx, &number.d, value);
-        bool whole = fabs(number.d) <= MAX_SAFE_INTEGER && number.d == trunc(number.d) && number.u64 != 1ull << 63;
-        put_tagged(out, !whole ? FLOAT64 : number.d < 0 ? INT64 : UINT64, whole ? (int64_t)number.d : number.u64, 8);
+        bool whole = fabs(number.d) <= MAX_SAFE_INTEGER && number.d == trunc(number.d) &&
+                     number.u64 != 1ull << 63;
+        put_tagged(out,
+                   !whole         ? FLOAT64
+                   : number.d < 0 ? INT64
+                                  : UINT64,
+                   whole ? (int64_t)number.d : number.u64, 8);
     } else if (JS_IsString(value)) {
         JSString *text = flatten(ctx, value);
         if (!text)
@@ -136,7 +168,12 @@ static JSValue unpack(JSContext *ctx, const uint8_t **at) {
         *at += size;
         return JS_NewUint8ArrayCopy(ctx, *at - size, size);
     }
-    case FLOAT32: return js_number((union { uint32_t bits; float f; }){read_number(at, 4)}.f);
+    case FLOAT32:
+        return js_number((union {
+                             uint32_t bits;
+                             float f;
+                         }){read_number(at, 4)}
+                             .f);
     case FLOAT64: return js_number((JSFloat64Union){.u64 = read_number(at, 8)}.d);
     case UINT8 ... UINT64: return js_number(read_number(at, 1 << (tag - UINT8)));
     case INT8 ... INT64: {
@@ -166,7 +203,8 @@ static JSValue take_reply(JSContext *ctx, size_t size) {
 
 static JSValue fault_to_error;
 
-static JSValue call_host(JSContext *ctx, const char *name, uint32_t id, int count, JSValueConst *args) {
+static JSValue call_host(JSContext *ctx, const char *name, uint32_t id, int count,
+                         JSValueConst *args) {
     DynBuf out;
     js_dbuf_init(ctx, &out);
     dbuf_claim(&out, 240);
@@ -193,8 +231,12 @@ static JSValue call_named(JSContext *ctx, uint32_t id, int count, JSValueConst *
     return result;
 }
 
-NATIVE(native_call) { return call_named(ctx, 0, argc, argv); }
-NATIVE(native_start) { return call_named(ctx, JS_VALUE_GET_INT(argv[0]), argc - 1, argv + 1); }
+NATIVE(native_call) {
+    return call_named(ctx, 0, argc, argv);
+}
+NATIVE(native_start) {
+    return call_named(ctx, JS_VALUE_GET_INT(argv[0]), argc - 1, argv + 1);
+}
 
 NATIVE(native_wait) {
     double timeout;
@@ -235,9 +277,7 @@ NATIVE(native_write) {
 }
 
 static const JSCFunctionListEntry wire_natives[] = {
-    JS_CFUNC_DEF("call", 1, native_call),
-    JS_CFUNC_DEF("start", 2, native_start),
-    JS_CFUNC_DEF("wait", 1, native_wait),
-    JS_CFUNC_DEF("onFault", 1, native_on_fault),
+    JS_CFUNC_DEF("call", 1, native_call),   JS_CFUNC_DEF("start", 2, native_start),
+    JS_CFUNC_DEF("wait", 1, native_wait),   JS_CFUNC_DEF("onFault", 1, native_on_fault),
     JS_CFUNC_DEF("write", 2, native_write),
 };

@@ -34,7 +34,8 @@ const MAX_LINKED_ERRORS = 50;
 const TOO_LARGE = "output_too_large";
 
 const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
-const FILE_FRAME = /^\s+at (?:async )?(?:(?!eval \(eval at )(.+?) \()??(file:\/\/)?(\/.*):(\d+):(\d+)\)?$/;
+const FILE_FRAME =
+  /^\s+at (?:async )?(?:(?!eval \(eval at )(.+?) \()??(file:\/\/)?(\/.*):(\d+):(\d+)\)?$/;
 const URL_PATH = /^[^?#]*/;
 
 /** @typedef {{output: string} | {bad_output: {path: string, problem: string}} | typeof TOO_LARGE} Checked */
@@ -62,13 +63,15 @@ export function checkOutput(output, returned, rules) {
 }
 
 /**
- * What a failing script had put in `output`, for cleanup. A key whose value is unusable costs only itself.
+ * What a failing script had put in `output`, for cleanup. A key whose value is unusable costs only
+ * itself.
  * @param {unknown} verdict
  * @param {Rules} rules
  * @returns {string | undefined} JSON, unless there is nothing
  */
 export function salvageOutput(verdict, rules) {
-  if (typeof verdict === "object" && hasOwn(/** @type {object} */ (verdict), "output")) return undefined;
+  if (typeof verdict === "object" && hasOwn(/** @type {object} */ (verdict), "output"))
+    return undefined;
   /** @type {(value: unknown) => string | undefined} */
   const jsonOf = (value) => {
     const checked = write(value, rules, "all");
@@ -81,7 +84,8 @@ export function salvageOutput(verdict, rules) {
     let members = "";
     for (const name in output) {
       const member = slice(attempt(() => jsonOf({ [name]: output[name] })) ?? "{}", 1, -1);
-      if (member && members.length + member.length + 3 <= rules.maxLength) members += members ? `,${member}` : member;
+      if (member && members.length + member.length + 3 <= rules.maxLength)
+        members += members ? `,${member}` : member;
     }
     return `{${members}}`;
   });
@@ -105,7 +109,8 @@ function write(value, { maxLength, plainJson }, returnedPart) {
   /** @type {Record<number, unknown>} */
   const holders = setPrototypeOf([], null);
   let depth = 0;
-  // Never more than the text will take; it stops a value that is shared over and over from being walked for ever.
+  // Never more than the text will take; it stops a value that is shared over and over from being
+  // walked for ever.
   let size = 0;
   let problem = "";
   let marker = "";
@@ -143,7 +148,8 @@ function write(value, { maxLength, plainJson }, returnedPart) {
   };
 
   /**
-   * A private copy of anything but a string, a boolean or a finite number, which the loops below pass by themselves.
+   * A private copy of anything but a string, a boolean or a finite number, which the loops below
+   * pass by themselves.
    * @type {(given: any, key: string | number) => unknown}
    */
   const settle = (given, key) => {
@@ -161,7 +167,12 @@ function write(value, { maxLength, plainJson }, returnedPart) {
       const type = typeof item;
       if (type === "bigint") return mark(item);
       if (type === "string") size += item.length;
-      if (item === null || type === "string" || type === "boolean" || (type === "number" && item - item === 0)) {
+      if (
+        item === null ||
+        type === "string" ||
+        type === "boolean" ||
+        (type === "number" && item - item === 0)
+      ) {
         return item;
       }
       if (type !== "object") refuse(`has a toJSON that returns ${kindOf(item)}`);
@@ -179,7 +190,10 @@ function write(value, { maxLength, plainJson }, returnedPart) {
       for (let index = 0, length = copy.length; index < length; index++) {
         const member = copy[index];
         if (typeof member === "string") size += member.length;
-        else if ((typeof member !== "number" || member - member !== 0) && typeof member !== "boolean") {
+        else if (
+          (typeof member !== "number" || member - member !== 0) &&
+          typeof member !== "boolean"
+        ) {
           if (member === undefined && !(index in item)) continue;
           keys[level] = index;
           copy[index] = settle(member, index);
@@ -198,7 +212,10 @@ function write(value, { maxLength, plainJson }, returnedPart) {
       if (member === undefined && isReturned(level)) continue;
       size += name.length + 4;
       if (typeof member === "string") size += member.length;
-      else if ((typeof member !== "number" || member - member !== 0) && typeof member !== "boolean") {
+      else if (
+        (typeof member !== "number" || member - member !== 0) &&
+        typeof member !== "boolean"
+      ) {
         keys[level] = name;
         copy[name] = settle(member, name);
       }
@@ -213,7 +230,8 @@ function write(value, { maxLength, plainJson }, returnedPart) {
 
   try {
     const copy = typeof value === "object" ? settle(value, "") : value;
-    if (typeof copy !== "object" || copy === null || isArray(copy)) refuse(`is ${kindOf(copy)}, not a plain object`);
+    if (typeof copy !== "object" || copy === null || isArray(copy))
+      refuse(`is ${kindOf(copy)}, not a plain object`);
     if (size > maxLength) refuse(TOO_LARGE);
     const output = finishJson(stringify(copy), marker);
     if (output.length > maxLength) refuse(TOO_LARGE);
@@ -249,13 +267,16 @@ function isDate(value) {
  */
 function kindOf(value) {
   const type = typeof value;
-  if (value === null || value === undefined || (type === "number" && value - value !== 0)) return toText(value);
+  if (value === null || value === undefined || (type === "number" && value - value !== 0))
+    return toText(value);
   if (type === "bigint") return "a BigInt";
   if (type !== "object") return `a ${type}`;
   if (isArray(value)) return "an array";
   const name = attempt(() => getPrototypeOf(value).constructor.name);
   if (name === "Date" || name === "Map" || name === "Set" || name === "Promise") return `a ${name}`;
-  return typeof name === "string" && name && name !== "Object" ? `an instance of ${name}` : "an instance of a class";
+  return typeof name === "string" && name && name !== "Object"
+    ? `an instance of ${name}`
+    : "an instance of a class";
 }
 
 /**
@@ -292,7 +313,11 @@ export function describeError(error) {
       if (!isArray(members)) return;
       const count = members.length;
       let index = 0;
-      for (; index < count && index < MAX_LINKED_ERRORS && seen.length < MAX_LINKED_ERRORS; index++) {
+      for (
+        ;
+        index < count && index < MAX_LINKED_ERRORS && seen.length < MAX_LINKED_ERRORS;
+        index++
+      ) {
         add(members[index], `\n${indent}  - `, `${indent}    `);
       }
       if (index < count) message += `\n${indent}  - and ${count - index} more`;
@@ -303,13 +328,19 @@ export function describeError(error) {
 
   attempt(() => add(error, "", ""));
   const cut = message.length > MAX_MESSAGE;
-  return bare({ message: wellFormed(slice(message || '""', 0, MAX_MESSAGE)), stack: wellFormed(stack), cut });
+  return bare({
+    message: wellFormed(slice(message || '""', 0, MAX_MESSAGE)),
+    stack: wellFormed(stack),
+    cut,
+  });
 }
 
 /** @param {any} value */
 function isError(value) {
   if (typeof value !== "object" || value === null) return false;
-  return attempt(() => isAncestor(ERROR, value) || (typeof value.stack === "string" && "message" in value));
+  return attempt(
+    () => isAncestor(ERROR, value) || (typeof value.stack === "string" && "message" in value),
+  );
 }
 
 /**
@@ -331,7 +362,8 @@ function show(value) {
   if (type === "function") return "a function";
   if (type !== "object") return toText(value);
   const json = attempt(() => stringify(value));
-  if (json !== undefined && (json !== "{}" || attempt(() => getPrototypeOf(value) === OBJECT))) return json;
+  if (json !== undefined && (json !== "{}" || attempt(() => getPrototypeOf(value) === OBJECT)))
+    return json;
   const text = attempt(() => value.message);
   return typeof text === "string" ? text : "an object that cannot be shown as JSON";
 }
@@ -351,7 +383,9 @@ function ownFrames(stack, message) {
     const match = end - from > 8192 ? null : exec(FILE_FRAME, slice(stack, from, end));
     from = end + 1;
     if (!match) continue;
-    const path = match[2] ? (attempt(() => decodeUrlPart(exec(URL_PATH, match[3])[0])) ?? match[3]) : match[3];
+    const path = match[2]
+      ? (attempt(() => decodeUrlPart(exec(URL_PATH, match[3])[0])) ?? match[3])
+      : match[3];
     const place = `${path}:${match[4]}:${match[5]}`;
     const frame = match[1] ? `at ${match[1]} (${place})` : `at ${place}`;
     if (frames.length + frame.length > MAX_STACK) break;

@@ -1,8 +1,9 @@
-// Writes js/intl/corrections.json: where ICU4X's data differs from the answers of the Node that runs this.
+// Writes js/intl/corrections.json: where ICU4X's data differs from the answers of the Node that
+// runs this.
 // Usage: node locales/correct.mjs PATH_TO_STEPWELL
 //
-// scripts/follow-node runs it. Do so after a change of ICU4X, of list.mjs or of js/intl/{tables,skeleton}.js too, and
-// check the result with sweep.mjs.
+// scripts/follow-node runs it. Do so after a change of ICU4X, of list.mjs or of
+// js/intl/{tables,skeleton}.js too, and check the result with sweep.mjs.
 
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -41,8 +42,20 @@ writeFileSync(
 /** @type {Work["host"]} */
 function host(calls) {
   writeFileSync(join(scratch, "calls.json"), JSON.stringify(calls));
-  const args = ["exec", "ask.mjs", "--allow-read", ".", "--allow-write", ".", "--timeout", "600000"];
-  execFileSync(resolve(process.argv[2]), args, { cwd: scratch, env: { ...process.env, STEPWELL_SHIMS: shims } });
+  const args = [
+    "exec",
+    "ask.mjs",
+    "--allow-read",
+    ".",
+    "--allow-write",
+    ".",
+    "--timeout",
+    "600000",
+  ];
+  execFileSync(resolve(process.argv[2]), args, {
+    cwd: scratch,
+    env: { ...process.env, STEPWELL_SHIMS: shims },
+  });
   return JSON.parse(readFileSync(join(scratch, "calls.json"), "utf8"));
 }
 
@@ -51,8 +64,12 @@ const corrections = {};
 
 /** @param {string} locale @param {string[]} topics @returns {Work} */
 function begin(locale, topics) {
-  const answers = host(topics.map((topic) => ["intl.data", locale, topic.split(" ")[0], topic.split(" ")[1] ?? ""]));
-  const tables = new Map(topics.map((topic, index) => [topic, completed(topic.split(" ")[0], answers[index])]));
+  const answers = host(
+    topics.map((topic) => ["intl.data", locale, topic.split(" ")[0], topic.split(" ")[1] ?? ""]),
+  );
+  const tables = new Map(
+    topics.map((topic, index) => [topic, completed(topic.split(" ")[0], answers[index])]),
+  );
   corrections[locale] = {};
   /** @type {Map<string, Table>} */
   const current = new Map();
@@ -78,7 +95,8 @@ const root = begin("und", numberTopics("en"));
 const zoneSamples = planZones(root);
 for (const currency of Intl.supportedValuesOf("currency")) {
   const digits = `${new Intl.NumberFormat("en", { style: "currency", currency }).resolvedOptions().maximumFractionDigits}`;
-  if (digits !== root.table(`currency ${currency}`).fraction) root.set("fractions", currency, digits);
+  if (digits !== root.table(`currency ${currency}`).fraction)
+    root.set("fractions", currency, digits);
 }
 
 /** A locale that is only its language spelled out differs in nothing but its name. @param {string} locale */
@@ -88,7 +106,8 @@ const debt = (locale) =>
   (-1).toLocaleString(locale, { style: "currency", currency: "CAD", currencySign: "accounting" });
 for (const locale of LOCALES) {
   const served = new Intl.NumberFormat(locale).resolvedOptions().locale;
-  if (!LOCALES.includes(served)) throw new Error(`Node serves ${locale} as ${served}, which is not listed`);
+  if (!LOCALES.includes(served))
+    throw new Error(`Node serves ${locale} as ${served}, which is not listed`);
   if (served !== locale) {
     corrections[locale] = {
       resolved: { locale: served, Collator: new Intl.Collator(locale).resolvedOptions().locale },
@@ -97,7 +116,10 @@ for (const locale of LOCALES) {
   }
   const [language] = locale.split("-");
   const distinct =
-    locale === language || likely(locale) !== likely(language) || debt(locale) !== debt(language) || language === "ar";
+    locale === language ||
+    likely(locale) !== likely(language) ||
+    debt(locale) !== debt(language) ||
+    language === "ar";
   const work = begin(locale, distinct ? ["calendar", ...numberTopics(locale)] : []);
   for (const Service of /** @type {any[]} */ ([Intl.Collator, Intl.PluralRules])) {
     const resolved = new Service(locale).resolvedOptions().locale;

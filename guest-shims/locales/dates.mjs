@@ -1,6 +1,13 @@
 // Reads Node's date patterns and names out of what it formats.
 
-import { HOUR_LETTERS, LETTERS, keyOf, patternFor, relativesOf, skeletonOf } from "../js/intl/skeleton.js";
+import {
+  HOUR_LETTERS,
+  LETTERS,
+  keyOf,
+  patternFor,
+  relativesOf,
+  skeletonOf,
+} from "../js/intl/skeleton.js";
 
 /** @typedef {import("./correct.mjs").Work} Work */
 /** @typedef {import("../js/intl/skeleton.js").Skeleton} Skeleton */
@@ -21,7 +28,8 @@ const STYLES = /** @type {const} */ (["full", "long", "medium", "short"]);
 /** @param {Record<string, string[]>} choices @returns {Skeleton[]} */
 const product = (choices) =>
   Object.entries(choices).reduce(
-    (all, [field, values]) => all.flatMap((one) => values.map((value) => (value ? { ...one, [field]: value } : one))),
+    (all, [field, values]) =>
+      all.flatMap((one) => values.map((value) => (value ? { ...one, [field]: value } : one))),
     [{}],
   );
 
@@ -61,11 +69,15 @@ const SKELETONS = /** @type {Record<string, string[]>[]} */ ([
 function optionsFor(skeleton) {
   const entries = Object.entries(skeleton).map(([field, letters]) => [
     field,
-    Object.keys(LETTERS[field]).find((value) => LETTERS[field][value] === letters.replace(/[HKk]/g, "h")),
+    Object.keys(LETTERS[field]).find(
+      (value) => LETTERS[field][value] === letters.replace(/[HKk]/g, "h"),
+    ),
   ]);
   return {
     ...Object.fromEntries(entries),
-    hourCycle: Object.keys(HOUR_LETTERS).find((cycle) => HOUR_LETTERS[cycle] === skeleton.hour?.[0]),
+    hourCycle: Object.keys(HOUR_LETTERS).find(
+      (cycle) => HOUR_LETTERS[cycle] === skeleton.hour?.[0],
+    ),
   };
 }
 
@@ -81,13 +93,18 @@ export function correctDates({ locale, table, set }) {
    * @param {boolean} exact whether the guess has the right width */
   function listFor(field, names, guess, exact) {
     const lists = LISTS[field]
-      .flatMap((letter) => (exact ? [guess.length] : [3, 4, 5]).map((count) => letter.repeat(count)))
+      .flatMap((letter) =>
+        (exact ? [guess.length] : [3, 4, 5]).map((count) => letter.repeat(count)),
+      )
       .filter((list) => data[list]);
     const score = (/** @type {string} */ list) =>
       data[list].split("|").filter((name, index) => name === names[index]).length +
       (list === guess ? 0.5 : list.length === guess.length ? 0.25 : 0);
     const best = lists
-      .filter((list) => data[list] === names.join("|") || (!settled.has(list) && list.length === guess.length))
+      .filter(
+        (list) =>
+          data[list] === names.join("|") || (!settled.has(list) && list.length === guess.length),
+      )
       .sort((a, b) => score(b) - score(a))[0];
     if (best) set("calendar", best, names.join("|"));
     settled.add(best);
@@ -112,20 +129,27 @@ export function correctDates({ locale, table, set }) {
       if (type === "timeZoneName")
         return `{${LETTERS[type][resolved[type] ?? (resolved.timeStyle === "full" ? "long" : "short")]}}`;
       if (type === "year") return value.length === 2 ? "{yy}" : "{y}";
-      const numeric = /^\p{Nd}+$/u.test(value) && (type !== "month" || !/long|short|narrow/.test(resolved.month));
-      const letter = { month: "M", day: "d", hour: resolved.hour12 ? "h" : "H", minute: "m", second: "s" }[
-        /** @type {string} */ (type)
-      ];
+      const numeric =
+        /^\p{Nd}+$/u.test(value) && (type !== "month" || !/long|short|narrow/.test(resolved.month));
+      const letter = {
+        month: "M",
+        day: "d",
+        hour: resolved.hour12 ? "h" : "H",
+        minute: "m",
+        second: "s",
+      }[/** @type {string} */ (type)];
       if (numeric && letter) return `{${letter.repeat(value.length)}}`;
       if (!NAMED[type]) return undefined;
       const names = NAMED[type].map((date) => shown(type, date));
       if (
         type === "dayPeriod" &&
-        (shown(type, Date.UTC(2003, 0, 1, 10)) !== names[0] || shown(type, Date.UTC(2003, 0, 1, 14)) !== names[1])
+        (shown(type, Date.UTC(2003, 0, 1, 10)) !== names[0] ||
+          shown(type, Date.UTC(2003, 0, 1, 14)) !== names[1])
       ) {
         return undefined;
       }
-      const width = type === "dayPeriod" ? 3 : (LETTERS[type][resolved[type]] ?? guessed(type)).length;
+      const width =
+        type === "dayPeriod" ? 3 : (LETTERS[type][resolved[type]] ?? guessed(type)).length;
       const list = listFor(
         type,
         names,
@@ -150,7 +174,11 @@ export function correctDates({ locale, table, set }) {
   for (const style of STYLES) {
     const [date, time] = [formatOf({ dateStyle: style }), formatOf({ timeStyle: "short" })];
     set("calendar", `date.${style}`, measure(date, data[`date.${style}`]));
-    set("calendar", `time.${style}`, measure(formatOf({ timeStyle: style }), data[`time.${style}`]));
+    set(
+      "calendar",
+      `time.${style}`,
+      measure(formatOf({ timeStyle: style }), data[`time.${style}`]),
+    );
     const text = (/** @type {Intl.DateTimeFormat} */ format) =>
       format
         .formatToParts(SAMPLE)
@@ -165,15 +193,20 @@ export function correctDates({ locale, table, set }) {
     );
   }
   const clock = { hour: "numeric", minute: "numeric", hourCycle: "h23" };
-  const withDay = measure(formatOf({ ...clock, weekday: "short" }), "{EEE}").replace(/\{[Ec]+\}/, "{1}");
+  const withDay = measure(formatOf({ ...clock, weekday: "short" }), "{EEE}").replace(
+    /\{[Ec]+\}/,
+    "{1}",
+  );
   if (withDay.includes(measure(formatOf(clock), "")))
     set("calendar", "join.weekday", withDay.replace(measure(formatOf(clock), ""), "{0}"));
 
-  // A correction to a general skeleton changes the guess for those after it, and never for those before.
+  // A correction to a general skeleton changes the guess for those after it, and never for those
+  // before.
   for (const skeleton of SKELETONS) {
     const guess = patternFor(data, skeleton);
     const format = formatOf(optionsFor(skeleton));
-    // Some of CLDR's patterns have the week's year in place of the year, and asking for their parts aborts Node.
+    // Some of CLDR's patterns have the week's year in place of the year, and asking for their parts
+    // aborts Node.
     const pattern = skeleton.year && !format.resolvedOptions().year ? "" : measure(format, guess);
     if (pattern !== plain(guess)) set("calendar", keyOf(skeleton), pattern);
   }
@@ -191,7 +224,9 @@ export function correctDates({ locale, table, set }) {
     const date = { year: "y", day: "d", ...fields };
     const guess = patternFor(data, { ...date, ...time });
     const pattern = measure(formatOf(optionsFor({ ...date, ...time })), guess);
-    const glue = pattern.replace(plain(patternFor(data, date)), "{1}").replace(patternFor(data, time), "{0}");
+    const glue = pattern
+      .replace(plain(patternFor(data, date)), "{1}")
+      .replace(patternFor(data, time), "{0}");
     if (pattern !== plain(guess))
       set("calendar", `joinFields.${style}`, Object.keys(skeletonOf(glue)).length > 1 ? "" : glue);
   }

@@ -1,4 +1,5 @@
-// The script that sweep.mjs runs on each backend. Options are drawn at random, with the locale as the seed.
+// The script that sweep.mjs runs on each backend. Options are drawn at random, with the locale as
+// the seed.
 
 import { writeFileSync } from "node:fs";
 
@@ -28,7 +29,9 @@ function record(service, options, use) {
   const key = `${service} ${JSON.stringify(options)}`;
   try {
     const instance = new (Reflect.get(Intl, service))(locale, options);
-    answers[key] = [...use(instance), instance.resolvedOptions()].map((value) => JSON.stringify(value)).join("\n");
+    answers[key] = [...use(instance), instance.resolvedOptions()]
+      .map((value) => JSON.stringify(value))
+      .join("\n");
   } catch (error) {
     answers[key] = error.code === "ERR_UNSUPPORTED_API" ? null : error.name;
   }
@@ -71,7 +74,16 @@ const LAYOUT = {
   compactDisplay: ["long"],
   signDisplay: ["always", "never", "exceptZero", "negative"],
   useGrouping: [false, true, "min2"],
-  roundingMode: ["ceil", "floor", "expand", "trunc", "halfCeil", "halfFloor", "halfTrunc", "halfEven"],
+  roundingMode: [
+    "ceil",
+    "floor",
+    "expand",
+    "trunc",
+    "halfCeil",
+    "halfFloor",
+    "halfTrunc",
+    "halfEven",
+  ],
 };
 const RARE = {
   roundingPriority: ["morePrecision", "lessPrecision"],
@@ -101,13 +113,18 @@ for (let turn = 0; turn < DRAWS; turn++) {
   const options = { ...style, ...some(DIGITS, 8), ...some(LAYOUT, 4), ...some(RARE, 16) };
   const worded = options.unit || options.currencyDisplay === "name";
   record("NumberFormat", options, (format) =>
-    NUMBERS.filter((value) => !worded || !(value > 1e17)).map((value) => brief(format.formatToParts(value))),
+    NUMBERS.filter((value) => !worded || !(value > 1e17)).map((value) =>
+      brief(format.formatToParts(value)),
+    ),
   );
 }
 
-const DATES = ["2024-03-05T15:04:05.067Z", "2025-07-20T00:00:00Z", "1999-12-31T12:30:00Z", "2031-09-11T21:09:59Z"].map(
-  Date.parse,
-);
+const DATES = [
+  "2024-03-05T15:04:05.067Z",
+  "2025-07-20T00:00:00Z",
+  "1999-12-31T12:30:00Z",
+  "2031-09-11T21:09:59Z",
+].map(Date.parse);
 const NUMERIC = ["numeric", "2-digit"];
 const STYLES = ["full", "long", "medium", "short"];
 const ZONES = [
@@ -148,11 +165,15 @@ for (let turn = 0; turn < 2 * DRAWS; turn++) {
   const letters =
     draw(["", "", "yMd", "yMd", "yMdE", "yM", "Md", "MdE", "GyMd", "y", "M", "d", "E", "dE"]) +
     draw(["", "", "h", "hm", "hm", "hms", "hmsS", "ms"]);
-  const fields = Object.fromEntries([...letters].map((letter) => [NAMES[letter], draw(FIELDS[letter])]));
+  const fields = Object.fromEntries(
+    [...letters].map((letter) => [NAMES[letter], draw(FIELDS[letter])]),
+  );
   const named = some({ timeZoneName: ["short", "long", "shortOffset", "longOffset"] }, 4);
   const clock = some({ hour12: [true, false], hourCycle: ["h11", "h12", "h23", "h24"] }, 4);
   const options = {
-    ...(turn % 4 ? { ...fields, ...named } : some({ dateStyle: STYLES, timeStyle: STYLES }, turn % 8 ? 1 : 2)),
+    ...(turn % 4
+      ? { ...fields, ...named }
+      : some({ dateStyle: STYLES, timeStyle: STYLES }, turn % 8 ? 1 : 2)),
     ...clock,
   };
   record("DateTimeFormat", { ...options, calendar: "gregory", timeZone: draw(ZONES) }, (format) => {
@@ -164,7 +185,9 @@ for (let turn = 0; turn < 2 * DRAWS; turn++) {
 
 const WORDS =
   `a A á à â ä ã å æ aa Aa ae b c č ç ć ch cz cs d đ dž e é E ę ğ h i I ı İ j k l ł ll lj n ñ ny o ö ø õ ő oe r ř s ş š ß ss sz t þ u ü v w x y z ž ż
-  a1 a2 a10 1 10 9 _a -a a-b ab a_b € $ α Ω я Я ё е ї і ґ אב عر پ हि ক த ไท เก 한 か カ ｶ 中 文 一 啊 😀`.split(/\s+/);
+  a1 a2 a10 1 10 9 _a -a a-b ab a_b € $ α Ω я Я ё е ї і ґ אב عر پ हि ক த ไท เก 한 か カ ｶ 中 文 一 啊 😀`.split(
+    /\s+/,
+  );
 const ORDERING = {
   sensitivity: ["base", "accent", "case"],
   numeric: [true],
@@ -172,7 +195,9 @@ const ORDERING = {
   ignorePunctuation: [true, false],
 };
 for (let turn = 0; turn < 6; turn++)
-  record("Collator", turn ? some(ORDERING, 2) : {}, ({ compare }) => [WORDS.toSorted(compare).join(" ")]);
+  record("Collator", turn ? some(ORDERING, 2) : {}, ({ compare }) => [
+    WORDS.toSorted(compare).join(" "),
+  ]);
 
 for (const type of ["cardinal", "ordinal"]) {
   record("PluralRules", { type, ...some(DIGITS, 6) }, (rules) => [
@@ -181,20 +206,36 @@ for (const type of ["cardinal", "ordinal"]) {
 }
 for (const style of WIDTHS) {
   for (const numeric of ["always", "auto"]) {
-    const unit = draw(["second", "minutes", "hour", "day", "days", "week", "month", "quarter", "year"]);
+    const unit = draw([
+      "second",
+      "minutes",
+      "hour",
+      "day",
+      "days",
+      "week",
+      "month",
+      "quarter",
+      "year",
+    ]);
     record("RelativeTimeFormat", { style, numeric, unit }, (format) =>
-      [-2, -1, -0, 0, 1, 1.004, 1.5, 5, 1234, 21_000].map((value) => brief(format.formatToParts(value, unit))),
+      [-2, -1, -0, 0, 1, 1.004, 1.5, 5, 1234, 21_000].map((value) =>
+        brief(format.formatToParts(value, unit)),
+      ),
     );
   }
   for (const type of ["conjunction", "disjunction", "unit"]) {
     const lists = [[], ["a"], ["a", "Iris"], ["a", "b", "ocho"], ["a", "b", "c", "d", "אב"]];
-    record("ListFormat", { style, type }, (format) => lists.map((list) => brief(format.formatToParts(list))));
+    record("ListFormat", { style, type }, (format) =>
+      lists.map((list) => brief(format.formatToParts(list))),
+    );
   }
 }
 const TEXT =
   "Dr. Who's 3.14 e-mail: a:b, a_b@c.de! 👨‍👩‍👧 🇵🇱🇩🇪 e\u0301 क्षत्रिय 한글 «Так?» Yes;  no\r\n1,000 $5 etc. and ΄Ο; Α";
 for (const granularity of ["grapheme", "word", "sentence"]) {
-  record("Segmenter", { granularity }, (segmenter) => [...segmenter.segment(TEXT)].map(({ input, ...rest }) => rest));
+  record("Segmenter", { granularity }, (segmenter) =>
+    [...segmenter.segment(TEXT)].map(({ input, ...rest }) => rest),
+  );
 }
 
 writeFileSync("answers.json", JSON.stringify(answers));

@@ -11,7 +11,8 @@ const CURRENCIES = Intl.supportedValuesOf("currency");
 const SAMPLES = [2, 3, 5, 6, 11, 20, 21, 100, 1000000, 0.5, 1.5, 2.5, 0, 1];
 const PLURAL_SUFFIXES = ["", ".zero", ".one", ".two", ".few", ".many", ".=0", ".=1"];
 
-const ownSystem = (/** @type {string} */ locale) => new Intl.NumberFormat(locale).resolvedOptions().numberingSystem;
+const ownSystem = (/** @type {string} */ locale) =>
+  new Intl.NumberFormat(locale).resolvedOptions().numberingSystem;
 
 /** @param {string} locale */
 export const numberTopics = (locale) => [
@@ -28,7 +29,9 @@ export const numberTopics = (locale) => [
 
 /** @param {Parts} parts */
 function patternIn(parts) {
-  const pieces = parts.map(({ type, value }) => (/^(integer|group|decimal|fraction)$/.test(type) ? "{0}" : value));
+  const pieces = parts.map(({ type, value }) =>
+    /^(integer|group|decimal|fraction)$/.test(type) ? "{0}" : value,
+  );
   return pieces.join("").replace(/(\{0\})+/, "{0}");
 }
 
@@ -40,7 +43,9 @@ const partOf = (parts, type) => parts.find((part) => part.type === type)?.value;
  * @param {Intl.NumberFormat} format @param {number} sign @param {string} minus @param {string} [symbol]
  */
 function affixes(format, sign, minus, symbol = "¤") {
-  const pieces = format.formatToParts(sign * Infinity).map(({ type, value }) => (type === "infinity" ? "{0}" : value));
+  const pieces = format
+    .formatToParts(sign * Infinity)
+    .map(({ type, value }) => (type === "infinity" ? "{0}" : value));
   return pieces.join("").replace(symbol, "{1}").replace(minus, "{-}");
 }
 
@@ -50,13 +55,16 @@ function affixes(format, sign, minus, symbol = "¤") {
  * @param {Intl.PluralRules} rules
  */
 function fitPlural({ table, set }, topic, key, measure, rules) {
-  const seen = SAMPLES.map((sample) => ({ sample, form: measure(sample), category: rules.select(sample) })).filter(
-    ({ form }) => form,
-  );
+  const seen = SAMPLES.map((sample) => ({
+    sample,
+    form: measure(sample),
+    category: rules.select(sample),
+  })).filter(({ form }) => form);
   const own = table(topic);
   if (
     seen.every(
-      ({ sample, form, category }) => form === (own[`${key}.=${sample}`] ?? own[`${key}.${category}`] ?? own[key]),
+      ({ sample, form, category }) =>
+        form === (own[`${key}.=${sample}`] ?? own[`${key}.${category}`] ?? own[key]),
     )
   )
     return;
@@ -67,23 +75,32 @@ function fitPlural({ table, set }, topic, key, measure, rules) {
     if (first !== forms[""]) forms[`.${category}`] = first;
     if (form !== first) forms[`.=${sample}`] = form;
   }
-  for (const suffix of new Set([...PLURAL_SUFFIXES, ...Object.keys(forms)])) set(topic, key + suffix, forms[suffix]);
+  for (const suffix of new Set([...PLURAL_SUFFIXES, ...Object.keys(forms)]))
+    set(topic, key + suffix, forms[suffix]);
 }
 
 /** The last group's size, that of the others, and the least for the first. @param {Intl.NumberFormat} format @param {number} scale */
 function groupingOf(format, scale) {
   const groups = format.formatToParts(1234567890 / scale).filter(({ type }) => type === "integer");
-  const least = [1000, 10_000, 100_000].findIndex((value) => partOf(format.formatToParts(value / scale), "group")) + 1;
+  const least =
+    [1000, 10_000, 100_000].findIndex((value) =>
+      partOf(format.formatToParts(value / scale), "group"),
+    ) + 1;
   return `${groups.at(-1)?.value.length} ${groups.at(-2)?.value.length} ${least}`;
 }
 
 /** @param {Work} work @param {string} topic @param {string | undefined} numberingSystem */
 function correctSymbols({ locale, table, set }, topic, numberingSystem) {
-  const format = (/** @type {object} */ options) => new Intl.NumberFormat(locale, { numberingSystem, ...options });
+  const format = (/** @type {object} */ options) =>
+    new Intl.NumberFormat(locale, { numberingSystem, ...options });
   const plain = format({});
   const parts = plain.formatToParts(1234567890.5);
 
-  const money = format({ style: "currency", currency: "JPY", minimumFractionDigits: 1 }).formatToParts(1234567);
+  const money = format({
+    style: "currency",
+    currency: "JPY",
+    minimumFractionDigits: 1,
+  }).formatToParts(1234567);
   const minus = patternIn(plain.formatToParts(-1)).replace("{0}", "");
   const percent = format({ style: "percent" });
   const found = {
@@ -132,8 +149,12 @@ function correctCurrencies(work, rules) {
     const symbol = partOf(parts, "currency");
     if (symbol !== bare(own.symbol ?? currency)) set(topic, "symbol", symbol);
     const narrow = partOf(format({ currencyDisplay: "narrowSymbol" }).formatToParts(1), "currency");
-    if (narrow !== bare(own.narrowSymbol ?? own.symbol ?? currency)) set(topic, "narrowSymbol", narrow);
-    for (const [key, usual] of Object.entries({ decimal: symbols.currencyDecimal, group: symbols.currencyGroup })) {
+    if (narrow !== bare(own.narrowSymbol ?? own.symbol ?? currency))
+      set(topic, "narrowSymbol", narrow);
+    for (const [key, usual] of Object.entries({
+      decimal: symbols.currencyDecimal,
+      group: symbols.currencyGroup,
+    })) {
       if (partOf(parts, key) !== (own[key] ?? usual)) set(topic, key, partOf(parts, key));
     }
     for (const currencySign of ["standard", "accounting"]) {
@@ -143,10 +164,15 @@ function correctCurrencies(work, rules) {
         if (pattern !== (own[key] ?? symbols[key])) set(topic, key, pattern);
       }
     }
-    const named = format({ currencyDisplay: "name", minimumFractionDigits: 0, maximumFractionDigits: 1 });
+    const named = format({
+      currencyDisplay: "name",
+      minimumFractionDigits: 0,
+      maximumFractionDigits: 1,
+    });
     const nameFor = (/** @type {number} */ sample) =>
       own[`name.=${sample}`] ?? own[`name.${rules.select(sample)}`] ?? own.name ?? currency;
-    const nameIn = (/** @type {number} */ sample) => partOf(named.formatToParts(sample), "currency");
+    const nameIn = (/** @type {number} */ sample) =>
+      partOf(named.formatToParts(sample), "currency");
     if (currency === "USD" || currency === "EUR") fitPlural(work, topic, "name", nameIn, rules);
     else if (SAMPLES.some((sample) => nameIn(sample) !== nameFor(sample))) differing.push(currency);
     if (currency === "USD") {
@@ -170,7 +196,11 @@ function correctCompact(work, rules) {
   let composes = true;
   for (const compactDisplay of /** @type {const} */ (["short", "long"])) {
     const topic = `compact ${compactDisplay}`;
-    const options = { notation: /** @type {const} */ ("compact"), compactDisplay, maximumFractionDigits: 2 };
+    const options = {
+      notation: /** @type {const} */ ("compact"),
+      compactDisplay,
+      maximumFractionDigits: 2,
+    };
     const format = new Intl.NumberFormat(locale, options);
     const money = new Intl.NumberFormat(locale, {
       ...options,
@@ -180,7 +210,9 @@ function correctCompact(work, rules) {
     });
     const dollar = partOf(money.formatToParts(1), "currency") ?? "";
     for (let magnitude = 3; magnitude <= 20; magnitude++) {
-      const integer = format.formatToParts(2 * 10 ** magnitude).filter(({ type }) => type === "integer");
+      const integer = format
+        .formatToParts(2 * 10 ** magnitude)
+        .filter(({ type }) => type === "integer");
       const exponent = magnitude + 1 - integer.map(({ value }) => value).join("").length;
       /** @param {number} sample */
       const measure = (sample) =>
@@ -233,21 +265,40 @@ export function correctWords(work) {
   for (const style of WIDTHS) {
     for (const unit of locale.startsWith("en") ? [...UNITS, ...ENGLISH_UNITS] : UNITS) {
       const format = new Intl.NumberFormat(locale, { style: "unit", unit, unitDisplay: style });
-      fitPlural(work, `unit ${style}-${unit}`, "unit", (sample) => patternIn(format.formatToParts(sample)), rules);
+      fitPlural(
+        work,
+        `unit ${style}-${unit}`,
+        "unit",
+        (sample) => patternIn(format.formatToParts(sample)),
+        rules,
+      );
     }
     const [always, auto] = /** @type {const} */ (["always", "auto"]).map(
       (numeric) => new Intl.RelativeTimeFormat(locale, { style, numeric }),
     );
     for (const span of /** @type {Intl.RelativeTimeFormatUnit[]} */ (SPANS)) {
       const topic = `relative ${style}-${span}`;
-      fitPlural(work, topic, "past", (sample) => patternIn(always.formatToParts(-sample, span)), rules);
-      fitPlural(work, topic, "future", (sample) => patternIn(always.formatToParts(sample, span)), rules);
+      fitPlural(
+        work,
+        topic,
+        "past",
+        (sample) => patternIn(always.formatToParts(-sample, span)),
+        rules,
+      );
+      fitPlural(
+        work,
+        topic,
+        "future",
+        (sample) => patternIn(always.formatToParts(sample, span)),
+        rules,
+      );
       for (const offset of [-2, -1, 0, 1, 2]) {
         const phrase = auto.format(offset, span);
         set(
           topic,
           `${offset}`,
-          JSON.stringify(auto.formatToParts(offset, span)) === JSON.stringify(always.formatToParts(offset, span))
+          JSON.stringify(auto.formatToParts(offset, span)) ===
+            JSON.stringify(always.formatToParts(offset, span))
             ? undefined
             : phrase,
         );
@@ -279,6 +330,8 @@ export function correctWords(work) {
     }
   }
   const answers = host(checks.map(({ call }) => call));
-  const wrong = new Set(checks.filter(({ expected }, index) => expected !== answers[index]).map(({ key }) => key));
+  const wrong = new Set(
+    checks.filter(({ expected }, index) => expected !== answers[index]).map(({ key }) => key),
+  );
   for (const { key } of checks) set("refused", key, wrong.has(key) ? "yes" : undefined);
 }

@@ -1,4 +1,5 @@
-// Formats a grid of locales, options and values on both backends, and lists the answers that differ.
+// Formats a grid of locales, options and values on both backends, and lists the answers that
+// differ.
 // Usage: node locales/sweep.mjs PATH_TO_STEPWELL [LOCALE...]
 
 import { execFileSync } from "node:child_process";
@@ -15,7 +16,16 @@ copyFileSync(new URL("grid.mjs", import.meta.url), join(scratch, "grid.mjs"));
 
 /** @param {string} locale @param {string} backend @returns {Record<string, string | null>} null where it is unsupported */
 function answers(locale, backend) {
-  const args = ["exec", "grid.mjs", "--backend", backend, "--allow-write", ".", "--timeout", "600000"];
+  const args = [
+    "exec",
+    "grid.mjs",
+    "--backend",
+    backend,
+    "--allow-write",
+    ".",
+    "--timeout",
+    "600000",
+  ];
   execFileSync(resolve(binary), [...args, "--input", JSON.stringify({ locale })], { cwd: scratch });
   return JSON.parse(readFileSync(join(scratch, "answers.json"), "utf8"));
 }
@@ -29,8 +39,12 @@ for (const locale of chosen.length > 0 ? chosen : LOCALES) {
   totals.same += keys.length - different.length - unsupported;
   totals.unsupported += unsupported;
   totals.different += different.length;
-  console.log(`${locale}: ${different.length} differ and ${unsupported} are unsupported, of ${keys.length}`);
-  for (const key of different.filter((_, index) => index % Math.ceil(different.length / SHOWN_PER_LOCALE) === 0)) {
+  console.log(
+    `${locale}: ${different.length} differ and ${unsupported} are unsupported, of ${keys.length}`,
+  );
+  for (const key of different.filter(
+    (_, index) => index % Math.ceil(different.length / SHOWN_PER_LOCALE) === 0,
+  )) {
     const [theirs, ours] = [node, sandbox].map((all) => `${all[key]}`.split("\n"));
     const line = theirs.findIndex((text, index) => text !== ours[index]);
     console.log(`  ${key}\n    node     ${theirs[line]}\n    sandbox  ${ours[line]}`);

@@ -10,7 +10,8 @@ const LAST_YEAR = 2026;
 /** With more differences than this in one style, a locale does without it. */
 const MAX_CORRECTIONS = 300;
 /** ICU's own abbreviations, and the database's oldest names. */
-const LEGACY = `ACT AET AGT ART AST BET BST CAT CNT CST CTT EAT ECT IET IST JST MIT NET NST PLT PNT PRT PST SST VST
+const LEGACY =
+  `ACT AET AGT ART AST BET BST CAT CNT CST CTT EAT ECT IET IST JST MIT NET NST PLT PNT PRT PST SST VST
   CET EET EST HST MET MST WET CST6CDT EST5EDT MST7MDT PST8PDT`.split(/\s+/);
 
 /** @param {string} locale @param {Sample[]} samples */
@@ -47,16 +48,20 @@ export function planZones(work) {
   const ids = work.host([...zones, ...LEGACY].map((zone) => ["intl.zone", zone]));
   for (const [index, zone] of [...zones, ...LEGACY].entries()) {
     const shown = new Intl.DateTimeFormat("en", { timeZone: zone }).resolvedOptions().timeZone;
-    if (LEGACY.includes(zone) && ids[index] !== ids[zones.indexOf(shown)]) work.set("zones", zone.toLowerCase(), shown);
+    if (LEGACY.includes(zone) && ids[index] !== ids[zones.indexOf(shown)])
+      work.set("zones", zone.toLowerCase(), shown);
     if (!LEGACY.includes(zone) && zone !== "UTC" && ids[index] !== shown)
       work.set("zones", ids[index].toLowerCase(), shown);
   }
 
   /** @type {number[]} */
   const times = [];
-  for (let year = LAST_YEAR; year >= FIRST_YEAR; year--) times.push(Date.UTC(year, 6, 15), Date.UTC(year, 0, 15));
+  for (let year = LAST_YEAR; year >= FIRST_YEAR; year--)
+    times.push(Date.UTC(year, 6, 15), Date.UTC(year, 0, 15));
   const all = zones.flatMap((zone, index) =>
-    ["long", "short"].flatMap((style) => times.map((time) => ({ id: ids[index], zone, style, time }))),
+    ["long", "short"].flatMap((style) =>
+      times.map((time) => ({ id: ids[index], zone, style, time })),
+    ),
   );
   const [theirs, ours] = [nodeNames("en", all), ourNames(work, "en", all)];
   /** @type {Map<string, string>} */
@@ -67,21 +72,27 @@ export function planZones(work) {
     const known = meanings.get(key);
     meanings.set(key, known ?? theirs[index]);
     // Only names in use are corrected, and only as far back as they meant the same.
-    const wrong = known ? known !== theirs[index] : time < Date.UTC(LAST_YEAR) && ours[index] !== theirs[index];
-    if (wrong) work.set(`namedSince ${style}`, id, new Date(time + 184 * 864e5).toISOString().slice(0, 10));
+    const wrong = known
+      ? known !== theirs[index]
+      : time < Date.UTC(LAST_YEAR) && ours[index] !== theirs[index];
+    if (wrong)
+      work.set(`namedSince ${style}`, id, new Date(time + 184 * 864e5).toISOString().slice(0, 10));
     return !known && !wrong;
   });
   const byOffset = samples.filter(({ style }) => style === "long");
   return [
     ...samples,
-    ...["longOffset", "shortOffset"].flatMap((style) => byOffset.map((sample) => ({ ...sample, style }))),
+    ...["longOffset", "shortOffset"].flatMap((style) =>
+      byOffset.map((sample) => ({ ...sample, style })),
+    ),
   ];
 }
 
 /** @param {Work} work @param {Sample[]} samples */
 export function correctZoneNames(work, samples) {
   const [theirs, found] = [nodeNames(work.locale, samples), ourNames(work, work.locale, samples)];
-  const agreeing = (/** @type {string[]} */ names) => names.filter((name, index) => name === theirs[index]).length;
+  const agreeing = (/** @type {string[]} */ names) =>
+    names.filter((name, index) => name === theirs[index]).length;
   const plainSigns = agreeing(found.map(withPlainSigns)) > agreeing(found);
   const ours = plainSigns ? found.map(withPlainSigns) : found;
   work.set("zoneOffsets", "plainSigns", plainSigns ? "yes" : undefined);
@@ -99,12 +110,15 @@ export function correctZoneNames(work, samples) {
     const differences = {};
     for (const [name, byZone] of names) {
       const answers = [...byZone.values()];
-      const count = (/** @type {string} */ answer) => answers.filter((other) => other === answer).length;
+      const count = (/** @type {string} */ answer) =>
+        answers.filter((other) => other === answer).length;
       const usual = [name, ...new Set(answers)].sort((a, b) => count(b) - count(a))[0];
       if (usual !== name) differences[name] = usual;
-      for (const [id, answer] of byZone) if (answer !== usual) differences[`${id} ${name}`] = answer;
+      for (const [id, answer] of byZone)
+        if (answer !== usual) differences[`${id} ${name}`] = answer;
     }
-    const table = Object.keys(differences).length > MAX_CORRECTIONS ? { refused: "yes" } : differences;
+    const table =
+      Object.keys(differences).length > MAX_CORRECTIONS ? { refused: "yes" } : differences;
     const present = (/** @type {string} */ key) =>
       key === "refused" || names.has(key) || names.has(key.slice(key.indexOf(" ") + 1));
     for (const key of [...Object.keys(work.table(topic)).filter(present), ...Object.keys(table)])

@@ -1,5 +1,5 @@
-// Where a port parts from the reference Node, or from the sandbox. Each edit must match exactly once, and
-// tests/cases/node-ports.toml fails without it.
+// Where a port parts from the reference Node, or from the sandbox. Each edit must match exactly
+// once, and tests/cases/node-ports.toml fails without it.
 
 const DENIAL = "A denial is not an empty folder.";
 const RETHROW_DENIAL = 'if (error.code === "ERR_ACCESS_DENIED") throw error;';
@@ -7,9 +7,17 @@ const RETHROW_DENIAL = 'if (error.code === "ERR_ACCESS_DENIED") throw error;';
 /** @type {Record<string, { why: string, find: string, replace: string }[]>} */
 export const EDITS = {
   "_fs/_fs_glob.ts": [
-    { why: DENIAL, find: "} catch {\n    return null;", replace: `} catch (error) { ${RETHROW_DENIAL} return null;` },
+    {
+      why: DENIAL,
+      find: "} catch {\n    return null;",
+      replace: `} catch (error) { ${RETHROW_DENIAL} return null;`,
+    },
     { why: DENIAL, find: "() => [],", replace: `(error) => { ${RETHROW_DENIAL} return []; },` },
-    { why: DENIAL, find: "} catch {\n      val = [];", replace: `} catch (error) { ${RETHROW_DENIAL} val = [];` },
+    {
+      why: DENIAL,
+      find: "} catch {\n      val = [];",
+      replace: `} catch (error) { ${RETHROW_DENIAL} val = [];`,
+    },
     {
       why: "With `exclude`, a pattern may name a folder that does not exist.",
       find: "statSync(fullpath).isDirectory()",
@@ -41,7 +49,8 @@ export const EDITS = {
     {
       why: "An error takes the place of the abort that it caused.",
       find: '(!error || error.code === "ERR_STREAM_PREMATURE_CLOSE")',
-      replace: '(!error || error.code === "ERR_STREAM_PREMATURE_CLOSE" || error.name === "AbortError")',
+      replace:
+        '(!error || error.code === "ERR_STREAM_PREMATURE_CLOSE" || error.name === "AbortError")',
     },
   ],
   "internal/streams/readable.js": [
@@ -53,12 +62,14 @@ export const EDITS = {
     {
       why: "A destroyed stream does not resume.",
       find: "Readable.prototype.resume = function () {",
-      replace: "Readable.prototype.resume = function () { if (this._readableState.destroyed) return this;",
+      replace:
+        "Readable.prototype.resume = function () { if (this._readableState.destroyed) return this;",
     },
     {
       why: "A destroyed stream does not pause.",
       find: "Readable.prototype.pause = function () {",
-      replace: "Readable.prototype.pause = function () { if (this._readableState.destroyed) return this;",
+      replace:
+        "Readable.prototype.pause = function () { if (this._readableState.destroyed) return this;",
     },
   ],
   "internal/util/comparisons.ts": [

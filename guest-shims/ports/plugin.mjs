@@ -5,7 +5,10 @@ import { join, relative } from "node:path";
 import { EDITS } from "./edits.mjs";
 import { locatePorts } from "./source.mjs";
 
-/** What the ports import from Deno, or from ports that we do not take, and the file in js/ that stands in for it. */
+/**
+ * What the ports import from Deno, or from ports that we do not take, and the file in js/ that
+ * stands in for it.
+ */
 const STAND_INS = {
   "ext:core/mod.js": "ports/core.js",
   "ext:deno_io/12_io.js": "ports/core.js",
@@ -51,7 +54,8 @@ const ALIASES = {
 function edited(file, source) {
   let text = source;
   for (const { why, find, replace } of EDITS[file] ?? []) {
-    if (text.split(find).length !== 2) throw new Error(`This edit of ${file} does not match exactly once: ${why}`);
+    if (text.split(find).length !== 2)
+      throw new Error(`This edit of ${file} does not match exactly once: ${why}`);
     text = text.replace(find, () => replace);
   }
   return text;
@@ -67,7 +71,10 @@ export function ports(js) {
     name: "ports",
     setup(bundler) {
       // A namespace keeps this machine's paths out of the bundle.
-      bundler.onResolve({ filter: /^port:/ }, ({ path }) => ({ path: path.slice("port:".length), namespace: "port" }));
+      bundler.onResolve({ filter: /^port:/ }, ({ path }) => ({
+        path: path.slice("port:".length),
+        namespace: "port",
+      }));
       bundler.onResolve({ filter: /^/, namespace: "port" }, ({ path, importer }) => {
         const name = path.startsWith(".")
           ? relative(root, join(root, importer, "..", path))

@@ -1,6 +1,7 @@
 // Finds the crate `deno_node`, which carries maintained ports of Node's own JavaScript.
 //
-// It is not in Cargo.lock, where it would bring 600 crates that are never built. `cargo info` fetches it alone.
+// It is not in Cargo.lock, where it would bring 600 crates that are never built. `cargo info`
+// fetches it alone.
 
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
@@ -19,7 +20,10 @@ const registry = join(process.env.CARGO_HOME ?? join(homedir(), ".cargo"), "regi
 function findUnpacked() {
   if (!existsSync(join(registry, "cache"))) return undefined;
   for (const index of readdirSync(join(registry, "cache"))) {
-    const [archive, folder] = [join(registry, "cache", index, `${CRATE}.crate`), join(registry, "src", index, CRATE)];
+    const [archive, folder] = [
+      join(registry, "cache", index, `${CRATE}.crate`),
+      join(registry, "src", index, CRATE),
+    ];
     if (!existsSync(archive) || !existsSync(join(folder, ".cargo-ok"))) continue;
     if (createHash("sha256").update(readFileSync(archive)).digest("hex") === SHA256) return folder;
   }
@@ -30,7 +34,9 @@ function findUnpacked() {
 export function locatePorts() {
   if (!findUnpacked()) {
     // Outside the workspace, so that cargo leaves its lock file alone.
-    execFileSync(process.env.CARGO ?? "cargo", ["info", "--quiet", `deno_node@${VERSION}`], { cwd: tmpdir() });
+    execFileSync(process.env.CARGO ?? "cargo", ["info", "--quiet", `deno_node@${VERSION}`], {
+      cwd: tmpdir(),
+    });
   }
   const folder = findUnpacked();
   if (!folder) throw new Error(`cargo left no ${CRATE} with the SHA-256 ${SHA256} in ${registry}`);

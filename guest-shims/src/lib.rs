@@ -15,7 +15,8 @@ pub const INTERCEPTOR_JS: &str = include_str!(concat!(env!("OUT_DIR"), "/interce
 /// A digest of the engine and the shims, for cache keys.
 pub const GUEST_DIGEST: &str = env!("GUEST_DIGEST");
 
-/// Whether a name, without `node:`, is one of Node's built-in modules that the sandbox lacks altogether.
+/// Whether a name, without `node:`, is one of Node's built-in modules that the sandbox lacks
+/// altogether.
 pub fn is_absent_builtin(name: &str) -> bool {
     include_str!(concat!(env!("OUT_DIR"), "/absent.txt")).lines().any(|absent| absent == name)
 }

@@ -1,7 +1,8 @@
 // Runs test262 on a backend, and compares what fails with known-failures.txt.
 //
 // Usage: TEST262=CHECKOUT node guest-shims/test262/run.mjs STEPWELL [--backend node] [--bless] [PREFIX...]
-// It exits with 1 if a test fails that is not listed, or passes and is. `--bless` rewrites the list instead.
+// It exits with 1 if a test fails that is not listed, or passes and is. `--bless` rewrites the list
+// instead.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -24,7 +25,10 @@ import { parseArgs } from "node:util";
  */
 
 const LIST = new URL("known-failures.txt", import.meta.url);
-/** Proposals that the engine lacks, and what only a browser has. Their tests are counted, and not run. */
+/**
+ * Proposals that the engine lacks, and what only a browser has. Their tests are counted, and not
+ * run.
+ */
 const ABSENT_FEATURES = [
   "Atomics.waitAsync",
   "await-dictionary",
@@ -48,7 +52,9 @@ const { values: flags, positionals } = parseArgs({
 const [binary, ...prefixes] = positionals;
 const checkout = process.env.TEST262 ?? "";
 if (!binary || !fs.existsSync(join(checkout, "harness/assert.js"))) {
-  console.error("Name the stepwell binary, and set TEST262 to a checkout of https://github.com/tc39/test262.");
+  console.error(
+    "Name the stepwell binary, and set TEST262 to a checkout of https://github.com/tc39/test262.",
+  );
   process.exit(2);
 }
 
@@ -63,8 +69,12 @@ function write(name, text) {
 
 /** @type {Map<string, string>} */
 const harness = new Map();
-for (const name of fs.readdirSync(join(checkout, "harness"), { recursive: true, encoding: "utf8" })) {
-  if (name.endsWith(".js")) harness.set(name, fs.readFileSync(join(checkout, "harness", name), "utf8"));
+for (const name of fs.readdirSync(join(checkout, "harness"), {
+  recursive: true,
+  encoding: "utf8",
+})) {
+  if (name.endsWith(".js"))
+    harness.set(name, fs.readFileSync(join(checkout, "harness", name), "utf8"));
 }
 
 /**
@@ -76,11 +86,18 @@ function readTest(name) {
   const header = /\/\*---(.*?)---\*\//s.exec(source)?.[1] ?? "";
   /** @type {(key: string) => string[]} */
   const list = (key) =>
-    new RegExp(`^ ?${key}:\\s*(\\[[^\\]]*|(?:\\s*- .*)+)`, "m").exec(header)?.[1].match(/\w[\w./-]*/g) ?? [];
+    new RegExp(`^ ?${key}:\\s*(\\[[^\\]]*|(?:\\s*- .*)+)`, "m")
+      .exec(header)?.[1]
+      .match(/\w[\w./-]*/g) ?? [];
   if (list("features").some((feature) => ABSENT_FEATURES.includes(feature))) return undefined;
 
   const has = (/** @type {string} */ flag) => list("flags").includes(flag);
-  const includes = ["assert.js", "sta.js", ...(has("async") ? ["doneprintHandle.js"] : []), ...list("includes")];
+  const includes = [
+    "assert.js",
+    "sta.js",
+    ...(has("async") ? ["doneprintHandle.js"] : []),
+    ...list("includes"),
+  ];
   const [phase, type] = ["phase", "type"].map(
     (key) => new RegExp(`^negative:[^]*?${key}: *(\\w+)`, "m").exec(header)?.[1],
   );
@@ -105,10 +122,13 @@ const isChosen = (/** @type {string} */ name) =>
 const files = fs.readdirSync(join(checkout, "test"), { recursive: true, encoding: "utf8" }).sort();
 // Tests of modules import one another.
 for (const name of files) {
-  const isImported = name.includes("_FIXTURE") || (name.startsWith("language/module-code/") && name.endsWith(".js"));
+  const isImported =
+    name.includes("_FIXTURE") || (name.startsWith("language/module-code/") && name.endsWith(".js"));
   if (isImported) write(name, fs.readFileSync(join(checkout, "test", name)));
 }
-const names = files.filter((name) => name.endsWith(".js") && !name.includes("_FIXTURE") && isChosen(name));
+const names = files.filter(
+  (name) => name.endsWith(".js") && !name.includes("_FIXTURE") && isChosen(name),
+);
 write("package.json", '{"type": "module"}');
 write("step.mjs", fs.readFileSync(new URL("step.mjs", import.meta.url)));
 write("policy.yaml", JSON.stringify({ backends: [flags.backend], allow: { read: ["."] } }));
@@ -116,7 +136,10 @@ write("policy.yaml", JSON.stringify({ backends: [flags.backend], allow: { read: 
 const serve = ["serve", "--listen", "127.0.0.1:0", "--policy", "policy.yaml"];
 const server = spawn(resolve(binary), serve, { cwd: project, stdio: ["ignore", "pipe", "ignore"] });
 process.on("exit", () => server.kill());
-const [url] = await Promise.race([once(createInterface(server.stdout), "line"), once(server, "exit")]);
+const [url] = await Promise.race([
+  once(createInterface(server.stdout), "line"),
+  once(server, "exit"),
+]);
 if (typeof url !== "string") throw new Error(`\`stepwell ${serve.join(" ")}\` exited with ${url}`);
 
 /**
@@ -125,17 +148,28 @@ if (typeof url !== "string") throw new Error(`\`stepwell ${serve.join(" ")}\` ex
  */
 async function faultOf(input) {
   if (input.modes.length > 1 && SHARED_BY_REALMS.test(input.source)) {
-    return (await faultOf({ ...input, modes: ["sloppy"] })) ?? faultOf({ ...input, modes: ["strict"] });
+    return (
+      (await faultOf({ ...input, modes: ["sloppy"] })) ?? faultOf({ ...input, modes: ["strict"] })
+    );
   }
-  const step = { path: "step.mjs", backend: flags.backend, input, timeout: TIMEOUT_MS, allow: { read: ["."] } };
+  const step = {
+    path: "step.mjs",
+    backend: flags.backend,
+    input,
+    timeout: TIMEOUT_MS,
+    allow: { read: ["."] },
+  };
   const request = http.request(new URL("/v1/execute", url), {
     method: "POST",
     headers: { "content-type": "application/json" },
   });
   const [reply] = await once(request.end(JSON.stringify(step)), "response");
   const report = /** @type {any} */ (await json(reply));
-  if (reply.statusCode !== 200) throw new Error(`${input.file} was rejected: ${JSON.stringify(report)}`);
-  return report.output?.passed ? undefined : (report.steps[0].reason ?? (report.output?.fault || "it never finished"));
+  if (reply.statusCode !== 200)
+    throw new Error(`${input.file} was rejected: ${JSON.stringify(report)}`);
+  return report.output?.passed
+    ? undefined
+    : (report.steps[0].reason ?? (report.output?.fault || "it never finished"));
 }
 
 const listed = fs.readFileSync(LIST, "utf8").split("\n");
@@ -149,14 +183,21 @@ const work = async () => {
     counts[test ? (fault ? "failed" : "passed") : "absent"]++;
     if (Boolean(fault) === known.has(name)) continue;
     counts.surprises++;
-    console.log(fault ? `FAIL ${name}: ${fault.split("\n")[0].slice(0, 200)}` : `NOW PASSES ${name}`);
+    console.log(
+      fault ? `FAIL ${name}: ${fault.split("\n")[0].slice(0, 200)}` : `NOW PASSES ${name}`,
+    );
     if (fault) known.add(name);
     else known.delete(name);
   }
 };
 await Promise.all(Array.from({ length: AT_ONCE }, work));
 
-console.log(`${counts.passed} passed, ${counts.failed} failed, and ${counts.absent} need a feature that is absent`);
+console.log(
+  `${counts.passed} passed, ${counts.failed} failed, and ${counts.absent} need a feature that is absent`,
+);
 if (flags.bless)
-  fs.writeFileSync(LIST, `${[...listed.filter((line) => line.startsWith("#")), ...[...known].sort()].join("\n")}\n`);
+  fs.writeFileSync(
+    LIST,
+    `${[...listed.filter((line) => line.startsWith("#")), ...[...known].sort()].join("\n")}\n`,
+  );
 process.exit(names.length === 0 || (counts.surprises > 0 && !flags.bless) ? 1 : 0);

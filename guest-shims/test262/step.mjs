@@ -1,4 +1,5 @@
-// Runs one test of test262 as a step. It leaves `output.passed` true, or says why not in `output.fault`.
+// Runs one test of test262 as a step. It leaves `output.passed` true, or says why not in
+// `output.fault`.
 
 import vm from "node:vm";
 
@@ -76,7 +77,8 @@ function run({ global, evalScript }, mode) {
 }
 
 process.on("unhandledRejection", () => {});
-// The first mode runs among the shims. A second gets a realm of its own, which costs less than another step.
+// The first mode runs among the shims. A second gets a realm of its own, which costs less than
+// another step.
 const second = modes.length > 1 ? createRealm() : undefined;
 if (second) run(second, modes[1]);
 run(

@@ -1,4 +1,5 @@
-//! What work is charged to when it is done for a step, but elsewhere: on another thread, or in another process.
+//! What work is charged to when it is done for a step, but elsewhere: on another thread, or in
+//! another process.
 
 use std::sync::Arc;
 

@@ -30,7 +30,8 @@ impl Cpu {
     /// All so far, with the work that is under way.
     pub(crate) fn used(&self) -> Duration {
         let ledger = self.ledger();
-        let under_way: Duration = ledger.running.iter().map(|(clock, began)| clock.since(*began)).sum();
+        let under_way: Duration =
+            ledger.running.iter().map(|(clock, began)| clock.since(*began)).sum();
         (ledger.spent + under_way).saturating_sub(ledger.excused)
     }
 
@@ -54,8 +55,12 @@ impl Cpu {
         Counting(self, clock)
     }
 
-    /// Counts the time that a task's future takes when it is polled. One inside another would be counted twice.
-    pub(crate) fn counted<F: Future>(self: &Arc<Self>, work: F) -> impl Future<Output = F::Output> + use<F> {
+    /// Counts the time that a task's future takes when it is polled. One inside another would be
+    /// counted twice.
+    pub(crate) fn counted<F: Future>(
+        self: &Arc<Self>,
+        work: F,
+    ) -> impl Future<Output = F::Output> + use<F> {
         let cpu = self.clone();
         timed(work, move |took| cpu.ledger().spent += took)
     }

@@ -26,7 +26,9 @@ pub(crate) fn explain_errno(errno: Errno) -> Option<String> {
             "too few file descriptors: this process may have {} open, and needs more; raise `ulimit -n`",
             limit(Resource::Nofile)?
         ),
-        Errno::NFILE => "too few file descriptors: the system has none left; raise `fs.file-max`".to_owned(),
+        Errno::NFILE => {
+            "too few file descriptors: the system has none left; raise `fs.file-max`".to_owned()
+        }
         Errno::NOMEM => limited_address_space().unwrap_or_else(|| {
             "too little memory or address space: the system refused more; check `ulimit -d`, \
              `vm.overcommit_memory` and `vm.max_map_count`"

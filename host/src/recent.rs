@@ -23,13 +23,19 @@ impl<K: Hash + Eq, V, const LIMIT: usize> Default for Recent<K, V, LIMIT> {
 
 impl<K: Hash + Eq, V: Clone, const LIMIT: usize> Recent<K, V, LIMIT> {
     pub(crate) fn get(&self, key: &K) -> Option<V> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).by_use.get(key).map(|(value, _)| value.clone())
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .by_use
+            .get(key)
+            .map(|(value, _)| value.clone())
     }
 
     pub(crate) fn keep(&self, key: K, value: V, size: usize) {
         let mut entries = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         entries.size += size + OVERHEAD;
-        entries.size -= entries.by_use.put(key, (value, size + OVERHEAD)).map_or(0, |(_, replaced)| replaced);
+        entries.size -=
+            entries.by_use.put(key, (value, size + OVERHEAD)).map_or(0, |(_, replaced)| replaced);
         while entries.size > LIMIT
             && let Some((_, (_, oldest))) = entries.by_use.pop_lru()
         {

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use stepwell_runner::{Access, ByteSize, Confinement, Ending, Job, Language, Link, Script, Stream, Traffic, Verdict};
+use stepwell_runner::{
+    Access, ByteSize, Confinement, Ending, Job, Language, Link, Script, Stream, Traffic, Verdict,
+};
 use tokio::sync::Notify;
 
 use crate::exhaustion;

@@ -21,14 +21,17 @@ impl Roots {
         Self::of(CertificateDer::pem_slice_iter(pem).flatten().collect())
     }
 
-    /// Mozilla's, which are built in as Node's are, since a slim image has none; the system's, or those that
-    /// `SSL_CERT_FILE` and `SSL_CERT_DIR` name; and those of `NODE_EXTRA_CA_CERTS`. The first call reads files.
+    /// Mozilla's, which are built in as Node's are, since a slim image has none; the system's, or
+    /// those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name; and those of `NODE_EXTRA_CA_CERTS`. The
+    /// first call reads files.
     pub(crate) fn usual() -> Arc<Self> {
         static USUAL: LazyLock<Arc<Roots>> = LazyLock::new(|| {
             let mut certificates = webpki_root_certs::TLS_SERVER_ROOT_CERTS.to_vec();
             certificates.extend(rustls_native_certs::load_native_certs().certs);
-            let extra = std::env::var_os(EXTRA_CERTIFICATES).and_then(|path| std::fs::read(path).ok());
-            certificates.extend(CertificateDer::pem_slice_iter(&extra.unwrap_or_default()).flatten());
+            let extra =
+                std::env::var_os(EXTRA_CERTIFICATES).and_then(|path| std::fs::read(path).ok());
+            certificates
+                .extend(CertificateDer::pem_slice_iter(&extra.unwrap_or_default()).flatten());
             certificates.sort_unstable_by(|one, other| one.as_ref().cmp(other.as_ref()));
             certificates.dedup();
             Arc::new(Roots::of(certificates))
@@ -43,8 +46,8 @@ impl Roots {
     }
 }
 
-/// TLS settings that trust what the sandbox trusts, for an HTTP client of the host's own. They need no store of
-/// certificates on the machine.
+/// TLS settings that trust what the sandbox trusts, for an HTTP client of the host's own. They need
+/// no store of certificates on the machine.
 pub fn tls_client_config() -> ClientConfig {
     ClientConfig::builder_with_provider(Arc::new(crypto::aws_lc_rs::default_provider()))
         .with_safe_default_protocol_versions()
@@ -60,7 +63,11 @@ mod tests {
     #[test]
     fn mozillas_roots_are_trusted_whatever_the_machine_has() {
         let roots = Roots::usual();
-        assert!(webpki_root_certs::TLS_SERVER_ROOT_CERTS.iter().all(|root| roots.certificates.contains(root)));
+        assert!(
+            webpki_root_certs::TLS_SERVER_ROOT_CERTS
+                .iter()
+                .all(|root| roots.certificates.contains(root))
+        );
         assert!(roots.store.len() > 100);
     }
 }

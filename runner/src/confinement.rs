@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use crate::{BoundSecret, ByteSize, NetGrants, Scrubber};
 
-/// What one sandbox step may reach. The default reaches nothing. Paths are absolute, with links resolved.
+/// What one sandbox step may reach. The default reaches nothing. Paths are absolute, with links
+/// resolved.
 #[derive(Clone, Default)]
 pub struct Confinement {
     /// Folders or single files that it may read.
@@ -25,11 +26,13 @@ pub struct Confinement {
     pub connect: NetGrants,
     /// The URL of the policy's proxy. The sandbox uses no other.
     pub proxy: Option<Arc<str>>,
-    /// Whether it may learn the machine's name, its kernel and the user's home. A policy that admits Node hides none.
+    /// Whether it may learn the machine's name, its kernel and the user's home. A policy that
+    /// admits Node hides none.
     pub sees_machine: bool,
     /// The secrets whose stand-ins the run was given.
     pub bound_secrets: Vec<BoundSecret>,
-    /// Masks the real values of `bound_secrets`, in every form. Replies pass through it on their way to the script.
+    /// Masks the real values of `bound_secrets`, in every form. Replies pass through it on their
+    /// way to the script.
     pub reply_scrubber: Scrubber,
 }
 
@@ -38,7 +41,8 @@ pub struct Confinement {
 pub struct Protected {
     /// The policy file, and Stepwell's config and cache folders.
     pub paths: Arc<[PathBuf]>,
-    /// The names of the project and of the folders above it do not count, so a project may lie in `~/.envs/`.
+    /// The names of the project and of the folders above it do not count, so a project may lie in
+    /// `~/.envs/`.
     pub project: Option<Arc<Path>>,
     /// The same, for the step's private folder.
     pub scratch: Option<Arc<Path>>,
@@ -59,5 +63,7 @@ impl Protected {
 /// Letter case is ignored, since some file systems ignore it.
 fn is_protected_name(name: &[u8]) -> bool {
     name.get(..4).is_some_and(|start| start.eq_ignore_ascii_case(b".env"))
-        || [".stepwell", ".git", ".mcp.json"].iter().any(|known| name.eq_ignore_ascii_case(known.as_bytes()))
+        || [".stepwell", ".git", ".mcp.json"]
+            .iter()
+            .any(|known| name.eq_ignore_ascii_case(known.as_bytes()))
 }

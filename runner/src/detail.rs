@@ -57,12 +57,14 @@ pub struct Detail {
 impl Detail {
     pub(crate) fn set_admitted<T: AsRef<str>>(&mut self, values: impl IntoIterator<Item = T>) {
         let mut values = values.into_iter();
-        self.admitted = values.by_ref().take(MAX_ADMITTED).map(|value| echo(value.as_ref())).collect();
+        self.admitted =
+            values.by_ref().take(MAX_ADMITTED).map(|value| echo(value.as_ref())).collect();
         self.admitted_omitted = Some(values.count()).filter(|&more| more > 0);
     }
 
     pub(crate) fn set_given(&mut self, value: Json) {
-        let is_short_scalar = !value.is_list() && !value.is_map() && value.as_json().len() <= MAX_ECHO;
+        let is_short_scalar =
+            !value.is_list() && !value.is_map() && value.as_json().len() <= MAX_ECHO;
         self.given = Some(match value.as_str() {
             Some(text) => echo(text).into(),
             None if is_short_scalar => value,
@@ -103,8 +105,7 @@ fn echo_within(text: &str, max: usize) -> String {
 
 /// Whether a character steers a terminal, reorders a line or cannot stand in XML. Line breaks and tabs do not.
 pub fn steers(character: char) -> bool {
-    let reorders =
-        matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let reorders = matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     reorders
         || matches!(character, '\u{fffe}' | '\u{ffff}')
         || (character.is_control() && !matches!(character, '\n' | '\t'))
@@ -116,11 +117,16 @@ pub fn defuse(text: impl Into<String>) -> String {
     if !text.contains(steers) {
         return text;
     }
-    text.chars().map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+    text.chars()
+        .map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() })
+        .collect()
 }
 
 /// The candidate that `given` is probably a misspelling of.
-pub fn did_you_mean<T: AsRef<str>>(given: &str, candidates: impl IntoIterator<Item = T>) -> Option<T> {
+pub fn did_you_mean<T: AsRef<str>>(
+    given: &str,
+    candidates: impl IntoIterator<Item = T>,
+) -> Option<T> {
     if given.len() > MAX_ECHO {
         return None;
     }
@@ -129,7 +135,9 @@ pub fn did_you_mean<T: AsRef<str>>(given: &str, candidates: impl IntoIterator<It
     candidates
         .into_iter()
         .filter(|candidate| candidate.as_ref().len() <= MAX_ECHO)
-        .map(|candidate| (strsim::osa_distance(&given, &candidate.as_ref().to_lowercase()), candidate))
+        .map(|candidate| {
+            (strsim::osa_distance(&given, &candidate.as_ref().to_lowercase()), candidate)
+        })
         .filter(|(distance, _)| *distance <= near)
         .min_by_key(|(distance, _)| *distance)
         .map(|(_, candidate)| candidate)

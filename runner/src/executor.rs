@@ -32,10 +32,14 @@ impl std::str::FromStr for Backend {
     type Err = Rejection;
 
     fn from_str(name: &str) -> Result<Self, Rejection> {
-        Self::ALL
-            .into_iter()
-            .find(|backend| backend.as_str() == name)
-            .ok_or_else(|| Rejection::not_among(codes::BACKEND_INVALID, "backend", name, &Self::ALL.map(Self::as_str)))
+        Self::ALL.into_iter().find(|backend| backend.as_str() == name).ok_or_else(|| {
+            Rejection::not_among(
+                codes::BACKEND_INVALID,
+                "backend",
+                name,
+                &Self::ALL.map(Self::as_str),
+            )
+        })
     }
 }
 

@@ -7,7 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::detail::{defuse, echo_long};
-use crate::{Code, Detail, Disposition, Json, Kind, Ran, RequestSummary, Status, codes, did_you_mean, echo};
+use crate::{
+    Code, Detail, Disposition, Json, Kind, Ran, RequestSummary, Status, codes, did_you_mean, echo,
+};
 
 /// A request that was refused, with nothing run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
@@ -68,9 +70,16 @@ impl Rejection {
     }
 
     /// `given` is not among `admitted`: says so, lists them and suggests the nearest. `what` is a noun, such as `key`.
-    pub fn not_among<T: AsRef<str>>(code: &'static Code, what: &str, given: &str, admitted: &[T]) -> Self {
-        let hint = did_you_mean(given, admitted).map(|near| format!("; did you mean `{}`?", echo(near.as_ref())));
-        Self::new(code, format!("unknown {what} `{}`{}", echo(given), hint.unwrap_or_default())).among(given, admitted)
+    pub fn not_among<T: AsRef<str>>(
+        code: &'static Code,
+        what: &str,
+        given: &str,
+        admitted: &[T],
+    ) -> Self {
+        let hint = did_you_mean(given, admitted)
+            .map(|near| format!("; did you mean `{}`?", echo(near.as_ref())));
+        Self::new(code, format!("unknown {what} `{}`{}", echo(given), hint.unwrap_or_default()))
+            .among(given, admitted)
     }
 
     /// A file or folder could not be used. `doing` is a verb, such as `read`.

@@ -1,8 +1,8 @@
-//! All that must not differ by backend: policy, admission, the queue, the deadline, redaction, log budgets and the
-//! kinds of failure.
+//! All that must not differ by backend: policy, admission, the queue, the deadline, redaction, log
+//! budgets and the kinds of failure.
 //!
-//! A [`Runner`] admits a step ([`Runner::admit`]) and begins a [`Run`], whose [`Run::script`] is the one way in which a
-//! script reaches an [`Executor`].
+//! A [`Runner`] admits a step ([`Runner::admit`]) and begins a [`Run`], whose [`Run::script`] is
+//! the one way in which a script reaches an [`Executor`].
 
 mod admission;
 pub mod codes;
@@ -34,14 +34,16 @@ pub use codes::row::{Code, Disposition, Kind, Ran, Status};
 pub use confinement::{Confinement, Protected};
 pub use detail::{Detail, defuse, did_you_mean, echo, steers};
 pub use executor::{
-    Access, Backend, Ending, Executor, Job, Language, Link, Readiness, Script, StaticWarning, Stream, Thrown, Verdict,
+    Access, Backend, Ending, Executor, Job, Language, Link, Readiness, Script, StaticWarning,
+    Stream, Thrown, Verdict,
 };
 pub use failure::{Failure, Rejection};
 pub use folders::{cache_dir, config_dir};
 pub use json::{Json, MAX_OUTPUT_BYTES, MAX_OUTPUT_DEPTH, Object, Shape};
 pub use log::{LogSink, RUN_LOG_BYTES, STEP_LOG_BYTES};
 pub use net::{
-    BoundSecret, HostPattern, NetGrants, Place, RequestSummary, TooManyRequests, Totals, Traffic, is_public_address,
+    BoundSecret, HostPattern, NetGrants, Place, RequestSummary, TooManyRequests, Totals, Traffic,
+    is_public_address,
 };
 pub use paths::resolve_path;
 pub use policy::{Allow, Limits, Offer, Policy};

@@ -31,7 +31,10 @@ fn walk(resolved: &mut PathBuf, path: &Path, links: &mut u32) -> io::Result<()> 
             Component::RootDir | Component::Prefix(_) => resolved.push(part),
             Component::Normal(name) => {
                 if name.as_encoded_bytes().contains(&0) {
-                    return Err(io::Error::new(io::ErrorKind::InvalidInput, "it holds a NUL character"));
+                    return Err(io::Error::new(
+                        io::ErrorKind::InvalidInput,
+                        "it holds a NUL character",
+                    ));
                 }
                 resolved.push(name);
                 if let Ok(target) = resolved.read_link() {

@@ -13,8 +13,8 @@ use crate::scope::{HostFunctions, Scoped};
 use crate::secrets::{self, Vault};
 use crate::slots::Slots;
 use crate::{
-    Backend, Executor, Load, Policy, Protected, Readiness, Rejection, Run, Secret, StaticWarning, codes, config_dir,
-    echo,
+    Backend, Executor, Load, Policy, Protected, Readiness, Rejection, Run, Secret, StaticWarning,
+    codes, config_dir, echo,
 };
 
 /// Admits and runs scripts for one project under one policy. Clones share their slots and backends.
@@ -51,10 +51,11 @@ impl RunnerBuilder {
         self
     }
 
-    /// Lets every script call `await host.NAME(argument)`. An error rejects the promise with its text.
+    /// Lets every script call `await host.NAME(argument)`. An error rejects the promise with its
+    /// text.
     ///
-    /// The argument is the script's own, so do not trust it. The call's time counts against the step's deadline, and
-    /// its future is dropped when the step ends.
+    /// The argument is the script's own, so do not trust it. The call's time counts against the
+    /// step's deadline, and its future is dropped when the step ends.
     pub fn host_function<A, R, E, F>(
         mut self,
         name: impl Into<String>,
@@ -70,7 +71,8 @@ impl RunnerBuilder {
         self
     }
 
-    /// Supplies a secret, ahead of the environment and the secrets files. The policy must still admit it.
+    /// Supplies a secret, ahead of the environment and the secrets files. The policy must still
+    /// admit it.
     pub fn secret(mut self, name: impl Into<String>, value: impl Into<Arc<str>>) -> Self {
         self.secrets.insert(name.into(), Secret::new(value));
         self
@@ -114,7 +116,11 @@ impl Runner {
         }
     }
 
-    fn open(shared: Arc<Shared>, project: Arc<Path>, scope: Arc<Scoped>) -> Result<Self, Rejection> {
+    fn open(
+        shared: Arc<Shared>,
+        project: Arc<Path>,
+        scope: Arc<Scoped>,
+    ) -> Result<Self, Rejection> {
         let policy = &shared.ceiling.policy;
         let mut known = BTreeMap::new();
         if policy.admits_any_secret() {
@@ -130,7 +136,8 @@ impl Runner {
         let resolved = self.resolve(folder)?;
         if !resolved.starts_with(&self.project) || self.protected().covers(&resolved) {
             let given = folder.to_string_lossy();
-            let message = format!("`{}` is outside the project, {}", echo(&given), self.project.display());
+            let message =
+                format!("`{}` is outside the project, {}", echo(&given), self.project.display());
             return Err(Rejection::new(codes::POLICY_DENIED, message)
                 .recovery("Name the project itself, or a folder inside it.")
                 .given(given));
@@ -159,7 +166,11 @@ impl Runner {
 
     /// The files that lie outside every grant.
     pub fn protected(&self) -> Protected {
-        Protected { paths: self.shared.ceiling.protected.clone(), project: Some(self.project.clone()), scratch: None }
+        Protected {
+            paths: self.shared.ceiling.protected.clone(),
+            project: Some(self.project.clone()),
+            scratch: None,
+        }
     }
 
     /// How busy a backend is now.
@@ -171,18 +182,27 @@ impl Runner {
     pub async fn readiness(&self, backend: Backend) -> Readiness {
         match self.executor(backend) {
             Some(executor) => executor.readiness().await,
-            None => Readiness { backend, ready: false, detail: format!("this runner has no {backend} backend") },
+            None => Readiness {
+                backend,
+                ready: false,
+                detail: format!("this runner has no {backend} backend"),
+            },
         }
     }
 
     /// What a backend can tell about a script's own code without running it.
     pub fn warnings(&self, backend: Backend, script: &Path) -> Vec<StaticWarning> {
-        self.executor(backend).map(|executor| executor.warnings(script, &self.project)).unwrap_or_default()
+        self.executor(backend)
+            .map(|executor| executor.warnings(script, &self.project))
+            .unwrap_or_default()
     }
 
-    /// Tells a backend that more steps will follow, so that it may prepare for them, if the policy admits it.
+    /// Tells a backend that more steps will follow, so that it may prepare for them, if the policy
+    /// admits it.
     pub fn expect_more(&self, backend: Backend) {
-        if let Some(executor) = self.executor(backend).filter(|_| self.policy().backends().contains(&backend)) {
+        if let Some(executor) =
+            self.executor(backend).filter(|_| self.policy().backends().contains(&backend))
+        {
             executor.expect_more();
         }
     }

@@ -1,6 +1,8 @@
-//! The queue in front of each backend: bounded in length and in time, and shared fairly among tenants.
+//! The queue in front of each backend: bounded in length and in time, and shared fairly among
+//! tenants.
 //!
-//! One tenant's steps start in the order in which they came. Between tenants, the one that runs the fewest goes next.
+//! One tenant's steps start in the order in which they came. Between tenants, the one that runs the
+//! fewest goes next.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -11,8 +13,8 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{Backend, ByteSize, Failure, Limits, codes};
 
-/// One part in this many of the slots and of the memory is kept from named tenants who already run a step, so that a
-/// quiet tenant need not wait for a flood's steps to end.
+/// One part in this many of the slots and of the memory is kept from named tenants who already run
+/// a step, so that a quiet tenant need not wait for a flood's steps to end.
 const RESERVE: u64 = 8;
 
 /// `None` stands for every caller who names no tenant.
@@ -73,13 +75,21 @@ pub(crate) struct Slot {
 impl Slots {
     pub(crate) fn new(limits: &Limits) -> Self {
         let state = State {
-            loads: Backend::ALL.map(|backend| Load { running: 0, queued: 0, slots: limits.slots(backend) }),
+            loads: Backend::ALL.map(|backend| Load {
+                running: 0,
+                queued: 0,
+                slots: limits.slots(backend),
+            }),
             total_mib: limits.total_memory().map(ByteSize::mib),
             used_mib: 0,
             tenants: HashMap::new(),
             clock: 0,
         };
-        Self { state: Arc::new(state.into()), max_queued: limits.queue_length(), max_wait: limits.queue_timeout() }
+        Self {
+            state: Arc::new(state.into()),
+            max_queued: limits.queue_length(),
+            max_wait: limits.queue_timeout(),
+        }
     }
 
     pub(crate) fn load(&self, backend: Backend) -> Load {
@@ -99,10 +109,13 @@ impl Slots {
         }
         let (start, mut started) = oneshot::channel();
         let mib = memory.mib();
-        let ticket = lock(&self.state).arrive(tenant, backend, Waiter { mib, start }, self.max_queued);
+        let ticket =
+            lock(&self.state).arrive(tenant, backend, Waiter { mib, start }, self.max_queued);
         let slot = Slot { state: self.state.clone(), tenant: tenant.clone(), backend, ticket, mib };
         let has_started = match started.try_recv() {
-            Err(oneshot::error::TryRecvError::Empty) => Box::pin(self.wait(backend, started, cancel)).await?,
+            Err(oneshot::error::TryRecvError::Empty) => {
+                Box::pin(self.wait(backend, started, cancel)).await?
+            }
             answer => answer.is_ok(),
         };
         if has_started {
@@ -133,8 +146,15 @@ impl Slots {
 }
 
 impl State {
-    /// Queues a step, and gives its ticket. A full queue loses the newest step of the tenant who has most steps.
-    fn arrive(&mut self, tenant: &Tenant, backend: Backend, waiter: Waiter, max_queued: usize) -> u64 {
+    /// Queues a step, and gives its ticket. A full queue loses the newest step of the tenant who
+    /// has most steps.
+    fn arrive(
+        &mut self,
+        tenant: &Tenant,
+        backend: Backend,
+        waiter: Waiter,
+        max_queued: usize,
+    ) -> u64 {
         let line = backend as usize;
         self.clock += 1;
         self.tenants.entry(tenant.clone()).or_default().waiting[line].insert(self.clock, waiter);
@@ -177,8 +197,13 @@ impl State {
                 continue;
             }
             for (tenant, share) in &self.tenants {
-                let Some((&ticket, waiter)) = share.waiting[line].first_key_value() else { continue };
-                if tenant.is_some() && !share.running.is_empty() && self.would_use_reserve(load, waiter.mib) {
+                let Some((&ticket, waiter)) = share.waiting[line].first_key_value() else {
+                    continue;
+                };
+                if tenant.is_some()
+                    && !share.running.is_empty()
+                    && self.would_use_reserve(load, waiter.mib)
+                {
                     continue;
                 }
                 let turn = (share.running.len(), ticket.max(share.last_ended), ticket);
@@ -193,7 +218,8 @@ impl State {
     fn would_use_reserve(&self, load: &Load, mib: u64) -> bool {
         let free_slots = (load.slots - load.running) as u64;
         // Memory is kept back in whole steps, as slots are.
-        let is_short = |total: u64| self.used_mib + mib + total / RESERVE / mib.max(1) * mib > total;
+        let is_short =
+            |total: u64| self.used_mib + mib + total / RESERVE / mib.max(1) * mib > total;
         free_slots <= load.slots as u64 / RESERVE || self.total_mib.is_some_and(is_short)
     }
 }

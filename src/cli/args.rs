@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use stepwell_runner::{Backend, Code, Json, Language, Object, Policy, Rejection, Runner, RunnerBuilder, codes, echo};
+use stepwell_runner::{
+    Backend, Code, Json, Language, Object, Policy, Rejection, Runner, RunnerBuilder, codes, echo,
+};
 
 use super::source;
 
@@ -21,13 +23,18 @@ pub struct ProjectArgs {
 }
 
 impl ProjectArgs {
-    /// The runner for a command that a person types, whose policy is `local` unless the flag says otherwise.
+    /// The runner for a command that a person types, whose policy is `local` unless the flag says
+    /// otherwise.
     pub fn runner(&self) -> Result<Runner, Rejection> {
         self.runner_with(|builder| builder)
     }
 
-    pub fn runner_with(&self, adjust: impl FnOnce(RunnerBuilder) -> RunnerBuilder) -> Result<Runner, Rejection> {
-        let runner = adjust(crate::library::brief_builder(&self.project, self.policy_or("local")?)).build()?;
+    pub fn runner_with(
+        &self,
+        adjust: impl FnOnce(RunnerBuilder) -> RunnerBuilder,
+    ) -> Result<Runner, Rejection> {
+        let runner = adjust(crate::library::brief_builder(&self.project, self.policy_or("local")?))
+            .build()?;
         source::mask_as(&runner);
         Ok(runner)
     }
@@ -70,7 +77,8 @@ impl FlowArgs {
     }
 }
 
-// The keys of a script step, as flags. A doc comment here would replace the description of each command that has them.
+// The keys of a script step, as flags. A doc comment here would replace the description of each
+// command that has them.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Script")]
 pub struct ScriptFlags {
@@ -113,7 +121,8 @@ pub struct ScriptFlags {
 }
 
 impl ScriptFlags {
-    /// The keys that were given, as a flow would have them: all of a script step's but `path` and `backend`.
+    /// The keys that were given, as a flow would have them: all of a script step's but `path` and
+    /// `backend`.
     pub fn keys(&self) -> Result<Object, Rejection> {
         let grants = [
             ("net", &self.allow_net),
@@ -122,7 +131,10 @@ impl ScriptFlags {
             ("write", &self.allow_write),
             ("tools", &self.allow_tools),
         ];
-        let allow = grants.into_iter().filter(|(_, list)| !list.is_empty()).map(|(key, list)| (key, Json::of(list)));
+        let allow = grants
+            .into_iter()
+            .filter(|(_, list)| !list.is_empty())
+            .map(|(key, list)| (key, Json::of(list)));
         let unless_empty = |map: Json| (map.as_json() != "{}").then_some(map);
         let keys = [
             ("language", self.language.as_ref().map(Json::from)),
@@ -142,7 +154,9 @@ impl ScriptFlags {
 pub fn json_flag(flag: &str, text: &str) -> Result<Json, Rejection> {
     let parsed = match text.strip_prefix('@') {
         None => Json::parse(text),
-        Some("-") => io::read_to_string(io::stdin()).map_err(unread("stdin")).and_then(|text| Json::parse(&text)),
+        Some("-") => io::read_to_string(io::stdin())
+            .map_err(unread("stdin"))
+            .and_then(|text| Json::parse(&text)),
         Some(file) => std::fs::read_to_string(file)
             .map_err(unread(file))
             .and_then(|text| Json::parse(&text).map_err(|rejection| rejection.file(file))),
@@ -159,7 +173,8 @@ fn unread(file: &str) -> impl Fn(io::Error) -> Rejection {
 
 /// Parses `--backend`.
 pub fn backend() -> impl TypedValueParser<Value = Backend> {
-    PossibleValuesParser::new(Backend::ALL.map(Backend::as_str)).try_map(|name| name.parse::<Backend>())
+    PossibleValuesParser::new(Backend::ALL.map(Backend::as_str))
+        .try_map(|name| name.parse::<Backend>())
 }
 
 /// Parses a count that must be at least 1.
@@ -171,14 +186,17 @@ fn amount(code: &'static Code, unit: &'static str) -> impl TypedValueParser<Valu
     move |text: &str| {
         text.parse().ok().filter(|&amount| amount > 0).ok_or_else(|| {
             let rule = format!("a whole number of {unit}, from 1");
-            Rejection::new(code, format!("`{}` is not {rule}", echo(text))).constraint(rule).given(text)
+            Rejection::new(code, format!("`{}` is not {rule}", echo(text)))
+                .constraint(rule)
+                .given(text)
         })
     }
 }
 
 fn variable(text: &str) -> Result<(String, String), Rejection> {
     // The text is not echoed, since a value that has lost its name may be a secret.
-    let (name, value) =
-        text.split_once('=').ok_or_else(|| Rejection::new(codes::ENV_INVALID, "`--env` takes NAME=VALUE"))?;
+    let (name, value) = text
+        .split_once('=')
+        .ok_or_else(|| Rejection::new(codes::ENV_INVALID, "`--env` takes NAME=VALUE"))?;
     Ok((name.to_owned(), value.to_owned()))
 }

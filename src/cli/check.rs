@@ -30,7 +30,8 @@ pub fn run(args: &Args) -> Result<Exit, Rejection> {
         input.iter().try_for_each(|input| checked.check_input(Some(input))).map(|()| checked)
     };
     let named = Selection::find(&runner, &args.given)?;
-    let found: Vec<_> = named.flows.iter().map(|subject| (subject.label(), check(subject))).collect();
+    let found: Vec<_> =
+        named.flows.iter().map(|subject| (subject.label(), check(subject))).collect();
     let first_rejection = found.iter().find_map(|(_, result)| result.as_ref().err());
 
     match (named.is_batch, first_rejection) {
@@ -41,10 +42,13 @@ pub fn run(args: &Args) -> Result<Exit, Rejection> {
             }
             print::out(&describe_left_out(named.left_out));
         }
-        (false, None) => found.iter().for_each(|(label, result)| print::json(&entry(label, result))),
+        (false, None) => {
+            found.iter().for_each(|(label, result)| print::json(&entry(label, result)))
+        }
         // A batch with a fault is itself that fault's rejection, as `run` would print it.
         (true, _) => {
-            let mut document = first_rejection.map_or_else(|| json!({ "ok": true }), |rejection| json!(rejection));
+            let mut document =
+                first_rejection.map_or_else(|| json!({ "ok": true }), |rejection| json!(rejection));
             document["flows"] = found.iter().map(|(label, result)| entry(label, result)).collect();
             if named.left_out > 0 {
                 document["leftOut"] = named.left_out.into();
@@ -83,7 +87,9 @@ fn tell(label: &str, result: &Result<Checked, Rejection>) {
                 text::count(flow.step_count(), "step")
             ));
             print::out(&describe_asks(&flow.asks()));
-            flow.warnings().iter().for_each(|warning| print::out(&format!("  {}", diagnostic::warning(warning))));
+            flow.warnings()
+                .iter()
+                .for_each(|warning| print::out(&format!("  {}", diagnostic::warning(warning))));
         }
         Err(rejection) => {
             print::out(&format!("{BAD}✗{BAD:#} {label}\n"));
@@ -95,7 +101,8 @@ fn tell(label: &str, result: &Result<Checked, Rejection>) {
 fn describe_asks(asks: &Asks) -> String {
     let backends = asks.backends.iter().map(ToString::to_string).collect();
     let grants = asks.allow.iter().map(|(key, entries)| (&**key, entries));
-    let others = [("secrets", &asks.secrets), ("variables", &asks.variables), ("tools", &asks.tools)];
+    let others =
+        [("secrets", &asks.secrets), ("variables", &asks.variables), ("tools", &asks.tools)];
     let mut page = String::new();
     for (label, entries) in [("backends", &backends)].into_iter().chain(grants).chain(others) {
         if !entries.is_empty() {

@@ -8,7 +8,8 @@ use stepwell_runner::Rejection;
 use super::exit::Exit;
 use super::{check, compare, completions, doctor, exec, phase, record, run, schema, types};
 
-/// Runs JavaScript steps, alone or in YAML flows, in a fresh WebAssembly sandbox or a fresh Node child
+/// Runs JavaScript steps, alone or in YAML flows, in a fresh WebAssembly sandbox or a fresh Node
+/// child
 #[derive(Parser)]
 #[command(name = "stepwell", bin_name = "stepwell", version)]
 #[command(

@@ -16,10 +16,13 @@ impl Destination {
     pub fn reserve(flag: &str, path: &Path) -> Result<Self, Rejection> {
         // `--junit a.yaml b.yaml` is a forgotten value, and obeying it would destroy a flow.
         if source::is_source(path) {
-            return Err(Rejection::new(codes::FLAG_INVALID, format!("`{flag}` would write over a flow or a script"))
-                .field(flag)
-                .given(path.to_string_lossy())
-                .constraint("not the name of a flow or a script"));
+            return Err(Rejection::new(
+                codes::FLAG_INVALID,
+                format!("`{flag}` would write over a flow or a script"),
+            )
+            .field(flag)
+            .given(path.to_string_lossy())
+            .constraint("not the name of a flow or a script"));
         }
         (path.parent().map_or(Ok(()), fs::create_dir_all))
             .and_then(|()| File::options().append(true).create(true).open(path))
@@ -38,8 +41,14 @@ impl Destination {
     }
 
     /// Returns whether it worked, having said why on stderr if not.
-    pub fn write(&self, content: Result<String, impl std::error::Error + Send + Sync + 'static>) -> bool {
-        let written = content.map_err(std::io::Error::other).and_then(|content| fs::write(&self.0, content));
-        written.inspect_err(|error| super::diagnostic::print(&Rejection::io("write", &self.0, error))).is_ok()
+    pub fn write(
+        &self,
+        content: Result<String, impl std::error::Error + Send + Sync + 'static>,
+    ) -> bool {
+        let written =
+            content.map_err(std::io::Error::other).and_then(|content| fs::write(&self.0, content));
+        written
+            .inspect_err(|error| super::diagnostic::print(&Rejection::io("write", &self.0, error)))
+            .is_ok()
     }
 }

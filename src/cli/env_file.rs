@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use stepwell_runner::{Rejection, check_variable, read_env_file};
 
-/// Adds the files' variables to this process's own. A variable that is already set stays, and a later file outranks an
-/// earlier one.
+/// Adds the files' variables to this process's own. A variable that is already set stays, and a
+/// later file outranks an earlier one.
 ///
 /// # Safety
 ///

@@ -46,21 +46,34 @@ pub async fn run(args: Args) -> Result<Exit, Rejection> {
     #[cfg(feature = "temporal")]
     if args.remote.is_given() {
         args.tape.refuse("`--temporal`")?;
-        let script = args.remote.script(&args.project, &args.script, &args.flags, args.backend.as_deref()).await;
+        let script = args
+            .remote
+            .script(&args.project, &args.script, &args.flags, args.backend.as_deref())
+            .await;
         return present(reporter, script.map(|script| (script, Tapes::default()))).await;
     }
     present(reporter, check(&args)).await
 }
 
-async fn present(reporter: Reporter, flow: Result<(impl Runnable, Tapes), Rejection>) -> Result<Exit, Rejection> {
+async fn present(
+    reporter: Reporter,
+    flow: Result<(impl Runnable, Tapes), Rejection>,
+) -> Result<Exit, Rejection> {
     let (flow, tapes) = flow.map_err(|rejection| reporter.refuse(rejection))?;
-    Session { reporter, input: None, resume: Resume::default(), jobs: 1, tapes }.run(vec![flow]).await
+    Session { reporter, input: None, resume: Resume::default(), jobs: 1, tapes }
+        .run(vec![flow])
+        .await
 }
 
 fn check(args: &Args) -> Result<(Checked, Tapes), Rejection> {
     let runner = args.project.runner()?;
     let subject = Subject::script(&runner, &args.script, &args.flags, args.backend.as_deref())?;
-    let runner = args.tape.with_missing_secrets(runner, &args.project, std::slice::from_ref(&subject), None)?;
+    let runner = args.tape.with_missing_secrets(
+        runner,
+        &args.project,
+        std::slice::from_ref(&subject),
+        None,
+    )?;
     let checked = subject.check(&runner, None)?;
     checked.check_input(None)?;
     let tapes = args.tape.load(&runner, std::slice::from_ref(&checked))?;

@@ -1,7 +1,9 @@
-//! Keeps a recording's tool servers between commands, so that a browser keeps its page as it would in a replay.
+//! Keeps a recording's tool servers between commands, so that a browser keeps its page as it would
+//! in a replay.
 //!
-//! The first command that needs a server starts a keeper: a process that holds the servers and listens on a socket in
-//! the private state folder. Each request is one connection, with a line of JSON in each direction.
+//! The first command that needs a server starts a keeper: a process that holds the servers and
+//! listens on a socket in the private state folder. Each request is one connection, with a line of
+//! JSON in each direction.
 
 use std::fs::File;
 use std::io;
@@ -51,7 +53,8 @@ pub struct KeptTools {
 impl KeptTools {
     /// It tells a keeper that is running that the recording is in use, and starts nothing.
     pub async fn new(project: &Path, socket: PathBuf) -> Arc<Self> {
-        let tools = Self { project: project.to_owned(), socket, has_restarted: AtomicBool::new(false) };
+        let tools =
+            Self { project: project.to_owned(), socket, has_restarted: AtomicBool::new(false) };
         _ = tools.dial().await;
         Arc::new(tools)
     }
@@ -85,7 +88,10 @@ impl KeptTools {
         match self.socket.parent().zip(self.socket.file_name()) {
             Some((folder, name)) if self.socket.as_os_str().len() > LONGEST_ADDRESS => {
                 let folder = File::open(folder)?;
-                Ok((Path::new(&format!("/proc/self/fd/{}", folder.as_raw_fd())).join(name), Some(folder)))
+                Ok((
+                    Path::new(&format!("/proc/self/fd/{}", folder.as_raw_fd())).join(name),
+                    Some(folder),
+                ))
             }
             _ => Ok((self.socket.clone(), None)),
         }
@@ -100,7 +106,13 @@ impl KeptTools {
         let mut keeper = Command::new(std::env::current_exe()?);
         keeper.args(["record", "keep-tools"]).args([&self.project, &self.socket]);
         // A group of its own spares it this terminal's Ctrl-C.
-        keeper.stdin(listener).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn().map(drop)
+        keeper
+            .stdin(listener)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .process_group(0)
+            .spawn()
+            .map(drop)
     }
 }
 
@@ -115,8 +127,12 @@ impl Tools for KeptTools {
     }
 
     async fn connect(&self, server: &str) -> Result<(), Rejection> {
-        let failed =
-            |error| Rejection::new(codes::TOOL_SERVER_FAILED, format!("cannot keep the tool servers: {error}"));
+        let failed = |error| {
+            Rejection::new(
+                codes::TOOL_SERVER_FAILED,
+                format!("cannot keep the tool servers: {error}"),
+            )
+        };
         if self.dial().await.is_err() {
             self.start_keeper().map_err(failed)?;
         }
@@ -124,22 +140,32 @@ impl Tools for KeptTools {
     }
 
     async fn call(&self, server: &str, tool: &str, args: Json) -> Result<ToolReply, Rejection> {
-        let lost =
-            |error| Rejection::new(codes::TOOL_CONNECTION_LOST, format!("lost the tool servers' keeper: {error}"));
+        let lost = |error| {
+            Rejection::new(
+                codes::TOOL_CONNECTION_LOST,
+                format!("lost the tool servers' keeper: {error}"),
+            )
+        };
         let request = Request::Call { server: server.to_owned(), tool: tool.to_owned(), args };
-        self.ask(&request).await.map_err(lost)?.map(|(value, is_error)| ToolReply { value, is_error })
+        self.ask(&request)
+            .await
+            .map_err(lost)?
+            .map(|(value, is_error)| ToolReply { value, is_error })
     }
 }
 
-/// The keeper. Its stdin is the listening `socket`. It also ends when that is deleted, as with its project.
+/// The keeper. Its stdin is the listening `socket`. It also ends when that is deleted, as with its
+/// project.
 pub async fn keep(project: &Path, socket: &Path) -> Result<(), Rejection> {
     let listen = || {
-        let listener = std::os::unix::net::UnixListener::from(io::stdin().as_fd().try_clone_to_owned()?);
+        let listener =
+            std::os::unix::net::UnixListener::from(io::stdin().as_fd().try_clone_to_owned()?);
         listener.set_nonblocking(true)?;
         Ok((UnixListener::from_std(listener)?, socket.metadata()?.ino()))
     };
     let (listener, inode) = listen().map_err(|error| Rejection::io("listen on", socket, &error))?;
-    let (tools, closed, mut signals) = (McpTools::new(project), CancellationToken::new(), Signals::listen()?);
+    let (tools, closed, mut signals) =
+        (McpTools::new(project), CancellationToken::new(), Signals::listen()?);
     let (mut requests, mut last_used) = (JoinSet::new(), Instant::now());
     loop {
         tokio::select! {

@@ -9,7 +9,8 @@ use crate::mcp::Mode;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// List only run-script and describe-tools: the agent writes TypeScript that has all that the policy admits
+    /// List only run-script and describe-tools: the agent writes TypeScript that has all that the
+    /// policy admits
     #[arg(long)]
     code_mode: bool,
     #[command(flatten)]
@@ -17,7 +18,8 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<Exit, Rejection> {
-    let runner = crate::builder(&args.project.project, args.project.policy_or("strict")?).build()?;
+    let runner =
+        crate::builder(&args.project.project, args.project.policy_or("strict")?).build()?;
     let (mut signals, stop) = (Signals::listen()?, CancellationToken::new());
     // The first signal lets running flows clean up. The second does not wait for them.
     let interrupted = async {

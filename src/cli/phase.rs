@@ -91,7 +91,8 @@ struct Drawn {
 impl Target {
     fn open(&self) -> Result<PhasedFlow, Rejection> {
         let runner = self.project.runner()?;
-        let (Subject::Flow(path) | Subject::Script { path, .. }) = Subject::flow(&runner, &self.flow)?;
+        let (Subject::Flow(path) | Subject::Script { path, .. }) =
+            Subject::flow(&runner, &self.flow)?;
         Checker::new(&runner).phased(&path, self.run.clone())
     }
 
@@ -102,7 +103,9 @@ impl Target {
 
 pub async fn run(args: Args) -> Result<Exit, Rejection> {
     match args.command {
-        Command::Meta { mermaid: false, target } => target.print(&target.open()?.meta(), describe_meta),
+        Command::Meta { mermaid: false, target } => {
+            target.print(&target.open()?.meta(), describe_meta)
+        }
         Command::Meta { mermaid: true, target } => {
             let meta = target.open()?.meta();
             target.print(&Drawn { mermaid: meta.mermaid(), meta }, |drawn| drawn.mermaid.clone());
@@ -125,24 +128,37 @@ pub async fn run(args: Args) -> Result<Exit, Rejection> {
     Ok(Exit::Passed)
 }
 
-/// What a person is told of the gate at which `run` stopped: styled lines, with other people's text made safe.
+/// What a person is told of the gate at which `run` stopped: styled lines, with other people's text
+/// made safe.
 pub fn describe_gate(gate: &Gate) -> String {
-    let mut page =
-        format!("{NOTICE}Waiting{NOTICE:#} at the gate of {}, which needs:\n", title(&gate.phase, &gate.name));
+    let mut page = format!(
+        "{NOTICE}Waiting{NOTICE:#} at the gate of {}, which needs:\n",
+        title(&gate.phase, &gate.name)
+    );
     gate.unmet.iter().for_each(|requirement| push_unmet(&mut page, "  ", requirement));
     page + &format!("Then go on with: {STRONG}{}{STRONG:#}\n", safe_line(&gate.resume))
 }
 
 fn describe_meta(meta: &Meta) -> String {
-    let mut page = format!("{STRONG}{}{STRONG:#} has {}\n", safe_line(&meta.flow), count(meta.max_phase, "phase"));
+    let mut page = format!(
+        "{STRONG}{}{STRONG:#} has {}\n",
+        safe_line(&meta.flow),
+        count(meta.max_phase, "phase")
+    );
     for (number, phase) in (1..).zip(&meta.phases) {
         page += &format!("{number}. {}\n", title(&phase.id, &phase.name));
-        let decisions = meta.decision_min_phase.iter().filter(|(_, first)| **first == number).map(|(kind, _)| &**kind);
+        let decisions = meta
+            .decision_min_phase
+            .iter()
+            .filter(|(_, first)| **first == number)
+            .map(|(kind, _)| &**kind);
         let lines = (phase.artifacts_out.iter().map(|path| ("makes", &**path)))
             .chain(phase.prerequisites.iter().map(|predicate| ("needs", &**predicate)))
             .chain(decisions.map(|kind| ("admits", kind)))
             .chain([("advance", phase.advance.as_str())]);
-        page.extend(lines.map(|(label, text)| format!("   {FAINT}{label:8}{FAINT:#}{}\n", safe_line(text))));
+        page.extend(
+            lines.map(|(label, text)| format!("   {FAINT}{label:8}{FAINT:#}{}\n", safe_line(text))),
+        );
     }
     page
 }
@@ -155,7 +171,11 @@ fn describe_status(status: &PhaseStatus) -> String {
         _ => String::new(),
     };
     let complete = if status.complete { ", complete" } else { "" };
-    page += &format!("{STRONG}{}{STRONG:#}, run {}{complete}\n", safe_line(&status.flow), safe_line(&status.run));
+    page += &format!(
+        "{STRONG}{}{STRONG:#}, run {}{complete}\n",
+        safe_line(&status.flow),
+        safe_line(&status.run)
+    );
     for phase in &status.phases {
         let title = title(&phase.id, &phase.name);
         match phase.state {
@@ -163,16 +183,21 @@ fn describe_status(status: &PhaseStatus) -> String {
             PhaseState::Ahead => page += &format!("  {FAINT}·{FAINT:#} {title}\n"),
             PhaseState::Current => {
                 page += &format!("  {NOTICE}▸{NOTICE:#} {title}\n");
-                page.extend(
-                    status.met.iter().map(|met| format!("      {GOOD}[x]{GOOD:#} {}\n", safe_line(&met.description))),
-                );
-                status.unmet.iter().for_each(|requirement| push_unmet(&mut page, "      ", requirement));
+                page.extend(status.met.iter().map(|met| {
+                    format!("      {GOOD}[x]{GOOD:#} {}\n", safe_line(&met.description))
+                }));
+                status
+                    .unmet
+                    .iter()
+                    .for_each(|requirement| push_unmet(&mut page, "      ", requirement));
             }
         }
     }
     if !status.decisions.is_empty() {
         page += "Decisions in force:\n";
-        page.extend(status.decisions.iter().map(|decision| format!("  {}\n", describe_decision(decision))));
+        page.extend(
+            status.decisions.iter().map(|decision| format!("  {}\n", describe_decision(decision))),
+        );
     }
     if let Some(phase) = &status.rolling_back_to {
         page += &format!(
@@ -192,27 +217,50 @@ fn describe_rollback(rollback: &Rollback) -> String {
         false => ["Rolled back", "deleted", "withdrew"],
     };
     let mut page = format!("{went} to {STRONG}{}{STRONG:#}\n", safe_line(&rollback.phase));
-    page.extend(rollback.deleted.iter().map(|path| format!("  {BAD}{deleted}{BAD:#} {}\n", safe_line(path))));
+    page.extend(
+        rollback
+            .deleted
+            .iter()
+            .map(|path| format!("  {BAD}{deleted}{BAD:#} {}\n", safe_line(path))),
+    );
     for spared in &rollback.spared {
-        page += &format!("  {NOTICE}spared{NOTICE:#} {}: {}\n", safe_line(&spared.path), safe_line(&spared.reason));
+        page += &format!(
+            "  {NOTICE}spared{NOTICE:#} {}: {}\n",
+            safe_line(&spared.path),
+            safe_line(&spared.reason)
+        );
     }
-    page.extend(rollback.withdrawn.iter().map(|decision| format!("  {withdrew} {}\n", describe_decision(decision))));
+    page.extend(
+        rollback
+            .withdrawn
+            .iter()
+            .map(|decision| format!("  {withdrew} {}\n", describe_decision(decision))),
+    );
     page
 }
 
 fn describe_decision(decision: &Decision) -> String {
-    let part =
-        |lead: &str, text: &Option<String>| text.as_ref().map(|text| format!("{lead}{text}")).unwrap_or_default();
-    let (subject, reviewer, note) =
-        (part(" on ", &decision.subject), part(" by ", &decision.reviewer), part(": ", &decision.note));
-    safe_line(&format!("{}{subject}{reviewer}, in {}{note}", decision.kind, decision.phase)).into_owned()
+    let part = |lead: &str, text: &Option<String>| {
+        text.as_ref().map(|text| format!("{lead}{text}")).unwrap_or_default()
+    };
+    let (subject, reviewer, note) = (
+        part(" on ", &decision.subject),
+        part(" by ", &decision.reviewer),
+        part(": ", &decision.note),
+    );
+    safe_line(&format!("{}{subject}{reviewer}, in {}{note}", decision.kind, decision.phase))
+        .into_owned()
 }
 
 fn push_unmet(page: &mut String, margin: &str, requirement: &Requirement) {
     *page += &format!("{margin}{NOTICE}[ ]{NOTICE:#} {}\n", safe_line(&requirement.description));
-    page.extend(requirement.reason.iter().map(|reason| format!("{margin}    {}\n", safe_line(reason))));
+    page.extend(
+        requirement.reason.iter().map(|reason| format!("{margin}    {}\n", safe_line(reason))),
+    );
     let command = requirement.command.iter().filter(|_| requirement.parts.is_empty());
-    page.extend(command.map(|command| format!("{margin}    {STRONG}{}{STRONG:#}\n", safe_line(command))));
+    page.extend(
+        command.map(|command| format!("{margin}    {STRONG}{}{STRONG:#}\n", safe_line(command))),
+    );
     requirement.parts.iter().for_each(|part| push_unmet(page, &format!("{margin}    "), part));
 }
 

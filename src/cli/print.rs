@@ -1,4 +1,5 @@
-//! Writing to stdout and stderr. Unlike `println!` it never panics, so a run goes on to its cleanup when its reader leaves.
+//! Writing to stdout and stderr. Unlike `println!` it never panics, so a run goes on to its cleanup
+//! when its reader leaves.
 
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::sync::OnceLock;
@@ -10,10 +11,13 @@ use super::text;
 
 static LOST: OnceLock<io::Error> = OnceLock::new();
 
-/// Writes to stdout. Styles are dropped unless it is a terminal. Pass other people's text through [`text::safe`] first.
+/// Writes to stdout. Styles are dropped unless it is a terminal. Pass other people's text through
+/// [`text::safe`] first.
 pub fn out(styled: &str) {
     static COLOUR: OnceLock<bool> = OnceLock::new();
-    if *COLOUR.get_or_init(|| anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never) {
+    if *COLOUR
+        .get_or_init(|| anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never)
+    {
         raw(styled.as_bytes());
     } else {
         raw(anstream::adapter::strip_str(styled).to_string().as_bytes());
@@ -27,7 +31,11 @@ pub fn err(styled: &str) {
 
 /// Writes one JSON document to stdout, indented if that is a terminal.
 pub fn json(document: &impl Serialize) {
-    if io::stdout().is_terminal() { json_text(Ok(Json::of(document).pretty())) } else { json_line(document) }
+    if io::stdout().is_terminal() {
+        json_text(Ok(Json::of(document).pretty()))
+    } else {
+        json_line(document)
+    }
 }
 
 /// Writes JSON to stdout as one line.

@@ -94,7 +94,8 @@ struct ScriptArgs {
     /// Where it runs, now and on replay [default: sandbox]
     #[arg(long, value_parser = args::backend())]
     backend: Option<Backend>,
-    /// Save the narrowest grants that it used, out of the --allow flags, or else the project and loopback; to change a file that exists takes --allow-write
+    /// Save the narrowest grants that it used, out of the --allow flags, or else the project and
+    /// loopback; to change a file that exists takes --allow-write
     #[arg(long)]
     learn: bool,
     #[command(flatten)]
@@ -146,20 +147,31 @@ pub async fn run(args: Args) -> Result<Exit, Rejection> {
         Action::Start(with) => with.run(|args, _, _| args.request()).await,
         Action::Script(with) => with.run(ScriptArgs::request).await,
         Action::Echo(with) => {
-            with.run(|args, _, _| Ok(Request::Add(NewStep::from_json(json!({ "echo": args.text }))))).await
+            with.run(|args, _, _| {
+                Ok(Request::Add(NewStep::from_json(json!({ "echo": args.text }))))
+            })
+            .await
         }
         Action::Tool(with) => with.run(|args, _, _| args.request()).await,
-        Action::Step(with) => with.run(|args, _, _| NewStep::from_yaml(&args.yaml).map(Request::Add)).await,
+        Action::Step(with) => {
+            with.run(|args, _, _| NewStep::from_yaml(&args.yaml).map(Request::Add)).await
+        }
         Action::Undo(with) => with.run(|_, _, _| Ok(Request::Undo)).await,
         Action::Finish(with) => with.run(|_, _, _| Ok(Request::Finish)).await,
-        Action::KeepTools { project, socket } => kept_tools::keep(&project, &socket).await.map(|()| Exit::Passed),
+        Action::KeepTools { project, socket } => {
+            kept_tools::keep(&project, &socket).await.map(|()| Exit::Passed)
+        }
     }
 }
 
 impl<T: clap::Args> With<T> {
-    async fn run(self, request: fn(T, &Runner, &Recorder) -> Result<Request, Rejection>) -> Result<Exit, Rejection> {
+    async fn run(
+        self,
+        request: fn(T, &Runner, &Recorder) -> Result<Request, Rejection>,
+    ) -> Result<Exit, Rejection> {
         let runner = self.project.runner()?;
-        let here = std::env::current_dir().map_err(|error| Rejection::io("find", ".".as_ref(), &error))?;
+        let here =
+            std::env::current_dir().map_err(|error| Rejection::io("find", ".".as_ref(), &error))?;
         let recorder = Recorder::new(&runner, &here, &self.target.name)?;
         let request = request(self.own, &runner, &recorder)?;
 
@@ -198,7 +210,11 @@ impl<T: clap::Args> With<T> {
         } else {
             show(&answer);
         }
-        Ok(if interrupt.is_raised() && !answer.ok { Exit::Interrupted } else { Exit::passed_if(answer.ok) })
+        Ok(if interrupt.is_raised() && !answer.ok {
+            Exit::Interrupted
+        } else {
+            Exit::passed_if(answer.ok)
+        })
     }
 }
 
@@ -218,22 +234,35 @@ impl StartArgs {
 
 impl ScriptArgs {
     fn request(self, runner: &Runner, recorder: &Recorder) -> Result<Request, Rejection> {
-        let mut keys =
-            Object::from([("path".to_owned(), spell(&self.path, runner, recorder).to_string_lossy().into())]);
+        let mut keys = Object::from([(
+            "path".to_owned(),
+            spell(&self.path, runner, recorder).to_string_lossy().into(),
+        )]);
         keys.extend(self.backend.map(|backend| ("backend".to_owned(), Json::of(&backend))));
         keys.extend(self.flags.keys()?);
-        keys.get_mut("input").filter(|_| is_from_file(&self.flags.input)).into_iter().for_each(make_literal);
+        keys.get_mut("input")
+            .filter(|_| is_from_file(&self.flags.input))
+            .into_iter()
+            .for_each(make_literal);
         let step = NewStep::from_json(Json::map([("script", keys)]));
         Ok(Request::Add(if self.learn { step.learn() } else { step }))
     }
 }
 
-/// A typed path as the flow will have it. It is found as `exec` finds it, or else from the flow's own folder.
+/// A typed path as the flow will have it. It is found as `exec` finds it, or else from the flow's
+/// own folder.
 fn spell(typed: &Path, runner: &Runner, recorder: &Recorder) -> PathBuf {
     let here = std::path::absolute(typed).unwrap_or_else(|_| typed.to_owned());
-    let found = Some(runner.project().join(typed)).filter(|path| !here.exists() && path.exists()).unwrap_or(here);
-    let is_from_flow = typed.is_relative() && !found.exists() && recorder.path().with_file_name(typed).exists();
-    if is_from_flow || typed.to_string_lossy().starts_with("{{") { typed.to_owned() } else { recorder.spell(&found) }
+    let found = Some(runner.project().join(typed))
+        .filter(|path| !here.exists() && path.exists())
+        .unwrap_or(here);
+    let is_from_flow =
+        typed.is_relative() && !found.exists() && recorder.path().with_file_name(typed).exists();
+    if is_from_flow || typed.to_string_lossy().starts_with("{{") {
+        typed.to_owned()
+    } else {
+        recorder.spell(&found)
+    }
 }
 
 impl ToolArgs {
@@ -276,10 +305,14 @@ fn show(answer: &Recorded) {
         page += &diagnostic::failure(reason, failure);
     }
     let style = if answer.ok { GOOD } else { BAD };
-    let took = answer.duration_ms.map(|ms| format!("  {FAINT}{}{FAINT:#}", text::duration(ms))).unwrap_or_default();
+    let took = answer
+        .duration_ms
+        .map(|ms| format!("  {FAINT}{}{FAINT:#}", text::duration(ms)))
+        .unwrap_or_default();
     let _ = writeln!(page, "{style}{}{style:#}{took}", text::safe_line(&answer.message));
 
-    let mut references = answer.references.iter().take(SHOWN_REFERENCES).cloned().collect::<Vec<_>>();
+    let mut references =
+        answer.references.iter().take(SHOWN_REFERENCES).cloned().collect::<Vec<_>>();
     references.extend((answer.references.len() > SHOWN_REFERENCES).then(|| "...".to_owned()));
     let has_document = answer.ok && !references.is_empty();
     let rows = [

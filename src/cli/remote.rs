@@ -21,7 +21,8 @@ pub const DEFAULT_JOBS: usize = 100;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Temporal")]
 pub struct RemoteArgs {
-    /// Run on the workers of the Temporal server at HOST:PORT, under their policy; --jobs is then 100 by default
+    /// Run on the workers of the Temporal server at HOST:PORT, under their policy; --jobs is then
+    /// 100 by default
     #[arg(long, value_name = "ADDR", conflicts_with = "policy")]
     temporal: Option<String>,
     /// The workers' task queue [default: stepwell]
@@ -89,17 +90,26 @@ impl RemoteArgs {
     ) -> Result<Remote, Rejection> {
         let runner = project.runner()?;
         let subject = Subject::script(&runner, typed, flags, backend)?;
-        let Subject::Script { path, keys, references } = &subject else { unreachable!("it was made from a script") };
-        if *references == References::Everywhere && flags.input.as_ref().is_some_and(|input| input.contains("{{")) {
-            let rejection = Rejection::new(codes::FLAG_INVALID, "a worker does not resolve references in `--input`")
-                .field("--input");
-            return Err(rejection.recovery("Pass a secret with `--env`, or give plain data as `--input @FILE`."));
+        let Subject::Script { path, keys, references } = &subject else {
+            unreachable!("it was made from a script")
+        };
+        if *references == References::Everywhere
+            && flags.input.as_ref().is_some_and(|input| input.contains("{{"))
+        {
+            let rejection = Rejection::new(
+                codes::FLAG_INVALID,
+                "a worker does not resolve references in `--input`",
+            )
+            .field("--input");
+            return Err(rejection
+                .recovery("Pass a secret with `--env`, or give plain data as `--input @FILE`."));
         }
         let (mut body, mut files) = (keys.clone(), Vec::new());
         ask_for_secrets_by_name(&mut body);
         if let Some(written) = keys.get("path") {
             let only_the_file = [("path".to_owned(), written.clone())].into_iter().collect();
-            files = Checker::new(&runner).script(only_the_file, References::Nowhere)?.files().to_vec();
+            files =
+                Checker::new(&runner).script(only_the_file, References::Nowhere)?.files().to_vec();
             let from_project = within(&runner, path)?;
             // A path that passes outside the project leads elsewhere on a worker.
             let mut parts = Path::new(written.as_str().unwrap_or_default()).components();
@@ -108,14 +118,21 @@ impl RemoteArgs {
             }
         }
         let request = Request::new(&runner, &subject, RequestKind::Execute, body, files)?;
-        Ok(Remote { request, project: runner.project().into(), dispatcher: self.dispatcher().await? })
+        Ok(Remote {
+            request,
+            project: runner.project().into(),
+            dispatcher: self.dispatcher().await?,
+        })
     }
 
     async fn dispatcher(&self) -> Result<Dispatcher, Rejection> {
         let queue = self.task_queue.as_deref().unwrap_or(DEFAULT_TASK_QUEUE);
-        let dispatcher = Dispatcher::new(connect(self.temporal.as_deref().unwrap_or_default()).await?, queue);
-        let message =
-            format!("no worker is polling the task queue `{}`; the run waits for a `stepwell worker`", echo(queue));
+        let dispatcher =
+            Dispatcher::new(connect(self.temporal.as_deref().unwrap_or_default()).await?, queue);
+        let message = format!(
+            "no worker is polling the task queue `{}`; the run waits for a `stepwell worker`",
+            echo(queue)
+        );
         let warning = diagnostic::warning(&Warning::new(message));
         tokio::spawn(dispatcher.clone().watch_workers(move || print::err(&warning)));
         Ok(dispatcher)
@@ -144,13 +161,15 @@ impl Runnable for Remote {
     async fn run_in(&self, session: &Session, interrupt: Interrupt) -> Result<Report, Rejection> {
         let Request { label, kind, body, files } = &self.request;
         // The worker's files are ours, so the line at fault can be quoted from here.
-        let own_copy =
-            |file: &Option<String>| Some(self.project.join(file.as_ref()?)).filter(|path| files.contains(path));
+        let own_copy = |file: &Option<String>| {
+            Some(self.project.join(file.as_ref()?)).filter(|path| files.contains(path))
+        };
         session.reporter.wait_for(|| format!("{label} on a worker"));
-        let mut report = self.dispatcher.run(*kind, body, &interrupt).await.map_err(|mut rejection| {
-            rejection.detail.path = own_copy(&rejection.detail.file);
-            rejection
-        })?;
+        let mut report =
+            self.dispatcher.run(*kind, body, &interrupt).await.map_err(|mut rejection| {
+                rejection.detail.path = own_copy(&rejection.detail.file);
+                rejection
+            })?;
         for failure in report.steps.iter_mut().filter_map(|step| step.failure.as_mut()) {
             failure.detail.path = own_copy(&failure.detail.file);
         }
@@ -164,7 +183,8 @@ fn ask_for_secrets_by_name(body: &mut Object) {
     let Some(env) = body.shift_remove("env") else { return };
     let (mut variables, mut secrets) = (Object::new(), Object::new());
     for (key, value) in env.entries() {
-        let inside = value.as_str().and_then(|text| text.strip_prefix("{{secret:")?.strip_suffix("}}"));
+        let inside =
+            value.as_str().and_then(|text| text.strip_prefix("{{secret:")?.strip_suffix("}}"));
         match inside.filter(|name| !name.contains(['{', '}'])) {
             Some(name) => secrets.insert(key, Json::map([("name", name.trim())])),
             None => variables.insert(key, value),
@@ -176,12 +196,17 @@ fn ask_for_secrets_by_name(body: &mut Object) {
 /// A file's path from the project, which is how a worker finds its own copy.
 fn within(runner: &Runner, path: &Path) -> Result<String, Rejection> {
     let real = path.canonicalize().map_err(|error| Rejection::io("read", path, &error))?;
-    real.strip_prefix(runner.project()).map(|rest| rest.to_string_lossy().into_owned()).map_err(|_| {
-        let message = format!("`{}` is outside the project, so no worker has it", echo(&path.to_string_lossy()));
-        Rejection::new(codes::FLAG_INVALID, message)
-            .field("--project")
-            .recovery("Move it into the project, or name the right `--project`.")
-    })
+    real.strip_prefix(runner.project()).map(|rest| rest.to_string_lossy().into_owned()).map_err(
+        |_| {
+            let message = format!(
+                "`{}` is outside the project, so no worker has it",
+                echo(&path.to_string_lossy())
+            );
+            Rejection::new(codes::FLAG_INVALID, message)
+                .field("--project")
+                .recovery("Move it into the project, or name the right `--project`.")
+        },
+    )
 }
 
 fn no_phases(mut rejection: Rejection) -> Rejection {

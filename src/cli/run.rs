@@ -63,8 +63,11 @@ pub trait Runnable: Send + 'static {
     /// Its file, as a person would type it.
     fn label(&self) -> &str;
 
-    fn run_in(&self, session: &Session, interrupt: Interrupt)
-    -> impl Future<Output = Result<Report, Rejection>> + Send;
+    fn run_in(
+        &self,
+        session: &Session,
+        interrupt: Interrupt,
+    ) -> impl Future<Output = Result<Report, Rejection>> + Send;
 }
 
 impl Runnable for Checked {
@@ -77,7 +80,11 @@ impl Runnable for Checked {
         let input = session.input.clone().unwrap_or_else(Json::empty_map);
         let replay = Replay::new().input(input).interrupt(interrupt).events(&listener);
         let replay = replay.tape(session.tapes.deck(&self.label));
-        let resume = if self.prepared.flow().has_phases() { session.resume.clone() } else { Resume::default() };
+        let resume = if self.prepared.flow().has_phases() {
+            session.resume.clone()
+        } else {
+            Resume::default()
+        };
         self.prepared.run(replay, &resume).await
     }
 }
@@ -119,14 +126,18 @@ pub async fn run(args: Args) -> Result<Exit, Rejection> {
     present(&args, check(&args).await).await
 }
 
-async fn present(args: &Args, ready: Result<(Ready<impl Runnable>, Tapes), Rejection>) -> Result<Exit, Rejection> {
+async fn present(
+    args: &Args,
+    ready: Result<(Ready<impl Runnable>, Tapes), Rejection>,
+) -> Result<Exit, Rejection> {
     let layout = match ready.as_ref().is_ok_and(|(ready, _)| ready.is_batch) {
         false => Layout::Flow,
         true if args.runs_flows_at_once() => Layout::ParallelBatch,
         true => Layout::Batch,
     };
     let mut reporter = Reporter::new(&args.report, layout)?;
-    let (Ready { flows, input, left_out, .. }, tapes) = ready.map_err(|rejection| reporter.refuse(rejection))?;
+    let (Ready { flows, input, left_out, .. }, tapes) =
+        ready.map_err(|rejection| reporter.refuse(rejection))?;
     reporter.left_out = left_out;
     Session { reporter, input, resume: args.resume(), jobs: args.jobs(), tapes }.run(flows).await
 }
@@ -136,7 +147,8 @@ async fn check(args: &Args) -> Result<(Ready<Checked>, Tapes), Rejection> {
     let runner = args.project.runner()?;
     let input = args.given.input()?;
     let Selection { flows, is_batch, left_out } = Selection::find(&runner, &args.given)?;
-    let runner = args.tape.with_missing_secrets(runner, &args.project, &flows, args.given.backend)?;
+    let runner =
+        args.tape.with_missing_secrets(runner, &args.project, &flows, args.given.backend)?;
     let flows = check_each(flows, &runner, args).await?;
     // A flow with phases may be resuming, with the input that it saved.
     let plain = || flows.iter().filter(|checked| !checked.prepared.flow().has_phases());
@@ -153,7 +165,11 @@ async fn check(args: &Args) -> Result<(Ready<Checked>, Tapes), Rejection> {
 }
 
 /// Checks as many flows at once as will run at once. The fault is that of the first one named.
-async fn check_each(flows: Vec<Subject>, runner: &Runner, args: &Args) -> Result<Vec<Checked>, Rejection> {
+async fn check_each(
+    flows: Vec<Subject>,
+    runner: &Runner,
+    args: &Args,
+) -> Result<Vec<Checked>, Rejection> {
     let backend = args.given.backend;
     if !args.runs_flows_at_once() {
         return flows.iter().map(|flow| flow.check(runner, backend)).collect();
@@ -181,7 +197,9 @@ impl Session {
                 running.spawn(async move { (place, session.run_one(flow, interrupt).await) });
             }
             if session.jobs > 1 && total > 1 {
-                session.reporter.wait_for(|| format!("{} of {} ended", ended.len(), text::count(total, "flow")));
+                session.reporter.wait_for(|| {
+                    format!("{} of {} ended", ended.len(), text::count(total, "flow"))
+                });
             }
             let Some(joined) = running.join_next().await else { break };
             let (place, flow) = or_panic(joined);
@@ -190,13 +208,18 @@ impl Session {
         }
         ended.sort_by_key(|(place, _)| *place);
         let taped = Exit::passed_if(session.tapes.write());
-        let exit = session.reporter.finish(&ended.into_iter().map(|(_, flow)| flow).collect::<Vec<_>>())?;
+        let exit = session
+            .reporter
+            .finish(&ended.into_iter().map(|(_, flow)| flow).collect::<Vec<_>>())?;
         Ok(exit.max(taped))
     }
 
     async fn run_one(&self, flow: impl Runnable, interrupt: Interrupt) -> Ended {
         let mut result = if interrupt.is_raised() {
-            Err(Rejection::new(codes::CANCELLED_BEFORE_START, "the run was interrupted before this flow began"))
+            Err(Rejection::new(
+                codes::CANCELLED_BEFORE_START,
+                "the run was interrupted before this flow began",
+            ))
         } else {
             flow.run_in(self, interrupt).await
         };

@@ -22,7 +22,8 @@ pub struct Selection {
 impl Selection {
     pub fn find(runner: &Runner, given: &FlowArgs) -> Result<Self, Rejection> {
         let checker = Checker::new(runner).admit_phases();
-        let (mut files, mut below, mut is_batch) = (Vec::new(), BTreeSet::new(), given.flows.len() > 1);
+        let (mut files, mut below, mut is_batch) =
+            (Vec::new(), BTreeSet::new(), given.flows.len() > 1);
         for typed in &given.flows {
             let (folder, mut found) = find_typed(runner, typed)?;
             if let Some(folder) = folder {
@@ -42,8 +43,10 @@ impl Selection {
         for file in &files {
             below.remove(file);
         }
-        let left_out =
-            below.iter().filter(|file| checker.outline(file).is_ok_and(|outline| !outline.needs_caller)).count();
+        let left_out = below
+            .iter()
+            .filter(|file| checker.outline(file).is_ok_and(|outline| !outline.needs_caller))
+            .count();
         let flows = by_tags(&checker, files, given)?.into_iter().map(Subject::Flow).collect();
         Ok(Self { flows, is_batch, left_out })
     }
@@ -53,7 +56,10 @@ impl Selection {
 pub fn describe_left_out(count: usize) -> String {
     match count {
         0 => String::new(),
-        _ => format!("  Left out {} in subfolders; `--recursive` takes those too.\n", text::count(count, "flow")),
+        _ => format!(
+            "  Left out {} in subfolders; `--recursive` takes those too.\n",
+            text::count(count, "flow")
+        ),
     }
 }
 
@@ -68,8 +74,14 @@ fn find_typed(runner: &Runner, typed: &Path) -> Result<(Option<PathBuf>, Vec<Pat
     let in_base = |base: &Path| {
         let path = base.join(typed);
         match find(runner.project(), base, typed) {
-            Ok(files) => Ok((files.iter().any(|file| file.parent() == Some(&path)).then_some(path), files)),
-            Err(none) if none.is(codes::FLOW_NOT_FOUND) && path.is_dir() && !typed.as_os_str().is_empty() => {
+            Ok(files) => {
+                Ok((files.iter().any(|file| file.parent() == Some(&path)).then_some(path), files))
+            }
+            Err(none)
+                if none.is(codes::FLOW_NOT_FOUND)
+                    && path.is_dir()
+                    && !typed.as_os_str().is_empty() =>
+            {
                 Ok((Some(path), Vec::new()))
             }
             Err(fault) => Err(fault),
@@ -89,23 +101,31 @@ fn empty_folder(typed: &Path, has_some_below: bool) -> Rejection {
     }
 }
 
-/// Takes out the files that cannot run alone and that another of them uses: its items, or a flow that needs what it gives.
+/// Takes out the files that cannot run alone and that another of them uses: its items, or a flow
+/// that needs what it gives.
 fn leave_out_parts(checker: &Checker, files: &mut Vec<PathBuf>, has_input: bool) {
     let stands_alone = |file: &&PathBuf| {
-        checker.outline(file).is_ok_and(|outline| !outline.needs_caller && (has_input || !outline.needs_input))
+        checker
+            .outline(file)
+            .is_ok_and(|outline| !outline.needs_caller && (has_input || !outline.needs_input))
     };
     let (wholes, doubtful): (Vec<_>, Vec<_>) = files.iter().partition(stands_alone);
     if doubtful.is_empty() {
         return;
     }
     // A flow that cannot be checked is rejected later, with its own fault.
-    let used: HashSet<_> = wholes.iter().flat_map(|file| checker.files(file).unwrap_or_default()).collect();
+    let used: HashSet<_> =
+        wholes.iter().flat_map(|file| checker.files(file).unwrap_or_default()).collect();
     let is_used = |file: &&PathBuf| file.canonicalize().is_ok_and(|real| used.contains(&real));
     let parts: HashSet<_> = doubtful.into_iter().filter(is_used).cloned().collect();
     files.retain(|file| !parts.contains(file));
 }
 
-fn by_tags(checker: &Checker, files: Vec<PathBuf>, given: &FlowArgs) -> Result<Vec<PathBuf>, Rejection> {
+fn by_tags(
+    checker: &Checker,
+    files: Vec<PathBuf>,
+    given: &FlowArgs,
+) -> Result<Vec<PathBuf>, Rejection> {
     if given.tag.is_empty() && given.exclude_tag.is_empty() {
         return Ok(files);
     }
@@ -121,10 +141,13 @@ fn by_tags(checker: &Checker, files: Vec<PathBuf>, given: &FlowArgs) -> Result<V
     let known = Vec::from_iter(known);
     // A misspelt tag beside a sound one would otherwise pass with its flows unrun.
     if let Some(unknown) = given.tag.iter().find(|tag| !known.contains(tag)) {
-        return Err(Rejection::not_among(codes::NOTHING_SELECTED, "tag", unknown, &known).field("--tag"));
+        return Err(
+            Rejection::not_among(codes::NOTHING_SELECTED, "tag", unknown, &known).field("--tag")
+        );
     }
     if selected.is_empty() {
-        let rejection = Rejection::new(codes::NOTHING_SELECTED, "`--exclude-tag` leaves no flow to run");
+        let rejection =
+            Rejection::new(codes::NOTHING_SELECTED, "`--exclude-tag` leaves no flow to run");
         return Err(rejection.field("--exclude-tag").admitted(known));
     }
     Ok(selected)

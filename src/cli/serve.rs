@@ -16,7 +16,8 @@ pub(super) const MOST: usize = i32::MAX as usize;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// HOST:PORT, or a port on loopback; port 0 picks a free one. Beyond loopback, STEPWELL_TOKEN must be set
+    /// HOST:PORT, or a port on loopback; port 0 picks a free one. Beyond loopback, STEPWELL_TOKEN
+    /// must be set
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7878")]
     listen: String,
     /// Log each request and step to stderr [default: only warnings]
@@ -28,7 +29,8 @@ pub struct Args {
     /// The most open connections; past it, the oldest idle one is closed
     #[arg(long, value_name = "N", default_value = "4096", value_parser = count("connections"))]
     max_connections: usize,
-    /// How long a client may stay idle, or take to send a request's head or body, or go without reading
+    /// How long a client may stay idle, or take to send a request's head or body, or go without
+    /// reading
     #[arg(long, value_name = "MS", default_value = "10000", value_parser = count("milliseconds"))]
     client_timeout: usize,
     /// How long runs may go on after SIGTERM before they are cancelled
@@ -66,7 +68,8 @@ pub async fn run(args: Args) -> Result<Exit, Rejection> {
     }
 }
 
-/// The policy is `strict` unless the flag says otherwise, and steps queue before the machine runs out of memory.
+/// The policy is `strict` unless the flag says otherwise, and steps queue before the machine runs
+/// out of memory.
 pub(super) fn runner_for_strangers(project: &ProjectArgs) -> Result<Runner, Rejection> {
     let mut policy = project.policy_or("strict")?;
     let total_memory = &mut policy.limits_mut().total_memory_mb;
@@ -76,12 +79,15 @@ pub(super) fn runner_for_strangers(project: &ProjectArgs) -> Result<Runner, Reje
 
 pub(super) fn get_ready(runner: &Runner) {
     if runner.policy().backends().contains(&Backend::Node) {
-        tracing::warn!("the policy admits Node, which is not confined: every caller can do all that this user can");
+        tracing::warn!(
+            "the policy admits Node, which is not confined: every caller can do all that this user can"
+        );
     }
     Backend::ALL.into_iter().for_each(|backend| runner.expect_more(backend));
 }
 
-/// A signal begins the drain. Another, or the timeout, cancels the runs; and a third gives up on their cleanup.
+/// A signal begins the drain. Another, or the timeout, cancels the runs; and a third gives up on
+/// their cleanup.
 pub(super) async fn wind_down(mut signals: Signals, shutdown: Shutdown, patience: Duration) {
     signals.next().await;
     tracing::info!("draining");
@@ -97,17 +103,25 @@ fn token() -> Result<Option<Secret>, Rejection> {
     let value = std::env::var_os("STEPWELL_TOKEN").unwrap_or_default();
     match value.to_str().map(str::trim) {
         Some("") => Ok(None),
-        Some(token) if token.bytes().all(|byte| (b' '..=b'~').contains(&byte)) => Ok(Some(Secret::new(token))),
-        _ => Err(Rejection::new(codes::INVALID_VALUE, "STEPWELL_TOKEN holds a character that a header cannot carry")
-            .field("STEPWELL_TOKEN")
-            .constraint("printable ASCII")),
+        Some(token) if token.bytes().all(|byte| (b' '..=b'~').contains(&byte)) => {
+            Ok(Some(Secret::new(token)))
+        }
+        _ => Err(Rejection::new(
+            codes::INVALID_VALUE,
+            "STEPWELL_TOKEN holds a character that a header cannot carry",
+        )
+        .field("STEPWELL_TOKEN")
+        .constraint("printable ASCII")),
     }
 }
 
 /// Only our own events are shown, since those of a library have not been through the scrubber.
 pub(super) fn log_to_stderr(format: Option<LogFormat>) {
     let filter = EnvFilter::new(if format.is_some() { "stepwell=info" } else { "stepwell=warn" });
-    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_ansi(false);
+    let logs = tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_writer(std::io::stderr)
+        .with_ansi(false);
     let logs = logs.with_target(false).log_internal_errors(false);
     _ = match format {
         Some(LogFormat::Json) => logs.json().flatten_event(true).with_span_list(false).try_init(),

@@ -9,8 +9,8 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use super::exit::Exit;
 
-/// Signals this close together are one. A terminal signals the whole process group, and a wrapper such as `npm run` or
-/// `timeout` then passes on its own copy.
+/// Signals this close together are one. A terminal signals the whole process group, and a wrapper
+/// such as `npm run` or `timeout` then passes on its own copy.
 const SAME_SIGNAL: Duration = Duration::from_millis(500);
 
 /// From when it is made, these signals no longer end the process.
@@ -22,10 +22,15 @@ pub struct Signals {
 impl Signals {
     pub fn listen() -> Result<Self, Rejection> {
         let hangup = (!is_ignored(libc::SIGHUP)).then(SignalKind::hangup);
-        let streams = [SignalKind::interrupt(), SignalKind::terminate()].into_iter().chain(hangup).map(signal);
+        let streams = [SignalKind::interrupt(), SignalKind::terminate()]
+            .into_iter()
+            .chain(hangup)
+            .map(signal);
         match streams.collect() {
             Ok(streams) => Ok(Self { streams, last_counted: None }),
-            Err(error) => Err(Rejection::new(codes::INTERNAL_ERROR, format!("cannot catch signals: {error}"))),
+            Err(error) => {
+                Err(Rejection::new(codes::INTERNAL_ERROR, format!("cannot catch signals: {error}")))
+            }
         }
     }
 
@@ -42,14 +47,17 @@ impl Signals {
 
 /// As SIGHUP is under `nohup`.
 fn is_ignored(signal: libc::c_int) -> bool {
-    // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only writes the present one into it.
+    // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only writes the
+    // present one into it.
     unsafe {
         let mut present: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &mut present) == 0 && present.sa_sigaction == libc::SIG_IGN
+        libc::sigaction(signal, std::ptr::null(), &mut present) == 0
+            && present.sa_sigaction == libc::SIG_IGN
     }
 }
 
-/// The first signal cancels the running step, the second cancels cleanup, and the third ends the process with no report.
+/// The first signal cancels the running step, the second cancels cleanup, and the third ends the
+/// process with no report.
 pub fn interrupt() -> Result<Interrupt, Rejection> {
     let (mut signals, interrupt) = (Signals::listen()?, Interrupt::new());
     let raised = interrupt.clone();

@@ -30,7 +30,8 @@ pub fn is_source(path: &Path) -> bool {
 }
 
 fn has_extension(path: &Path, known: &[&str]) -> bool {
-    path.extension().is_some_and(|extension| known.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+    path.extension()
+        .is_some_and(|extension| known.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
 /// A file as a person would type it, with any secret in its name masked.
@@ -52,14 +53,22 @@ pub fn place(detail: &Detail) -> Option<Element<'static>> {
         return Some(column.into_iter().fold(origin, Origin::char_column).into());
     };
     let shown = text::safe(&masked).into_owned();
-    // A mask or an escape moves what follows it, so the column holds only in a line that is shown as it is.
+    // A mask or an escape moves what follows it, so the column holds only in a line that is shown
+    // as it is.
     let in_script = detail.path.as_deref().is_some_and(is_script);
     let start = column.filter(|_| shown == line).map(|column| offset(&shown, column, in_script));
     let span = marked(&shown, start);
-    Some(Snippet::source(shown).path(file).line_start(number).annotation(AnnotationKind::Primary.span(span)).into())
+    Some(
+        Snippet::source(shown)
+            .path(file)
+            .line_start(number)
+            .annotation(AnnotationKind::Primary.span(span))
+            .into(),
+    )
 }
 
-/// Under a policy file, what is masked depends on what each run was given, so a line that may hold a secret is withheld.
+/// Under a policy file, what is masked depends on what each run was given, so a line that may hold
+/// a secret is withheld.
 fn mask(line: &str) -> Option<String> {
     match MASKS.get() {
         Some(runner) if runner.policy().is_local() => {
@@ -75,7 +84,10 @@ fn read_line(path: &Path, number: usize) -> Option<String> {
     if !is_source(path) || !path.symlink_metadata().ok()?.is_file() {
         return None;
     }
-    let line = BufReader::new(File::open(path).ok()?.take(MAX_READ)).split(b'\n').nth(number.checked_sub(1)?)?.ok()?;
+    let line = BufReader::new(File::open(path).ok()?.take(MAX_READ))
+        .split(b'\n')
+        .nth(number.checked_sub(1)?)?
+        .ok()?;
     Some(String::from_utf8_lossy(&line).trim_start_matches('\u{feff}').trim_end().to_owned())
 }
 
@@ -95,7 +107,9 @@ fn marked(line: &str, start: Option<usize>) -> Range<usize> {
     let rest = &line[start..];
     let length = match rest.chars().next() {
         Some(quote @ ('"' | '\'')) => rest[1..].find(quote).map_or(1, |end| end + 2),
-        _ => rest.find(|next: char| !next.is_alphanumeric() && !"_$-./".contains(next)).unwrap_or(rest.len()),
+        _ => rest
+            .find(|next: char| !next.is_alphanumeric() && !"_$-./".contains(next))
+            .unwrap_or(rest.len()),
     };
     start..start + length
 }

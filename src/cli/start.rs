@@ -1,4 +1,5 @@
-//! From the process's arguments to its exit. Nothing is set up here that the chosen command does not need.
+//! From the process's arguments to its exit. Nothing is set up here that the chosen command does
+//! not need.
 
 use std::ffi::OsString;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -36,18 +37,27 @@ pub fn main() -> ! {
 
 fn run(Cli { command, env_file }: Cli) -> Result<Exit, Rejection> {
     if command.is_remote() && !env_file.is_empty() {
-        let rejection = Rejection::new(codes::FLAG_INVALID, "with `--temporal`, variables resolve on the worker");
-        return Err(rejection.field("--env-file").recovery("Give `--env-file` to `stepwell worker`."));
+        let rejection = Rejection::new(
+            codes::FLAG_INVALID,
+            "with `--temporal`, variables resolve on the worker",
+        );
+        return Err(rejection
+            .field("--env-file")
+            .recovery("Give `--env-file` to `stepwell worker`."));
     }
     // SAFETY: no thread has been started yet.
     unsafe { env_file::load(&env_file) }?;
-    let mut builder =
-        if command.runs_steps_at_once() { Builder::new_multi_thread() } else { Builder::new_current_thread() };
+    let mut builder = if command.runs_steps_at_once() {
+        Builder::new_multi_thread()
+    } else {
+        Builder::new_current_thread()
+    };
     let runtime = builder.enable_all().thread_stack_size(THREAD_STACK).build().map_err(internal)?;
     // A caller of `--json` is owed a document even after a bug.
     let ended = catch_unwind(AssertUnwindSafe(|| runtime.block_on(Box::pin(command.run()))))
         .unwrap_or_else(|_| Err(internal("it panicked, as stderr says")));
-    // Shutting down would wait for blocking work, such as a read of stdin, that nobody wants any more.
+    // Shutting down would wait for blocking work, such as a read of stdin, that nobody wants any
+    // more.
     std::mem::forget(runtime);
     ended
 }
@@ -79,7 +89,10 @@ fn leave(ended: Result<Exit, Rejection>, has: impl Fn(&str) -> bool) -> ! {
         if rejection.is(codes::INTERNAL_ERROR) { Exit::Failed } else { Exit::Rejected }
     });
     if let Some(error) = print::lost() {
-        diagnostic::print(&Rejection::new(codes::IO_ERROR, format!("cannot write to stdout: {error}")));
+        diagnostic::print(&Rejection::new(
+            codes::IO_ERROR,
+            format!("cannot write to stdout: {error}"),
+        ));
         exit = exit.max(Exit::Failed);
     }
     std::process::exit(exit.code())

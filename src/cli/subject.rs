@@ -26,7 +26,9 @@ impl Subject {
     pub fn flow(runner: &Runner, typed: &Path) -> Result<Self, Rejection> {
         match look(runner, |base| stepwell_flows::find_one(runner.project(), base, typed)) {
             Ok((_, file)) => Ok(Self::Flow(file)),
-            Err(missing) if typed.is_dir() => Err(missing.recovery("This command takes one flow, not a folder.")),
+            Err(missing) if typed.is_dir() => {
+                Err(missing.recovery("This command takes one flow, not a folder."))
+            }
             Err(missing) => Err(missing),
         }
     }
@@ -45,10 +47,14 @@ impl Subject {
             keys.insert("code".into(), code.into());
             Script::INLINE_NAME.into()
         } else {
-            let found =
-                look(runner, |base| Some(base.join(typed)).filter(|path| path.exists()).ok_or(base.join(typed)));
+            let found = look(runner, |base| {
+                Some(base.join(typed)).filter(|path| path.exists()).ok_or(base.join(typed))
+            });
             let path = found.map_or_else(|missing| missing, |(_, path)| path);
-            let short = path.strip_prefix(runner.project()).ok().filter(|rest| !rest.as_os_str().is_empty());
+            let short = path
+                .strip_prefix(runner.project())
+                .ok()
+                .filter(|rest| !rest.as_os_str().is_empty());
             keys.insert("path".into(), short.unwrap_or(&path).to_string_lossy().into());
             path
         };
@@ -89,7 +95,9 @@ impl Checked {
 
 fn read_code(flags: &ScriptFlags) -> Result<String, Rejection> {
     let refuse = |why: String| {
-        Rejection::new(codes::FLAG_INVALID, why).field("SCRIPT").constraint("code in UTF-8, alone on stdin")
+        Rejection::new(codes::FLAG_INVALID, why)
+            .field("SCRIPT")
+            .constraint("code in UTF-8, alone on stdin")
     };
     if flags.input.as_deref() == Some("@-") {
         return Err(refuse("stdin cannot hold both the script and its input".to_owned()));
@@ -99,11 +107,16 @@ fn read_code(flags: &ScriptFlags) -> Result<String, Rejection> {
 }
 
 /// Looks for a typed path from the current folder, then from the project, and says which had it.
-pub fn look<T, E>(runner: &Runner, find: impl Fn(&Path) -> Result<T, E>) -> Result<(PathBuf, T), E> {
+pub fn look<T, E>(
+    runner: &Runner,
+    find: impl Fn(&Path) -> Result<T, E>,
+) -> Result<(PathBuf, T), E> {
     let from = |base: PathBuf| find(&base).map(|found| (base, found));
     let project = runner.project().to_owned();
     match std::env::current_dir() {
-        Ok(here) if here != project => from(here).or_else(|missing| from(project).map_err(|_| missing)),
+        Ok(here) if here != project => {
+            from(here).or_else(|missing| from(project).map_err(|_| missing))
+        }
         _ => from(project),
     }
 }

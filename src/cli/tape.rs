@@ -47,12 +47,13 @@ impl TapeArgs {
             return Ok(());
         }
         let flag = if self.is_replay() { "--replay" } else { "--tape" };
-        let rejection = Rejection::new(codes::FLAG_INVALID, format!("`{flag}` cannot be used with {what}"));
+        let rejection =
+            Rejection::new(codes::FLAG_INVALID, format!("`{flag}` cannot be used with {what}"));
         Err(rejection.field(flag).recovery(format!("Leave out `{flag}`.")))
     }
 
-    /// The runner for a replay, in which each secret that the flows ask for and that is not set has a made-up value.
-    /// Otherwise it is `runner` itself.
+    /// The runner for a replay, in which each secret that the flows ask for and that is not set has
+    /// a made-up value. Otherwise it is `runner` itself.
     pub fn with_missing_secrets(
         &self,
         mut runner: Runner,
@@ -69,9 +70,9 @@ impl TapeArgs {
             {
                 missing.push(name.to_owned());
                 runner = project.runner_with(|builder| {
-                    missing
-                        .iter()
-                        .fold(builder, |builder, name| builder.secret(name.as_str(), Playback::stand_in(name)))
+                    missing.iter().fold(builder, |builder, name| {
+                        builder.secret(name.as_str(), Playback::stand_in(name))
+                    })
                 })?;
             }
         }
@@ -84,7 +85,10 @@ impl TapeArgs {
             self.refuse("a flow that has phases, since it saves its progress")?;
         }
         let decks = |deck: &dyn Fn(&str) -> Deck| -> HashMap<_, _> {
-            flows.iter().map(|checked| (checked.label.clone(), deck(&name_on_tape(runner, &checked.label)))).collect()
+            flows
+                .iter()
+                .map(|checked| (checked.label.clone(), deck(&name_on_tape(runner, &checked.label))))
+                .collect()
         };
         if self.tape.is_some() || self.is_replay() {
             let labels: HashSet<_> = flows.iter().map(|checked| &checked.label).collect();
@@ -103,7 +107,8 @@ impl TapeArgs {
             return Ok(Tapes { decks, recording: None });
         }
         let Some(path) = &self.tape else { return Ok(Tapes::default()) };
-        let (recording, file) = (Recording::default(), Destination::reserve_private("--tape", path)?);
+        let (recording, file) =
+            (Recording::default(), Destination::reserve_private("--tape", path)?);
         let decks = decks(&|name| recording.deck(name));
         Ok(Tapes { decks, recording: Some((recording, file)) })
     }
@@ -124,21 +129,31 @@ impl Tapes {
     /// A warning for each entry that a flow's replay did not ask for.
     pub fn unused(&self, label: &str) -> Vec<Warning> {
         let unused = self.decks.get(label).map(Deck::unused).unwrap_or_default();
-        let named = unused.iter().take(MAX_LISTED).map(|(step, what)| format!("{what}, of step {step}"));
-        let rest = (unused.len() > MAX_LISTED).then(|| format!("{} more", unused.len() - MAX_LISTED));
+        let named =
+            unused.iter().take(MAX_LISTED).map(|(step, what)| format!("{what}, of step {step}"));
+        let rest =
+            (unused.len() > MAX_LISTED).then(|| format!("{} more", unused.len() - MAX_LISTED));
         named.chain(rest).map(|what| Warning::new(format!("unused on the tape: {what}"))).collect()
     }
 
-    /// Writes a tape that was being recorded. It is false if that failed or the tape was full, as stderr then says.
+    /// Writes a tape that was being recorded. It is false if that failed or the tape was full, as
+    /// stderr then says.
     pub fn write(&self) -> bool {
         let Some((recording, file)) = &self.recording else { return true };
         let Har { text, gap } = recording.to_har();
         let is_written = file.write(Ok::<_, std::io::Error>(text));
         if recording.is_full() {
-            let message = format!("the tape is over its limit of {} MiB, and ends there", MAX_TAPE_BYTES >> 20);
-            diagnostic::print(&Rejection::new(codes::TAPE_FULL, message).max(MAX_TAPE_BYTES as u64));
+            let message = format!(
+                "the tape is over its limit of {} MiB, and ends there",
+                MAX_TAPE_BYTES >> 20
+            );
+            diagnostic::print(
+                &Rejection::new(codes::TAPE_FULL, message).max(MAX_TAPE_BYTES as u64),
+            );
         } else if let Some(gap) = gap {
-            print::err(&diagnostic::warning(&Warning::new(format!("a replay of this tape will fail: {gap}"))));
+            print::err(&diagnostic::warning(&Warning::new(format!(
+                "a replay of this tape will fail: {gap}"
+            ))));
         }
         is_written && !recording.is_full()
     }

@@ -12,31 +12,43 @@ pub const NOTICE: Style = AnsiColor::Yellow.on_default();
 pub const STRONG: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
 
-/// Text with every character that steers a terminal written as an escape. Line breaks and tabs stay.
+/// Text with every character that steers a terminal written as an escape. Line breaks and tabs
+/// stay.
 pub fn safe(text: &str) -> Cow<'_, str> {
     escape(text, steers, |shown, character| shown.extend(character.escape_default()))
 }
 
 /// As [`safe`], for text that must stay on one line.
 pub fn safe_line(text: &str) -> Cow<'_, str> {
-    escape(text, |character| steers(character) || character == '\n', |shown, c| shown.extend(c.escape_default()))
+    escape(
+        text,
+        |character| steers(character) || character == '\n',
+        |shown, c| shown.extend(c.escape_default()),
+    )
 }
 
 /// The same JSON, with the steering characters that JSON lets stand written as `\u` escapes.
 pub fn safe_json(json: String) -> String {
-    match escape(&json, steers, |shown, character| shown.push_str(&format!("\\u{:04x}", u32::from(character)))) {
+    match escape(&json, steers, |shown, character| {
+        shown.push_str(&format!("\\u{:04x}", u32::from(character)))
+    }) {
         Cow::Owned(escaped) => escaped,
         Cow::Borrowed(_) => json,
     }
 }
 
-fn escape(text: &str, needs: impl Fn(char) -> bool, write: impl Fn(&mut String, char)) -> Cow<'_, str> {
+fn escape(
+    text: &str,
+    needs: impl Fn(char) -> bool,
+    write: impl Fn(&mut String, char),
+) -> Cow<'_, str> {
     if !text.contains(&needs) {
         return text.into();
     }
     let mut shown = String::with_capacity(text.len());
-    text.chars()
-        .for_each(|character| if needs(character) { write(&mut shown, character) } else { shown.push(character) });
+    text.chars().for_each(|character| {
+        if needs(character) { write(&mut shown, character) } else { shown.push(character) }
+    });
     shown.into()
 }
 

@@ -22,14 +22,19 @@ impl Answer {
     pub fn new(status: StatusCode, document: &impl Serialize) -> Self {
         match serde_json::to_vec(document) {
             Ok(json) => Self { status, json: json.into_boxed_slice().into() },
-            Err(error) => Rejection::new(codes::INTERNAL_ERROR, format!("cannot write the reply: {error}")).into(),
+            Err(error) => {
+                Rejection::new(codes::INTERNAL_ERROR, format!("cannot write the reply: {error}"))
+                    .into()
+            }
         }
     }
 
-    /// A run that got no slot is a refusal only if none of it ran. Otherwise the caller needs the report.
+    /// A run that got no slot is a refusal only if none of it ran. Otherwise the caller needs the
+    /// report.
     pub fn of(report: &Report) -> Self {
         let unslotted = worth_retrying(report).and_then(|step| {
-            let failure = step.failure.as_deref().filter(|failure| failure.kind == Some(Kind::Queue))?;
+            let failure =
+                step.failure.as_deref().filter(|failure| failure.kind == Some(Kind::Queue))?;
             Some(failure.clone().into_rejection(step.reason.clone().unwrap_or_default()))
         });
         unslotted.map_or_else(|| Self::new(StatusCode::OK, report), Self::from)
@@ -38,7 +43,8 @@ impl Answer {
 
 impl From<Rejection> for Answer {
     fn from(rejection: Rejection) -> Self {
-        let status = StatusCode::from_u16(rejection.code().http).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        let status = StatusCode::from_u16(rejection.code().http)
+            .unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         Self::new(status, &rejection)
     }
 }

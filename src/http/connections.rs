@@ -1,4 +1,5 @@
-//! The open connections. When there are too many, the oldest that is not waiting for a run makes way.
+//! The open connections. When there are too many, the oldest that is not waiting for a run makes
+//! way.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -46,7 +47,8 @@ impl Connections {
     pub fn add(&self, number: u64) -> Option<Arc<Connection>> {
         let mut open = self.open();
         if open.len() >= self.max {
-            let (&oldest, _) = open.iter().find(|(_, connection)| !connection.busy.load(Relaxed))?;
+            let (&oldest, _) =
+                open.iter().find(|(_, connection)| !connection.busy.load(Relaxed))?;
             open.remove(&oldest)?.evicted.cancel();
         }
         Some(open.entry(number).or_default().clone())

@@ -13,12 +13,16 @@ use stepwell_flows::Event;
 
 use super::job::Wait;
 
-/// A log written a byte at a time makes events far larger than itself. The report has the log all the same.
+/// A log written a byte at a time makes events far larger than itself. The report has the log all
+/// the same.
 const MAX_LOG_EVENTS: usize = 10_000;
 
 pub(super) fn wanted(headers: &HeaderMap) -> bool {
-    let mut kinds =
-        headers.get_all(ACCEPT).iter().filter_map(|value| value.to_str().ok()).flat_map(|list| list.split([',', ';']));
+    let mut kinds = headers
+        .get_all(ACCEPT)
+        .iter()
+        .filter_map(|value| value.to_str().ok())
+        .flat_map(|list| list.split([',', ';']));
     kinds.any(|kind| kind.trim().eq_ignore_ascii_case("text/event-stream"))
 }
 
@@ -35,11 +39,16 @@ pub(super) struct Sink {
 
 impl Sink {
     pub fn send(&self, event: &Event<'_>) {
-        if matches!(event, Event::Log { .. }) && self.log_events.fetch_add(1, Relaxed) >= MAX_LOG_EVENTS {
+        if matches!(event, Event::Log { .. })
+            && self.log_events.fetch_add(1, Relaxed) >= MAX_LOG_EVENTS
+        {
             return;
         }
         if let Ok(json) = serde_json::to_string(event) {
-            let name = json.strip_prefix(r#"{"event":""#).and_then(|rest| rest.split('"').next()).unwrap_or("message");
+            let name = json
+                .strip_prefix(r#"{"event":""#)
+                .and_then(|rest| rest.split('"').next())
+                .unwrap_or("message");
             _ = self.sender.unbounded_send(sse::Event::default().event(name).data(&json));
         }
     }
@@ -56,6 +65,7 @@ impl Feed {
         });
         let events = self.0.chain(last.into_stream()).map(Ok::<_, Infallible>);
         // Without this header, nginx holds events back until its buffer is full.
-        ([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default())).into_response()
+        ([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default()))
+            .into_response()
     }
 }

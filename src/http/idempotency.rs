@@ -22,7 +22,11 @@ pub(super) struct Pending {
     pub interest: Weak<DropGuard>,
 }
 
-pub(super) async fn key(headers: &HeaderMap, kind: RequestKind, body: &Json) -> Result<Option<RepeatKey>, Rejection> {
+pub(super) async fn key(
+    headers: &HeaderMap,
+    kind: RequestKind,
+    body: &Json,
+) -> Result<Option<RepeatKey>, Rejection> {
     let Some(name) = headers.get(HEADER).cloned() else { return Ok(None) };
     if !(1..=MAX_KEY_BYTES).contains(&name.len()) {
         let rule = format!("1 to {MAX_KEY_BYTES} bytes");
@@ -30,14 +34,24 @@ pub(super) async fn key(headers: &HeaderMap, kind: RequestKind, body: &Json) -> 
         return Err(rejection.field(HEADER).constraint(rule));
     }
     let (bytes, body) = (body.as_json().len(), body.clone());
-    off_thread_if_large(bytes, move || Ok(Some(RepeatKey::new(name.as_bytes(), &format!("{kind:?}"), &body)))).await
+    off_thread_if_large(bytes, move || {
+        Ok(Some(RepeatKey::new(name.as_bytes(), &format!("{kind:?}"), &body)))
+    })
+    .await
 }
 
 pub(super) fn rejection(refusal: Refusal) -> Rejection {
     let (code, message) = match refusal {
-        Refusal::Reused => (codes::IDEMPOTENCY_KEY_REUSED, "this key was used for a different request"),
-        Refusal::Gone => (codes::IDEMPOTENCY_RESULT_GONE, "this request has run, and its report has been dropped"),
-        Refusal::Full => (codes::SERVER_BUSY, "the server holds as many idempotency keys as it can"),
+        Refusal::Reused => {
+            (codes::IDEMPOTENCY_KEY_REUSED, "this key was used for a different request")
+        }
+        Refusal::Gone => (
+            codes::IDEMPOTENCY_RESULT_GONE,
+            "this request has run, and its report has been dropped",
+        ),
+        Refusal::Full => {
+            (codes::SERVER_BUSY, "the server holds as many idempotency keys as it can")
+        }
     };
     Rejection::new(code, message).field(HEADER)
 }

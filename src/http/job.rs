@@ -29,8 +29,11 @@ pub(super) struct Wait {
 
 impl Wait {
     pub async fn answer(mut self) -> Answer {
-        let answer = self.answer.wait_for(Option::is_some).await.ok().and_then(|answer| answer.clone());
-        answer.unwrap_or_else(|| Rejection::new(codes::INTERNAL_ERROR, "the run ended without a report").into())
+        let answer =
+            self.answer.wait_for(Option::is_some).await.ok().and_then(|answer| answer.clone());
+        answer.unwrap_or_else(|| {
+            Rejection::new(codes::INTERNAL_ERROR, "the run ended without a report").into()
+        })
     }
 
     /// The rejection, if the request has already been refused.
@@ -39,10 +42,17 @@ impl Wait {
     }
 }
 
-pub(super) async fn submit(service: Arc<Service>, kind: RequestKind, request: Request) -> Result<Response, Answer> {
+pub(super) async fn submit(
+    service: Arc<Service>,
+    kind: RequestKind,
+    request: Request,
+) -> Result<Response, Answer> {
     let (mut head, body) = request.into_parts();
-    let (body, share) =
-        service.draining.run_until_cancelled(service.bodies.read(&head.headers, body)).await.ok_or_else(draining)??;
+    let (body, share) = service
+        .draining
+        .run_until_cancelled(service.bodies.read(&head.headers, body))
+        .await
+        .ok_or_else(draining)??;
     let key = idempotency::key(&head.headers, kind, &body).await?;
     let busy = head.extensions.remove::<Arc<Connection>>().map(Connection::busy);
     let (sink, feed) = events::wanted(&head.headers).then(events::channel).unzip();
@@ -56,14 +66,18 @@ pub(super) async fn submit(service: Arc<Service>, kind: RequestKind, request: Re
     let interest = Arc::new(cancel.clone().drop_guard());
     let (publish, answer) = watch::channel(None);
     let pending = Pending { answer: answer.clone(), interest: Arc::downgrade(&interest) };
-    let first =
-        match key.as_ref().map(|key| service.keys.claim(key, pending)).transpose().map_err(idempotency::rejection)? {
-            None | Some(Claim::First) => None,
-            Some(Claim::Running(first)) => Some(first),
-            Some(Claim::Answered(answer)) => {
-                Some(Pending { answer: watch::channel(Some(answer)).1, interest: Weak::new() })
-            }
-        };
+    let first = match key
+        .as_ref()
+        .map(|key| service.keys.claim(key, pending))
+        .transpose()
+        .map_err(idempotency::rejection)?
+    {
+        None | Some(Claim::First) => None,
+        Some(Claim::Running(first)) => Some(first),
+        Some(Claim::Answered(answer)) => {
+            Some(Pending { answer: watch::channel(Some(answer)).1, interest: Weak::new() })
+        }
+    };
     if let Some(first) = first {
         drop(sink);
         let wait = Wait { answer: first.answer, _interest: first.interest.upgrade(), _busy: busy };
@@ -76,13 +90,15 @@ pub(super) async fn submit(service: Arc<Service>, kind: RequestKind, request: Re
         tracing::Span::current().record("tenant", tenant);
     }
     let mut job = Job { service, key, publish, has_started: false };
-    let prepared = Prepared::new(&job.service.runner, kind, body).await.map_err(|no| job.end(no.into(), true))?;
+    let prepared = Prepared::new(&job.service.runner, kind, body)
+        .await
+        .map_err(|no| job.end(no.into(), true))?;
     let mut work = Box::pin(async move {
         job.run(prepared, cancel, sink).await;
         drop((share, tracked));
     });
-    // The first poll finds a full queue while the status can still be 429, and a quick script needs no task at all.
-    // Any other run gets its own, so that it cleans up even if its client goes.
+    // The first poll finds a full queue while the status can still be 429, and a quick script needs
+    // no task at all. Any other run gets its own, so that it cleans up even if its client goes.
     if work.as_mut().now_or_never().is_none() {
         tokio::spawn(work.in_current_span());
     }
@@ -113,7 +129,12 @@ struct Job {
 }
 
 impl Job {
-    async fn run(&mut self, prepared: Prepared, cancel: CancellationToken, sink: Option<events::Sink>) {
+    async fn run(
+        &mut self,
+        prepared: Prepared,
+        cancel: CancellationToken,
+        sink: Option<events::Sink>,
+    ) {
         self.has_started = true;
         let listener = |event: Event<'_>| {
             if let Event::StepEnded(step) = event {
@@ -124,7 +145,9 @@ impl Job {
             }
         };
         let replay = Replay::new().interrupt(cancel).events(&listener);
-        let ended = prepared.run(if sink.is_some() { replay.live_log() } else { replay }, &Resume::default()).await;
+        let ended = prepared
+            .run(if sink.is_some() { replay.live_log() } else { replay }, &Resume::default())
+            .await;
         match ended {
             Ok(report) => self.end(Answer::of(&report), may_repeat(&report)),
             Err(rejection) => self.end(rejection.into(), true),
@@ -144,14 +167,18 @@ impl Job {
 }
 
 impl Drop for Job {
-    /// A job is dropped with no answer if its client leaves during the checks, or if its run panics.
+    /// A job is dropped with no answer if its client leaves during the checks, or if its run
+    /// panics.
     fn drop(&mut self) {
         if self.publish.borrow().is_some() {
             return;
         }
         let rejection = match self.has_started {
             true => Rejection::new(codes::INTERNAL_ERROR, "the run ended without a report"),
-            false => Rejection::new(codes::SERVER_BUSY, "the first request with this key was abandoned before it ran"),
+            false => Rejection::new(
+                codes::SERVER_BUSY,
+                "the first request with this key was abandoned before it ran",
+            ),
         };
         self.end(rejection.into(), !self.has_started);
     }

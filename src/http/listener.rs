@@ -25,7 +25,8 @@ use super::{machine, routes};
 /// Also the most that the head of a request may take.
 const READ_BUFFER: usize = 64 << 10;
 const BACKLOG: u32 = 4096;
-/// How long a closing connection may go on sending, and how long the last replies may take to be read.
+/// How long a closing connection may go on sending, and how long the last replies may take to be
+/// read.
 const LINGER: Duration = Duration::from_secs(5);
 
 /// How to serve.
@@ -58,20 +59,28 @@ pub struct Server {
 
 impl Server {
     /// Listens, but beyond loopback only with a token.
-    pub async fn bind(runner: Runner, options: Options, shutdown: Shutdown) -> Result<Self, Rejection> {
+    pub async fn bind(
+        runner: Runner,
+        options: Options,
+        shutdown: Shutdown,
+    ) -> Result<Self, Rejection> {
         let wanted = resolve(&options.listen).await?;
         if options.token.is_none() && !wanted.ip().to_canonical().is_loopback() {
-            let message = format!("{wanted} is not a loopback address, and STEPWELL_TOKEN is not set");
+            let message =
+                format!("{wanted} is not a loopback address, and STEPWELL_TOKEN is not set");
             return Err(Rejection::new(codes::TOKEN_REQUIRED, message).field("--listen"));
         }
         let (listener, address) = listen(wanted).map_err(|error| {
-            Rejection::new(codes::LISTEN_FAILED, format!("cannot listen on {wanted}: {error}")).field("--listen")
+            Rejection::new(codes::LISTEN_FAILED, format!("cannot listen on {wanted}: {error}"))
+                .field("--listen")
         })?;
         let service = Service {
             runner,
             token: options.token,
             bodies: Bodies::new(options.max_body_bytes, options.client_timeout),
-            connections: Connections::new(options.max_connections.min(machine::claim_descriptors() / 2)),
+            connections: Connections::new(
+                options.max_connections.min(machine::claim_descriptors() / 2),
+            ),
             keys: Default::default(),
             metrics: Default::default(),
             probes: Default::default(),
@@ -79,7 +88,12 @@ impl Server {
             draining: shutdown.drain,
             abort: shutdown.abort,
         };
-        Ok(Self { listener, address, service: Arc::new(service), client_timeout: options.client_timeout })
+        Ok(Self {
+            listener,
+            address,
+            service: Arc::new(service),
+            client_timeout: options.client_timeout,
+        })
     }
 
     pub fn url(&self) -> String {
@@ -98,12 +112,19 @@ impl Server {
                     let Some(connection) = service.connections.add(number) else { continue };
                     let (service, router) = (service.clone(), router.clone());
                     tasks.spawn(async move {
-                        let talk = converse(stream, router, &connection, &service.draining, client_timeout);
+                        let talk = converse(
+                            stream,
+                            router,
+                            &connection,
+                            &service.draining,
+                            client_timeout,
+                        );
                         connection.evicted.run_until_cancelled(talk).await;
                         service.connections.remove(number);
                     });
                 }
-                // Out of descriptors or memory, most likely, which trying again at once would not mend.
+                // Out of descriptors or memory, most likely, which trying again at once would not
+                // mend.
                 Some(Err(error)) => {
                     tracing::warn!(%error, "cannot accept a connection");
                     tokio::time::sleep(Duration::from_millis(100)).await;
@@ -119,13 +140,23 @@ impl Server {
 }
 
 async fn resolve(listen: &str) -> Result<SocketAddr, Rejection> {
-    let whole = if listen.parse::<u16>().is_ok() { format!("127.0.0.1:{listen}") } else { listen.to_owned() };
-    let found = tokio::net::lookup_host(whole).await.ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
+    let whole = if listen.parse::<u16>().is_ok() {
+        format!("127.0.0.1:{listen}")
+    } else {
+        listen.to_owned()
+    };
+    let found = tokio::net::lookup_host(whole)
+        .await
+        .ok()
+        .and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
     found.ok_or_else(|| {
-        Rejection::new(codes::INVALID_VALUE, format!("`{}` is not an address to listen on", echo(listen)))
-            .field("--listen")
-            .constraint("HOST:PORT or PORT, such as 127.0.0.1:7878")
-            .given(listen)
+        Rejection::new(
+            codes::INVALID_VALUE,
+            format!("`{}` is not an address to listen on", echo(listen)),
+        )
+        .field("--listen")
+        .constraint("HOST:PORT or PORT, such as 127.0.0.1:7878")
+        .given(listen)
     })
 }
 
@@ -156,12 +187,17 @@ async fn converse(
         let mut builder = http1::Builder::new();
         builder.timer(TokioTimer::new()).header_read_timeout(patience).max_buf_size(READ_BUFFER);
         let mut exchange = pin!(builder.serve_connection(TokioIo::new(&mut stream), handle));
-        if draining.run_until_cancelled(exchange.as_mut()).await.is_none() && connection.has_asked.load(Relaxed) {
+        if draining.run_until_cancelled(exchange.as_mut()).await.is_none()
+            && connection.has_asked.load(Relaxed)
+        {
             exchange.as_mut().graceful_shutdown();
             _ = exchange.await;
         }
     }
-    // Closing with a refused body unread would reset the connection, and the client would lose the rejection.
+    // Closing with a refused body unread would reset the connection, and the client would lose the
+    // rejection.
     _ = stream.shutdown().await;
-    _ = draining.run_until_cancelled(timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink()))).await;
+    _ = draining
+        .run_until_cancelled(timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink())))
+        .await;
 }

@@ -8,7 +8,8 @@ use tokio::net::TcpStream;
 
 const WANTED_DESCRIPTORS: u64 = 65_536;
 
-/// Three quarters of the memory of the machine, or of the container if that is less. Only Linux tells.
+/// Three quarters of the memory of the machine, or of the container if that is less. Only Linux
+/// tells.
 pub fn default_total_memory_mb() -> Option<u64> {
     let read = |path: &Path| std::fs::read_to_string(path).ok();
     Some((memory_bytes(read)? / 4 * 3) >> 20)
@@ -16,13 +17,15 @@ pub fn default_total_memory_mb() -> Option<u64> {
 
 fn memory_bytes(read: impl Fn(&Path) -> Option<String>) -> Option<u64> {
     let totals = read("/proc/meminfo".as_ref())?;
-    let kib = totals
-        .lines()
-        .find_map(|line| line.strip_prefix("MemTotal:")?.trim_end_matches("kB").trim().parse::<u64>().ok())?;
+    let kib = totals.lines().find_map(|line| {
+        line.strip_prefix("MemTotal:")?.trim_end_matches("kB").trim().parse::<u64>().ok()
+    })?;
     let groups = read("/proc/self/cgroup".as_ref()).unwrap_or_default();
     let mut least = kib << 10;
     // Each line is `ID:CONTROLLERS:PATH`. Version 2 has one hierarchy, which lists no controllers.
-    for (controllers, own) in groups.lines().filter_map(|line| line.split_once(':')?.1.split_once(":/")) {
+    for (controllers, own) in
+        groups.lines().filter_map(|line| line.split_once(':')?.1.split_once(":/"))
+    {
         let (mount, file) = match controllers {
             "" => ("/sys/fs/cgroup", "memory.max"),
             _ if controllers.split(',').any(|name| name == "memory") => {
@@ -30,18 +33,24 @@ fn memory_bytes(read: impl Fn(&Path) -> Option<String>) -> Option<u64> {
             }
             _ => continue,
         };
-        // In a container the process's own group may be mounted as the root, which is the last of the ancestors.
+        // In a container the process's own group may be mounted as the root, which is the last of
+        // the ancestors.
         let files = Path::new(own).ancestors().map(|group| Path::new(mount).join(group).join(file));
         least = files.filter_map(|file| read(&file)?.trim().parse().ok()).fold(least, u64::min);
     }
     Some(least)
 }
 
-/// Raises the limit on open files, which is often only 1024, as far as is useful and allowed, and returns it.
+/// Raises the limit on open files, which is often only 1024, as far as is useful and allowed, and
+/// returns it.
 pub fn claim_descriptors() -> usize {
     let limit = getrlimit(Resource::Nofile);
-    let (now, wanted) = (limit.current.unwrap_or(u64::MAX), limit.maximum.unwrap_or(u64::MAX).min(WANTED_DESCRIPTORS));
-    let raised = now < wanted && setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..limit }).is_ok();
+    let (now, wanted) = (
+        limit.current.unwrap_or(u64::MAX),
+        limit.maximum.unwrap_or(u64::MAX).min(WANTED_DESCRIPTORS),
+    );
+    let raised = now < wanted
+        && setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..limit }).is_ok();
     usize::try_from(if raised { wanted } else { now }).unwrap_or(usize::MAX)
 }
 
@@ -52,7 +61,10 @@ pub(super) fn drop_if_stalled(stream: &TcpStream, patience: Duration) {
     _ = sockopt::set_tcp_keepidle(stream, patience.max(Duration::from_secs(1)));
     #[cfg(target_os = "linux")]
     {
-        _ = sockopt::set_tcp_user_timeout(stream, patience.as_millis().min(i32::MAX as u128) as u32);
+        _ = sockopt::set_tcp_user_timeout(
+            stream,
+            patience.as_millis().min(i32::MAX as u128) as u32,
+        );
     }
 }
 
@@ -78,9 +90,10 @@ mod tests {
 
     #[test]
     fn the_process_s_own_group_counts_under_version_1() {
-        for limited in
-            ["/sys/fs/cgroup/memory/jobs/a/memory.limit_in_bytes", "/sys/fs/cgroup/memory/memory.limit_in_bytes"]
-        {
+        for limited in [
+            "/sys/fs/cgroup/memory/jobs/a/memory.limit_in_bytes",
+            "/sys/fs/cgroup/memory/memory.limit_in_bytes",
+        ] {
             let found = memory_bytes(|path| {
                 Some(String::from(match path.to_str()? {
                     "/proc/meminfo" => "MemTotal: 8192 kB\n",

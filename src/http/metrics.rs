@@ -36,7 +36,9 @@ impl Default for Metrics {
             registry: Registry::with_prefix("stepwell"),
             requests: Family::default(),
             steps: Family::default(),
-            durations: Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.000_1, 4.0, 12))),
+            durations: Family::new_with_constructor(|| {
+                Histogram::new(exponential_buckets(0.000_1, 4.0, 12))
+            }),
             running: Family::default(),
             queued: Family::default(),
             connections: Gauge::default(),
@@ -45,22 +47,40 @@ impl Default for Metrics {
         registry.register("http_requests", "Requests answered", metrics.requests.clone());
         registry.register("http_connections", "Connections open", metrics.connections.clone());
         registry.register("steps", "Script steps ended", metrics.steps.clone());
-        registry.register("step_duration_seconds", "How long script steps took", metrics.durations.clone());
-        registry.register("steps_running", "Script steps that have a slot", metrics.running.clone());
-        registry.register("steps_queued", "Script steps that wait for a slot or for memory", metrics.queued.clone());
+        registry.register(
+            "step_duration_seconds",
+            "How long script steps took",
+            metrics.durations.clone(),
+        );
+        registry.register(
+            "steps_running",
+            "Script steps that have a slot",
+            metrics.running.clone(),
+        );
+        registry.register(
+            "steps_queued",
+            "Script steps that wait for a slot or for memory",
+            metrics.queued.clone(),
+        );
         metrics
     }
 }
 
 impl Metrics {
     pub fn count_request(&self, route: &'static str, status: StatusCode) {
-        self.requests.get_or_create(&[("route", route.to_owned()), ("status", status.as_str().to_owned())]).inc();
+        self.requests
+            .get_or_create(&[("route", route.to_owned()), ("status", status.as_str().to_owned())])
+            .inc();
     }
 
     pub fn count_step(&self, step: &StepReport) {
-        let Some(backend) = step.backend.map(|backend| ("backend", backend.as_str())) else { return };
+        let Some(backend) = step.backend.map(|backend| ("backend", backend.as_str())) else {
+            return;
+        };
         let code = step.failure.as_ref().map_or("", |failure| failure.code().name);
-        self.steps.get_or_create(&[backend, ("status", step.status.as_str()), ("error_code", code)]).inc();
+        self.steps
+            .get_or_create(&[backend, ("status", step.status.as_str()), ("error_code", code)])
+            .inc();
         if let Some(milliseconds) = step.duration_ms {
             self.durations.get_or_create(&[backend]).observe(milliseconds / 1e3);
         }

@@ -19,12 +19,14 @@ pub(super) fn document() -> &'static str {
 }
 
 fn generate() -> Value {
-    let settings =
-        SchemaSettings::draft2020_12().with(|settings| settings.definitions_path = "/components/schemas".into());
+    let settings = SchemaSettings::draft2020_12()
+        .with(|settings| settings.definitions_path = "/components/schemas".into());
     let mut schemas = settings.for_serialize().into_generator();
-    let (report, rejection) = (json!(schemas.subschema_for::<Report>()), json!(schemas.subschema_for::<Rejection>()));
+    let (report, rejection) =
+        (json!(schemas.subschema_for::<Report>()), json!(schemas.subschema_for::<Rejection>()));
     let run = |id: &str, summary: &str, request: Value| {
-        // Events are only described: as a second media type, they would make a generated client's report a union.
+        // Events are only described: as a second media type, they would make a generated client's
+        // report a union.
         let meaning = "The report, whatever the verdict of the script. With `Accept: text/event-stream`, the run's \
                        events come instead, each named by its `event` field, and last `report` or `rejection`.";
         let passed = reply(meaning, "application/json", &report);
@@ -100,20 +102,27 @@ fn requests() -> Map<String, Value> {
         ("ExecuteRequest", json!({ "oneOf": [named("CodeRequest"), named("PathRequest")] })),
         ("CodeRequest", script("Runs inline code.", "code", &["path"])),
         ("PathRequest", script("Runs a script file.", "path", &["code", "language"])),
-        ("FlowRequest", request(RequestKind::Flow, "Runs a flow of the server's project.", &["flow"])),
+        (
+            "FlowRequest",
+            request(RequestKind::Flow, "Runs a flow of the server's project.", &["flow"]),
+        ),
     ];
     all.into_iter().map(|(name, schema)| (name.to_owned(), schema)).collect()
 }
 
-/// Turns a `oneOf` of words, which schemars writes for an enum with documented variants, into an `enum`. Generators
-/// read only that. Each word's meaning joins the description.
+/// Turns a `oneOf` of words, which schemars writes for an enum with documented variants, into an
+/// `enum`. Generators read only that. Each word's meaning joins the description.
 fn as_enum(schema: &mut Value) {
     let Some(variants) = schema["oneOf"].as_array() else { return };
-    let (mut words, mut description) = (Vec::new(), schema["description"].as_str().unwrap_or_default().to_owned());
+    let (mut words, mut description) =
+        (Vec::new(), schema["description"].as_str().unwrap_or_default().to_owned());
     for variant in variants {
         match (variant["const"].as_str(), variant["enum"].as_array()) {
             (Some(word), _) => {
-                description += &format!("\n\n- `{word}`: {}", variant["description"].as_str().unwrap_or_default());
+                description += &format!(
+                    "\n\n- `{word}`: {}",
+                    variant["description"].as_str().unwrap_or_default()
+                );
                 words.push(json!(word));
             }
             (None, Some(undocumented)) => words.extend_from_slice(undocumented),
@@ -131,10 +140,16 @@ fn reply(description: &str, kind: &str, schema: &Value) -> Value {
 fn rejections(schema: &Value) -> BTreeMap<String, Value> {
     let refusing = codes::all().filter(|code| code.rejects || code.kind == Some(Kind::Queue));
     let response = |status| {
-        let reason = axum::http::StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason());
+        let reason = axum::http::StatusCode::from_u16(status)
+            .ok()
+            .and_then(|status| status.canonical_reason());
         (
             status.to_string(),
-            reply(&format!("{}: `error_code` says why.", reason.unwrap_or("Refused")), "application/json", schema),
+            reply(
+                &format!("{}: `error_code` says why.", reason.unwrap_or("Refused")),
+                "application/json",
+                schema,
+            ),
         )
     };
     refusing.map(|code| response(code.http)).collect()

@@ -65,7 +65,11 @@ pub(super) async fn warm_up(service: Arc<Service>) {
     for &backend in service.runner.policy().backends() {
         let Readiness { ready, detail, .. } = service.probes.ask(&service.runner, backend).await;
         if !ready {
-            tracing::warn!(backend = backend.as_str(), detail, "a backend that the policy admits is not ready");
+            tracing::warn!(
+                backend = backend.as_str(),
+                detail,
+                "a backend that the policy admits is not ready"
+            );
         }
     }
 }
@@ -76,11 +80,19 @@ pub(super) async fn report(State(service): State<Arc<Service>>) -> Answer {
         let admission = service.runner.check_backend(backend);
         let Readiness { ready, detail, .. } = match &admission {
             Ok(()) => service.probes.ask(&service.runner, backend).await,
-            Err(rejection) => Readiness { backend, ready: false, detail: rejection.message.clone() },
+            Err(rejection) => {
+                Readiness { backend, ready: false, detail: rejection.message.clone() }
+            }
         };
         let (admitted, load) = (admission.is_ok(), service.runner.load(backend));
-        let state =
-            BackendReadiness { ready, admitted, detail, running: load.running, queued: load.queued, slots: load.slots };
+        let state = BackendReadiness {
+            ready,
+            admitted,
+            detail,
+            running: load.running,
+            queued: load.queued,
+            slots: load.slots,
+        };
         backends.insert(backend.as_str(), state);
     }
     let ready = !service.draining.is_cancelled() && backends.values().any(|backend| backend.ready);

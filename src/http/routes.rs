@@ -34,20 +34,30 @@ pub(super) fn router(service: Arc<Service>) -> Router {
         .route(READINESS, get(readiness::report))
         .route(METRICS, get(metrics::scrape))
         .route(OPENAPI, get(async || ([(CONTENT_TYPE, JSON)], openapi::document())))
-        .method_not_allowed_fallback(async |method, uri| no_route(codes::METHOD_NOT_ALLOWED, &method, &uri))
+        .method_not_allowed_fallback(async |method, uri| {
+            no_route(codes::METHOD_NOT_ALLOWED, &method, &uri)
+        })
         .fallback(async |method, uri| no_route(codes::ROUTE_NOT_FOUND, &method, &uri));
     routes.layer(from_fn_with_state(service.clone(), around)).with_state(service)
 }
 
 fn no_route(code: &'static Code, method: &Method, uri: &Uri) -> Answer {
-    let (given, routes) = (format!("{method} {}", uri.path()), ROUTES.map(|(method, path)| format!("{method} {path}")));
-    let message = format!("there is no route `{}`; the routes are {}", echo(&given), routes.join(", "));
+    let (given, routes) = (
+        format!("{method} {}", uri.path()),
+        ROUTES.map(|(method, path)| format!("{method} {path}")),
+    );
+    let message =
+        format!("there is no route `{}`; the routes are {}", echo(&given), routes.join(", "));
     Rejection::new(code, message).among(&given, &routes).into()
 }
 
 async fn around(State(service): State<Arc<Service>>, request: Request, next: Next) -> Response {
     // A caller's own path is neither logged nor made a label.
-    let route = ROUTES.iter().map(|(_, path)| *path).find(|path| *path == request.uri().path()).unwrap_or("other");
+    let route = ROUTES
+        .iter()
+        .map(|(_, path)| *path)
+        .find(|path| *path == request.uri().path())
+        .unwrap_or("other");
     let span = tracing::info_span!("request", route, tenant = tracing::field::Empty);
     let mut response = match guard::admit(request.headers(), service.token.as_ref()) {
         Ok(()) => next.run(request).instrument(span.clone()).await,

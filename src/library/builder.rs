@@ -21,6 +21,12 @@ pub(crate) fn brief_builder(project: impl Into<PathBuf>, policy: Policy) -> Runn
 }
 
 fn with_backends(project: PathBuf, policy: Policy, is_brief: bool) -> RunnerBuilder {
-    let sandbox = SandboxOptions { cache_dir: cache_dir(), slots: policy.limits().slots(Backend::Sandbox), is_brief };
-    Runner::builder(project, policy).executor(Arc::new(Sandbox::new(sandbox))).executor(Arc::new(NodeBackend::new()))
+    let sandbox = SandboxOptions {
+        cache_dir: cache_dir(),
+        slots: policy.limits().slots(Backend::Sandbox),
+        is_brief,
+    };
+    Runner::builder(project, policy)
+        .executor(Arc::new(Sandbox::new(sandbox)))
+        .executor(Arc::new(NodeBackend::new()))
 }

@@ -8,8 +8,8 @@ use futures::channel::mpsc;
 use futures::{FutureExt, StreamExt, stream};
 use serde::Serialize;
 use stepwell_runner::{
-    Admitted, Allow, Ask, Backend, Call, CancellationToken, Json, Language, Outcome, Rejection, Run, Runner, Script,
-    Stream, check_variable, codes,
+    Admitted, Allow, Ask, Backend, Call, CancellationToken, Json, Language, Outcome, Rejection,
+    Run, Runner, Script, Stream, check_variable, codes,
 };
 
 /// One script, and all that it is given. Clone it to run it again.
@@ -35,7 +35,8 @@ enum Variable {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Event {
-    /// The script wrote this, which is already masked. These stop once the step's log budget is spent.
+    /// The script wrote this, which is already masked. These stop once the step's log budget is
+    /// spent.
     Log {
         /// Where it was written.
         stream: Stream,
@@ -87,7 +88,8 @@ impl Step {
         self
     }
 
-    /// How many network requests it may make in the sandbox. The default is the policy's cap, if it has one.
+    /// How many network requests it may make in the sandbox. The default is the policy's cap, if it
+    /// has one.
     pub fn max_requests(mut self, count: u64) -> Self {
         self.ask.max_requests = Some(count);
         self
@@ -108,7 +110,8 @@ impl Step {
     /// The script's global `input`. The default is `{}`.
     pub fn input(mut self, input: impl Serialize) -> Self {
         let text = serde_json::to_string(&input).map_err(|error| error.to_string());
-        self.input = text.and_then(|text| Json::parse(&text).map(Some).map_err(|rejection| rejection.message));
+        self.input = text
+            .and_then(|text| Json::parse(&text).map(Some).map_err(|rejection| rejection.message));
         self
     }
 
@@ -117,7 +120,8 @@ impl Step {
         self.with_variable(name.into(), Variable::Text(value.into()))
     }
 
-    /// Sets a variable of `process.env` to the named secret, which is then masked in all that is shown.
+    /// Sets a variable of `process.env` to the named secret, which is then masked in all that is
+    /// shown.
     pub fn secret_env(self, name: impl Into<String>, secret: impl Into<String>) -> Self {
         self.with_variable(name.into(), Variable::Secret(secret.into()))
     }
@@ -128,21 +132,25 @@ impl Step {
         self
     }
 
-    /// Stops the step when the token is cancelled. Unlike dropping its future, this still gives an [`Outcome`].
+    /// Stops the step when the token is cancelled. Unlike dropping its future, this still gives an
+    /// [`Outcome`].
     pub fn cancel_on(mut self, token: CancellationToken) -> Self {
         self.cancel = Some(token);
         self
     }
 
-    /// Runs it. `Err` means that it was refused and nothing ran; a script that fails is an `Ok` that has not passed.
+    /// Runs it. `Err` means that it was refused and nothing ran; a script that fails is an `Ok`
+    /// that has not passed.
     pub async fn run(self, runner: &Runner) -> Result<Outcome, Rejection> {
         let (run, admitted, call) = self.admit(runner)?;
         Ok(run.script(&admitted, call).await)
     }
 
-    /// Runs it as the stream is polled, giving its log as it is written. Dropping the stream stops the script.
+    /// Runs it as the stream is polled, giving its log as it is written. Dropping the stream stops
+    /// the script.
     ///
-    /// The stream also drives the deadline, so hand slow work to another task rather than awaiting it between items.
+    /// The stream also drives the deadline, so hand slow work to another task rather than awaiting
+    /// it between items.
     pub fn stream(
         self,
         runner: &Runner,
@@ -151,8 +159,9 @@ impl Step {
         // The log budget bounds what this channel can hold.
         let (sender, mut events) = mpsc::unbounded();
         let logs = sender.clone();
-        call.on_log =
-            Some(Arc::new(move |stream, text| _ = logs.unbounded_send(Event::Log { stream, text: text.into() })));
+        call.on_log = Some(Arc::new(move |stream, text| {
+            _ = logs.unbounded_send(Event::Log { stream, text: text.into() })
+        }));
         let work = async move {
             _ = sender.unbounded_send(Event::Ended(Box::new(run.script(&admitted, call).await)));
             sender.close_channel();
@@ -174,16 +183,22 @@ impl Step {
         let run = runner.begin(self.cancel.unwrap_or_default());
         let mut call = Call::default();
         call.input = self.input.map_err(|error| {
-            Rejection::new(codes::INVALID_VALUE, format!("the input cannot be written as JSON: {error}"))
-                .field("input")
-                .constraint("a JSON value")
+            Rejection::new(
+                codes::INVALID_VALUE,
+                format!("the input cannot be written as JSON: {error}"),
+            )
+            .field("input")
+            .constraint("a JSON value")
         })?;
         for (name, variable) in self.env {
             let value = match variable {
                 Variable::Text(text) => text,
                 Variable::Secret(secret) => {
                     let secret = run.secret(&secret, Some(admitted.backend()));
-                    secret.map_err(|rejection| rejection.field(&name).within("env"))?.expose().to_owned()
+                    secret
+                        .map_err(|rejection| rejection.field(&name).within("env"))?
+                        .expose()
+                        .to_owned()
                 }
             };
             check_variable(&name, &value)?;

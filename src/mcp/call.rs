@@ -27,7 +27,9 @@ impl Call {
     }
 
     pub fn optional_text(&mut self, key: &str) -> Result<Option<String>, Rejection> {
-        self.take(key).map(|value| value.as_str().map(str::to_owned).ok_or_else(|| must_be(key, "text"))).transpose()
+        self.take(key)
+            .map(|value| value.as_str().map(str::to_owned).ok_or_else(|| must_be(key, "text")))
+            .transpose()
     }
 
     pub fn text(&mut self, key: &str) -> Result<String, Rejection> {
@@ -36,18 +38,25 @@ impl Call {
 
     /// False unless it is given.
     pub fn flag(&mut self, key: &str) -> Result<bool, Rejection> {
-        self.take(key).map_or(Ok(false), |value| value.as_bool().ok_or_else(|| must_be(key, "true or false")))
+        self.take(key)
+            .map_or(Ok(false), |value| value.as_bool().ok_or_else(|| must_be(key, "true or false")))
     }
 
-    /// Some clients send an object as its JSON text. Left so, a script would find none of its keys, and pass.
+    /// Some clients send an object as its JSON text. Left so, a script would find none of its keys,
+    /// and pass.
     pub(super) fn read_input_sent_as_text(&mut self) -> Result<(), Rejection> {
         let Some(input) = self.args.get_mut("input") else { return Ok(()) };
-        if let Some(text) =
-            input.as_str().map(str::trim).filter(|text| text.starts_with('{') && !text.starts_with("{{"))
+        if let Some(text) = input
+            .as_str()
+            .map(str::trim)
+            .filter(|text| text.starts_with('{') && !text.starts_with("{{"))
         {
             let recovery = "Send `input` as an object, or as the JSON text of one.";
-            *input = Json::parse(text).map_err(|rejection| rejection.field("input").recovery(recovery))?;
-        } else if let Some(list) = input.as_str().and_then(|text| Json::parse(text).ok()).filter(Json::is_list) {
+            *input = Json::parse(text)
+                .map_err(|rejection| rejection.field("input").recovery(recovery))?;
+        } else if let Some(list) =
+            input.as_str().and_then(|text| Json::parse(text).ok()).filter(Json::is_list)
+        {
             *input = list;
         }
         Ok(())
@@ -70,7 +79,9 @@ impl Call {
                 echo(&root),
                 self.runner.project().display()
             );
-            Err(Rejection::new(codes::PROJECT_ROOT_INVALID, message).constraint("an absolute path").given(root))
+            Err(Rejection::new(codes::PROJECT_ROOT_INVALID, message)
+                .constraint("an absolute path")
+                .given(root))
         };
         self.runner = entered.map_err(|rejection| rejection.field("project_root"))?;
         Ok(())
@@ -78,13 +89,18 @@ impl Call {
 }
 
 pub(super) fn must_be(key: &str, wanted: &str) -> Rejection {
-    Rejection::new(codes::INVALID_VALUE, format!("`{key}` must be {wanted}")).field(key).constraint(wanted)
+    Rejection::new(codes::INVALID_VALUE, format!("`{key}` must be {wanted}"))
+        .field(key)
+        .constraint(wanted)
 }
 
 /// A client on another machine may name a file that only it has.
 pub(super) fn explain_absent_script(mut rejection: Rejection) -> Rejection {
-    let is_about_path = rejection.detail.field.as_deref().is_some_and(|field| field.ends_with("path"));
-    if rejection.is(codes::SCRIPT_NOT_FOUND) || (rejection.is(codes::POLICY_DENIED) && is_about_path) {
+    let is_about_path =
+        rejection.detail.field.as_deref().is_some_and(|field| field.ends_with("path"));
+    if rejection.is(codes::SCRIPT_NOT_FOUND)
+        || (rejection.is(codes::POLICY_DENIED) && is_about_path)
+    {
         rejection.message = format!(
             "{}. Scripts are read from the project on the server's machine: one that exists only on the caller's \
              machine cannot be run, so write it into the project first.",

@@ -1,4 +1,5 @@
-//! `--code-mode`: an agent writes TypeScript that calls the tools, so that their results need not pass through it.
+//! `--code-mode`: an agent writes TypeScript that calls the tools, so that their results need not
+//! pass through it.
 
 use std::fmt::Write;
 
@@ -71,8 +72,11 @@ fn powers(runner: &Runner) -> String {
             _ = write!(text, "{what}: {}. ", entries.join(", "));
         }
     }
-    let rest =
-        if text.is_empty() { "It can reach no tools, hosts, files or secrets." } else { "It can reach nothing else." };
+    let rest = if text.is_empty() {
+        "It can reach no tools, hosts, files or secrets."
+    } else {
+        "It can reach nothing else."
+    };
     let limits = runner.policy().limits();
     let (seconds, mib) = (limits.default_timeout().as_secs_f64(), limits.max_memory().mib());
     format!("{text}{rest} It has {seconds} s unless `timeout` says otherwise, and {mib} MiB.")
@@ -89,10 +93,13 @@ struct Compact {
 }
 
 async fn run_script(mut call: Call) -> Result<Answer, Rejection> {
-    let (offer, runner) =
-        (call.runner.offer(), call.runner.with_tools(call.tool_servers.of_session(call.runner.project())));
+    let (offer, runner) = (
+        call.runner.offer(),
+        call.runner.with_tools(call.tool_servers.of_session(call.runner.project())),
+    );
     let secrets = offer.secrets.iter().map(|name| (name, Json::map([("name", name)])));
-    let variables = offer.variables.iter().filter(|(name, _)| !offer.secrets.contains(name)).cloned();
+    let variables =
+        offer.variables.iter().filter(|(name, _)| !offer.secrets.contains(name)).cloned();
     let given = [
         ("language", "ts".into()),
         ("allow", Json::of(&offer.allow)),
@@ -103,12 +110,17 @@ async fn run_script(mut call: Call) -> Result<Answer, Rejection> {
     let listener = call.progress.listener();
     let run = async {
         let prepared = Prepared::new(&runner, RequestKind::Execute, call.args.into()).await?;
-        prepared.run(Replay::new().interrupt(call.interrupt).events(&listener), &Resume::default()).await
+        prepared
+            .run(Replay::new().interrupt(call.interrupt).events(&listener), &Resume::default())
+            .await
     };
     Ok(match run.await {
-        Ok(report) => Answer { ran_nothing: may_repeat(&report), ..Answer::new(&compact(&report), report.ok) },
+        Ok(report) => {
+            Answer { ran_nothing: may_repeat(&report), ..Answer::new(&compact(&report), report.ok) }
+        }
         Err(refusal) => {
-            let error = Some(format!("{}: {}. {}", refusal.error_code, refusal.message, refusal.recovery));
+            let error =
+                Some(format!("{}: {}. {}", refusal.error_code, refusal.message, refusal.recovery));
             Answer::new(&Compact { error, ..Compact::default() }, false)
         }
     })
@@ -119,7 +131,10 @@ fn compact(report: &Report) -> Compact {
     let error = report.first_failure().and_then(|step| {
         let failure = step.failure.as_ref()?;
         let line = failure.detail.line.map(|line| format!(" (line {line})")).unwrap_or_default();
-        Some(cut(&format!("{}{line}: {}", failure.error_code, step.reason.as_deref()?), MAX_ERROR_BYTES))
+        Some(cut(
+            &format!("{}{line}: {}", failure.error_code, step.reason.as_deref()?),
+            MAX_ERROR_BYTES,
+        ))
     });
     // A returned value that is no object is `output.result`.
     let result = match report.output.get("result") {
@@ -138,13 +153,15 @@ fn cut(text: &str, max: usize) -> String {
     if text.len() <= max {
         return text.to_owned();
     }
-    let (head, tail) = (text.floor_char_boundary(max / 4 * 3), text.ceil_char_boundary(text.len() - max / 4));
+    let (head, tail) =
+        (text.floor_char_boundary(max / 4 * 3), text.ceil_char_boundary(text.len() - max / 4));
     format!("{}\n[... {} bytes cut ...]\n{}", &text[..head], tail - head, &text[tail..])
 }
 
 async fn describe(mut call: Call) -> Result<Answer, Rejection> {
     let query = call.optional_text("query")?.unwrap_or_default();
-    let mut catalogue = Catalogue::of(&call.runner, &call.tool_servers.of_session(call.runner.project())).await?;
+    let mut catalogue =
+        Catalogue::of(&call.runner, &call.tool_servers.of_session(call.runner.project())).await?;
     let admitted = catalogue.tools.len();
     catalogue.narrow(&query);
     let mut text = declare(&catalogue.tools);
@@ -154,9 +171,11 @@ async fn describe(mut call: Call) -> Result<Answer, Rejection> {
             bytes += declare(std::slice::from_ref(tool)).len();
             bytes <= MAX_DECLARATION_BYTES
         };
-        let (shown, rest) =
-            catalogue.tools.split_at(catalogue.tools.iter().map(fits).take_while(|fits| *fits).count().max(1));
-        let names: Vec<_> = rest.iter().map(|tool| format!("{}/{}", tool.server, tool.name)).collect();
+        let (shown, rest) = catalogue
+            .tools
+            .split_at(catalogue.tools.iter().map(fits).take_while(|fits| *fits).count().max(1));
+        let names: Vec<_> =
+            rest.iter().map(|tool| format!("{}/{}", tool.server, tool.name)).collect();
         let note = format!("{} more; give a query to see them: {}", rest.len(), names.join(", "));
         text = declare(shown) + &remark(&cut(&note, MAX_RESULT_BYTES));
     }

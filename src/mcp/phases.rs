@@ -8,7 +8,8 @@ use stepwell_runner::{Rejection, codes};
 use super::call::Call;
 use super::tool::{Answer, Tool};
 
-pub(super) const RUN: &str = "Which of the flow's saved runs. The default is the one named `default`.";
+pub(super) const RUN: &str =
+    "Which of the flow's saved runs. The default is the one named `default`.";
 
 pub(super) fn tools() -> Vec<Tool> {
     let of_a_run = |tool: Tool| tool.of_a_flow().key("run", "string", RUN);
@@ -26,7 +27,8 @@ pub(super) fn tools() -> Vec<Tool> {
             show,
         ))
         .read_only(),
-        // It takes no `reviewer`, which is what keeps a `reviewer_decide` gate out of an agent's reach.
+        // It takes no `reviewer`, which is what keeps a `reviewer_decide` gate out of an agent's
+        // reach.
         of_a_run(Tool::new(
             "phase-decide",
             "Record a decision in the current phase. It cannot open a `reviewer_decide` gate: for that, ask a person \
@@ -71,7 +73,8 @@ async fn show(call: Call) -> Result<Answer, Rejection> {
 
 async fn decide(mut call: Call) -> Result<Answer, Rejection> {
     let mut decision = NewDecision::new(call.text("type")?);
-    (decision.subject, decision.note) = (call.optional_text("subject")?, call.optional_text("note")?);
+    (decision.subject, decision.note) =
+        (call.optional_text("subject")?, call.optional_text("note")?);
     with_run(call, |run| Ok(json!(run.decide(decision)?))).await
 }
 
@@ -84,7 +87,8 @@ async fn rollback(mut call: Call) -> Result<Answer, Rejection> {
     with_run(call, move |run| Ok(json!(run.rollback(&to, dry_run)?))).await
 }
 
-/// The work may wait for the database or delete many files, so it is kept off the threads that serve calls.
+/// The work may wait for the database or delete many files, so it is kept off the threads that
+/// serve calls.
 async fn with_run(
     mut call: Call,
     work: impl FnOnce(PhasedFlow) -> Result<Value, Rejection> + Send + 'static,
@@ -92,5 +96,8 @@ async fn with_run(
     let (path, run) = (call.flow()?, call.optional_text("run")?);
     let checker = Checker::new(&call.runner);
     let done = tokio::task::spawn_blocking(move || work(checker.phased(&path, run)?)).await;
-    Ok(Answer::new(&done.map_err(|fault| Rejection::new(codes::INTERNAL_ERROR, fault.to_string()))??, true))
+    Ok(Answer::new(
+        &done.map_err(|fault| Rejection::new(codes::INTERNAL_ERROR, fault.to_string()))??,
+        true,
+    ))
 }

@@ -35,7 +35,10 @@ impl Progress {
 }
 
 /// Sends progress for as long as it is polled, if the client asked for any.
-pub(super) async fn report(context: &RequestContext<RoleServer>, mut doing: watch::Receiver<String>) -> ! {
+pub(super) async fn report(
+    context: &RequestContext<RoleServer>,
+    mut doing: watch::Receiver<String>,
+) -> ! {
     if let Some(token) = context.meta.get_progress_token() {
         for count in 1..u32::MAX {
             let note = ProgressNotificationParam::new(token.clone(), count.into())

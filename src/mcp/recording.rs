@@ -79,7 +79,8 @@ fn answer(recorded: Recorded) -> Answer {
 
 async fn start(mut call: Call) -> Result<Answer, Rejection> {
     let mut start = Start::default();
-    (start.prerequisite, start.input) = (call.optional_text("executionPrerequisite")?, call.take("input"));
+    (start.prerequisite, start.input) =
+        (call.optional_text("executionPrerequisite")?, call.take("input"));
     start.if_exists = match (call.flag("append")?, call.flag("overwrite")?) {
         (true, true) => return Err(must_be("overwrite", "left out when `append` is given")),
         (true, false) => IfExists::Append,
@@ -97,12 +98,18 @@ async fn start(mut call: Call) -> Result<Answer, Rejection> {
 async fn add_script(mut call: Call) -> Result<Answer, Rejection> {
     let (recorder, path, learns) = (recorder(&mut call)?, call.text("path")?, call.flag("learn")?);
     // An absolute path would tie the flow to this machine.
-    let is_admitted = Path::new(&path).is_absolute() && call.runner.check_root(path.as_ref()).is_ok();
-    let path = if is_admitted { recorder.spell(path.as_ref()).to_string_lossy().into_owned() } else { path };
+    let is_admitted =
+        Path::new(&path).is_absolute() && call.runner.check_root(path.as_ref()).is_ok();
+    let path = if is_admitted {
+        recorder.spell(path.as_ref()).to_string_lossy().into_owned()
+    } else {
+        path
+    };
     let mut keys = Object::from([("path".to_owned(), path.into())]);
     keys.extend(std::mem::take(&mut call.args).into_iter().filter(|(_, value)| !value.is_null()));
     let step = NewStep::from_json(Json::map([("script", keys)]));
-    let added = recorder.add(if learns { step.learn() } else { step }, &call.progress.listener()).await;
+    let added =
+        recorder.add(if learns { step.learn() } else { step }, &call.progress.listener()).await;
     added.map(answer).map_err(explain_absent_script)
 }
 
@@ -113,26 +120,31 @@ async fn add_echo(mut call: Call) -> Result<Answer, Rejection> {
 
 async fn add_step(mut call: Call) -> Result<Answer, Rejection> {
     let mut step = step_of(call.text("command")?, call.take("args"))?;
-    step.extend(["as", "timeout"].into_iter().filter_map(|key| Some((key.to_owned(), call.take(key)?))));
+    step.extend(
+        ["as", "timeout"].into_iter().filter_map(|key| Some((key.to_owned(), call.take(key)?))),
+    );
     let added = recorder(&mut call)?.add(NewStep::from_json(step), &call.progress.listener()).await;
     added.map(answer).map_err(explain_absent_script)
 }
 
-/// The step that `command` and `args` stand for. Whatever is wrong with it is for the flow's parser to say.
+/// The step that `command` and `args` stand for. Whatever is wrong with it is for the flow's parser
+/// to say.
 fn step_of(command: String, args: Option<Json>) -> Result<Object, Rejection> {
     let args = match args.as_ref().and_then(Json::as_str) {
         // Some clients can only send text.
         Some(text) if !matches!(&*command, "echo" | "run") && !text.starts_with("{{") => {
-            let is_not_json = |fault: Rejection| Rejection::new(codes::JSON_INVALID, fault.message).field("args");
+            let is_not_json =
+                |fault: Rejection| Rejection::new(codes::JSON_INVALID, fault.message).field("args");
             Some(Json::parse(text).map_err(is_not_json)?)
         }
         _ => args,
     };
     let entry = |key: &str, value| (key.to_owned(), value);
     Ok(match args.as_ref().and_then(Json::as_map).cloned() {
-        _ if command.contains('/') => {
-            [entry("tool", command.into())].into_iter().chain(args.map(|args| entry("args", args))).collect()
-        }
+        _ if command.contains('/') => [entry("tool", command.into())]
+            .into_iter()
+            .chain(args.map(|args| entry("args", args)))
+            .collect(),
         Some(whole) if whole.contains_key(&command) => whole,
         Some(mut condition) if command == "when" => {
             let steps = condition.shift_remove("steps").map(|steps| entry("steps", steps));

@@ -40,7 +40,10 @@ pub(super) fn tools() -> Vec<Tool> {
 
 /// A run's report. A flow that waits at a gate has not failed.
 fn answer(report: &Report) -> Answer {
-    Answer { ran_nothing: may_repeat(report), ..Answer::new(report, report.first_failure().is_none()) }
+    Answer {
+        ran_nothing: may_repeat(report),
+        ..Answer::new(report, report.first_failure().is_none())
+    }
 }
 
 async fn read_prerequisite(mut call: Call) -> Result<Answer, Rejection> {
@@ -58,11 +61,15 @@ async fn read_prerequisite(mut call: Call) -> Result<Answer, Rejection> {
 
 async fn execute(mut call: Call) -> Result<Answer, Rejection> {
     let name = call.text("name")?;
-    let resume = Resume::new(call.optional_text("run")?, call.flag("restart")?, call.flag("retry_step")?);
+    let resume =
+        Resume::new(call.optional_text("run")?, call.flag("restart")?, call.flag("retry_step")?);
     call.args.insert("flow".to_owned(), name.into());
-    let prepared = Prepared::read(&call.runner, RequestKind::Flow, (&call.args).into(), Checker::admit_phases).await;
     let prepared =
-        prepared.map_err(|no| if no.detail.field.as_deref() == Some("flow") { no.field("name") } else { no })?;
+        Prepared::read(&call.runner, RequestKind::Flow, (&call.args).into(), Checker::admit_phases)
+            .await;
+    let prepared = prepared.map_err(|no| {
+        if no.detail.field.as_deref() == Some("flow") { no.field("name") } else { no }
+    })?;
     run(call, &prepared, &resume).await.map(|report| answer(&report))
 }
 

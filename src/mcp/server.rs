@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -42,16 +42,20 @@ struct Server {
     tools: Arc<[Tool]>,
     repeats: Arc<Repeats>,
     tool_servers: Arc<ToolServers>,
-    /// A call is a task of its own, so that it reaches its cleanup after its client has stopped listening.
+    /// A call is a task of its own, so that it reaches its cleanup after its client has stopped
+    /// listening.
     calls: TaskTracker,
     stop: CancellationToken,
 }
 
-/// Serves one client on stdin and stdout until it leaves or `stop` is cancelled. Calls that are still running are
-/// then cancelled, and their cleanup is waited for.
+/// Serves one client on stdin and stdout until it leaves or `stop` is cancelled. Calls that are
+/// still running are then cancelled, and their cleanup is waited for.
 pub async fn serve(runner: Runner, mode: Mode, stop: CancellationToken) {
     let (tools, instructions) = match mode {
-        Mode::Flows => (super::flow_tools(), format!("{INSTRUCTIONS} The project is {}.", runner.project().display())),
+        Mode::Flows => (
+            super::flow_tools(),
+            format!("{INSTRUCTIONS} The project is {}.", runner.project().display()),
+        ),
         Mode::Code => (code_mode::tools(&runner), code_mode::instructions(&runner)),
     };
     let server = Server {
@@ -63,7 +67,11 @@ pub async fn serve(runner: Runner, mode: Mode, stop: CancellationToken) {
         calls: TaskTracker::new(),
         stop: stop.child_token(),
     };
-    match server.clone().serve_with_ct(Lines::new(tokio::io::stdin(), tokio::io::stdout()), stop.child_token()).await {
+    match server
+        .clone()
+        .serve_with_ct(Lines::new(tokio::io::stdin(), tokio::io::stdout()), stop.child_token())
+        .await
+    {
         Ok(session) => drop(session.waiting().await),
         Err(error) => tracing::warn!(%error, "the client did not complete the handshake"),
     }
@@ -74,8 +82,14 @@ pub async fn serve(runner: Runner, mode: Mode, stop: CancellationToken) {
 }
 
 impl Server {
-    /// Starts a call, or finds the one that it repeats. Only the token of a call that it started stops anything.
-    fn begin(&self, tool: &Tool, mut args: Object, cancel: CancellationToken) -> Result<Pending, Rejection> {
+    /// Starts a call, or finds the one that it repeats. Only the token of a call that it started
+    /// stops anything.
+    fn begin(
+        &self,
+        tool: &Tool,
+        mut args: Object,
+        cancel: CancellationToken,
+    ) -> Result<Pending, Rejection> {
         tool.check_keys(&args)?;
         let key = repeats::take_key(tool.name, &mut args)?;
         let ((progress, doing), (done, answer)) = (Progress::new(), watch::channel(None));
@@ -112,7 +126,8 @@ impl Server {
         let cancel = self.stop.child_token();
         let Pending { mut answer, doing } = self.begin(tool, args, cancel.clone())?;
         let _cancel_if_dropped = cancel.drop_guard();
-        let unanswered = || Rejection::new(codes::INTERNAL_ERROR, "the call ended without a result");
+        let unanswered =
+            || Rejection::new(codes::INTERNAL_ERROR, "the call ended without a result");
         tokio::select! {
             biased;
             answer = answer.wait_for(Option::is_some) => answer.ok().and_then(|it| it.clone()).ok_or_else(unanswered),
@@ -145,16 +160,33 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let Some(tool) = self.tools.iter().find(|tool| tool.name == request.name) else {
             let names: Vec<_> = self.tools.iter().map(|tool| tool.name).collect();
-            let rejection = Rejection::not_among(codes::TOOL_NOT_FOUND, "tool", &request.name, &names);
-            return Err(ErrorData::invalid_params(rejection.message.clone(), Some(serde_json::json!(rejection))));
+            let rejection =
+                Rejection::not_among(codes::TOOL_NOT_FOUND, "tool", &request.name, &names);
+            return Err(ErrorData::invalid_params(
+                rejection.message.clone(),
+                Some(serde_json::json!(rejection)),
+            ));
         };
         let answer = match context.extensions.get() {
-            Some(Arguments(args)) if !args.is_map() && !args.is_null() => Err(must_be("arguments", "an object")),
-            args => self.answer(tool, args.iter().flat_map(|Arguments(args)| args.entries()).collect(), &context).await,
+            Some(Arguments(args)) if !args.is_map() && !args.is_null() => {
+                Err(must_be("arguments", "an object"))
+            }
+            args => {
+                self.answer(
+                    tool,
+                    args.iter().flat_map(|Arguments(args)| args.entries()).collect(),
+                    &context,
+                )
+                .await
+            }
         };
-        let Answer { value, is_error, .. } = &*answer.unwrap_or_else(|rejection| Answer::refusal(&rejection).into());
-        let mut result = CallToolResult::success(vec![ContentBlock::text(value.as_str().unwrap_or(value.as_json()))]);
-        (result.is_error, result.structured_content) = (Some(*is_error), value.is_map().then(|| as_structured(value)));
+        let Answer { value, is_error, .. } =
+            &*answer.unwrap_or_else(|rejection| Answer::refusal(&rejection).into());
+        let mut result = CallToolResult::success(vec![ContentBlock::text(
+            value.as_str().unwrap_or(value.as_json()),
+        )]);
+        (result.is_error, result.structured_content) =
+            (Some(*is_error), value.is_map().then(|| as_structured(value)));
         Ok(CallToolResponse::Complete(result))
     }
 }

@@ -47,23 +47,47 @@ impl Tool {
         F: Future<Output = Result<Answer, Rejection>> + Send + 'static,
     {
         Self::bare(name, description, handler)
-            .key("project_root", "string", "Absolute path of the server's project, or of a folder inside it.")
-            .key("request_id", "string", "Any unique text. A repeat of it returns the first result and runs nothing.")
+            .key(
+                "project_root",
+                "string",
+                "Absolute path of the server's project, or of a folder inside it.",
+            )
+            .key(
+                "request_id",
+                "string",
+                "Any unique text. A repeat of it returns the first result and runs nothing.",
+            )
     }
 
     /// A tool that takes no key yet.
-    pub fn bare<F>(name: &'static str, description: impl Into<String>, handler: fn(Call) -> F) -> Self
+    pub fn bare<F>(
+        name: &'static str,
+        description: impl Into<String>,
+        handler: fn(Call) -> F,
+    ) -> Self
     where
         F: Future<Output = Result<Answer, Rejection>> + Send + 'static,
     {
-        let (description, handler) = (description.into(), Box::new(move |call| handler(call).boxed()));
-        Self { name, description, keys: Map::new(), required: Vec::new(), is_read_only: false, handler }
+        let (description, handler) =
+            (description.into(), Box::new(move |call| handler(call).boxed()));
+        Self {
+            name,
+            description,
+            keys: Map::new(),
+            required: Vec::new(),
+            is_read_only: false,
+            handler,
+        }
     }
 
     /// Has it take a flow's `name`, and insist on `project_root`.
     pub fn of_a_flow(mut self) -> Self {
         self.required.push("project_root");
-        self.required("name", "string", "A flow's name under .stepwell/flows/, or its path from project_root.")
+        self.required(
+            "name",
+            "string",
+            "A flow's name under .stepwell/flows/, or its path from project_root.",
+        )
     }
 
     /// Adds a key. `kind` is a JSON Schema type, or empty for any.
@@ -106,19 +130,25 @@ impl Tool {
             ("required", json!(self.required)),
             ("additionalProperties", json!(false)),
         ];
-        let schema: Map<_, _> = schema.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
+        let schema: Map<_, _> =
+            schema.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
         let hints = ToolAnnotations::new().read_only(self.is_read_only);
         rmcp::model::Tool::new(self.name, self.description.clone(), schema).with_annotations(hints)
     }
 
-    /// Refuses a key that it does not take, and a missing one. Each value is judged by whoever reads it.
+    /// Refuses a key that it does not take, and a missing one. Each value is judged by whoever
+    /// reads it.
     pub(super) fn check_keys(&self, args: &Object) -> Result<(), Rejection> {
         if let Some(unknown) = args.keys().find(|key| !self.keys.contains_key(*key)) {
             let admitted: Vec<_> = self.keys.keys().collect();
-            return Err(Rejection::not_among(codes::UNKNOWN_FIELD, "key", unknown, &admitted).field(unknown));
+            return Err(Rejection::not_among(codes::UNKNOWN_FIELD, "key", unknown, &admitted)
+                .field(unknown));
         }
         match self.required.iter().find(|key| args.get(**key).is_none_or(Json::is_null)) {
-            Some(key) => Err(Rejection::new(codes::MISSING_FIELD, format!("the key `{key}` is missing")).field(key)),
+            Some(key) => {
+                Err(Rejection::new(codes::MISSING_FIELD, format!("the key `{key}` is missing"))
+                    .field(key))
+            }
             None => Ok(()),
         }
     }

@@ -1,5 +1,5 @@
-//! The servers that recorded tool steps call. They last as long as their recording, as they would last a replay,
-//! so that a browser keeps its page from one step to the next.
+//! The servers that recorded tool steps call. They last as long as their recording, as they would
+//! last a replay, so that a browser keeps its page from one step to the next.
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,5 @@
-//! `await host.NAME(json)` as a POST to the caller's application. The script learns neither its URL nor its headers.
+//! `await host.NAME(json)` as a POST to the caller's application. The script learns neither its URL
+//! nor its headers.
 
 use std::net::IpAddr;
 use std::sync::{Arc, OnceLock};
@@ -8,7 +9,9 @@ use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::redirect::Policy;
 use reqwest::{Client, Url};
 use stepwell_runner::yaml::Field;
-use stepwell_runner::{Json, Rejection, Runner, Scope, Scrubber, Secret, codes, echo, is_public_address};
+use stepwell_runner::{
+    Json, Rejection, Runner, Scope, Scrubber, Secret, codes, echo, is_public_address,
+};
 use tokio::sync::Semaphore;
 
 use super::scope::{texts, unquoted};
@@ -48,14 +51,19 @@ impl Callback {
         }
         let keys = field.fields(&["url", "headers", "functions"])?;
         let (url, may_be_private) = read_url(runner, &keys.require("url")?)?;
-        let headers = keys.get("headers").map(|headers| read_headers(&headers)).transpose()?.unwrap_or_default();
+        let headers = keys
+            .get("headers")
+            .map(|headers| read_headers(&headers))
+            .transpose()?
+            .unwrap_or_default();
         let listed = keys.require("functions")?;
         let functions = texts(&keys, "functions")?.unwrap_or_default();
-        let is_name = |name: &String| (1..=MAX_NAME_BYTES).contains(&name.len()) && !name.contains('/');
+        let is_name =
+            |name: &String| (1..=MAX_NAME_BYTES).contains(&name.len()) && !name.contains('/');
         if !(1..=MAX_FUNCTIONS).contains(&functions.len()) || !functions.iter().all(is_name) {
-            return Err(
-                listed.must_be(&format!("1 to {MAX_FUNCTIONS} names of up to {MAX_NAME_BYTES} bytes, without `/`"))
-            );
+            return Err(listed.must_be(&format!(
+                "1 to {MAX_FUNCTIONS} names of up to {MAX_NAME_BYTES} bytes, without `/`"
+            )));
         }
         let callback = Arc::new(Self {
             credentials: credentials(&url, &headers).whole_only(),
@@ -63,13 +71,19 @@ impl Callback {
             headers,
             tenant: tenant.map(str::to_owned),
             may_be_private,
-            max_bytes: runner.policy().limits().max_output_bytes().max(stepwell_runner::MAX_OUTPUT_BYTES),
+            max_bytes: runner
+                .policy()
+                .limits()
+                .max_output_bytes()
+                .max(stepwell_runner::MAX_OUTPUT_BYTES),
             turns: Semaphore::new(MAX_CALLS),
             client: OnceLock::new(),
         });
         for name in functions {
             let (callback, own_name) = (callback.clone(), Arc::<str>::from(&*name));
-            scope = scope.host_function(name, move |argument: Json| callback.clone().call(own_name.clone(), argument));
+            scope = scope.host_function(name, move |argument: Json| {
+                callback.clone().call(own_name.clone(), argument)
+            });
         }
         Ok(scope)
     }
@@ -80,31 +94,43 @@ impl Callback {
             Ok(answer) => Ok(self.credentials.json(&answer)),
             Err(problem) => {
                 let problem = self.credentials.text(&problem);
-                Err(format!("host.{name} failed: {}", &problem[..problem.floor_char_boundary(MAX_ERROR_BYTES)]))
+                Err(format!(
+                    "host.{name} failed: {}",
+                    &problem[..problem.floor_char_boundary(MAX_ERROR_BYTES)]
+                ))
             }
         }
     }
 
     async fn post(&self, name: &str, argument: Json) -> Result<Json, String> {
         let tenant = self.tenant.as_ref().map(|tenant| ("tenant", tenant.into()));
-        let body = Json::map([("function", name.into()), ("argument", argument)].into_iter().chain(tenant));
+        let body = Json::map(
+            [("function", name.into()), ("argument", argument)].into_iter().chain(tenant),
+        );
         let client = self.client.get_or_init(|| client(self.may_be_private)).as_ref()?;
-        let request =
-            client.post(self.url.clone()).header(CONTENT_TYPE, "application/json").headers(self.headers.clone());
+        let request = client
+            .post(self.url.clone())
+            .header(CONTENT_TYPE, "application/json")
+            .headers(self.headers.clone());
         // The cause may name the application's address, so it goes to the operator alone.
         let unreachable = |error: reqwest::Error| {
-            tracing::warn!(cause = outbound::root_cause(&error.without_url()), "a callback got no answer");
+            tracing::warn!(
+                cause = outbound::root_cause(&error.without_url()),
+                "a callback got no answer"
+            );
             "the application could not be reached, or did not finish its answer".to_owned()
         };
         let response = request.body(body.to_string()).send().await.map_err(unreachable)?;
         let status = response.status();
         let text = outbound::text(response, self.max_bytes).await.map_err(unreachable)?;
-        let text = text.ok_or_else(|| format!("its answer is over {} MiB", self.max_bytes >> 20))?;
+        let text =
+            text.ok_or_else(|| format!("its answer is over {} MiB", self.max_bytes >> 20))?;
         match Json::parse(&text) {
             _ if status.is_success() && text.trim().is_empty() => Ok(Json::null().clone()),
             Ok(answer) if status.is_success() => Ok(answer),
             Err(_) if status.is_success() => Err("its answer is not JSON".to_owned()),
-            // Any other body, such as a proxy's error page or a stack trace, was not written for the script.
+            // Any other body, such as a proxy's error page or a stack trace, was not written for
+            // the script.
             parsed => Err(match parsed.as_ref().ok().and_then(|answer| answer["error"].as_str()) {
                 Some(message) => format!("{message} (status {})", status.as_u16()),
                 None => format!("the application answered {status}"),
@@ -115,15 +141,28 @@ impl Callback {
 
 /// The URL, and whether it may lead to an address that is not public.
 fn read_url(runner: &Runner, field: &Field<'_>) -> Result<(Url, bool), Rejection> {
-    let url =
-        field.as_string().filter(|text| text.len() <= MAX_HEADER_BYTES / 8).and_then(|text| Url::parse(text).ok());
+    let url = field
+        .as_string()
+        .filter(|text| text.len() <= MAX_HEADER_BYTES / 8)
+        .and_then(|text| Url::parse(text).ok());
     let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
-    let url = url.ok_or_else(|| unquoted(field, "`url` must be an http:// or https:// URL of up to 2 KiB"))?;
-    let (host, port) = (url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default());
-    let may_be_private = runner.check_callback(host, port).map_err(|rejection| field.place(rejection))?;
-    if !may_be_private && host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| !is_public_address(address))
+    let url = url.ok_or_else(|| {
+        unquoted(field, "`url` must be an http:// or https:// URL of up to 2 KiB")
+    })?;
+    let (host, port) =
+        (url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default());
+    let may_be_private =
+        runner.check_callback(host, port).map_err(|rejection| field.place(rejection))?;
+    if !may_be_private
+        && host
+            .trim_matches(['[', ']'])
+            .parse()
+            .is_ok_and(|address: IpAddr| !is_public_address(address))
     {
-        let message = format!("`{}` is not public, so the policy's `callbacks` must name it exactly", echo(host));
+        let message = format!(
+            "`{}` is not public, so the policy's `callbacks` must name it exactly",
+            echo(host)
+        );
         return Err(field.place(Rejection::new(codes::POLICY_DENIED, message)));
     }
     Ok((url, may_be_private))
@@ -140,8 +179,11 @@ fn read_headers(field: &Field<'_>) -> Result<HeaderMap, Rejection> {
         let (Ok(name), Ok(text)) = (name.parse::<HeaderName>(), text.parse::<HeaderValue>()) else {
             return Err(unquoted(&value, "a header must be one that HTTP can carry"));
         };
-        // These would send the call to another site of the same address, or change where its body ends.
-        if bytes > MAX_HEADER_BYTES || matches!(name.as_str(), "host" | "content-length" | "transfer-encoding") {
+        // These would send the call to another site of the same address, or change where its body
+        // ends.
+        if bytes > MAX_HEADER_BYTES
+            || matches!(name.as_str(), "host" | "content-length" | "transfer-encoding")
+        {
             return Err(unquoted(
                 &value,
                 "headers must fit in 16 KiB, and leave out Host, Content-Length and Transfer-Encoding",
@@ -152,15 +194,22 @@ fn read_headers(field: &Field<'_>) -> Result<HeaderMap, Rejection> {
     Ok(headers)
 }
 
-/// The values of the headers whose names say that they are credentials, with and without a scheme such as `Bearer`.
+/// The values of the headers whose names say that they are credentials, with and without a scheme
+/// such as `Bearer`.
 fn credentials(url: &Url, headers: &HeaderMap) -> Scrubber {
-    let is_credential =
-        |name: &str| ["auth", "cookie", "key", "secret", "sign", "token"].iter().any(|word| name.contains(word));
-    let values =
-        headers.iter().filter(|(name, _)| is_credential(name.as_str())).filter_map(|(_, value)| value.to_str().ok());
-    let tokens = values.map(|value| value.rsplit(' ').next().unwrap_or(value)).chain(url.password());
+    let is_credential = |name: &str| {
+        ["auth", "cookie", "key", "secret", "sign", "token"].iter().any(|word| name.contains(word))
+    };
+    let values = headers
+        .iter()
+        .filter(|(name, _)| is_credential(name.as_str()))
+        .filter_map(|(_, value)| value.to_str().ok());
+    let tokens =
+        values.map(|value| value.rsplit(' ').next().unwrap_or(value)).chain(url.password());
     Scrubber::new(
-        tokens.filter(|token| token.len() >= SHORTEST_MASKED).map(|token| ("host".to_owned(), Secret::new(token))),
+        tokens
+            .filter(|token| token.len() >= SHORTEST_MASKED)
+            .map(|token| ("host".to_owned(), Secret::new(token))),
     )
 }
 

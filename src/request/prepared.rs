@@ -21,8 +21,12 @@ pub struct Prepared {
 }
 
 impl Prepared {
-    /// Checks whatever `check` names, with the project's tool servers at hand. It reads files, and blocks while it does.
-    pub fn check(runner: &Runner, check: impl FnOnce(Checker) -> Result<Flow, Rejection>) -> Result<Self, Rejection> {
+    /// Checks whatever `check` names, with the project's tool servers at hand. It reads files, and
+    /// blocks while it does.
+    pub fn check(
+        runner: &Runner,
+        check: impl FnOnce(Checker) -> Result<Flow, Rejection>,
+    ) -> Result<Self, Rejection> {
         let tools = runner.tools().is_err().then(|| McpTools::new(runner.project()));
         let checker = match &tools {
             Some(tools) => Checker::new(runner).tools(tools.clone()),
@@ -46,7 +50,10 @@ impl Prepared {
             tools.close().await;
         }
         let mut report = replayed?.report;
-        let defaulted = report.steps.iter_mut().filter(|step| step.kind == StepKind::Script && !step.backend_named);
+        let defaulted = report
+            .steps
+            .iter_mut()
+            .filter(|step| step.kind == StepKind::Script && !step.backend_named);
         for step in defaulted.filter(|_| self.empty_backend) {
             let repair = json!({ "field": "backend", "from": "", "to": Backend::default() });
             step.normalized.extend(serde_json::from_value::<Normalized>(repair));

@@ -1,4 +1,5 @@
-//! Reads and checks a remote caller's JSON, at a cost that is linear in its size and is kept off the runtime's threads.
+//! Reads and checks a remote caller's JSON, at a cost that is linear in its size and is kept off
+//! the runtime's threads.
 
 use std::sync::LazyLock;
 
@@ -11,7 +12,8 @@ use super::{Prepared, properties, scope};
 
 /// Work on this much JSON takes well under a millisecond.
 const SMALL_BYTES: usize = 32 << 10;
-/// The most keys and values outside `input`. Those are read as a tree, which costs far more than their text.
+/// The most keys and values outside `input`. Those are read as a tree, which costs far more than
+/// their text.
 const MAX_PARTS: usize = 20_000;
 
 /// Which of the two requests a body is.
@@ -31,18 +33,22 @@ pub async fn off_thread_if_large<T: Send + 'static>(
     if bytes <= SMALL_BYTES { work() } else { off_thread(work).await }
 }
 
-/// As many at once as there are cores, so that a flood of them leaves time for steps, and takes bounded memory.
+/// As many at once as there are cores, so that a flood of them leaves time for steps, and takes
+/// bounded memory.
 async fn off_thread<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, Rejection> + Send + 'static,
 ) -> Result<T, Rejection> {
-    static TURNS: LazyLock<Semaphore> =
-        LazyLock::new(|| Semaphore::new(std::thread::available_parallelism().map_or(2, |cores| cores.get().max(2))));
+    static TURNS: LazyLock<Semaphore> = LazyLock::new(|| {
+        Semaphore::new(std::thread::available_parallelism().map_or(2, |cores| cores.get().max(2)))
+    });
     let turn = TURNS.acquire().await;
     let done = tokio::task::spawn_blocking(move || {
         let _turn = turn;
         work()
     });
-    done.await.unwrap_or_else(|_| Err(Rejection::new(codes::INTERNAL_ERROR, "checking the request failed")))
+    done.await.unwrap_or_else(|_| {
+        Err(Rejection::new(codes::INTERNAL_ERROR, "checking the request failed"))
+    })
 }
 
 impl Prepared {
@@ -58,7 +64,9 @@ impl Prepared {
         body: Json,
         adjust: fn(Checker) -> Checker,
     ) -> Result<Self, Rejection> {
-        let is_quick = kind == RequestKind::Execute && body.as_json().len() <= SMALL_BYTES && !reads_files(&body);
+        let is_quick = kind == RequestKind::Execute
+            && body.as_json().len() <= SMALL_BYTES
+            && !reads_files(&body);
         let runner = runner.clone();
         let check = move || {
             let mut keys = top_level(kind, &body)?;
@@ -91,8 +99,10 @@ fn top_level(kind: RequestKind, body: &Json) -> Result<Object, Rejection> {
         }
         parts += if key == "input" { 1 } else { value.count_parts() };
         if parts > MAX_PARTS {
-            let message = format!("the request has over {MAX_PARTS} keys and values outside `input`");
-            let rejection = Rejection::new(codes::INVALID_VALUE, message).recovery("Pass bulk data in `input`.");
+            let message =
+                format!("the request has over {MAX_PARTS} keys and values outside `input`");
+            let rejection = Rejection::new(codes::INVALID_VALUE, message)
+                .recovery("Pass bulk data in `input`.");
             return Err(rejection.field(key).max(MAX_PARTS as u64));
         }
         keys.insert(key, value);
@@ -104,8 +114,13 @@ fn script(runner: &Runner, keys: Object) -> Result<Prepared, Rejection> {
     Prepared::check(runner, |checker| checker.script(keys, References::Nowhere))
 }
 
-fn flow_file(runner: &Runner, mut keys: Object, adjust: fn(Checker) -> Checker) -> Result<Prepared, Rejection> {
-    let input = keys.shift_remove("input").filter(|input| !input.is_null()).unwrap_or_else(Json::empty_map);
+fn flow_file(
+    runner: &Runner,
+    mut keys: Object,
+    adjust: fn(Checker) -> Checker,
+) -> Result<Prepared, Rejection> {
+    let input =
+        keys.shift_remove("input").filter(|input| !input.is_null()).unwrap_or_else(Json::empty_map);
     let tree = Node::from_json(&keys.into());
     let root = Field::root(&tree);
     let keys = root.fields(&["flow", "backend"])?;
@@ -116,7 +131,9 @@ fn flow_file(runner: &Runner, mut keys: Object, adjust: fn(Checker) -> Checker) 
 
     let mut prepared = Prepared::check(runner, |checker| {
         let checker = adjust(checker.backend(backend));
-        let path = checker.find(keys.require("flow")?.text()?.as_ref()).map_err(|rejection| rejection.field("flow"))?;
+        let path = checker
+            .find(keys.require("flow")?.text()?.as_ref())
+            .map_err(|rejection| rejection.field("flow"))?;
         checker.file(&path)
     })?;
     // A flow with phases may be resuming, with the input that it saved.

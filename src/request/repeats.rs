@@ -16,17 +16,25 @@ const MAX_ANSWER_BYTES: usize = 64 << 20;
 
 /// Whether a run failed with no script or tool started, so that running it again repeats nothing.
 pub fn may_repeat(report: &Report) -> bool {
-    let mut with_effects = report.every_step().filter(|step| matches!(step.kind, StepKind::Script | StepKind::Tool));
+    let mut with_effects =
+        report.every_step().filter(|step| matches!(step.kind, StepKind::Script | StepKind::Tool));
     let ran_nothing = |step: &StepReport| {
-        step.status == Status::Skip || step.failure.as_ref().is_some_and(|failure| failure.ran == Ran::No)
+        step.status == Status::Skip
+            || step.failure.as_ref().is_some_and(|failure| failure.ran == Ran::No)
     };
-    let is_in_doubt = |step: &StepReport| step.failure.as_ref().is_some_and(|failure| failure.ran == Ran::Unknown);
-    report.first_failure().is_some() && with_effects.all(ran_nothing) && !report.every_step().any(is_in_doubt)
+    let is_in_doubt = |step: &StepReport| {
+        step.failure.as_ref().is_some_and(|failure| failure.ran == Ran::Unknown)
+    };
+    report.first_failure().is_some()
+        && with_effects.all(ran_nothing)
+        && !report.every_step().any(is_in_doubt)
 }
 
 /// The step that failed, if the run may repeat and might then pass as it is.
 pub fn worth_retrying(report: &Report) -> Option<&StepReport> {
-    let says_retry = |step: &&StepReport| step.failure.as_ref().is_some_and(|it| it.disposition == Disposition::Retry);
+    let says_retry = |step: &&StepReport| {
+        step.failure.as_ref().is_some_and(|it| it.disposition == Disposition::Retry)
+    };
     report.first_failure().filter(says_retry).filter(|_| may_repeat(report))
 }
 
@@ -39,10 +47,11 @@ pub struct RepeatKey {
 }
 
 impl RepeatKey {
-    /// `route` is what the request was sent to. Each tenant has keys of its own, and the order of a request's keys does
-    /// not count, since a client that writes it again may change that.
+    /// `route` is what the request was sent to. Each tenant has keys of its own, and the order of a
+    /// request's keys does not count, since a client that writes it again may change that.
     pub fn new(name: &[u8], route: &str, request: &Json) -> Self {
-        let tenant = request.entries().filter(|(key, _)| key == "tenant").last().map(|(_, tenant)| tenant);
+        let tenant =
+            request.entries().filter(|(key, _)| key == "tenant").last().map(|(_, tenant)| tenant);
         Self {
             name: digest(tenant.as_ref().map_or("", Json::as_json), name),
             request: digest(route, request.fingerprint().as_bytes()),
@@ -84,7 +93,8 @@ pub struct Ledger<R, A>(Mutex<Table<R, A>>);
 
 struct Table<R, A> {
     entries: HashMap<Digest, (Digest, State<R, A>)>,
-    /// The keys whose requests have ended, oldest first. The first `gone` of them have lost their answers.
+    /// The keys whose requests have ended, oldest first. The first `gone` of them have lost their
+    /// answers.
     ended: VecDeque<(Digest, Instant)>,
     gone: usize,
     answer_bytes: usize,
@@ -92,7 +102,12 @@ struct Table<R, A> {
 
 impl<R, A> Default for Ledger<R, A> {
     fn default() -> Self {
-        Self(Mutex::new(Table { entries: HashMap::new(), ended: VecDeque::new(), gone: 0, answer_bytes: 0 }))
+        Self(Mutex::new(Table {
+            entries: HashMap::new(),
+            ended: VecDeque::new(),
+            gone: 0,
+            answer_bytes: 0,
+        }))
     }
 }
 
@@ -118,7 +133,13 @@ impl<R: Clone, A: Clone> Ledger<R, A> {
 }
 
 impl<R: Clone, A: Clone> Table<R, A> {
-    fn claim(&mut self, key: &RepeatKey, running: R, now: Instant, max_keys: usize) -> Result<Claim<R, A>, Refusal> {
+    fn claim(
+        &mut self,
+        key: &RepeatKey,
+        running: R,
+        now: Instant,
+        max_keys: usize,
+    ) -> Result<Claim<R, A>, Refusal> {
         while self.forget_oldest(now, KEPT_FOR) {}
         match self.entries.get(&key.name) {
             Some((request, _)) if *request != key.request => Err(Refusal::Reused),
@@ -155,7 +176,9 @@ impl<R: Clone, A: Clone> Table<R, A> {
 
     /// Forgets the oldest key, if it has reached `age`.
     fn forget_oldest(&mut self, now: Instant, age: Duration) -> bool {
-        let Some(&(name, _)) = self.ended.front().filter(|(_, ended)| now.duration_since(*ended) >= age) else {
+        let Some(&(name, _)) =
+            self.ended.front().filter(|(_, ended)| now.duration_since(*ended) >= age)
+        else {
             return false;
         };
         if self.gone == 0 {
@@ -173,7 +196,12 @@ mod tests {
     use super::*;
 
     /// Claims a key in a table of three, and answers it at once.
-    fn request(ledger: &Ledger<(), ()>, name: u8, answer_bytes: usize, now: Instant) -> Result<&'static str, Refusal> {
+    fn request(
+        ledger: &Ledger<(), ()>,
+        name: u8,
+        answer_bytes: usize,
+        now: Instant,
+    ) -> Result<&'static str, Refusal> {
         let (key, mut table) = (RepeatKey { name: [name; 16], request: [0; 16] }, ledger.table());
         let Claim::First = table.claim(&key, (), now, 3)? else { return Ok("replayed") };
         table.settle(&key, (), answer_bytes, now);
@@ -195,6 +223,9 @@ mod tests {
         let (ledger, now) = (Ledger::default(), Instant::now());
         let outcomes = [1, 2, 3, 4, 1].map(|name| request(&ledger, name, 1, now));
         assert_eq!(outcomes[3..], [Err(Refusal::Full), Ok("replayed")]);
-        assert_eq!([4, 2].map(|name| request(&ledger, name, 1, now + KEPT_AT_LEAST)), [Ok("runs"), Ok("replayed")]);
+        assert_eq!(
+            [4, 2].map(|name| request(&ledger, name, 1, now + KEPT_AT_LEAST)),
+            [Ok("runs"), Ok("replayed")]
+        );
     }
 }

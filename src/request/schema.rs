@@ -18,9 +18,14 @@ pub fn properties(kind: RequestKind) -> &'static Map<String, Value> {
     });
     static FLOW: LazyLock<Map<String, Value>> = LazyLock::new(|| {
         let mut backend = properties(RequestKind::Execute)["backend"].clone();
-        backend["description"] = "Where the scripts that name no backend run. The default is the sandbox.".into();
+        backend["description"] =
+            "Where the scripts that name no backend run. The default is the sandbox.".into();
         let own = [
-            key("flow", "A path from the project, or a name under .stepwell/flows/.", json!({ "type": "string" })),
+            key(
+                "flow",
+                "A path from the project, or a name under .stepwell/flows/.",
+                json!({ "type": "string" }),
+            ),
             key("input", "What {{input:...}} reads.", json!({})),
             ("backend".to_owned(), backend),
         ];
@@ -54,13 +59,21 @@ fn scope(use_of_secrets: &str) -> [(String, Value); 3] {
     let places = json!({ "type": "string", "enum": ["header", "query", "body"] });
     let secret = [
         key("name", "One of the server's secrets, which the policy must admit.", text.clone()),
-        key("value", "In place of `name`: a secret of the caller's own, for this request alone.", text.clone()),
+        key(
+            "value",
+            "In place of `name`: a secret of the caller's own, for this request alone.",
+            text.clone(),
+        ),
         key(
             "hosts",
             "Binds a `value`: the script gets a stand-in, and only these hosts get the value.",
             list_of(&text),
         ),
-        key("in", "Where in a request a bound `value` may be sent. The default is header.", list_of(&places)),
+        key(
+            "in",
+            "Where in a request a bound `value` may be sent. The default is header.",
+            list_of(&places),
+        ),
     ];
     let host = [
         key(
@@ -72,16 +85,32 @@ fn scope(use_of_secrets: &str) -> [(String, Value); 3] {
         key("functions", "The names that the script may call.", list_of(&text)),
     ];
     [
-        key("tenant", "Whose request it is. Tenants share the slots and the queue fairly.", text.clone()),
-        key("secrets", &format!("Secrets, which are masked. {use_of_secrets}"), map_of(&object(secret, &[]))),
-        key("host", "The caller's application, for `await host.NAME(json)`.", object(host, &["url", "functions"])),
+        key(
+            "tenant",
+            "Whose request it is. Tenants share the slots and the queue fairly.",
+            text.clone(),
+        ),
+        key(
+            "secrets",
+            &format!("Secrets, which are masked. {use_of_secrets}"),
+            map_of(&object(secret, &[])),
+        ),
+        key(
+            "host",
+            "The caller's application, for `await host.NAME(json)`.",
+            object(host, &["url", "functions"]),
+        ),
     ]
 }
 
 fn files() -> [(String, Value); 2] {
     let content = FileContent::json_schema(&mut SchemaGenerator::default()).to_value();
     [
-        key("files", "By path: the files of a private folder that the script runs in.", map_of(&content)),
+        key(
+            "files",
+            "By path: the files of a private folder that the script runs in.",
+            map_of(&content),
+        ),
         key(
             "collect",
             "Files, folders or globs in that folder, to return if the script wrote them.",

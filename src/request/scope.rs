@@ -1,7 +1,9 @@
 //! The keys by which a request brings its own tenant, secrets, application and files.
 
 use stepwell_runner::yaml::{Field, Fields, Node};
-use stepwell_runner::{BroughtSecret, FileContent, Json, Object, Place, Rejection, Runner, Scope, codes};
+use stepwell_runner::{
+    BroughtSecret, FileContent, Json, Object, Place, Rejection, Runner, Scope, codes,
+};
 
 use super::callback::Callback;
 
@@ -32,7 +34,8 @@ pub(super) fn take(runner: &Runner, request: &mut Object) -> Result<Runner, Reje
         scope = Callback::add(scope, runner, &host, tenant)?;
     }
     if let Some(files) = keys.get("files") {
-        let contents = files.entries()?.map(|(path, content)| Ok((path, FileContent::read(&content)?.0)));
+        let contents =
+            files.entries()?.map(|(path, content)| Ok((path, FileContent::read(&content)?.0)));
         scope = scope.files(contents.collect::<Result<Vec<_>, Rejection>>()?);
     }
     for pattern in texts(&keys, "collect")?.unwrap_or_default() {
@@ -47,24 +50,41 @@ pub fn brings_secret_value(request: &Json) -> Option<String> {
 }
 
 fn with_secret(scope: Scope, key: &str, field: &Field<'_>) -> Result<Scope, Rejection> {
-    let wrong = || unquoted(field, "a secret must be `{ name }`, or `{ value }` with any `hosts`; both are text");
+    let wrong = || {
+        unquoted(
+            field,
+            "a secret must be `{ name }`, or `{ value }` with any `hosts`; both are text",
+        )
+    };
     if !field.is_map() {
         return Err(wrong());
     }
     let keys = field.fields(&["name", "value", "hosts", "in"])?;
     // `hosts: null` binds it to no host. Read as absent, it would hand out the real value.
-    let hosts = keys.written("hosts").map(|_| texts(&keys, "hosts")).transpose()?.map(Option::unwrap_or_default);
+    let hosts = keys
+        .written("hosts")
+        .map(|_| texts(&keys, "hosts"))
+        .transpose()?
+        .map(Option::unwrap_or_default);
     let places = texts(&keys, "in")?;
-    let [name, value] = ["name", "value"].map(|key| keys.get(key).map(|text| text.as_string().ok_or_else(wrong)));
+    let [name, value] =
+        ["name", "value"].map(|key| keys.get(key).map(|text| text.as_string().ok_or_else(wrong)));
     match (name.transpose()?, value.transpose()?) {
-        (Some(name), None) if hosts.is_none() && places.is_none() => Ok(scope.secret_named(key, name)),
+        (Some(name), None) if hosts.is_none() && places.is_none() => {
+            Ok(scope.secret_named(key, name))
+        }
         (None, Some(value)) => {
             let mut secret = BroughtSecret::new(value);
             if let Some(hosts) = hosts {
-                secret = secret.hosts(hosts).map_err(|rejection| field.place(rejection.field("hosts")))?;
+                secret = secret
+                    .hosts(hosts)
+                    .map_err(|rejection| field.place(rejection.field("hosts")))?;
             }
             if let Some(places) = places {
-                let places = places.iter().map(|place| place.parse::<Place>()).collect::<Result<Vec<_>, Rejection>>();
+                let places = places
+                    .iter()
+                    .map(|place| place.parse::<Place>())
+                    .collect::<Result<Vec<_>, Rejection>>();
                 let placed = places.and_then(|places| secret.places(places));
                 secret = placed.map_err(|rejection| field.place(rejection.field("in")))?;
             }
@@ -82,6 +102,8 @@ pub(super) fn texts(keys: &Fields<'_>, key: &str) -> Result<Option<Vec<String>>,
 /// A complaint about a value that may be a credential.
 pub(super) fn unquoted(field: &Field<'_>, rule: &str) -> Rejection {
     field.place(
-        Rejection::new(codes::INVALID_VALUE, rule).recovery("Change the value as the message says.").constraint(rule),
+        Rejection::new(codes::INVALID_VALUE, rule)
+            .recovery("Change the value as the message says.")
+            .constraint(rule),
     )
 }

@@ -14,7 +14,8 @@ use super::message::{MAX_MESSAGE_BYTES, Unreadable, decode, encode};
 /// How much of the end of an overlong line is kept, since some writers put the id last.
 const KEPT_END: usize = 256;
 
-/// Clones share the streams, so that a second handshake can follow one that failed. The last to go closes them.
+/// Clones share the streams, so that a second handshake can follow one that failed. The last to go
+/// closes them.
 #[derive(Clone)]
 pub struct Lines {
     reader: Arc<Mutex<Reader>>,
@@ -33,12 +34,17 @@ impl Lines {
         input: impl AsyncRead + Send + Unpin + 'static,
         output: impl AsyncWrite + Send + Unpin + 'static,
     ) -> Self {
-        let reader = Reader { stream: BufReader::new(Box::new(input)), line: Vec::new(), is_cut: false };
+        let reader =
+            Reader { stream: BufReader::new(Box::new(input)), line: Vec::new(), is_cut: false };
         Self { reader: Arc::new(reader.into()), writer: Arc::new(Mutex::new(Box::new(output))) }
     }
 
-    /// Once its turn has come, a line is written by a task of its own, so that a sender who gives up leaves no half of it.
-    fn write<R: ServiceRole>(&self, message: &TxJsonRpcMessage<R>) -> impl Future<Output = io::Result<()>> + use<R> {
+    /// Once its turn has come, a line is written by a task of its own, so that a sender who gives
+    /// up leaves no half of it.
+    fn write<R: ServiceRole>(
+        &self,
+        message: &TxJsonRpcMessage<R>,
+    ) -> impl Future<Output = io::Result<()>> + use<R> {
         let (writer, line) = (self.writer.clone(), format!("{}\n", encode::<R>(message)));
         async move {
             let mut stream = writer.lock_owned().await;
@@ -53,7 +59,9 @@ impl Lines {
 
 impl Reader {
     /// `None` is the end of the stream.
-    async fn next<R: ServiceRole>(&mut self) -> Option<Result<RxJsonRpcMessage<R>, Box<Unreadable>>> {
+    async fn next<R: ServiceRole>(
+        &mut self,
+    ) -> Option<Result<RxJsonRpcMessage<R>, Box<Unreadable>>> {
         loop {
             let bytes = self.stream.fill_buf().await.ok()?;
             let end = bytes.iter().position(|byte| *byte == b'\n');
@@ -84,7 +92,8 @@ fn overlong(ends: &str) -> Box<Unreadable> {
     let problem = format!("the message is over {} MiB", MAX_MESSAGE_BYTES >> 20);
     let mut unreadable = Unreadable::new(ends, ErrorCode::INVALID_REQUEST, problem);
     if unreadable.id.is_none()
-        && let Some((_, last)) = ends.trim_end().strip_suffix('}').and_then(|rest| rest.rsplit_once("\"id\":"))
+        && let Some((_, last)) =
+            ends.trim_end().strip_suffix('}').and_then(|rest| rest.rsplit_once("\"id\":"))
     {
         unreadable.id = serde_json::from_str(last).ok();
     }
@@ -94,18 +103,23 @@ fn overlong(ends: &str) -> Box<Unreadable> {
 impl<R: ServiceRole> Transport<R> for Lines {
     type Error = io::Error;
 
-    fn send(&mut self, message: TxJsonRpcMessage<R>) -> impl Future<Output = io::Result<()>> + Send + 'static {
+    fn send(
+        &mut self,
+        message: TxJsonRpcMessage<R>,
+    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
         self.write::<R>(&message)
     }
 
-    /// Whoever waits for a message that cannot be read is told so: the peer if it is a request, and else our own caller.
+    /// Whoever waits for a message that cannot be read is told so: the peer if it is a request, and
+    /// else our own caller.
     async fn receive(&mut self) -> Option<RxJsonRpcMessage<R>> {
         let mut reader = self.reader.lock().await;
         loop {
-            let Unreadable { id, is_request, is_notification, error } = match reader.next::<R>().await? {
-                Ok(message) => return Some(message),
-                Err(unreadable) => *unreadable,
-            };
+            let Unreadable { id, is_request, is_notification, error } =
+                match reader.next::<R>().await? {
+                    Ok(message) => return Some(message),
+                    Err(unreadable) => *unreadable,
+                };
             if id.is_some() && !is_request {
                 return Some(JsonRpcMessage::error(error, id));
             }

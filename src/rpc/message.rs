@@ -11,8 +11,8 @@ pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
 #[derive(Clone)]
 pub struct Arguments(pub Json);
 
-/// What stands for a result's `structuredContent` inside rmcp: its JSON text. It is put in an object, since rmcp
-/// gives an older client nothing else.
+/// What stands for a result's `structuredContent` inside rmcp: its JSON text. It is put in an
+/// object, since rmcp gives an older client nothing else.
 pub fn as_structured(content: &Json) -> Value {
     json!({ "text": content.as_json() })
 }
@@ -46,8 +46,10 @@ pub struct Unreadable {
 }
 
 pub fn decode<R: ServiceRole>(text: &str) -> Result<RxJsonRpcMessage<R>, Box<Unreadable>> {
-    let mut json = Json::parse(text).map_err(|fault| Unreadable::new(text, ErrorCode::PARSE_ERROR, fault.message))?;
-    let arguments = Some(json["params"]["arguments"].clone()).filter(|_| json["method"] == "tools/call");
+    let mut json = Json::parse(text)
+        .map_err(|fault| Unreadable::new(text, ErrorCode::PARSE_ERROR, fault.message))?;
+    let arguments =
+        Some(json["params"]["arguments"].clone()).filter(|_| json["method"] == "tools/call");
     if arguments.is_some() {
         json = replace(&json, "params", "arguments", Json::empty_map());
     }
@@ -55,7 +57,11 @@ pub fn decode<R: ServiceRole>(text: &str) -> Result<RxJsonRpcMessage<R>, Box<Unr
         json = replace(&json, "result", "structuredContent", as_structured(content).into());
     }
     let mut message: RxJsonRpcMessage<R> = json.read().map_err(|error| {
-        Unreadable::new(text, ErrorCode::INVALID_REQUEST, format!("not a message of the protocol: {error}"))
+        Unreadable::new(
+            text,
+            ErrorCode::INVALID_REQUEST,
+            format!("not a message of the protocol: {error}"),
+        )
     })?;
     if let (JsonRpcMessage::Request(call), Some(arguments)) = (&mut message, arguments) {
         call.request.extensions_mut().insert(Arguments(arguments));
@@ -68,11 +74,16 @@ impl Unreadable {
     pub fn new(text: &str, code: ErrorCode, problem: String) -> Box<Self> {
         let mut envelope = Envelope::default();
         // Whatever was found before the fault is kept.
-        _ = serde::Deserializer::deserialize_map(&mut serde_json::Deserializer::from_str(text), &mut envelope);
+        _ = serde::Deserializer::deserialize_map(
+            &mut serde_json::Deserializer::from_str(text),
+            &mut envelope,
+        );
         Box::new(Self {
             id: envelope.id,
             is_request: envelope.has_method,
-            is_notification: envelope.has_method && !envelope.has_id && code != ErrorCode::PARSE_ERROR,
+            is_notification: envelope.has_method
+                && !envelope.has_id
+                && code != ErrorCode::PARSE_ERROR,
             error: ErrorData::new(code, problem, None),
         })
     }
@@ -107,7 +118,8 @@ impl<'de> serde::de::Visitor<'de> for &mut Envelope {
 }
 
 fn replace(message: &Json, outer: &str, inner: &str, value: Json) -> Json {
-    let (mut message, mut part): (Object, Object) = (message.entries().collect(), message[outer].entries().collect());
+    let (mut message, mut part): (Object, Object) =
+        (message.entries().collect(), message[outer].entries().collect());
     part.insert(inner.to_owned(), value);
     message.insert(outer.to_owned(), part.into());
     message.into()

@@ -1,7 +1,8 @@
 //! MCP's messages on the wire, for both the server and the client.
 //!
-//! rmcp reads and writes JSON as trees, which stop at 128 levels, refuse half a surrogate pair and round long integers.
-//! So messages are read and written here, and the data in them passes through rmcp as text.
+//! rmcp reads and writes JSON as trees, which stop at 128 levels, refuse half a surrogate pair and
+//! round long integers. So messages are read and written here, and the data in them passes through
+//! rmcp as text.
 
 mod lines;
 mod message;

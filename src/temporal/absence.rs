@@ -1,6 +1,7 @@
 //! Notices that nobody takes work from the task queue.
 //!
-//! Temporal lists a worker for five minutes after its last poll, so being listed does not show that it is alive.
+//! Temporal lists a worker for five minutes after its last poll, so being listed does not show that
+//! it is alive.
 
 use std::time::{Duration, SystemTime};
 

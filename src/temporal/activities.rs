@@ -1,4 +1,5 @@
-//! The two activities. They decide what may be repeated, so they are safe under any caller's retry policy.
+//! The two activities. They decide what may be repeated, so they are safe under any caller's retry
+//! policy.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -59,20 +60,26 @@ impl Activities {
         request: &JsonPayload,
     ) -> Result<JsonPayload, ActivityError> {
         let attempt = context.info().attempt;
-        let before: Progress = context.heartbeat_details().deserialize().ok().flatten().unwrap_or_default();
+        let before: Progress =
+            context.heartbeat_details().deserialize().ok().flatten().unwrap_or_default();
         let may_have_run = attempt != before.ran_nothing_in + 1;
 
         let interrupt = Interrupt::new();
         let work = async {
             match self.prepare(kind, request).await {
                 prepared
-                    if may_have_run && !prepared.as_ref().is_ok_and(|prepared| prepared.flow().is_idempotent()) =>
+                    if may_have_run
+                        && !prepared
+                            .as_ref()
+                            .is_ok_and(|prepared| prepared.flow().is_idempotent()) =>
                 {
                     None
                 }
-                Ok(prepared) => {
-                    Some(prepared.run(Replay::new().interrupt(interrupt.clone()), &Resume::default()).await)
-                }
+                Ok(prepared) => Some(
+                    prepared
+                        .run(Replay::new().interrupt(interrupt.clone()), &Resume::default())
+                        .await,
+                ),
                 Err(rejection) => Some(Err(rejection)),
             }
         };
@@ -85,26 +92,36 @@ impl Activities {
             // After a lost attempt, "nothing ran" would not be true of the run.
             Some(Ok(report)) => match worth_retrying(&report).filter(|_| !may_have_run) {
                 Some((code, reason)) => (code, reason, fit(report)),
-                None if may_have_run && worth_retrying(&report).is_some() => return Ok(lost::with_its_worker(request)),
+                None if may_have_run && worth_retrying(&report).is_some() => {
+                    return Ok(lost::with_its_worker(request));
+                }
                 None => return Ok(fit(report)),
             },
-            Some(Err(rejection)) if rejection.disposition == Disposition::Retry => {
-                (rejection.error_code.to_string(), rejection.message.clone(), JsonPayload::of(&rejection))
-            }
+            Some(Err(rejection)) if rejection.disposition == Disposition::Retry => (
+                rejection.error_code.to_string(),
+                rejection.message.clone(),
+                JsonPayload::of(&rejection),
+            ),
             Some(Err(rejection)) => {
-                let failure =
-                    ApplicationFailure::builder(rejection.message.clone()).type_name(rejection.error_code.to_string());
+                let failure = ApplicationFailure::builder(rejection.message.clone())
+                    .type_name(rejection.error_code.to_string());
                 return Err(ActivityError::application(
                     failure.non_retryable(true).details(JsonPayload::of(&rejection)).build(),
                 ));
             }
         };
         context.record_heartbeat(Progress { ran_nothing_in: attempt }).await?;
-        Err(ActivityError::application(ApplicationFailure::builder(reason).type_name(code).details(details).build()))
+        Err(ActivityError::application(
+            ApplicationFailure::builder(reason).type_name(code).details(details).build(),
+        ))
     }
 
     /// The HTTP service's checks, and the caller's digest if it sent one.
-    async fn prepare(&self, kind: RequestKind, request: &JsonPayload) -> Result<Prepared, Rejection> {
+    async fn prepare(
+        &self,
+        kind: RequestKind,
+        request: &JsonPayload,
+    ) -> Result<Prepared, Rejection> {
         let mut request = Json::parse(&request.0)?;
         if let Some(key) = brings_secret_value(&request) {
             let message = "Temporal keeps a request in its history, so a secret's `value` may not come with one";
@@ -120,15 +137,24 @@ impl Activities {
         let Some(wanted) = wanted else { return Ok(prepared) };
         let (project, files) = (self.runner.project().to_owned(), prepared.flow().files().to_vec());
         let own = tokio::task::spawn_blocking(move || digest(&project, &files)).await;
-        if wanted != own.map_err(|_| Rejection::new(codes::INTERNAL_ERROR, "reading the flow's files failed"))?? {
-            let message = "the worker's copy of the flow or of its scripts differs from the caller's";
+        if wanted
+            != own.map_err(|_| {
+                Rejection::new(codes::INTERNAL_ERROR, "reading the flow's files failed")
+            })??
+        {
+            let message =
+                "the worker's copy of the flow or of its scripts differs from the caller's";
             return Err(Rejection::new(codes::WORKER_STALE, message).field("digest"));
         }
         Ok(prepared)
     }
 
     /// Heartbeats go on through a cancelled run's cleanup.
-    async fn keep_in_touch(&self, context: &ActivityContext, interrupt: &Interrupt) -> std::convert::Infallible {
+    async fn keep_in_touch(
+        &self,
+        context: &ActivityContext,
+        interrupt: &Interrupt,
+    ) -> std::convert::Infallible {
         let (began, timeout) = (Instant::now(), context.info().heartbeat_timeout);
         let mut due = began + heartbeat::pause(began.elapsed(), timeout);
         loop {

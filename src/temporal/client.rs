@@ -39,38 +39,71 @@ impl Dispatcher {
         Self { client, task_queue: task_queue.to_owned(), last_sent: watch::Sender::default() }
     }
 
-    /// When each worker that the server lists last polled for workflow tasks, which a full worker still does.
+    /// When each worker that the server lists last polled for workflow tasks, which a full worker
+    /// still does.
     pub(super) async fn last_polls(&self) -> Option<Vec<SystemTime>> {
         let task_queue = Some(TaskQueue { name: self.task_queue.clone(), ..TaskQueue::default() });
-        let request = DescribeTaskQueueRequest { namespace: self.client.namespace(), task_queue, ..Default::default() };
-        let described = WorkflowService::describe_task_queue(&mut self.client.clone(), request.into_request()).await;
+        let request = DescribeTaskQueueRequest {
+            namespace: self.client.namespace(),
+            task_queue,
+            ..Default::default()
+        };
+        let described =
+            WorkflowService::describe_task_queue(&mut self.client.clone(), request.into_request())
+                .await;
         let pollers = described.ok()?.into_inner().pollers;
-        Some(pollers.into_iter().filter_map(|poller| poller.last_access_time?.try_into().ok()).collect())
+        Some(
+            pollers
+                .into_iter()
+                .filter_map(|poller| poller.last_access_time?.try_into().ok())
+                .collect(),
+        )
     }
 
     /// Whether no worker has so much as looked at the workflow that was started last.
     pub(super) async fn last_sent_is_untouched(&self) -> bool {
-        let execution = Some(WorkflowExecution { workflow_id: self.last_sent.borrow().clone(), ..Default::default() });
-        let request = DescribeWorkflowExecutionRequest { namespace: self.client.namespace(), execution };
-        let described =
-            WorkflowService::describe_workflow_execution(&mut self.client.clone(), request.into_request()).await;
-        let info = described.ok().and_then(|described| described.into_inner().workflow_execution_info);
+        let execution = Some(WorkflowExecution {
+            workflow_id: self.last_sent.borrow().clone(),
+            ..Default::default()
+        });
+        let request =
+            DescribeWorkflowExecutionRequest { namespace: self.client.namespace(), execution };
+        let described = WorkflowService::describe_workflow_execution(
+            &mut self.client.clone(),
+            request.into_request(),
+        )
+        .await;
+        let info =
+            described.ok().and_then(|described| described.into_inner().workflow_execution_info);
         info.is_some_and(|info| info.history_length <= EVENTS_AT_START)
     }
 
     /// A rejection means that nothing ran.
-    pub async fn run(&self, kind: RequestKind, request: &Json, interrupt: &Interrupt) -> Result<Report, Rejection> {
+    pub async fn run(
+        &self,
+        kind: RequestKind,
+        request: &Json,
+        interrupt: &Interrupt,
+    ) -> Result<Report, Rejection> {
         let request = JsonPayload::of(request);
         let random = || RandomState::new().hash_one(());
         let id = format!("stepwell-{:016x}{:016x}", random(), random());
         let unknown = |why: String| {
-            lost::report(&request, codes::RESULT_LOST, format!("the workflow {id} gave no report: {why}"))
+            lost::report(
+                &request,
+                codes::RESULT_LOST,
+                format!("the workflow {id} gave no report: {why}"),
+            )
         };
 
         let options = WorkflowStartOptions::new(&self.task_queue, &id).build();
         let started = match kind {
-            RequestKind::Execute => self.client.start_workflow(Execute::run, request.clone(), options).await.map(drop),
-            RequestKind::Flow => self.client.start_workflow(RunFlow::run, request.clone(), options).await.map(drop),
+            RequestKind::Execute => {
+                self.client.start_workflow(Execute::run, request.clone(), options).await.map(drop)
+            }
+            RequestKind::Flow => {
+                self.client.start_workflow(RunFlow::run, request.clone(), options).await.map(drop)
+            }
         };
         match started {
             Ok(()) | Err(WorkflowStartError::AlreadyStarted { .. }) => {}
@@ -98,10 +131,13 @@ impl Dispatcher {
             never = cancel => never,
         };
         match result {
-            Ok(JsonPayload(text)) => match serde_json::from_str::<Rejection>(&text) {
-                Ok(rejection) => Err(rejection),
-                Err(_) => Ok(serde_json::from_str(&text).unwrap_or_else(|error| unknown(error.to_string()))),
-            },
+            Ok(JsonPayload(text)) => {
+                match serde_json::from_str::<Rejection>(&text) {
+                    Ok(rejection) => Err(rejection),
+                    Err(_) => Ok(serde_json::from_str(&text)
+                        .unwrap_or_else(|error| unknown(error.to_string()))),
+                }
+            }
             Err(error) => Ok(unknown(error.to_string())),
         }
     }

@@ -12,7 +12,8 @@ const PATIENCE: Duration = Duration::from_secs(10);
 /// The namespace, TLS and API key come from Temporal's own variables and config file.
 pub async fn connect(address: &str) -> Result<Client, Rejection> {
     let attempt = async {
-        let mut profile = load_client_config_profile(LoadClientConfigProfileOptions::default(), None)?;
+        let mut profile =
+            load_client_config_profile(LoadClientConfigProfileOptions::default(), None)?;
         profile.address = Some(address.to_owned());
         let namespace = profile.namespace.clone().unwrap_or_else(|| "default".to_owned());
         let mut options = ConnectionOptions::try_from(profile)?;
@@ -21,7 +22,8 @@ pub async fn connect(address: &str) -> Result<Client, Rejection> {
         Ok::<_, Box<dyn Error>>(Client::new(connection, ClientOptions::new(namespace).build())?)
     };
     attempt.await.map_err(|error| {
-        let message = format!("cannot connect to Temporal at `{}`: {}", echo(address), root_cause(&*error));
+        let message =
+            format!("cannot connect to Temporal at `{}`: {}", echo(address), root_cause(&*error));
         Rejection::new(codes::TEMPORAL_UNREACHABLE, message).field("--temporal").given(address)
     })
 }

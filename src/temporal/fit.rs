@@ -12,7 +12,9 @@ type Cut = (&'static str, fn(&mut Report));
 
 /// What goes, in this order, until the rest fits.
 const CUTS: [Cut; 6] = [
-    ("steps[].earlierAttempts", |report| report.steps.iter_mut().for_each(|step| step.earlier_attempts.clear())),
+    ("steps[].earlierAttempts", |report| {
+        report.steps.iter_mut().for_each(|step| step.earlier_attempts.clear())
+    }),
     ("steps[].output", |report| report.steps.iter_mut().for_each(|step| step.output = None)),
     ("files", |report| report.files.clear()),
     ("output", |report| {
@@ -41,7 +43,10 @@ pub fn fit(mut report: Report) -> JsonPayload {
             continue;
         }
         report.cut.push(part.to_owned());
-        let note = format!("the report was too large for Temporal, so these were cut: {}", report.cut.join(", "));
+        let note = format!(
+            "the report was too large for Temporal, so these were cut: {}",
+            report.cut.join(", ")
+        );
         report.warnings.push(Warning::new(note));
         json = JsonPayload::of(&report);
         report.warnings.pop();

@@ -1,7 +1,8 @@
 //! How often a run tells Temporal that it is alive.
 //!
-//! Temporal Cloud bills each heartbeat and limits their rate. But a cancellation arrives only in the reply to one, so
-//! they begin often, for a person who gives up at once, and thin out as the run goes on.
+//! Temporal Cloud bills each heartbeat and limits their rate. But a cancellation arrives only in
+//! the reply to one, so they begin often, for a person who gives up at once, and thin out as the
+//! run goes on.
 
 use std::time::Duration;
 
@@ -9,7 +10,8 @@ const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 /// For a caller that set no heartbeat timeout, or a long one.
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
-/// The pause before the next heartbeat of a run that has lasted `elapsed`, and is lost after `timeout` of silence.
+/// The pause before the next heartbeat of a run that has lasted `elapsed`, and is lost after
+/// `timeout` of silence.
 pub fn pause(elapsed: Duration, timeout: Option<Duration>) -> Duration {
     let pause = elapsed.clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
     match timeout {

@@ -26,14 +26,14 @@ pub fn report(request: &JsonPayload, code: &'static Code, reason: String) -> Rep
 }
 
 pub fn with_its_worker(request: &JsonPayload) -> JsonPayload {
-    let reason = "the worker that had this run stopped answering, so some or all of it may have run";
+    let reason =
+        "the worker that had this run stopped answering, so some or all of it may have run";
     JsonPayload::of(&report(request, stepwell_runner::codes::WORKER_LOST, reason.to_owned()))
 }
 
 /// Temporal does not say whether a waiting activity is on its first attempt.
 pub fn while_waiting(request: &JsonPayload) -> JsonPayload {
-    let reason =
-        "the run was cancelled while it waited for a worker, long enough that an earlier one may have been lost";
+    let reason = "the run was cancelled while it waited for a worker, long enough that an earlier one may have been lost";
     let mut report = report(request, stepwell_runner::codes::RESULT_LOST, reason.to_owned());
     report.interrupted = true;
     JsonPayload::of(&report)

@@ -6,7 +6,8 @@ use temporalio_common::data_converters::{
 };
 use temporalio_common::protos::temporal::api::common::v1::Payload;
 
-/// A `json/plain` payload, left as text: the SDK's own reader stops at 128 levels, and a document may have 512.
+/// A `json/plain` payload, left as text: the SDK's own reader stops at 128 levels, and a document
+/// may have 512.
 #[derive(Clone, Debug, Default)]
 pub struct JsonPayload(pub String);
 
@@ -25,7 +26,10 @@ impl TemporalSerializable for JsonPayload {
 
 /// Any payload is taken, so that one which is not JSON gets a rejection of ours.
 impl TemporalDeserializable for JsonPayload {
-    fn from_payload(_: &SerializationContext<'_>, payload: Payload) -> Result<Self, PayloadConversionError> {
+    fn from_payload(
+        _: &SerializationContext<'_>,
+        payload: Payload,
+    ) -> Result<Self, PayloadConversionError> {
         Ok(Self(String::from_utf8_lossy(&payload.data).into_owned()))
     }
 }

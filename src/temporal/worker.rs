@@ -24,14 +24,19 @@ pub struct Worker {
 }
 
 impl Worker {
-    /// How many runs it takes at once: no more than any admitted backend has slots for, so that none waits here while
-    /// another worker is free.
+    /// How many runs it takes at once: no more than any admitted backend has slots for, so that
+    /// none waits here while another worker is free.
     pub fn slots(runner: &Runner) -> usize {
         let policy = runner.policy();
         policy.backends().iter().map(|backend| policy.limits().slots(*backend)).min().unwrap_or(1)
     }
 
-    pub fn new(client: Client, task_queue: &str, runner: Runner, shutdown: Shutdown) -> Result<Self, Rejection> {
+    pub fn new(
+        client: Client,
+        task_queue: &str,
+        runner: Runner,
+        shutdown: Shutdown,
+    ) -> Result<Self, Rejection> {
         let tuner = TunerHolder::builder()
             .activity_task_slot_supplier(FixedSizeSlotSupplier::new(Self::slots(&runner)))
             .workflow_task_slot_supplier(FixedSizeSlotSupplier::new(WORKFLOW_TASKS))
@@ -41,14 +46,16 @@ impl Worker {
             .tuner(tuner.build())
             .max_heartbeat_throttle_interval(HEARTBEAT_THROTTLE)
             .default_heartbeat_throttle_interval(HEARTBEAT_THROTTLE)
-            // Replaying one activity costs nothing, and a cached workflow would wait for a worker that is lost.
+            // Replaying one activity costs nothing, and a cached workflow would wait for a worker
+            // that is lost.
             .max_cached_workflows(0)
             .register_activities(Activities { runner, abort: shutdown.abort.clone() })
             .register_workflow::<Execute>()
             .and_then(|options| options.register_workflow::<RunFlow>())
             .map_err(refused)?;
         let runtime = Runtime::from_current_tokio(Default::default()).map_err(refused)?;
-        let inner = temporalio_sdk::Worker::new(&runtime, client, options.build()).map_err(refused)?;
+        let inner =
+            temporalio_sdk::Worker::new(&runtime, client, options.build()).map_err(refused)?;
         Ok(Self { inner, shutdown, _runtime: runtime })
     }
 
@@ -68,5 +75,8 @@ impl Worker {
 }
 
 fn refused(error: impl std::error::Error) -> Rejection {
-    Rejection::new(codes::TEMPORAL_REFUSED, format!("the worker cannot go on: {error}: {}", root_cause(&error)))
+    Rejection::new(
+        codes::TEMPORAL_REFUSED,
+        format!("the worker cannot go on: {error}: {}", root_cause(&error)),
+    )
 }

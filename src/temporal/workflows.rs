@@ -9,7 +9,8 @@ use temporalio_common::RetryPolicy;
 use temporalio_common::error::IncomingError;
 use temporalio_macros::{workflow, workflow_methods};
 use temporalio_sdk::{
-    ActivityCancellationType, ActivityExecutionError, ActivityOptions, WorkflowContext, WorkflowResult,
+    ActivityCancellationType, ActivityExecutionError, ActivityOptions, WorkflowContext,
+    WorkflowResult,
 };
 
 use super::activities::Activities;
@@ -29,7 +30,10 @@ pub struct Execute;
 #[workflow_methods]
 impl Execute {
     #[run(name = "stepwell.execute")]
-    pub async fn run(context: &mut WorkflowContext<Self>, request: JsonPayload) -> WorkflowResult<JsonPayload> {
+    pub async fn run(
+        context: &mut WorkflowContext<Self>,
+        request: JsonPayload,
+    ) -> WorkflowResult<JsonPayload> {
         let began = context.workflow_time();
         let ended = context.execute_activity(Activities::execute, request.clone(), options()).await;
         Ok(answer(&request, ended, began.zip(context.workflow_time())))
@@ -43,7 +47,10 @@ pub struct RunFlow;
 #[workflow_methods]
 impl RunFlow {
     #[run(name = "stepwell.run")]
-    pub async fn run(context: &mut WorkflowContext<Self>, request: JsonPayload) -> WorkflowResult<JsonPayload> {
+    pub async fn run(
+        context: &mut WorkflowContext<Self>,
+        request: JsonPayload,
+    ) -> WorkflowResult<JsonPayload> {
         let began = context.workflow_time();
         let ended = context.execute_activity(Activities::run, request.clone(), options()).await;
         Ok(answer(&request, ended, began.zip(context.workflow_time())))
@@ -51,7 +58,9 @@ impl RunFlow {
 }
 
 fn options() -> ActivityOptions {
-    let retries = RetryPolicy::builder().initial_interval(Duration::from_millis(250)).maximum_interval(LOST_AFTER);
+    let retries = RetryPolicy::builder()
+        .initial_interval(Duration::from_millis(250))
+        .maximum_interval(LOST_AFTER);
     ActivityOptions::with_start_to_close_timeout(LONGEST_RUN)
         .heartbeat_timeout(LOST_AFTER)
         .retry_policy(retries.maximum_attempts(ATTEMPTS).build())
@@ -69,7 +78,9 @@ fn answer(
     let said = match &ended {
         Ok(report) => Some(report.clone()),
         // An attempt that is under way answers a cancellation with its report.
-        Err(error) if error.as_cancelled().is_some() && could_be_lost => Some(lost::while_waiting(request)),
+        Err(error) if error.as_cancelled().is_some() && could_be_lost => {
+            Some(lost::while_waiting(request))
+        }
         Err(error) if error.as_cancelled().is_some() => Some(JsonPayload::of(&Rejection::new(
             codes::CANCELLED_BEFORE_START,
             "the run was cancelled while it waited for a worker",

@@ -33,15 +33,18 @@ impl Catalogue {
         Ok(catalogue)
     }
 
-    /// Keeps the tools whose name or description has every word of `query`; or, if none has, any word.
+    /// Keeps the tools whose name or description has every word of `query`; or, if none has, any
+    /// word.
     pub fn narrow(&mut self, query: &str) {
         let query = query.to_lowercase();
-        let words: Vec<_> = query.split([' ', ',', '/', '.', '*']).filter(|word| !word.is_empty()).collect();
+        let words: Vec<_> =
+            query.split([' ', ',', '/', '.', '*']).filter(|word| !word.is_empty()).collect();
         let count = |tool: &Listed| {
             let text = format!("{} {} {}", tool.server, tool.name, tool.description).to_lowercase();
             words.iter().filter(|word| text.contains(**word)).count()
         };
-        let least = if self.tools.iter().any(|tool| count(tool) == words.len()) { words.len() } else { 1 };
+        let least =
+            if self.tools.iter().any(|tool| count(tool) == words.len()) { words.len() } else { 1 };
         self.tools.retain(|tool| count(tool) >= least);
     }
 }

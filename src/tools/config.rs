@@ -1,4 +1,5 @@
-//! One server's entry in `.mcp.json`. Other programs read that file too, so unknown keys are left alone.
+//! One server's entry in `.mcp.json`. Other programs read that file too, so unknown keys are left
+//! alone.
 //!
 //! Its values are often credentials, so no complaint here quotes one.
 
@@ -13,7 +14,8 @@ use stepwell_runner::{Json, Rejection, Scrubber, Secret, codes, echo, yaml};
 
 const FILE: &str = ".mcp.json";
 
-/// A variable's value that is shorter than this is not a credential, and masking it would spoil messages.
+/// A variable's value that is shorter than this is not a credential, and masking it would spoil
+/// messages.
 const SHORTEST_MASKED: usize = 8;
 
 pub(super) enum Transport {
@@ -51,11 +53,19 @@ pub(super) fn read(project: &Path, server: &str) -> Result<Config, Rejection> {
     })?;
     let Some(entry) = servers.get(server) else {
         let names: Vec<_> = servers.keys().collect();
-        return Err(Rejection::not_among(codes::TOOL_SERVER_NOT_FOUND, "tool server", server, &names));
+        return Err(Rejection::not_among(
+            codes::TOOL_SERVER_NOT_FOUND,
+            "tool server",
+            server,
+            &names,
+        ));
     };
     let mut reader = Reader { entry, expanded: Vec::new() };
     let transport = reader.transport(project).map_err(|problem| {
-        Rejection::new(codes::TOOL_CONFIG_INVALID, format!("the server `{}` in {FILE} {problem}", echo(server)))
+        Rejection::new(
+            codes::TOOL_CONFIG_INVALID,
+            format!("the server `{}` in {FILE} {problem}", echo(server)),
+        )
     })?;
     Ok(Config { transport, scrubber: Scrubber::new(reader.expanded) })
 }
@@ -75,14 +85,16 @@ impl Reader<'_> {
             (None | Some("stdio"), Some(program), _) => {
                 let mut command = Command::new(program);
                 // A server gets a secret only from a step's `args` or its own entry.
-                let inherited =
-                    std::env::vars_os().filter(|(name, _)| !name.as_encoded_bytes().starts_with(b"STEPWELL_"));
+                let inherited = std::env::vars_os()
+                    .filter(|(name, _)| !name.as_encoded_bytes().starts_with(b"STEPWELL_"));
                 command.args(self.list("args")?).envs(inherited).envs(self.map("env")?);
                 command.current_dir(project.join(self.text("cwd")?.unwrap_or_default()));
                 Ok(Transport::Stdio(command))
             }
             (None | Some("http" | "streamable-http"), _, Some(url)) => {
-                if !reqwest::Url::parse(&url).is_ok_and(|url| matches!(url.scheme(), "http" | "https")) {
+                if !reqwest::Url::parse(&url)
+                    .is_ok_and(|url| matches!(url.scheme(), "http" | "https"))
+                {
                     return Err("has a `url` that is not an http or https URL".into());
                 }
                 let header = |(name, value): (String, String)| match (name.parse(), value.parse()) {
@@ -91,13 +103,19 @@ impl Reader<'_> {
                 };
                 Ok(Transport::Http {
                     url,
-                    headers: self.map("headers")?.into_iter().map(header).collect::<Result<_, _>>()?,
+                    headers: self
+                        .map("headers")?
+                        .into_iter()
+                        .map(header)
+                        .collect::<Result<_, _>>()?,
                 })
             }
             (None | Some("stdio" | "http" | "streamable-http"), ..) => {
                 Err("needs a `command` for stdio, or a `url` for HTTP".into())
             }
-            (Some(other), ..) => Err(format!("has the type `{}`; Stepwell speaks `stdio` and `http`", echo(other))),
+            (Some(other), ..) => {
+                Err(format!("has the type `{}`; Stepwell speaks `stdio` and `http`", echo(other)))
+            }
         }
     }
 
@@ -116,9 +134,10 @@ impl Reader<'_> {
     fn map(&mut self, key: &str) -> Result<Vec<(String, String)>, String> {
         match given(self.entry, key) {
             None => Ok(Vec::new()),
-            Some(Value::Object(map)) => {
-                map.iter().map(|(name, value)| Ok((name.clone(), self.expand(key, value)?))).collect()
-            }
+            Some(Value::Object(map)) => map
+                .iter()
+                .map(|(name, value)| Ok((name.clone(), self.expand(key, value)?)))
+                .collect(),
             Some(_) => Err(format!("needs an object for `{key}`")),
         }
     }
@@ -134,8 +153,10 @@ impl Reader<'_> {
         while let Some((before, after)) = rest.split_once("${")
             && let Some((inside, after)) = after.split_once('}')
         {
-            let (name, default) = inside.split_once(":-").map_or((inside, None), |(name, text)| (name, Some(text)));
-            let found = std::env::var(name).ok().filter(|found| default.is_none() || !found.is_empty());
+            let (name, default) =
+                inside.split_once(":-").map_or((inside, None), |(name, text)| (name, Some(text)));
+            let found =
+                std::env::var(name).ok().filter(|found| default.is_none() || !found.is_empty());
             let missing = || format!("uses the variable `{}`, which is not set", echo(name));
             text.extend([before, found.as_deref().or(default).ok_or_else(missing)?]);
             let long = found.filter(|found| found.len() >= SHORTEST_MASKED);

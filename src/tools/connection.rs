@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use rmcp::model::{
-    CallToolRequest, CallToolRequestParams, CallToolResult, CancelledNotificationParam, ContentBlock, RequestId,
-    ServerResult,
+    CallToolRequest, CallToolRequestParams, CallToolResult, CancelledNotificationParam,
+    ContentBlock, RequestId, ServerResult,
 };
 use rmcp::service::PeerRequestOptions;
 use rmcp::transport::StreamableHttpClientTransport;
@@ -57,9 +57,16 @@ impl Process {
 }
 
 impl Connection {
-    pub(super) async fn open(name: &str, Config { transport, scrubber }: Config) -> Result<Self, Rejection> {
+    pub(super) async fn open(
+        name: &str,
+        Config { transport, scrubber }: Config,
+    ) -> Result<Self, Rejection> {
         let failed = |cause: String| {
-            let message = format!("the tool server `{}` did not start: {}", echo(name), scrubber.text(&cause));
+            let message = format!(
+                "the tool server `{}` did not start: {}",
+                echo(name),
+                scrubber.text(&cause)
+            );
             Rejection::new(codes::TOOL_SERVER_FAILED, message)
         };
         let (handshake, process) = match transport {
@@ -76,14 +83,20 @@ impl Connection {
                     .custom_headers(headers)
                     .reinit_on_expired_session(false);
                 let client = HttpClient::new().map_err(|error| failed(root_cause(&error)))?;
-                let connect = || StreamableHttpClientTransport::with_client(client.clone(), config.clone());
+                let connect =
+                    || StreamableHttpClientTransport::with_client(client.clone(), config.clone());
                 (timeout(HANDSHAKE, shake_hands(connect)).await, None)
             }
         };
         let cause = match handshake {
             Ok(Ok(service)) => {
                 let peer = service.peer().clone();
-                return Ok(Self { name: name.into(), peer, scrubber, running: Mutex::new(Some((service, process))) });
+                return Ok(Self {
+                    name: name.into(),
+                    peer,
+                    scrubber,
+                    running: Mutex::new(Some((service, process))),
+                });
             }
             Ok(Err(cause)) => cause,
             Err(_) => format!("it gave no answer in {} s", HANDSHAKE.as_secs()),
@@ -100,8 +113,12 @@ impl Connection {
 
     pub(super) async fn call(&self, tool: &str, args: Json) -> Result<ToolReply, Rejection> {
         let reply = match self.request(tool, args).await {
-            Ok(result) => ToolReply { is_error: result.is_error == Some(true), value: value_of(result) },
-            Err(ServiceError::McpError(error)) => ToolReply { is_error: true, value: error.message.into() },
+            Ok(result) => {
+                ToolReply { is_error: result.is_error == Some(true), value: value_of(result) }
+            }
+            Err(ServiceError::McpError(error)) => {
+                ToolReply { is_error: true, value: error.message.into() }
+            }
             Err(error) => {
                 let cause = if let ServiceError::TransportSend(error) = &error {
                     transport_cause(error)
@@ -109,11 +126,16 @@ impl Connection {
                     error.to_string()
                 };
                 let cause = cause + &self.close().await;
-                let message = format!("lost the tool server `{}`: {}", echo(&self.name), self.scrubber.text(&cause));
+                let message = format!(
+                    "lost the tool server `{}`: {}",
+                    echo(&self.name),
+                    self.scrubber.text(&cause)
+                );
                 return Err(Rejection::new(codes::TOOL_CONNECTION_LOST, message));
             }
         };
-        // A misspelt name is not a tool's answer. The list is asked for only now, since servers change theirs.
+        // A misspelt name is not a tool's answer. The list is asked for only now, since servers
+        // change theirs.
         if reply.is_error
             && let Ok(tools) = self.peer.list_all_tools().await
             && !tools.iter().any(|listed| listed.name == tool)
@@ -127,11 +149,16 @@ impl Connection {
     /// Every page of the server's list.
     pub(super) async fn list(&self) -> Result<Vec<Listed>, Rejection> {
         let listed = timeout(HANDSHAKE, self.peer.list_all_tools()).await;
-        let tools = listed.unwrap_or(Err(ServiceError::Timeout { timeout: HANDSHAKE })).map_err(|error| {
-            let cause = self.scrubber.text(&error.to_string()).into_owned();
-            let message = format!("the tool server `{}` did not list its tools: {cause}", echo(&self.name));
-            Rejection::new(codes::TOOL_SERVER_FAILED, message)
-        })?;
+        let tools = listed.unwrap_or(Err(ServiceError::Timeout { timeout: HANDSHAKE })).map_err(
+            |error| {
+                let cause = self.scrubber.text(&error.to_string()).into_owned();
+                let message = format!(
+                    "the tool server `{}` did not list its tools: {cause}",
+                    echo(&self.name)
+                );
+                Rejection::new(codes::TOOL_SERVER_FAILED, message)
+            },
+        )?;
         let listed = tools.into_iter().map(|tool| Listed {
             server: self.name.clone(),
             name: tool.name.into_owned(),
@@ -143,12 +170,18 @@ impl Connection {
     }
 
     async fn request(&self, tool: &str, args: Json) -> Result<CallToolResult, ServiceError> {
-        // rmcp copies into headers the arguments that a tool's schema marks, and only scalars can be marked.
+        // rmcp copies into headers the arguments that a tool's schema marks, and only scalars can
+        // be marked.
         let scalars = args.entries().filter(|(_, value)| !value.is_map() && !value.is_list());
         let scalars = scalars.map(|(key, value)| (key, value.to_value())).collect();
-        let mut request = CallToolRequest::new(CallToolRequestParams::new(tool.to_owned()).with_arguments(scalars));
+        let mut request = CallToolRequest::new(
+            CallToolRequestParams::new(tool.to_owned()).with_arguments(scalars),
+        );
         request.extensions.insert(Arguments(args));
-        let handle = self.peer.send_cancellable_request(request.into(), PeerRequestOptions::no_options()).await?;
+        let handle = self
+            .peer
+            .send_cancellable_request(request.into(), PeerRequestOptions::no_options())
+            .await?;
         let mut unanswered = Unanswered { peer: self.peer.clone(), id: Some(handle.id.clone()) };
         let response = handle.await_response().await;
         unanswered.id = None;
@@ -160,7 +193,9 @@ impl Connection {
 
     /// Ends the session and the process, and says how the process went.
     pub(super) async fn close(&self) -> String {
-        let Some((mut service, process)) = self.running.lock().await.take() else { return String::new() };
+        let Some((mut service, process)) = self.running.lock().await.take() else {
+            return String::new();
+        };
         let _ = service.close_with_timeout(GRACE).await;
         match process {
             Some(process) => process.end().await,
@@ -179,14 +214,19 @@ impl Drop for Unanswered {
     fn drop(&mut self) {
         if let (Some(id), Ok(runtime)) = (self.id.take(), tokio::runtime::Handle::try_current()) {
             let peer = self.peer.clone();
-            runtime.spawn(async move { peer.notify_cancelled(CancelledNotificationParam::new(Some(id), None)).await });
+            runtime.spawn(async move {
+                peer.notify_cancelled(CancelledNotificationParam::new(Some(id), None)).await
+            });
         }
     }
 }
 
-/// The structured result; else the text, as JSON if it is an object or a list; else the blocks as they came.
+/// The structured result; else the text, as JSON if it is an object or a list; else the blocks as
+/// they came.
 fn value_of(result: CallToolResult) -> Json {
-    if let Some(structured) = result.structured_content.as_ref().and_then(from_structured).filter(|it| !it.is_null()) {
+    if let Some(structured) =
+        result.structured_content.as_ref().and_then(from_structured).filter(|it| !it.is_null())
+    {
         return structured;
     }
     let text_of = |block: &ContentBlock| block.as_text().map(|block| block.text.clone());

@@ -26,8 +26,13 @@ pub fn declare(tools: &[Listed]) -> String {
     for of_server in tools.chunk_by(|one, next| one.server == next.server) {
         _ = writeln!(text, "  {}: {{", property(&of_server[0].server));
         for tool in of_server {
-            let optional = if tool.input["required"].as_list().unwrap_or_default().is_empty() { "?" } else { "" };
-            let [input, output] = [&tool.input, &tool.output].map(|root| Writer { root, parts: 0 }.type_of(root, 2));
+            let optional = if tool.input["required"].as_list().unwrap_or_default().is_empty() {
+                "?"
+            } else {
+                ""
+            };
+            let [input, output] =
+                [&tool.input, &tool.output].map(|root| Writer { root, parts: 0 }.type_of(root, 2));
             let (about, name) = (comment(&tool.description, 2), property(&tool.name));
             // `new(...)` would declare a constructor.
             let name = if name == "new" { "\"new\"".to_owned() } else { name };
@@ -55,7 +60,8 @@ impl<'a> Writer<'a> {
             return "any".to_owned();
         }
         if let Some(pointer) = schema["$ref"].as_str().and_then(|target| target.strip_prefix('#')) {
-            let keys = pointer.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~"));
+            let keys =
+                pointer.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~"));
             return self.within(keys.fold(self.root, |found, key| &found[&*key]), level, depth + 1);
         }
         if let Some(only) = schema.get("const") {
@@ -65,13 +71,20 @@ impl<'a> Writer<'a> {
             return values.iter().map(literal).collect::<Vec<_>>().join(" | ");
         }
         let kinds = schema["type"].as_list().unwrap_or(std::slice::from_ref(&schema["type"]));
-        let own: Vec<_> = kinds.iter().map(|kind| self.of_kind(kind.as_str(), schema, level, depth)).collect();
+        let own: Vec<_> =
+            kinds.iter().map(|kind| self.of_kind(kind.as_str(), schema, level, depth)).collect();
         let mut factors = vec![own.join(" | ")];
         for (key, joint) in [("anyOf", " | "), ("oneOf", " | "), ("allOf", " & ")] {
             let parts = schema[key].as_list().unwrap_or_default().iter();
-            factors.push(parts.map(|part| self.within(part, level, depth + 1)).collect::<Vec<_>>().join(joint));
+            factors.push(
+                parts
+                    .map(|part| self.within(part, level, depth + 1))
+                    .collect::<Vec<_>>()
+                    .join(joint),
+            );
         }
-        factors.retain(|factor| !factor.is_empty() && factor.split(" | ").any(|part| part != "any"));
+        factors
+            .retain(|factor| !factor.is_empty() && factor.split(" | ").any(|part| part != "any"));
         match &factors[..] {
             [] => "any".to_owned(),
             [only] => only.clone(),
@@ -79,7 +92,13 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn of_kind(&mut self, kind: Option<&str>, schema: &'a Json, level: usize, depth: usize) -> String {
+    fn of_kind(
+        &mut self,
+        kind: Option<&str>,
+        schema: &'a Json,
+        level: usize,
+        depth: usize,
+    ) -> String {
         match kind {
             Some(plain @ ("string" | "boolean" | "null" | "number")) => plain.to_owned(),
             Some("integer") => "number".to_owned(),
@@ -91,13 +110,20 @@ impl<'a> Writer<'a> {
     }
 
     fn object(&mut self, schema: &'a Json, level: usize, depth: usize) -> String {
-        let Some(properties) = schema["properties"].as_map().filter(|properties| !properties.is_empty()) else {
-            return format!("Record<string, {}>", self.within(&schema["additionalProperties"], level, depth + 1));
+        let Some(properties) =
+            schema["properties"].as_map().filter(|properties| !properties.is_empty())
+        else {
+            return format!(
+                "Record<string, {}>",
+                self.within(&schema["additionalProperties"], level, depth + 1)
+            );
         };
-        let (required, indent) = (schema["required"].as_list().unwrap_or_default(), "  ".repeat(level));
+        let (required, indent) =
+            (schema["required"].as_list().unwrap_or_default(), "  ".repeat(level));
         let mut text = String::from("{\n");
         for (name, value) in properties {
-            let optional = if required.iter().any(|key| key.as_str() == Some(name)) { "" } else { "?" };
+            let optional =
+                if required.iter().any(|key| key.as_str() == Some(name)) { "" } else { "?" };
             let about = comment(value["description"].as_str().unwrap_or_default(), level + 1);
             _ = writeln!(
                 text,
@@ -122,13 +148,19 @@ fn property(name: &str) -> String {
 
 /// JSON may hold characters that end a line of TypeScript, or steer a terminal.
 fn on_one_line(json: &str) -> String {
-    let escape =
-        |each: char| if stepwell_runner::steers(each) { format!("\\u{:04x}", u32::from(each)) } else { each.into() };
+    let escape = |each: char| {
+        if stepwell_runner::steers(each) {
+            format!("\\u{:04x}", u32::from(each))
+        } else {
+            each.into()
+        }
+    };
     json.chars().map(escape).collect()
 }
 
 /// A server's words, which stay a comment whatever they are.
 fn comment(text: &str, level: usize) -> String {
-    let words = stepwell_runner::defuse(text.split_whitespace().collect::<Vec<_>>().join(" ")).replace("*/", "*\\/");
+    let words = stepwell_runner::defuse(text.split_whitespace().collect::<Vec<_>>().join(" "))
+        .replace("*/", "*\\/");
     if words.is_empty() { words } else { format!("{}/** {words} */\n", "  ".repeat(level)) }
 }

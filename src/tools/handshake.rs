@@ -12,7 +12,8 @@ pub(super) type Service = RunningService<RoleClient, ClientConfig>;
 
 /// The error is the cause in words, with the server's own if it gave any.
 ///
-/// `initialize` is tried first. A server that lacks it says so, whereas one that lacks `server/discover` may say nothing.
+/// `initialize` is tried first. A server that lacks it says so, whereas one that lacks
+/// `server/discover` may say nothing.
 pub(super) async fn shake_hands<T: Transport<RoleClient> + 'static>(
     connect: impl Fn() -> T,
 ) -> Result<Service, String> {
@@ -21,18 +22,23 @@ pub(super) async fn shake_hands<T: Transport<RoleClient> + 'static>(
         ClientConfig::new(ClientCapabilities::default(), identity).with_protocol_version(version)
     };
     let older = client(ProtocolVersion::LATEST_WITH_INITIALIZE);
-    let refusal = match older.serve_with_lifecycle(connect(), ClientLifecycleMode::Initialize).await {
+    let refusal = match older.serve_with_lifecycle(connect(), ClientLifecycleMode::Initialize).await
+    {
         Ok(service) => return Ok(service),
-        Err(refusal @ (ClientInitializeError::JsonRpcError(_) | ClientInitializeError::TransportError { .. })) => {
-            refusal
-        }
+        Err(
+            refusal @ (ClientInitializeError::JsonRpcError(_)
+            | ClientInitializeError::TransportError { .. }),
+        ) => refusal,
         Err(other) => return Err(cause(&other)),
     };
-    let discover = ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::V_2026_07_28] };
+    let discover =
+        ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::V_2026_07_28] };
     let second = client(ProtocolVersion::V_2026_07_28).serve_with_lifecycle(connect(), discover);
     match tokio::time::timeout(SECOND_TRY, second).await {
         Ok(Ok(service)) => Ok(service),
-        Ok(Err(other @ ClientInitializeError::JsonRpcError(_))) if cause(&other) != cause(&refusal) => {
+        Ok(Err(other @ ClientInitializeError::JsonRpcError(_)))
+            if cause(&other) != cause(&refusal) =>
+        {
             Err(format!("{}; asked for protocol 2026-07-28, {}", cause(&refusal), cause(&other)))
         }
         _ => Err(cause(&refusal)),
@@ -45,17 +51,22 @@ const SECOND_TRY: std::time::Duration = std::time::Duration::from_secs(5);
 fn cause(error: &ClientInitializeError) -> String {
     match error {
         ClientInitializeError::JsonRpcError(refusal) => format!("it refused: {}", refusal.message),
-        ClientInitializeError::TransportError { error, .. } if !error.error.is::<std::io::Error>() => {
+        ClientInitializeError::TransportError { error, .. }
+            if !error.error.is::<std::io::Error>() =>
+        {
             transport_cause(error)
         }
-        ClientInitializeError::TransportError { .. } | ClientInitializeError::ConnectionClosed(_) => {
+        ClientInitializeError::TransportError { .. }
+        | ClientInitializeError::ConnectionClosed(_) => {
             "it did not complete the handshake".to_owned()
         }
         other => other.to_string(),
     }
 }
 
-pub(super) fn transport_cause(DynamicTransportError { error, .. }: &DynamicTransportError) -> String {
+pub(super) fn transport_cause(
+    DynamicTransportError { error, .. }: &DynamicTransportError,
+) -> String {
     match error.downcast_ref::<StreamableHttpError<reqwest::Error>>() {
         Some(StreamableHttpError::Client(request)) => root_cause(request),
         _ => root_cause(&**error),

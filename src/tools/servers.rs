@@ -15,8 +15,8 @@ use super::declarations::Listed;
 
 type Held = Arc<Mutex<Option<Arc<Connection>>>>;
 
-/// The servers of a project's `.mcp.json`, each started when a step first needs it. Make one for each run.
-/// Dropping it kills them, and all that they started.
+/// The servers of a project's `.mcp.json`, each started when a step first needs it. Make one for
+/// each run. Dropping it kills them, and all that they started.
 pub struct McpTools {
     project: PathBuf,
     /// Each has a lock of its own, so that one which is slow to start holds up no other.
@@ -51,7 +51,8 @@ impl McpTools {
         if let Some(running) = held.as_ref().filter(|connection| connection.is_open()) {
             return Ok(running.clone());
         }
-        let connection = Arc::new(Connection::open(server, config::read(&self.project, server)?).await?);
+        let connection =
+            Arc::new(Connection::open(server, config::read(&self.project, server)?).await?);
         Ok(held.insert(connection).clone())
     }
 }

@@ -4,7 +4,8 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 
 const KEPT_BYTES: usize = 2048;
 
-/// Reads to the end in constant memory. Only whole lines are dropped, since half of a secret would not be masked.
+/// Reads to the end in constant memory. Only whole lines are dropped, since half of a secret would
+/// not be masked.
 pub(super) async fn last_lines(mut stderr: impl AsyncRead + Unpin) -> String {
     let mut kept = Vec::new();
     let mut is_cut = false;

@@ -74,7 +74,10 @@ impl Case {
         let mut cases = Vec::new();
         for (name, version) in &suite.packages {
             if package_version(name).as_ref() != Some(version) {
-                cases.push((format!("{stem}::{name}"), Err(format!("tests/package.json lacks {name}@{version}"))));
+                cases.push((
+                    format!("{stem}::{name}"),
+                    Err(format!("tests/package.json lacks {name}@{version}")),
+                ));
             }
         }
         let folder = path.with_extension("");
@@ -82,7 +85,10 @@ impl Case {
             let file = file.unwrap().file_name().display().to_string();
             let name = file.strip_suffix(SCRIPT).or(file.strip_suffix(EXPECTED));
             if !name.is_some_and(|name| suite.case.contains_key(name)) {
-                cases.push((format!("{stem}::{file}"), Err(format!("no case of {stem}.toml uses this file"))));
+                cases.push((
+                    format!("{stem}::{file}"),
+                    Err(format!("no case of {stem}.toml uses this file")),
+                ));
             }
         }
         for (name, own) in suite.case {
@@ -90,14 +96,19 @@ impl Case {
             keys.extend(own);
             let case = Self::from_keys(keys).and_then(|case| case.with_files(&folder, &name));
             let needs_packages = !suite.packages.is_empty();
-            cases.push((format!("{stem}::{name}"), case.map(|case| Self { needs_packages, ..case })));
+            cases.push((
+                format!("{stem}::{name}"),
+                case.map(|case| Self { needs_packages, ..case }),
+            ));
         }
         cases
     }
 
     /// Adds the script and the expected values of a case that keeps them in its suite's folder.
     fn with_files(mut self, folder: &Path, name: &str) -> Result<Self, String> {
-        let Ok(script) = fs::read_to_string(folder.join(format!("{name}{SCRIPT}"))) else { return Ok(self) };
+        let Ok(script) = fs::read_to_string(folder.join(format!("{name}{SCRIPT}"))) else {
+            return Ok(self);
+        };
         if !self.script.is_empty() {
             return Err("it has both a `script` and a script file".into());
         }
@@ -124,7 +135,9 @@ impl Case {
         let case: Self = keys.try_into().map_err(|error: toml::de::Error| error.to_string())?;
         match BACKENDS.iter().filter(|backend| case.runs_on(backend)).count() {
             0 => Err("`backends` names no backend".into()),
-            1 if case.because.is_empty() => Err("it skips a backend, so it needs a `because`".into()),
+            1 if case.because.is_empty() => {
+                Err("it skips a backend, so it needs a `because`".into())
+            }
             _ => Ok(case),
         }
     }
@@ -132,6 +145,7 @@ impl Case {
 
 /// The version of a package that `tests/package.json` pins.
 fn package_version(name: &str) -> Option<String> {
-    let manifest: Value = serde_json::from_slice(&fs::read(repository("tests/package.json")).unwrap()).unwrap();
+    let manifest: Value =
+        serde_json::from_slice(&fs::read(repository("tests/package.json")).unwrap()).unwrap();
     manifest["dependencies"][name].as_str().map(str::to_owned)
 }

@@ -1,4 +1,5 @@
-//! The values that the reference Node gave for a script file, kept beside it in `NAME.expected.toml`.
+//! The values that the reference Node gave for a script file, kept beside it in
+//! `NAME.expected.toml`.
 
 use std::fs;
 use std::path::Path;
@@ -21,15 +22,19 @@ pub struct Expected {
 
 impl Expected {
     pub fn read(path: &Path) -> Result<Self, String> {
-        let text = fs::read_to_string(path).map_err(|error| format!("{}: {error}", path.display()))?;
+        let text =
+            fs::read_to_string(path).map_err(|error| format!("{}: {error}", path.display()))?;
         toml::from_str(&text).map_err(|error| format!("{}: {error}", path.display()))
     }
 
-    /// Records what a run gave. A file keeps the keys that it has; a new one gets those that are not empty.
+    /// Records what a run gave. A file keeps the keys that it has; a new one gets those that are
+    /// not empty.
     pub fn write(path: &Path, output: &Value, log: &str) {
         let (has_output, has_log) = match Self::read(path) {
             Ok(old) => (old.output.is_some(), old.log.is_some()),
-            Err(_) => (output.as_object().is_none_or(|members| !members.is_empty()), !log.is_empty()),
+            Err(_) => {
+                (output.as_object().is_none_or(|members| !members.is_empty()), !log.is_empty())
+            }
         };
         let expected = Self {
             node: REFERENCE_NODE.to_owned(),
@@ -44,7 +49,9 @@ impl Expected {
 fn laid_out(value: &Value, indent: usize, column: usize) -> String {
     let inner = indent + 2;
     let (open, close, parts): (_, _, Vec<_>) = match value {
-        Value::Array(items) => ('[', ']', items.iter().map(|item| laid_out(item, inner, inner)).collect()),
+        Value::Array(items) => {
+            ('[', ']', items.iter().map(|item| laid_out(item, inner, inner)).collect())
+        }
         Value::Object(members) => {
             let member = |(key, value): (&String, &Value)| {
                 let key = format!("{}: ", Value::from(key.as_str()));

@@ -10,7 +10,11 @@ const LOG_LIMIT: usize = 64 << 10;
 
 pub fn faults(case: &Case, done: &Finished) -> Vec<String> {
     let Ok(report) = done.try_json() else {
-        return vec![format!("exit {:?}, and no JSON report: {:.400}", done.code, done.stderr.trim())];
+        return vec![format!(
+            "exit {:?}, and no JSON report: {:.400}",
+            done.code,
+            done.stderr.trim()
+        )];
     };
     let mut found = Vec::new();
     let step = deciding_step(&report);
@@ -24,10 +28,15 @@ pub fn faults(case: &Case, done: &Finished) -> Vec<String> {
         }
     } else if step["status"] != status || done.code != Some(i32::from(status != "pass")) {
         let reason = step.get("reason").unwrap_or(&report["message"]);
-        found.push(format!("wanted {status}, got {}, exit {:?}: {reason}", step["status"], done.code));
+        found.push(format!(
+            "wanted {status}, got {}, exit {:?}: {reason}",
+            step["status"], done.code
+        ));
     }
     let field = |key: &str| failure[key].as_str().unwrap_or_default();
-    if status != "pass" && ["error_code", "disposition", "recovery"].iter().any(|key| field(key).is_empty()) {
+    if status != "pass"
+        && ["error_code", "disposition", "recovery"].iter().any(|key| field(key).is_empty())
+    {
         found.push("error_code, disposition or recovery is missing".into());
     }
     let fields = [
@@ -45,9 +54,15 @@ pub fn faults(case: &Case, done: &Finished) -> Vec<String> {
     let matches = |actual: &Value, wanted: &str, test: fn(&Value, &Value) -> bool| {
         serde_json::from_str(wanted).is_ok_and(|wanted: Value| test(actual, &wanted))
     };
-    if let Some(wanted) = case.output.as_deref().filter(|wanted| !matches(&report["output"], wanted, same)) {
-        let wanted = serde_json::from_str(wanted).map_or(wanted.to_owned(), |wanted: Value| format!("{wanted:#}\n"));
-        found.push(format!("the output differs:\n{}", difference(&wanted, &format!("{:#}\n", report["output"]))));
+    if let Some(wanted) =
+        case.output.as_deref().filter(|wanted| !matches(&report["output"], wanted, same))
+    {
+        let wanted = serde_json::from_str(wanted)
+            .map_or(wanted.to_owned(), |wanted: Value| format!("{wanted:#}\n"));
+        found.push(format!(
+            "the output differs:\n{}",
+            difference(&wanted, &format!("{:#}\n", report["output"]))
+        ));
     }
     if let Some(wanted) = case.report.as_deref().filter(|wanted| !matches(&report, wanted, holds)) {
         found.push(format!("report lacks {wanted}"));
@@ -62,8 +77,16 @@ pub fn faults(case: &Case, done: &Finished) -> Vec<String> {
     let said = json!([step["reason"], failure]).to_string();
     let shown = format!("{}{}{report}", done.stdout, done.stderr);
     found.extend(lacking(log, &case.log_has).map(|text| format!("log lacks {text:?}")));
-    found.extend(lacking(&said, &case.says).map(|text| format!("failure does not mention {text:?}: {said:.600}")));
-    found.extend(case.never.iter().filter(|text| shown.contains(*text)).map(|text| format!("{text:?} was shown")));
+    found.extend(
+        lacking(&said, &case.says)
+            .map(|text| format!("failure does not mention {text:?}: {said:.600}")),
+    );
+    found.extend(
+        case.never
+            .iter()
+            .filter(|text| shown.contains(*text))
+            .map(|text| format!("{text:?} was shown")),
+    );
     found
 }
 
@@ -87,11 +110,12 @@ pub fn lacking<'a>(text: &'a str, wanted: &'a [String]) -> impl Iterator<Item = 
 /// Whether `actual` has everything in `wanted`; lists must match in length.
 fn holds(actual: &Value, wanted: &Value) -> bool {
     match (actual, wanted) {
-        (Value::Object(actual), Value::Object(wanted)) => {
-            wanted.iter().all(|(key, wanted)| actual.get(key).is_some_and(|actual| holds(actual, wanted)))
-        }
+        (Value::Object(actual), Value::Object(wanted)) => wanted
+            .iter()
+            .all(|(key, wanted)| actual.get(key).is_some_and(|actual| holds(actual, wanted))),
         (Value::Array(actual), Value::Array(wanted)) => {
-            actual.len() == wanted.len() && actual.iter().zip(wanted).all(|(actual, wanted)| holds(actual, wanted))
+            actual.len() == wanted.len()
+                && actual.iter().zip(wanted).all(|(actual, wanted)| holds(actual, wanted))
         }
         _ => same(actual, wanted),
     }
@@ -103,7 +127,9 @@ fn same(a: &Value, b: &Value) -> bool {
         (Value::Object(a), Value::Object(b)) => {
             a.keys().eq(b.keys()) && a.values().zip(b.values()).all(|(a, b)| same(a, b))
         }
-        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b)),
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b))
+        }
         (Value::Number(a), Value::Number(b)) => a.as_f64() == b.as_f64(),
         _ => a == b,
     }
@@ -114,7 +140,12 @@ pub fn every_expectation_can_fail() {
         "failure": { "kind": "runtime", "error_code": "c", "ran": "yes", "disposition": "inspect", "recovery": "r" } }] });
     let done = Finished { code: Some(1), stdout: report.to_string(), stderr: String::new() };
     let count = |keys: &str| faults(&toml::from_str(keys).unwrap(), &done).len();
-    assert_eq!(count("status = 'fail'\noutput = '{\"a\": 1.0, \"b\": 2}'\nlog = \"hi\\n\"\nsays = ['boom']"), 0);
+    assert_eq!(
+        count(
+            "status = 'fail'\noutput = '{\"a\": 1.0, \"b\": 2}'\nlog = \"hi\\n\"\nsays = ['boom']"
+        ),
+        0
+    );
     assert_eq!(count("status = 'pass'"), 1);
     assert_eq!(count("status = 'rejected'"), 2);
     for wrong in [

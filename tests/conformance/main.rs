@@ -1,8 +1,8 @@
-//! The conformance table: each case of `tests/cases/` is one test for each backend. `tests/cases/README.md` gives the
-//! format.
+//! The conformance table: each case of `tests/cases/` is one test for each backend.
+//! `tests/cases/README.md` gives the format.
 //!
-//! This is a binary of its own because its tests are found at run time. It must not use the `stepwell` library, which
-//! would link wasmtime a second time.
+//! This is a binary of its own because its tests are found at run time. It must not use the
+//! `stepwell` library, which would link wasmtime a second time.
 
 mod case;
 mod expected;
@@ -42,7 +42,8 @@ fn main() -> ExitCode {
 
     let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);
     if conclusion.num_ignored > 0 {
-        let (count, reference, installed) = (conclusion.num_ignored, REFERENCE_NODE, installed_node());
+        let (count, reference, installed) =
+            (conclusion.num_ignored, REFERENCE_NODE, installed_node());
         eprintln!(
             "{count} cases skipped their Node side: their values are Node {reference}'s, and this is {installed}."
         );
@@ -57,14 +58,16 @@ fn trials_of(name: &str, case: Case) -> Vec<Trial> {
         let is_skipped = backend == "node" && case.needs_reference && !is_reference_node();
         let case = Arc::clone(&case);
         trials.push(
-            Trial::test(format!("{name}::{backend}"), move || check(case, backend)).with_ignored_flag(is_skipped),
+            Trial::test(format!("{name}::{backend}"), move || check(case, backend))
+                .with_ignored_flag(is_skipped),
         );
     }
     trials
 }
 
 fn check(case: Arc<Case>, backend: &'static str) -> Result<(), Failed> {
-    let runner = thread::Builder::new().stack_size(STACK).spawn(move || run::faults_of(&case, backend))?;
+    let runner =
+        thread::Builder::new().stack_size(STACK).spawn(move || run::faults_of(&case, backend))?;
     let found = runner.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
     if found.is_empty() { Ok(()) } else { Err(found.join("\n").into()) }
 }

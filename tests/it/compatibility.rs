@@ -50,11 +50,21 @@ fn claims() -> BTreeMap<String, Claim> {
     let mut claims = BTreeMap::new();
     for line in page.lines() {
         let cells: Vec<_> = line.split('|').map(str::trim).collect();
-        let ["", modules, status @ ("full" | "partial" | "absent"), missing, limits, ""] = cells[..] else { continue };
-        let claim =
-            Claim { status: status.into(), missing: code_spans(missing).collect(), has_limits: !limits.is_empty() };
+        let ["", modules, status @ ("full" | "partial" | "absent"), missing, limits, ""] =
+            cells[..]
+        else {
+            continue;
+        };
+        let claim = Claim {
+            status: status.into(),
+            missing: code_spans(missing).collect(),
+            has_limits: !limits.is_empty(),
+        };
         for module in code_spans(modules) {
-            assert!(claims.insert(module.clone(), claim.clone()).is_none(), "{module} is listed twice");
+            assert!(
+                claims.insert(module.clone(), claim.clone()).is_none(),
+                "{module} is listed twice"
+            );
         }
     }
     claims
@@ -67,7 +77,11 @@ fn generated(path: &str) -> Value {
 #[test]
 fn what_is_generated_comes_from_the_reference_node() {
     for path in [NODE_EXPORTS, "guest-shims/js/intl/corrections.json"] {
-        assert_eq!(generated(path)["node"], REFERENCE_NODE, "{path} is out of date: run scripts/follow-node");
+        assert_eq!(
+            generated(path)["node"],
+            REFERENCE_NODE,
+            "{path} is out of date: run scripts/follow-node"
+        );
     }
     if may_compare_with_node() {
         let mut generator = Project::new().program("node");
@@ -81,7 +95,10 @@ fn what_is_generated_comes_from_the_reference_node() {
             ])
         };
         let live = Finished::from_command(&mut generator).exits(0).json();
-        assert!(names(&live) == names(&generated(NODE_EXPORTS)), "{NODE_EXPORTS} differs: run scripts/follow-node");
+        assert!(
+            names(&live) == names(&generated(NODE_EXPORTS)),
+            "{NODE_EXPORTS} differs: run scripts/follow-node"
+        );
     }
 }
 
@@ -99,7 +116,11 @@ fn the_page_matches_the_exports_of_real_node() {
         wrong.push(format!("{name} is listed, but Node has no such module"));
     }
     for (name, found) in &sandbox {
-        assert!(found.unknown.is_empty(), "these of {name} are undefined, and should throw: {:?}", found.unknown);
+        assert!(
+            found.unknown.is_empty(),
+            "these of {name} are undefined, and should throw: {:?}",
+            found.unknown
+        );
         let Some(claim) = claims.get(name) else {
             wrong.push(format!("{name} is not listed"));
             continue;

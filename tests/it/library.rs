@@ -6,15 +6,16 @@ use std::time::Duration;
 use futures::StreamExt;
 use serde_json::{Value, json};
 use stepwell::{
-    Allow, Backend, BroughtSecret, CancellationToken, Event, Kind, Language, OutputError, Policy, Runner,
-    RunnerBuilder, Scope, Step, Stream,
+    Allow, Backend, BroughtSecret, CancellationToken, Event, Kind, Language, OutputError, Policy,
+    Runner, RunnerBuilder, Scope, Step, Stream,
 };
 
 use crate::support::Project;
 
 fn builder(project: &Project) -> RunnerBuilder {
     let policy = "{ backends: [sandbox, node], allow: { read: [data] }, secrets: { KEY: {} } }";
-    stepwell::builder(project.root(), Policy::from_yaml(policy).unwrap()).secret("KEY", "hunter2hunter2")
+    stepwell::builder(project.root(), Policy::from_yaml(policy).unwrap())
+        .secret("KEY", "hunter2hunter2")
 }
 
 async fn output(runner: &Runner, step: Step) -> Value {
@@ -23,14 +24,20 @@ async fn output(runner: &Runner, step: Step) -> Value {
 
 #[tokio::test]
 async fn input_and_output_are_typed() {
-    let project = Project::with(&[("sum.ts", "const [a, b]: number[] = input; output.sum = a + b;")]);
+    let project =
+        Project::with(&[("sum.ts", "const [a, b]: number[] = input; output.sum = a + b;")]);
     let runner = builder(&project).build().unwrap();
     for backend in Backend::ALL {
-        let outcome = Step::file("sum.ts").backend(backend).input((2, 3)).run(&runner).await.unwrap();
-        assert!(matches!(outcome.clone().into_output::<BTreeMap<String, String>>(), Err(OutputError::WrongShape(_))));
+        let outcome =
+            Step::file("sum.ts").backend(backend).input((2, 3)).run(&runner).await.unwrap();
+        assert!(matches!(
+            outcome.clone().into_output::<BTreeMap<String, String>>(),
+            Err(OutputError::WrongShape(_))
+        ));
         assert_eq!(outcome.into_output::<BTreeMap<String, u8>>().unwrap()["sum"], 5);
 
-        let failed = Step::code("throw new Error('boom')").backend(backend).run(&runner).await.unwrap();
+        let failed =
+            Step::code("throw new Error('boom')").backend(backend).run(&runner).await.unwrap();
         assert_eq!(failed.into_output::<Value>().unwrap_err().to_string(), "Error: boom");
     }
 }
@@ -39,8 +46,13 @@ async fn input_and_output_are_typed() {
 async fn what_the_policy_refuses_is_an_error_and_what_it_admits_is_granted() {
     let project = Project::with(&[("data/a.txt", "fine")]);
     let runner = builder(&project).build().unwrap();
-    let read = Step::code("import fs from 'node:fs'; output.text = fs.readFileSync('data/a.txt', 'utf8');");
-    assert_eq!(output(&runner, read.clone().allow(Allow::default().read("data"))).await["text"], "fine");
+    let read = Step::code(
+        "import fs from 'node:fs'; output.text = fs.readFileSync('data/a.txt', 'utf8');",
+    );
+    assert_eq!(
+        output(&runner, read.clone().allow(Allow::default().read("data"))).await["text"],
+        "fine"
+    );
     let denied = read.clone().run(&runner).await.unwrap().failure.unwrap();
     assert_eq!(denied.detail.allow.unwrap(), r#"allow: { read: ["data/a.txt"] }"#);
 
@@ -113,7 +125,9 @@ async fn a_stream_gives_the_masked_log_while_the_script_runs() {
     let runner = builder(&project).build().unwrap();
     for backend in Backend::ALL {
         let cancel = CancellationToken::new();
-        let step = Step::code("console.error(process.env.K); for (;;);").backend(backend).secret_env("K", "KEY");
+        let step = Step::code("console.error(process.env.K); for (;;);")
+            .backend(backend)
+            .secret_env("K", "KEY");
         let mut events = step.clone().cancel_on(cancel.clone()).stream(&runner).unwrap();
         let first = events.next().await.unwrap();
         assert!(
@@ -122,7 +136,9 @@ async fn a_stream_gives_the_masked_log_while_the_script_runs() {
         );
         cancel.cancel();
         let rest: Vec<_> = events.collect().await;
-        assert!(matches!(&rest[..], [Event::Ended(outcome)] if outcome.log == "{{secret:KEY}}\n" && !outcome.passed()));
+        assert!(
+            matches!(&rest[..], [Event::Ended(outcome)] if outcome.log == "{{secret:KEY}}\n" && !outcome.passed())
+        );
 
         let mut abandoned = step.stream(&runner).unwrap();
         abandoned.next().await;
@@ -135,7 +151,8 @@ async fn a_stream_gives_the_masked_log_while_the_script_runs() {
 #[tokio::test]
 async fn a_scope_adds_to_one_request_and_to_no_other() {
     let project = Project::new();
-    let runner = builder(&project).host_function("shared", async |()| Ok::<_, String>(1)).build().unwrap();
+    let runner =
+        builder(&project).host_function("shared", async |()| Ok::<_, String>(1)).build().unwrap();
     let scope = Scope::new()
         .tenant("acme")
         .secret("OWN", BroughtSecret::new("acme-made-up"))
@@ -148,10 +165,14 @@ async fn a_scope_adds_to_one_request_and_to_no_other() {
         const sum: number = rule + await host.shared();
         return { sum, id: await host.own(89441000300012345671n) };";
     for backend in Backend::ALL {
-        let step = Step::code(code).language(Language::TypeScript).backend(backend).secret_env("T", "OWN");
+        let step =
+            Step::code(code).language(Language::TypeScript).backend(backend).secret_env("T", "OWN");
         let outcome = step.clone().run(&runner.scoped(scope.clone()).unwrap()).await.unwrap();
         assert_eq!(outcome.files["out.txt"].0, b"{{secret:OWN}}", "{outcome:?}");
-        assert_eq!(outcome.into_output::<BTreeMap<String, u128>>().unwrap()["id"], 89441000300012345672);
+        assert_eq!(
+            outcome.into_output::<BTreeMap<String, u128>>().unwrap()["id"],
+            89441000300012345672
+        );
 
         assert_eq!(step.run(&runner).await.unwrap_err().error_code, "policy_denied");
         let names = Step::code("output.names = Object.keys(host)").backend(backend);

@@ -1,4 +1,5 @@
-//! `stepwell mcp`, with the official TypeScript SDK as its client. Each test's assertions run in that client.
+//! `stepwell mcp`, with the official TypeScript SDK as its client. Each test's assertions run in
+//! that client.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
@@ -26,9 +27,15 @@ output.runs = fs.readFileSync("runs", "utf8").length;
 #[track_caller]
 fn converse(project: &Project, flags: &[&str], script: &str) -> Finished {
     project.write("mcp-client.mjs", include_str!("fixtures/mcp-client.mjs"));
-    project.write("client.mjs", format!("{PRELUDE}try {{ {script} }} finally {{ await client.close(); }}"));
+    project.write(
+        "client.mjs",
+        format!("{PRELUDE}try {{ {script} }} finally {{ await client.close(); }}"),
+    );
     let mut client = project.program("node");
-    Finished::from_command(client.args(["client.mjs", env!("CARGO_BIN_EXE_stepwell"), "mcp"]).args(flags)).exits(0)
+    Finished::from_command(
+        client.args(["client.mjs", env!("CARGO_BIN_EXE_stepwell"), "mcp"]).args(flags),
+    )
+    .exits(0)
 }
 
 #[test]
@@ -59,7 +66,10 @@ fn a_flow_recorded_over_mcp_replays_unedited_to_the_same_result() {
         console.log(finished.outputJson);
     "#;
     let recorded = converse(&project, &["--policy", "../policy.yaml"], script).json();
-    assert_eq!((&recorded["seen"], &recorded["said"]), (&json!({ "count": 2 }), &json!({ "greeting": "hello 7th" })));
+    assert_eq!(
+        (&recorded["seen"], &recorded["said"]),
+        (&json!({ "count": 2 }), &json!({ "greeting": "hello 7th" }))
+    );
     assert_eq!(
         project.read("server.log"),
         "started\nstarted\n",
@@ -184,7 +194,9 @@ fn a_cancelled_call_stops_records_nothing_and_cleans_up() {
     "#;
     converse(&project, &["--policy", "local"], script);
     assert_eq!((project.read(FLOW), project.read("runs")), ("steps: []\n".into(), "xx".into()));
-    crate::support::wait_until("the tool's server has gone with the client", || !project.is_in_use());
+    crate::support::wait_until("the tool's server has gone with the client", || {
+        !project.is_in_use()
+    });
 }
 
 #[test]
@@ -192,11 +204,12 @@ fn every_request_gets_an_answer_whatever_json_it_holds() {
     let project = Project::new();
     let nested = |depth| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
     let call = |id: u32, input: &str| {
-        let params = format!(r#"{{"name":"run-script","arguments":{{"code":"output.got = input","input":{input}}}}}"#);
+        let params = format!(
+            r#"{{"name":"run-script","arguments":{{"code":"output.got = input","input":{input}}}}}"#
+        );
         format!(r#"{{"jsonrpc":"2.0","method":"tools/call","params":{params},"id":{id}}}"#)
     };
-    let hello =
-        json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "t", "version": "1" } });
+    let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "t", "version": "1" } });
     let lines = [
         json!({ "jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello }).to_string(),
         json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }).to_string(),
@@ -209,7 +222,8 @@ fn every_request_gets_an_answer_whatever_json_it_holds() {
         "not json".to_owned(),
         format!("[{}]", call(7, "{}")),
     ];
-    let mut server = project.command(&["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut server =
+        project.command(&["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let mut stdin = server.stdin.take().unwrap();
     stdin.write_all((lines.join("\n") + "\n").as_bytes()).unwrap();
     let answers = BufReader::new(server.stdout.take().unwrap()).lines().take(lines.len() - 1);
@@ -219,12 +233,19 @@ fn every_request_gets_an_answer_whatever_json_it_holds() {
 
     let answer = |id: Value| answers.iter().find(|answer| answer["id"] == &id).unwrap();
     let result = |id: u32| &answer(id.into())["result"]["structuredContent"];
-    assert_eq!(result(1)["output"]["got"].as_json(), "{\"id\":89441000300012345671,\"cut\":\"hi \u{fffd}\"}");
+    assert_eq!(
+        result(1)["output"]["got"].as_json(),
+        "{\"id\":89441000300012345671,\"cut\":\"hi \u{fffd}\"}"
+    );
     assert_eq!(result(2)["output"]["got"].as_json(), nested(400));
     assert_eq!(result(4)["output"]["got"], json!({ "qty": 4 }));
     assert_eq!(result(5)["error_code"], "json_invalid");
-    assert!(answers.iter().any(|answer| answer["id"].is_null() && answer["error"]["code"] == -32600));
-    for (id, cause) in [(json!(3), "nested more than"), (json!(6), "over 16 MiB"), (Value::Null, "not valid JSON")] {
+    assert!(
+        answers.iter().any(|answer| answer["id"].is_null() && answer["error"]["code"] == -32600)
+    );
+    for (id, cause) in
+        [(json!(3), "nested more than"), (json!(6), "over 16 MiB"), (Value::Null, "not valid JSON")]
+    {
         assert!(answer(id)["error"]["message"].as_str().unwrap().contains(cause));
     }
 }
@@ -234,7 +255,10 @@ fn code_mode_gives_typescript_all_that_the_policy_admits() {
     let project = shop();
     project.write(".stepwell/secrets.env", "KEY=hunter2hunter2");
     project.write("data/a.txt", "tea");
-    project.write("../policy.yaml", "tools: [kit/count, kit/greet]\nallow: { read: [data] }\nsecrets: { KEY: {} }");
+    project.write(
+        "../policy.yaml",
+        "tools: [kit/count, kit/greet]\nallow: { read: [data] }\nsecrets: { KEY: {} }",
+    );
     let script = r#"
         const { tools } = await client.listTools();
         assert.deepEqual(tools.map((tool) => tool.name), ["run-script", "describe-tools"]);

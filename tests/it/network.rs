@@ -1,5 +1,5 @@
-//! The sandbox's network against servers that misbehave, TLS, a proxy and bound secrets. The servers and the longer
-//! scripts are in `tests/network/`.
+//! The sandbox's network against servers that misbehave, TLS, a proxy and bound secrets. The
+//! servers and the longer scripts are in `tests/network/`.
 
 mod secret_places;
 mod sockets;
@@ -14,7 +14,8 @@ use crate::support::{Finished, Project, Running, may_compare_with_node};
 const KEY: &str = "tr0ub4dor/3+x=y";
 const MASK: &str = "{{secret:KEY}}";
 
-/// A project with its own servers. In every text that it is given, `$MAIN` and the like stand for their addresses.
+/// A project with its own servers. In every text that it is given, `$MAIN` and the like stand for
+/// their addresses.
 struct Network {
     project: Project,
     hosts: BTreeMap<String, String>,
@@ -35,7 +36,9 @@ impl Network {
     }
 
     fn fill(&self, text: &str) -> String {
-        self.hosts.iter().fold(text.to_owned(), |text, (name, host)| text.replace(&format!("${name}"), host))
+        self.hosts
+            .iter()
+            .fold(text.to_owned(), |text, (name, host)| text.replace(&format!("${name}"), host))
     }
 
     fn trusting(mut self, variable: &'static str, file: &str) -> Self {
@@ -67,16 +70,20 @@ impl Network {
             .map(|name| (*name, self.project.read(&format!("{name}.pem"))))
             .collect();
         let complete = |own: &Value| {
-            let mut step =
-                json!({ "path": "s.mjs", "timeout": 120_000, "input": input, "allow": { "net": ["127.0.0.1"] } });
+            let mut step = json!({ "path": "s.mjs", "timeout": 120_000, "input": input, "allow": { "net": ["127.0.0.1"] } });
             step.as_object_mut().unwrap().extend(own.as_object().unwrap().clone());
             json!({ "script": step })
         };
         let flow = json!({ "steps": steps.iter().map(complete).collect::<Vec<_>>() });
         self.project.write("flow.yaml", self.fill(&flow.to_string()));
-        let mut command = self.project.command(&["run", "flow.yaml", "--json", "--policy", self.policy]);
+        let mut command =
+            self.project.command(&["run", "flow.yaml", "--json", "--policy", self.policy]);
         let report = Finished::from_command(command.args(self.args).envs(self.env.clone())).json();
-        report["steps"].as_array().and_then(|steps| steps.last()).unwrap_or_else(|| panic!("{report}")).clone()
+        report["steps"]
+            .as_array()
+            .and_then(|steps| steps.last())
+            .unwrap_or_else(|| panic!("{report}"))
+            .clone()
     }
 
     fn run(&self, script: &str, step: Value) -> Value {
@@ -92,14 +99,20 @@ impl Network {
     /// Runs a script that has `key`, the stand-in, and returns its `output.result`.
     #[track_caller]
     fn with_key(&self, script: &str) -> Value {
-        let script = format!("import {{ trace }} from './probe.mjs'; const key = process.env.KEY;\n{script}");
+        let script = format!(
+            "import {{ trace }} from './probe.mjs'; const key = process.env.KEY;\n{script}"
+        );
         self.output(&script, json!({ "env": { "KEY": MASK } }))["result"].take()
     }
 
     /// The requests that reached any of the servers. It is asked outside the policy and its masks.
     fn seen(&self) -> Vec<Value> {
         let script = self.fill("console.log(await (await fetch('http://$MAIN/seen')).text())");
-        let asked = Finished::from_command(self.project.program("node").args(["--input-type=module", "-e", &script]));
+        let asked = Finished::from_command(self.project.program("node").args([
+            "--input-type=module",
+            "-e",
+            &script,
+        ]));
         serde_json::from_value(asked.exits(0).json()).unwrap()
     }
 
@@ -110,7 +123,9 @@ impl Network {
 
     #[track_caller]
     fn agrees_with_node_under(&self, path: &str, allow: Value) -> Value {
-        let run = |backend| passed(self.run_steps(&[json!({ "path": path, "backend": backend, "allow": allow })]));
+        let run = |backend| {
+            passed(self.run_steps(&[json!({ "path": path, "backend": backend, "allow": allow })]))
+        };
         let sandbox = run("sandbox");
         if !may_compare_with_node() {
             return sandbox;
@@ -119,7 +134,10 @@ impl Network {
         let probes = node.as_object().unwrap();
         assert!(!probes.is_empty());
         for (name, answer) in probes {
-            assert_eq!(&sandbox[name], answer, "{name}: the sandbox is on the left, Node on the right");
+            assert_eq!(
+                &sandbox[name], answer,
+                "{name}: the sandbox is on the left, Node on the right"
+            );
         }
         sandbox
     }
@@ -140,7 +158,10 @@ fn fetch_sends_what_node_sends() {
 
 #[test]
 fn fetch_reads_replies_and_fails_as_node_does() {
-    assert_eq!(Network::start().agrees_with_node("fetch-replies.mjs")["stacked"], json!([39_996, "żółwżółw"]));
+    assert_eq!(
+        Network::start().agrees_with_node("fetch-replies.mjs")["stacked"],
+        json!([39_996, "żółwżółw"])
+    );
 }
 
 #[test]
@@ -160,7 +181,9 @@ fn popular_clients_work_unchanged() {
 
 #[test]
 fn certificates_are_judged_as_node_judges_them() {
-    let answers = Network::start().trusting("NODE_EXTRA_CA_CERTS", "authority.pem").agrees_with_node("tls.mjs");
+    let answers = Network::start()
+        .trusting("NODE_EXTRA_CA_CERTS", "authority.pem")
+        .agrees_with_node("tls.mjs");
     assert_eq!(answers["trusted"]["url"], "/echo");
     assert_eq!(answers["misnamed"][1], "ERR_TLS_CERT_ALTNAME_INVALID");
 }
@@ -170,8 +193,14 @@ fn the_systems_roots_decide_whom_to_trust() {
     let script = "for (const name of ['SECURE', 'SELF_SIGNED'])
         output[name] = await fetch(`https://${input[name]}/`).then((reply) => reply.status, (error) => error.cause.code);";
     let answers = |file| Network::start().trusting("SSL_CERT_FILE", file).output(script, json!({}));
-    assert_eq!(answers("authority.pem"), json!({ "SECURE": 200, "SELF_SIGNED": "DEPTH_ZERO_SELF_SIGNED_CERT" }));
-    assert_eq!(answers("self-signed.pem"), json!({ "SECURE": "UNABLE_TO_VERIFY_LEAF_SIGNATURE", "SELF_SIGNED": 200 }));
+    assert_eq!(
+        answers("authority.pem"),
+        json!({ "SECURE": 200, "SELF_SIGNED": "DEPTH_ZERO_SELF_SIGNED_CERT" })
+    );
+    assert_eq!(
+        answers("self-signed.pem"),
+        json!({ "SECURE": "UNABLE_TO_VERIFY_LEAF_SIGNATURE", "SELF_SIGNED": 200 })
+    );
 }
 
 #[test]
@@ -184,14 +213,21 @@ fn only_the_policys_proxy_is_used() {
 
     let network = network.under("allow: { net: [127.0.0.1] }\nproxy: http://user:p%40ss@$PROXY");
     let basic = "Basic dXNlcjpwQHNz";
-    assert_eq!(network.output(script, json!({}))["reply"], json!([network.fill("http://$MAIN/text?is=1"), basic]));
+    assert_eq!(
+        network.output(script, json!({}))["reply"],
+        json!([network.fill("http://$MAIN/text?is=1"), basic])
+    );
 
     let script = "output.tunnelled = (await fetch('https://$SECURE/echo')).status;
         output.refused = await fetch('https://$MISNAMED/').catch((error) => error.cause.code);";
-    assert_eq!(network.output(script, json!({})), json!({ "tunnelled": 200, "refused": "ERR_PROXY_TUNNEL" }));
+    assert_eq!(
+        network.output(script, json!({})),
+        json!({ "tunnelled": 200, "refused": "ERR_PROXY_TUNNEL" })
+    );
     let seen = network.seen();
-    let password_in =
-        |url: &str| &seen.iter().find(|request| request["url"] == url).unwrap()["headers"]["proxy-authorization"];
+    let password_in = |url: &str| {
+        &seen.iter().find(|request| request["url"] == url).unwrap()["headers"]["proxy-authorization"]
+    };
     assert_eq!(password_in(&network.fill("CONNECT $SECURE")), basic);
     assert_eq!(password_in("/echo"), &Value::Null);
 }
@@ -202,11 +238,16 @@ fn a_proxy_may_be_reached_over_tls_if_it_is_trusted() {
         output[name] = await fetch(url).then(async (reply) => Array.isArray(await reply.json()), (error) => error.cause.code);";
     let answered_by_proxy = |roots| {
         let network = Network::start().trusting("SSL_CERT_FILE", roots);
-        network.under("allow: { net: [127.0.0.1] }\nproxy: https://$TLS_PROXY").output(script, json!({}))
+        network
+            .under("allow: { net: [127.0.0.1] }\nproxy: https://$TLS_PROXY")
+            .output(script, json!({}))
     };
     assert_eq!(answered_by_proxy("authority.pem"), json!({ "plain": true, "tunnelled": false }));
     let untrusted = "UNABLE_TO_VERIFY_LEAF_SIGNATURE";
-    assert_eq!(answered_by_proxy("self-signed.pem"), json!({ "plain": untrusted, "tunnelled": untrusted }));
+    assert_eq!(
+        answered_by_proxy("self-signed.pem"),
+        json!({ "plain": untrusted, "tunnelled": untrusted })
+    );
 }
 
 #[test]
@@ -214,7 +255,10 @@ fn fetch_gives_up_on_a_handshake_that_gets_no_answer() {
     let network = Network::start();
     let script = "await fetch('https://$SILENT/').catch(({ cause }) => (output.cause = [cause.name, cause.code]));";
     network.project.write("s.mjs", network.fill(script));
-    assert_eq!(network.agrees_with_node("s.mjs")["cause"], json!(["ConnectTimeoutError", "UND_ERR_CONNECT_TIMEOUT"]));
+    assert_eq!(
+        network.agrees_with_node("s.mjs")["cause"],
+        json!(["ConnectTimeoutError", "UND_ERR_CONNECT_TIMEOUT"])
+    );
 }
 
 #[test]
@@ -229,7 +273,8 @@ fn a_proxy_does_not_widen_a_wildcard_grant() {
 #[test]
 fn a_step_reuses_its_own_connections_and_no_other_steps() {
     let network = Network::start();
-    let script = "const ask = async () => Number(await (await fetch('http://$MAIN/connection')).text());
+    let script =
+        "const ask = async () => Number(await (await fetch('http://$MAIN/connection')).text());
         output.connections = [await ask(), await ask()];";
     network.project.write("s.mjs", network.fill(script));
     // The servers made the first connection themselves, and the first step made the second.
@@ -242,7 +287,10 @@ fn requests_beyond_the_bound_wait_their_turn() {
             Number(await (await fetch('http://$MAIN/gather?count=128')).text())));
         output.answered = counts.length;
         output.atOnce = Math.max(...counts);";
-    assert_eq!(Network::start().output(script, json!({})), json!({ "answered": 1500, "atOnce": 128 }));
+    assert_eq!(
+        Network::start().output(script, json!({})),
+        json!({ "answered": 1500, "atOnce": 128 })
+    );
 }
 
 #[test]
@@ -258,10 +306,17 @@ fn unread_replies_hold_up_neither_other_requests_nor_the_step() {
 #[test]
 fn a_steps_connections_close_when_it_ends() {
     let network = Network::start();
-    network.project.write("leave.mjs", network.fill("globalThis.kept = await fetch('http://$MAIN/stall-in-body');"));
-    let script = "output.closed = await (await fetch('http://$MAIN/once-stalls-are-dropped')).json();";
+    network.project.write(
+        "leave.mjs",
+        network.fill("globalThis.kept = await fetch('http://$MAIN/stall-in-body');"),
+    );
+    let script =
+        "output.closed = await (await fetch('http://$MAIN/once-stalls-are-dropped')).json();";
     network.project.write("s.mjs", network.fill(script));
-    assert_eq!(passed(network.run_steps(&[json!({ "path": "leave.mjs" }), json!({})]))["closed"], 1);
+    assert_eq!(
+        passed(network.run_steps(&[json!({ "path": "leave.mjs" }), json!({})]))["closed"],
+        1
+    );
 }
 
 #[test]
@@ -274,7 +329,10 @@ fn replies_that_are_dropped_unread_cost_no_memory() {
 #[test]
 fn a_bomb_counts_against_memory_only_when_it_is_kept() {
     let network = Network::start();
-    let kept = network.run("await (await fetch('http://$MAIN/bomb')).text().catch(() => {});", json!({ "memory": 16 }));
+    let kept = network.run(
+        "await (await fetch('http://$MAIN/bomb')).text().catch(() => {});",
+        json!({ "memory": 16 }),
+    );
     assert_eq!(kept["failure"]["kind"], "heap", "{kept}");
 
     let script = "output.size = 0;
@@ -286,8 +344,10 @@ fn a_bomb_counts_against_memory_only_when_it_is_kept() {
 fn the_deadline_holds_against_a_stalled_server() {
     let network = Network::start();
     for path in ["stall", "stall-in-body"] {
-        let step =
-            network.run(&format!("await (await fetch('http://$MAIN/{path}')).text();"), json!({ "timeout": 200 }));
+        let step = network.run(
+            &format!("await (await fetch('http://$MAIN/{path}')).text();"),
+            json!({ "timeout": 200 }),
+        );
         assert_eq!(step["failure"]["kind"], "timeout", "{step}");
     }
 }
@@ -303,7 +363,9 @@ fn a_bound_secret_reaches_its_host_and_no_other() {
             await fetch(`http://$MAIN/text?status=307&header=location:${to}`, { headers });",
     );
     let seen = network.seen();
-    let request = |path: &str| seen.iter().find(|request| request["url"].as_str().unwrap().starts_with(path)).unwrap();
+    let request = |path: &str| {
+        seen.iter().find(|request| request["url"].as_str().unwrap().starts_with(path)).unwrap()
+    };
     let basic = "Basic dXNlcjp0cjB1YjRkb3IvMyt4PXk=";
     for path in ["/bound", "/secure", "/same"] {
         assert_eq!(request(path)["headers"]["x-key"], format!("<{KEY}>"), "{path}");
@@ -333,11 +395,17 @@ fn a_bound_secret_is_masked_in_every_part_of_a_reply() {
         }
         output.result = found.map((texts) => [...texts.join(' ')].join('|'));",
     );
-    let texts: Vec<_> = result.as_array().unwrap().iter().map(|text| text.as_str().unwrap().replace('|', "")).collect();
+    let texts: Vec<_> = result
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|text| text.as_str().unwrap().replace('|', ""))
+        .collect();
     assert_eq!(texts.len(), 10);
     for text in texts {
         assert!(
-            text.starts_with(&format!("{MASK} {MASK} {MASK} {MASK} {MASK} dXNlcj")) && text.ends_with(MASK),
+            text.starts_with(&format!("{MASK} {MASK} {MASK} {MASK} {MASK} dXNlcj"))
+                && text.ends_with(MASK),
             "{text}"
         );
     }

@@ -1,4 +1,5 @@
-//! What only the Node backend has: its channel, its reaper, its spares, and a Node that is missing or too old.
+//! What only the Node backend has: its channel, its reaper, its spares, and a Node that is missing
+//! or too old.
 
 use std::future::pending;
 use std::os::unix::fs::PermissionsExt;
@@ -9,7 +10,9 @@ use async_trait::async_trait;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 use stepwell_host::node::{NodeBackend, Supervised};
-use stepwell_runner::{Access, ByteSize, Confinement, Ending, Executor, Job, Link, Script, Stream, Traffic, Verdict};
+use stepwell_runner::{
+    Access, ByteSize, Confinement, Ending, Executor, Job, Link, Script, Stream, Traffic, Verdict,
+};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio_util::sync::CancellationToken;
 
@@ -122,7 +125,10 @@ async fn the_bootstrap_leaves_what_a_plain_node_has() {
 async fn the_two_log_streams_keep_their_order_and_their_names() {
     let code = r#"for (let i = 0; i < 500; i++) { process.stdout.write("o"); process.stderr.write("e"); }"#;
     let (_, link) = execute(&NodeBackend::new(), job(&Project::new(), code)).await;
-    assert_eq!(*link.log.lock().unwrap(), [(Stream::Stdout, b'o'), (Stream::Stderr, b'e')].repeat(500));
+    assert_eq!(
+        *link.log.lock().unwrap(),
+        [(Stream::Stdout, b'o'), (Stream::Stderr, b'e')].repeat(500)
+    );
 }
 
 #[tokio::test]
@@ -151,9 +157,13 @@ async fn junk_on_the_channel_fails_that_step_alone() {
         r#"for (;;) fs.writeSync(3, Buffer.alloc(1 << 16, "x"))"#,
         "fs.closeSync(3)",
     ] {
-        let (ending, _) = execute(&backend, job(&project, &format!("import fs from 'node:fs'; {junk}"))).await;
+        let (ending, _) =
+            execute(&backend, job(&project, &format!("import fs from 'node:fs'; {junk}"))).await;
         assert!(matches!(ending, Ending::Protocol(_)), "{junk}: {ending:?}");
-        assert_eq!(output(execute(&backend, job(&project, "output.ok = 1")).await.0), json!({ "ok": 1 }));
+        assert_eq!(
+            output(execute(&backend, job(&project, "output.ok = 1")).await.0),
+            json!({ "ok": 1 })
+        );
     }
 }
 
@@ -202,9 +212,15 @@ async fn node_and_its_group_die_with_a_killed_reaper() {
 
 #[test]
 fn nothing_outlives_a_stepwell_that_is_killed() {
-    let spin = format!("{LEAVE_AN_ORPHAN} (await import('node:fs')).writeFileSync('up', ''); for (;;);");
-    let steps = "  - script: { path: first.mjs }\n".repeat(3) + &"  - script: { path: spin.mjs }\n".repeat(9);
-    let project = Project::with(&[("first.mjs", ""), ("spin.mjs", &spin), ("flow.yaml", &format!("steps:\n{steps}"))]);
+    let spin =
+        format!("{LEAVE_AN_ORPHAN} (await import('node:fs')).writeFileSync('up', ''); for (;;);");
+    let steps = "  - script: { path: first.mjs }\n".repeat(3)
+        + &"  - script: { path: spin.mjs }\n".repeat(9);
+    let project = Project::with(&[
+        ("first.mjs", ""),
+        ("spin.mjs", &spin),
+        ("flow.yaml", &format!("steps:\n{steps}")),
+    ]);
     let running = project.start(&["run", "flow.yaml", "--backend", "node"]);
     wait_until("the script is spinning", || project.path("up").exists());
     running.signal(Signal::KILL);
@@ -248,7 +264,9 @@ async fn a_spare_gives_its_step_exactly_what_a_new_child_would() {
         }
     }
     drop(ahead);
-    wait_until("the spares have gone with their backend", || !one.is_in_use() && !other.is_in_use());
+    wait_until("the spares have gone with their backend", || {
+        !one.is_in_use() && !other.is_in_use()
+    });
 }
 
 #[tokio::test]
@@ -258,8 +276,9 @@ async fn a_step_takes_a_child_that_was_started_before_it() {
     execute(&backend, job(&project, "")).await;
     let nodes = || -> Vec<Value> {
         let processes = std::fs::read_dir("/proc").unwrap().flatten();
-        let here =
-            processes.filter(|entry| entry.path().join("cwd").read_link().is_ok_and(|cwd| cwd == project.root()));
+        let here = processes.filter(|entry| {
+            entry.path().join("cwd").read_link().is_ok_and(|cwd| cwd == project.root())
+        });
         here.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
     };
     wait_until("a spare is waiting", || !nodes().is_empty());
@@ -282,7 +301,8 @@ fn failure_with_node(stand_in: Option<&str>) -> Value {
     let project = Project::with(&[("s.mjs", "")]);
     if let Some(text) = stand_in {
         project.write("bin/node", format!("#!/bin/sh\n{text}\n"));
-        std::fs::set_permissions(project.path("bin/node"), PermissionsExt::from_mode(0o755)).unwrap();
+        std::fs::set_permissions(project.path("bin/node"), PermissionsExt::from_mode(0o755))
+            .unwrap();
     }
     let exec = |backend| {
         let mut command = project.command(&["exec", "s.mjs", "--json", "--backend", backend]);
@@ -301,7 +321,10 @@ fn a_missing_or_old_node_is_unavailable_and_a_broken_one_is_not() {
     ] {
         let step = failure_with_node(stand_in);
         let failure = &step["failure"];
-        assert_eq!([&failure["kind"], &failure["ran"], &failure["disposition"]], ["spawn", "no", disposition]);
+        assert_eq!(
+            [&failure["kind"], &failure["ran"], &failure["disposition"]],
+            ["spawn", "no", disposition]
+        );
         assert!(step.to_string().contains(says), "{step}");
     }
 }
@@ -311,7 +334,8 @@ async fn a_supervised_program_has_its_pipes_and_ends_with_all_that_it_started() 
     let project = Project::new();
     let mut command = project.program("/bin/sh");
     let (mut program, mut stdin, mut stdout, _) =
-        Supervised::start(command.args(["-c", "setsid sleep 600 & read word; echo $word; exit 3"])).unwrap();
+        Supervised::start(command.args(["-c", "setsid sleep 600 & read word; echo $word; exit 3"]))
+            .unwrap();
     stdin.write_all(b"hello\n").await.unwrap();
     let mut said = String::new();
     stdout.read_to_string(&mut said).await.unwrap();

@@ -15,7 +15,8 @@ use serde_json::Value;
 
 use crate::support::Project;
 
-/// Appends `input.name` to `ran.log` and puts it in the document. It makes `input.make`, and waits for or fails on a file.
+/// Appends `input.name` to `ran.log` and puts it in the document. It makes `input.make`, and waits
+/// for or fails on a file.
 const STEP: &str = r#"
 import fs from "node:fs";
 fs.appendFileSync("ran.log", `${input.name}\n`);

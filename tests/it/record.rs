@@ -52,10 +52,21 @@ fn a_recorded_flow_replays_unedited_to_the_same_result() {
         (&seeded["status"], &seeded["recorded"], &seeded["log"]),
         (&json!("pass"), &json!(true), &json!("seeding\n"))
     );
-    assert_eq!(seeded["references"], json!(["{{output:order}}", "{{output:order.id}}", "{{output:order.qty}}"]));
+    assert_eq!(
+        seeded["references"],
+        json!(["{{output:order}}", "{{output:order.id}}", "{{output:order.qty}}"])
+    );
     record(
         &project,
-        &["script", "shop", "price.mjs", "--backend", "node", "--input", r#"{"qty":"{{output:order.qty}}"}"#],
+        &[
+            "script",
+            "shop",
+            "price.mjs",
+            "--backend",
+            "node",
+            "--input",
+            r#"{"qty":"{{output:order.qty}}"}"#,
+        ],
         0,
     );
 
@@ -68,11 +79,22 @@ fn a_recorded_flow_replays_unedited_to_the_same_result() {
 
     record(
         &project,
-        &["tool", "shop", "kit/greet", "--args", r#"{"who":"order {{output:order.id}}"}"#, "--as", "said"],
+        &[
+            "tool",
+            "shop",
+            "kit/greet",
+            "--args",
+            r#"{"who":"order {{output:order.id}}"}"#,
+            "--as",
+            "said",
+        ],
         0,
     );
     record(&project, &["step", "shop", "assert: { value: '{{output:total}}', equals: 10 }"], 0);
-    assert_eq!(record(&project, &["echo", "shop", "{{output:said.greeting}}"], 0)["log"], "hello order 7\n");
+    assert_eq!(
+        record(&project, &["echo", "shop", "{{output:said.greeting}}"], 0)["log"],
+        "hello order 7\n"
+    );
     let finished = record(&project, &["finish", "shop"], 0);
     assert_eq!((&finished["stepCount"], &finished["warnings"]), (&json!(5), &Value::Null));
     assert_eq!(
@@ -96,22 +118,27 @@ steps:
     let replayed = project.stepwell(&["run", "shop", "--json"]).exits(0).json();
     assert_eq!(replayed["output"], document(&finished));
     assert_eq!(replayed["output"]["said"], json!({ "greeting": "hello order 7" }));
-    assert_eq!(record(&project, &["echo", "shop", "late"], 2)["error_code"], "recording_not_started");
+    assert_eq!(
+        record(&project, &["echo", "shop", "late"], 2)["error_code"],
+        "recording_not_started"
+    );
 }
 
 #[test]
 fn what_cannot_work_is_refused_before_anything_runs() {
     let project = started();
     project.write("mark.mjs", r#"import fs from "node:fs"; fs.writeFileSync("ran", "");"#);
-    let when =
-        "{ when: { value: 1, equals: 1 }, steps: [{ script: { path: ../../mark.mjs, backend: node } }, { wiat: 1 }] }";
+    let when = "{ when: { value: 1, equals: 1 }, steps: [{ script: { path: ../../mark.mjs, backend: node } }, { wiat: 1 }] }";
     let refusals: &[(&[&str], &str)] = &[
         (&["script", "shop", "nowhere.mjs"], "script_not_found"),
         (
             &["script", "shop", "mark.mjs", "--backend", "node", "--input", r#""{{output:none}}""#],
             "reference_not_found",
         ),
-        (&["script", "shop", "mark.mjs", "--backend", "node", "--policy", "strict"], "policy_denied"),
+        (
+            &["script", "shop", "mark.mjs", "--backend", "node", "--policy", "strict"],
+            "policy_denied",
+        ),
         (&["script", "shop", "mark.mjs", "--backend", "node", "--learn"], "invalid_value"),
         (&["script", "other", "mark.mjs", "--backend", "node"], "recording_not_started"),
         (&["step", "shop", when], "unknown_directive"),
@@ -126,7 +153,11 @@ fn what_cannot_work_is_refused_before_anything_runs() {
     ];
     for (args, code) in refusals {
         let refusal = record(&project, args, 2);
-        assert_eq!((&refusal["error_code"], &refusal["durationMs"]), (&json!(code), &Value::Null), "{args:?}");
+        assert_eq!(
+            (&refusal["error_code"], &refusal["durationMs"]),
+            (&json!(code), &Value::Null),
+            "{args:?}"
+        );
     }
     assert_eq!(project.read(FLOW), "steps: []\n");
     assert!(!project.path("ran").exists());
@@ -138,8 +169,11 @@ fn a_script_that_never_started_says_so() {
     project.write("broken.mjs", "let 1;");
     let failed = record(&project, &["script", "shop", "broken.mjs"], 1);
     assert_eq!((&failed["failure"]["kind"], &failed["recorded"]), (&json!("load"), &json!(false)));
-    let mut without_node = project.command(&["record", "script", "shop", "seed.mjs", "--backend", "node", "--json"]);
-    let failed = crate::support::Finished::from_command(without_node.env("PATH", "/nonexistent")).exits(1).json();
+    let mut without_node =
+        project.command(&["record", "script", "shop", "seed.mjs", "--backend", "node", "--json"]);
+    let failed = crate::support::Finished::from_command(without_node.env("PATH", "/nonexistent"))
+        .exits(1)
+        .json();
     assert_says(&failed["message"], "nothing to clean up");
 }
 
@@ -153,15 +187,27 @@ fn starting_never_empties_a_file_unasked() {
     let onto_pipeline = ["start", "pipeline.yaml", "--append", "--prerequisite", "up"];
     assert_eq!(record(&project, &onto_pipeline, 2)["error_code"], "unknown_directive");
     assert_eq!(record(&project, &["start", "flows/a.yaml"], 2)["error_code"], "flow_exists");
-    assert_eq!(record(&project, &["start", "ci.yaml", "--overwrite"], 2)["error_code"], "flow_exists");
+    assert_eq!(
+        record(&project, &["start", "ci.yaml", "--overwrite"], 2)["error_code"],
+        "flow_exists"
+    );
 
     assert_eq!(record(&project, &["start", "flows/a.yaml", "--append"], 0)["stepCount"], 1);
     record(&project, &["script", "flows/a", "seed.mjs"], 0);
-    assert_eq!(project.read("flows/a.yaml"), by_hand.replace("why\n", "why\n- script: { path: ../seed.mjs }\n"));
+    assert_eq!(
+        project.read("flows/a.yaml"),
+        by_hand.replace("why\n", "why\n- script: { path: ../seed.mjs }\n")
+    );
     record(&project, &["finish", "flows/a.yaml"], 0);
-    assert_eq!(document(&record(&project, &["start", "flows/a.yaml", "--append"], 0))["order"]["id"], 7);
+    assert_eq!(
+        document(&record(&project, &["start", "flows/a.yaml", "--append"], 0))["order"]["id"],
+        7
+    );
 
-    assert_eq!(document(&record(&project, &["start", "flows/a.yaml", "--overwrite"], 0)), json!({}));
+    assert_eq!(
+        document(&record(&project, &["start", "flows/a.yaml", "--overwrite"], 0)),
+        json!({})
+    );
     assert_eq!(project.read("flows/a.yaml"), "steps: []\n");
 }
 
@@ -185,14 +231,27 @@ fn undo_takes_back_the_step_and_its_output_and_spares_hand_edits() {
 #[test]
 fn any_text_reads_back_as_it_was_given() {
     let project = started();
-    let texts =
-        ["no", "3.10", "null", "", " padded ", "it's \"quoted\"", "two\nlines\n", "- a: b # c", "\u{1b}[0m é\u{85}"];
+    let texts = [
+        "no",
+        "3.10",
+        "null",
+        "",
+        " padded ",
+        "it's \"quoted\"",
+        "two\nlines\n",
+        "- a: b # c",
+        "\u{1b}[0m é\u{85}",
+    ];
     for text in texts {
         record(&project, &["echo", "shop", text], 0);
     }
     let replayed = project.stepwell(&["run", "shop", "--json"]).exits(0).json();
-    let echoed: Vec<_> =
-        replayed["steps"].as_array().unwrap().iter().map(|step| step["target"].as_str().unwrap()).collect();
+    let echoed: Vec<_> = replayed["steps"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|step| step["target"].as_str().unwrap())
+        .collect();
     assert_eq!(echoed, texts);
 }
 
@@ -200,7 +259,11 @@ fn any_text_reads_back_as_it_was_given() {
 fn the_input_lasts_the_recording_and_stays_out_of_the_file() {
     let project = shop();
     record(&project, &["start", "shop", "--input", r#"{"qty":31}"#], 0);
-    let seeded = record(&project, &["script", "shop", "seed.mjs", "--input", r#"{"qty":"{{input:qty}}"}"#], 0);
+    let seeded = record(
+        &project,
+        &["script", "shop", "seed.mjs", "--input", r#"{"qty":"{{input:qty}}"}"#],
+        0,
+    );
     assert_eq!(document(&seeded)["order"]["qty"], 31);
     assert!(!project.read(FLOW).contains("31"));
 }
@@ -237,16 +300,29 @@ fn learning_changes_no_file_that_exists_unless_that_is_granted() {
            ];
            output.allowed = tries.filter((act) => { try { act(); return true; } catch { return false; } }).map(String);"#,
     );
-    assert_eq!(document(&record(&project, &["script", "shop", "wild.mjs", "--learn"], 0))["allowed"], json!([]));
-    assert_eq!((project.read("docs/guide.md"), project.read("docs/new/b")), ("by hand".into(), "12".into()));
+    assert_eq!(
+        document(&record(&project, &["script", "shop", "wild.mjs", "--learn"], 0))["allowed"],
+        json!([])
+    );
+    assert_eq!(
+        (project.read("docs/guide.md"), project.read("docs/new/b")),
+        ("by hand".into(), "12".into())
+    );
 
-    project.write("edit.mjs", r#"import fs from "node:fs"; fs.writeFileSync("docs/guide.md", "new");"#);
+    project.write(
+        "edit.mjs",
+        r#"import fs from "node:fs"; fs.writeFileSync("docs/guide.md", "new");"#,
+    );
     let denied = record(&project, &["script", "shop", "edit.mjs", "--learn"], 1);
     assert_eq!(denied["failure"]["error_code"], "permission_denied");
     assert_says(&denied["warnings"][0]["message"], "--allow-write");
-    project.write("try.mjs", r#"import fs from "node:fs"; try { fs.unlinkSync("docs/guide.md"); } catch {}"#);
+    project.write(
+        "try.mjs",
+        r#"import fs from "node:fs"; try { fs.unlinkSync("docs/guide.md"); } catch {}"#,
+    );
     assert_eq!(record(&project, &["script", "shop", "try.mjs", "--learn"], 0)["allow"], json!({}));
-    let granted = record(&project, &["script", "shop", "edit.mjs", "--learn", "--allow-write", "docs"], 0);
+    let granted =
+        record(&project, &["script", "shop", "edit.mjs", "--learn", "--allow-write", "docs"], 0);
     assert_eq!(granted["allow"], json!({ "write": ["docs/guide.md"] }));
 }
 
@@ -256,7 +332,11 @@ fn under_a_policy_file_learning_starts_from_what_it_admits() {
     project.write("../policy.yaml", "allow: { read: [data] }");
     project.write("data/a.txt", "a");
     project.write("read.mjs", r#"import fs from "node:fs"; fs.readFileSync("data/a.txt");"#);
-    let learned = record(&project, &["script", "shop", "read.mjs", "--learn", "--policy", "../policy.yaml"], 0);
+    let learned = record(
+        &project,
+        &["script", "shop", "read.mjs", "--learn", "--policy", "../policy.yaml"],
+        0,
+    );
     assert_eq!(learned["allow"], json!({ "read": ["data/a.txt"] }));
 }
 
@@ -287,8 +367,11 @@ fn learning_saves_the_narrowest_grants_and_they_suffice() {
            output.seen = [fs.readFileSync("out/copy.txt", "utf8"), fs.existsSync("optional.json"), (await fetch(input)).status];"#,
     );
     let url = json!(format!("http://{}/echo", server.host())).to_string();
-    let narrow =
-        record(&project, &["script", "shop", "busy.mjs", "--input", &url, "--learn", "--allow-read", "data"], 1);
+    let narrow = record(
+        &project,
+        &["script", "shop", "busy.mjs", "--input", &url, "--learn", "--allow-read", "data"],
+        1,
+    );
     assert_eq!(narrow["failure"]["error_code"], "permission_denied");
 
     let learned = record(&project, &["script", "shop", "busy.mjs", "--input", &url, "--learn"], 0);
@@ -313,7 +396,13 @@ fn learning_saves_the_narrowest_grants_and_they_suffice() {
 fn a_person_sees_the_log_the_step_and_what_to_refer_to() {
     let project = started();
     let shown = project.stepwell(&["record", "script", "shop", "seed.mjs"]).exits(0).stdout;
-    for part in ["| seeding", "Recorded step 1", "path: ../../seed.mjs", r#"{"order":{"id":7"#, "{{output:order.id}}"] {
+    for part in [
+        "| seeding",
+        "Recorded step 1",
+        "path: ../../seed.mjs",
+        r#"{"order":{"id":7"#,
+        "{{output:order.id}}",
+    ] {
         assert!(shown.contains(part), "{shown}");
     }
     let shown = project.stepwell(&["record", "script", "shop", "boom.mjs"]).exits(1).stdout;

@@ -1,4 +1,5 @@
-//! What is particular to the sandbox: its cache, its independence of Node, and a guest that cannot be trusted.
+//! What is particular to the sandbox: its cache, its independence of Node, and a guest that cannot
+//! be trusted.
 
 use std::fs;
 use std::path::PathBuf;
@@ -10,13 +11,18 @@ use tokio_util::sync::CancellationToken;
 use crate::support::{Finished, Project};
 
 fn project_with_import() -> Project {
-    Project::with(&[("s.mjs", "import n from './n.cjs'; output.n = n;"), ("n.cjs", "module.exports = 7;")])
+    Project::with(&[
+        ("s.mjs", "import n from './n.cjs'; output.n = n;"),
+        ("n.cjs", "module.exports = 7;"),
+    ])
 }
 
 #[track_caller]
 fn runs_with(project: &Project, variable: &str, value: impl AsRef<std::ffi::OsStr>) {
     let report =
-        Finished::from_command(project.command(&["exec", "s.mjs", "--json"]).env(variable, value)).exits(0).json();
+        Finished::from_command(project.command(&["exec", "s.mjs", "--json"]).env(variable, value))
+            .exits(0)
+            .json();
     assert_eq!(report["output"], json!({ "n": 7 }));
 }
 
@@ -36,8 +42,10 @@ fn a_damaged_cache_is_rebuilt() {
     let project = project_with_import();
     let cache = project.path("../cache");
     runs_with(&project, "XDG_CACHE_HOME", &cache);
-    let entries = fs::read_dir(cache.join("stepwell/sandbox")).unwrap().map(|entry| entry.unwrap().path());
-    let is_code = |path: &PathBuf| path.extension().is_none() && path.file_name().unwrap().len() > 32;
+    let entries =
+        fs::read_dir(cache.join("stepwell/sandbox")).unwrap().map(|entry| entry.unwrap().path());
+    let is_code =
+        |path: &PathBuf| path.extension().is_none() && path.file_name().unwrap().len() > 32;
     let damaged: Vec<_> = entries
         .filter(is_code)
         .map(|path| {
@@ -62,8 +70,12 @@ async fn spinning_steps_leave_room_for_a_neighbours_timers() {
     let project = Project::new();
     let runner = stepwell::builder(project.root(), Policy::strict()).build().unwrap();
     let stop = CancellationToken::new();
-    let spin =
-        |code| Step::code(code).timeout(std::time::Duration::from_secs(600)).cancel_on(stop.clone()).run(&runner);
+    let spin = |code| {
+        Step::code(code)
+            .timeout(std::time::Duration::from_secs(600))
+            .cancel_on(stop.clone())
+            .run(&runner)
+    };
     let neighbour = async {
         let waits = "for (output.n = 0; output.n < 20; output.n++) await new Promise((done) => setTimeout(done, 1));";
         let outcome = Step::code(waits).run(&runner).await;
@@ -72,7 +84,10 @@ async fn spinning_steps_leave_room_for_a_neighbours_timers() {
     };
     let (looping, matching, neighbour) =
         tokio::join!(spin("for (;;);"), spin("/^(a+)+$/.test('a'.repeat(60) + '!');"), neighbour);
-    assert_eq!(serde_json::to_value(neighbour.unwrap().output.unwrap().real()).unwrap(), json!({ "n": 20 }));
+    assert_eq!(
+        serde_json::to_value(neighbour.unwrap().output.unwrap().real()).unwrap(),
+        json!({ "n": 20 })
+    );
     for spinner in [looping, matching] {
         let failure = serde_json::to_value(spinner.unwrap().failure).unwrap();
         assert_eq!([&failure["kind"], &failure["ran"]], ["cancelled", "yes"]);
@@ -106,19 +121,24 @@ fn a_guest_that_has_been_taken_over_harms_only_its_own_step() {
     let exposed = shims.replace(r#"Reflect.deleteProperty(globalThis, "native");"#, "");
     assert_ne!(exposed.len(), shims.len());
     let is_call = |name: &&str| {
-        let areas = ["crypto.", "fs.", "intl.", "module.", "net.", "process.", "text.", "url.", "zlib."];
+        let areas =
+            ["crypto.", "fs.", "intl.", "module.", "net.", "process.", "text.", "url.", "zlib."];
         areas.iter().any(|area| name.starts_with(area))
             && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'.')
     };
     let names: std::collections::BTreeSet<_> = shims.split('"').filter(is_call).collect();
-    let forged = |call: &str| format!("native.call('step.verdict', {call}, null); native.call('step.end');");
+    let forged =
+        |call: &str| format!("native.call('step.verdict', {call}, null); native.call('step.end');");
     let project = Project::with(&[
         ("../shims.js", &exposed),
         ("data/a", "text"),
         ("junk.mjs", JUNK_CALLS),
         ("silent.mjs", "native.call('step.end');"),
         ("not-json.mjs", &forged("{ output: '{' }, null")),
-        ("too-deep.mjs", &forged("{ output: '{\"a\":' + '['.repeat(1e5) + ']'.repeat(1e5) + '}' }, null")),
+        (
+            "too-deep.mjs",
+            &forged("{ output: '{\"a\":' + '['.repeat(1e5) + ']'.repeat(1e5) + '}' }, null"),
+        ),
         ("no-denial.mjs", &forged("{ threw: { message: 'm', stack: '' } }, 0")),
         ("flood.mjs", "for (let id = 1; ; id++) native.start(id, 'process.env');"),
     ]);
@@ -135,14 +155,18 @@ fn a_guest_that_has_been_taken_over_harms_only_its_own_step() {
             "--input",
             &input,
         ]);
-        let finished = Finished::from_command(command.env("STEPWELL_SHIMS", project.path("../shims.js")));
+        let finished =
+            Finished::from_command(command.env("STEPWELL_SHIMS", project.path("../shims.js")));
         assert!(!finished.stderr.contains("panicked"), "{}", finished.stderr);
         finished.json()["steps"][0].clone()
     };
 
     let junk = run("junk.mjs");
     assert_eq!(junk["status"], "pass", "{junk}");
-    assert!(["refused", "answered"].iter().all(|count| junk["output"][count].as_u64().unwrap() > 1000), "{junk}");
+    assert!(
+        ["refused", "answered"].iter().all(|count| junk["output"][count].as_u64().unwrap() > 1000),
+        "{junk}"
+    );
     let kinds = ["silent", "not-json", "too-deep", "no-denial", "flood"]
         .map(|name| run(&format!("{name}.mjs"))["failure"]["kind"].clone());
     assert_eq!(kinds, ["protocol", "protocol", "output", "runtime", "signal"]);
@@ -162,17 +186,32 @@ fn a_release_starts_from_the_guest_beside_it_unless_others_could_have_changed_th
             .collect()
     };
     runs_with(&project, "XDG_CACHE_HOME", project.path("../builder"));
-    let (program, shipped) = (project.path("../release/stepwell"), project.path("../release/stepwell-guest"));
+    let (program, shipped) =
+        (project.path("../release/stepwell"), project.path("../release/stepwell-guest"));
     fs::create_dir_all(&shipped).unwrap();
-    // A file that this process has open for writing could be inherited by another test's child, and then not run.
-    assert!(project.program("cp").arg(env!("CARGO_BIN_EXE_stepwell")).arg(&program).status().unwrap().success());
+    // A file that this process has open for writing could be inherited by another test's child, and
+    // then not run.
+    assert!(
+        project
+            .program("cp")
+            .arg(env!("CARGO_BIN_EXE_stepwell"))
+            .arg(&program)
+            .status()
+            .unwrap()
+            .success()
+    );
     let compiles_with_mode = |mode, cache: &str| {
         for file in guests_in("../builder") {
             let copy = shipped.join(file.file_name().unwrap());
-            fs::copy(&file, &copy).and_then(|_| fs::set_permissions(copy, fs::Permissions::from_mode(mode))).unwrap();
+            fs::copy(&file, &copy)
+                .and_then(|_| fs::set_permissions(copy, fs::Permissions::from_mode(mode)))
+                .unwrap();
         }
         let mut command = project.program(&program);
-        Finished::from_command(command.args(["exec", "s.mjs"]).env("XDG_CACHE_HOME", project.path(cache))).exits(0);
+        Finished::from_command(
+            command.args(["exec", "s.mjs"]).env("XDG_CACHE_HOME", project.path(cache)),
+        )
+        .exits(0);
         guests_in(cache).iter().any(|file| file.extension().is_none())
     };
     assert!(!compiles_with_mode(0o644, "../first"));

@@ -13,11 +13,13 @@ fn builder(project: &Project, scripts: &str) -> RunnerBuilder {
 #[tokio::test]
 async fn a_host_function_takes_and_gives_long_integers() {
     let project = Project::new();
-    let runner = builder(&project, "").host_function("next", async |(id,): (u64,)| Ok::<_, String>(id + 1));
+    let runner =
+        builder(&project, "").host_function("next", async |(id,): (u64,)| Ok::<_, String>(id + 1));
     let runner = runner.build().unwrap();
     let code = "const id = await host.next([input]); return { id, type: typeof id, small: await host.next([1n]) };";
     for backend in Backend::ALL {
-        let outcome = Step::code(code).backend(backend).input(u64::MAX - 2).run(&runner).await.unwrap();
+        let outcome =
+            Step::code(code).backend(backend).input(u64::MAX - 2).run(&runner).await.unwrap();
         let expected = json!({ "id": u64::MAX - 1, "type": "bigint", "small": 2 });
         assert_eq!(outcome.into_output::<serde_json::Value>().unwrap(), expected, "{backend}");
     }
@@ -57,8 +59,14 @@ async fn the_policy_sets_the_size_of_an_output() {
     let runner = builder(&project, &format!("maxOutputBytes: {MOST}")).build().unwrap();
     for backend in Backend::ALL {
         let filled = async |length: usize| {
-            let step = Step::code("output.s = 'x'.repeat(input)").input(length - r#"{"s":""}"#.len());
-            step.backend(backend).run(&runner).await.unwrap().failure.map(|failure| failure.error_code.to_string())
+            let step =
+                Step::code("output.s = 'x'.repeat(input)").input(length - r#"{"s":""}"#.len());
+            step.backend(backend)
+                .run(&runner)
+                .await
+                .unwrap()
+                .failure
+                .map(|failure| failure.error_code.to_string())
         };
         assert_eq!(filled(MOST).await, None, "{backend}");
         assert_eq!(filled(MOST + 1).await.as_deref(), Some("output_too_large"), "{backend}");

@@ -52,7 +52,15 @@ impl Taped {
     /// Records `BACKEND.har`.
     fn record(&self, backend: &str) -> Finished {
         let tape = format!("{backend}.har");
-        let mut command = self.project.command(&["run", "flow.yaml", "--json", "--backend", backend, "--tape", &tape]);
+        let mut command = self.project.command(&[
+            "run",
+            "flow.yaml",
+            "--json",
+            "--backend",
+            backend,
+            "--tape",
+            &tape,
+        ]);
         Finished::from_command(command.env("STEPWELL_SECRET_KEY", KEY))
     }
 
@@ -69,7 +77,8 @@ impl Taped {
         ])
     }
 
-    /// Records on each backend, stops the server, and checks each tape's replay on both. Gives the live reports.
+    /// Records on each backend, stops the server, and checks each tape's replay on both. Gives the
+    /// live reports.
     #[track_caller]
     fn replays_alike(&mut self, exit: i32) -> [Value; 2] {
         let live = BACKENDS.map(|backend| self.record(backend).exits(exit).json());
@@ -77,7 +86,11 @@ impl Taped {
         for (made_on, live) in BACKENDS.iter().zip(&live) {
             for backend in BACKENDS {
                 let replayed = self.replay(made_on, backend).json();
-                assert_eq!(essence(&replayed), essence(live), "made on {made_on}, replayed on {backend}: {replayed}");
+                assert_eq!(
+                    essence(&replayed),
+                    essence(live),
+                    "made on {made_on}, replayed on {backend}: {replayed}"
+                );
             }
         }
         live
@@ -92,9 +105,16 @@ impl Taped {
 /// A report's verdicts and documents, and what it left unused on its tape.
 fn essence(report: &Value) -> Value {
     let steps = report["steps"].as_array().unwrap_or_else(|| panic!("{report}")).iter();
-    let steps: Vec<_> =
-        steps.map(|step| json!([step["id"], step["status"], step["failure"]["error_code"], step["output"]])).collect();
-    let warnings = report["warnings"].as_array().into_iter().flatten().map(|warning| warning["message"].to_string());
+    let steps: Vec<_> = steps
+        .map(|step| {
+            json!([step["id"], step["status"], step["failure"]["error_code"], step["output"]])
+        })
+        .collect();
+    let warnings = report["warnings"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .map(|warning| warning["message"].to_string());
     let unused: Vec<_> = warnings.filter(|message| message.contains("tape")).collect();
     json!({ "steps": steps, "output": report["output"], "unused": unused })
 }
@@ -132,7 +152,10 @@ fn a_failing_run_replays_to_the_same_failure() {
         });",
     );
     for (live, made_on) in taped.replays_alike(1).iter().zip(BACKENDS) {
-        assert_eq!(taped.replay(made_on, "sandbox").json()["steps"][0]["reason"], live["steps"][0]["reason"]);
+        assert_eq!(
+            taped.replay(made_on, "sandbox").json()["steps"][0]["reason"],
+            live["steps"][0]["reason"]
+        );
     }
 }
 
@@ -149,8 +172,15 @@ fn the_shop_suite_replays_on_either_backend_with_the_shop_shut() {
     let shop = Running::start(project.program("node").args(["shop/server.mjs", "0"]));
     let host = shop.wait_for("\n").trim().split_once("SHOP_HOST=").unwrap().1.to_owned();
     let run = |backend: &str, flag: &str, made_on: &str| {
-        let mut command =
-            project.command(&["run", "shop", "--json", "--backend", backend, flag, &format!("{made_on}.har")]);
+        let mut command = project.command(&[
+            "run",
+            "shop",
+            "--json",
+            "--backend",
+            backend,
+            flag,
+            &format!("{made_on}.har"),
+        ]);
         command
             .env("SHOP_HOST", &host)
             .envs((flag == "--tape").then_some(("STEPWELL_SECRET_SHOP_PASSWORD", "open-sesame")));
@@ -166,7 +196,11 @@ fn the_shop_suite_replays_on_either_backend_with_the_shop_shut() {
     for (made_on, live) in BACKENDS.into_iter().zip(live) {
         assert!(!project.read(&format!("{made_on}.har")).contains("open-sesame"));
         for backend in BACKENDS {
-            assert_eq!(run(backend, "--replay", made_on), live, "made on {made_on}, replayed on {backend}");
+            assert_eq!(
+                run(backend, "--replay", made_on),
+                live,
+                "made on {made_on}, replayed on {backend}"
+            );
         }
     }
 }
@@ -180,7 +214,10 @@ fn tools_are_replayed_with_no_server_and_pauses_are_skipped() {
     };
     configure("node");
     taped.project.add_packages();
-    taped.project.write("tool-server.mjs", std::fs::read(repository("tests/it/fixtures/tool-server.mjs")).unwrap());
+    taped.project.write(
+        "tool-server.mjs",
+        std::fs::read(repository("tests/it/fixtures/tool-server.mjs")).unwrap(),
+    );
     taped.set_steps(json!([
         { "tool": "t/greet", "args": { "who": "{{secret:KEY}}" }, "as": "fromStep" },
         { "wait": "{{env:PAUSE:-0}}" },
@@ -190,10 +227,18 @@ fn tools_are_replayed_with_no_server_and_pauses_are_skipped() {
     let live = taped.replays_alike(1);
     assert_eq!(live[0]["output"]["fromStep"], live[0]["output"]["fromScript"], "{}", live[0]);
 
-    taped.project.write(".mcp.json", r#"{ "mcpServers": { "t": { "command": "no-such-program" } } }"#);
+    taped
+        .project
+        .write(".mcp.json", r#"{ "mcpServers": { "t": { "command": "no-such-program" } } }"#);
     let mut replay = taped.project.command(&["run", "flow.yaml", "--json", "--replay", "node.har"]);
-    assert_eq!(essence(&Finished::from_command(replay.env("PAUSE", "600000")).json()), essence(&live[1]));
+    assert_eq!(
+        essence(&Finished::from_command(replay.env("PAUSE", "600000")).json()),
+        essence(&live[1])
+    );
 
     taped.set_steps(json!([{ "tool": "t/count" }]));
-    assert_eq!(taped.replay("node", "node").exits(1).json()["steps"][0]["failure"]["error_code"], "tape_mismatch");
+    assert_eq!(
+        taped.replay("node", "node").exits(1).json()["steps"][0]["failure"]["error_code"],
+        "tape_mismatch"
+    );
 }

@@ -1,4 +1,5 @@
-//! Workers and callers around a real Temporal server. `scripts/test-temporal` installs it and runs these.
+//! Workers and callers around a real Temporal server. `scripts/test-temporal` installs it and runs
+//! these.
 
 mod cluster;
 
@@ -28,10 +29,14 @@ fn cluster_with(workers: usize, flow: &str) -> Cluster {
 fn without_measurements(mut value: Value) -> Value {
     match &mut value {
         Value::Object(keys) => {
-            keys.retain(|key, _| !["durationMs", "peakMemoryBytes", "cpuMs"].contains(&key.as_str()));
+            keys.retain(|key, _| {
+                !["durationMs", "peakMemoryBytes", "cpuMs"].contains(&key.as_str())
+            });
             keys.values_mut().for_each(|inner| *inner = without_measurements(inner.take()));
         }
-        Value::Array(items) => items.iter_mut().for_each(|inner| *inner = without_measurements(inner.take())),
+        Value::Array(items) => {
+            items.iter_mut().for_each(|inner| *inner = without_measurements(inner.take()))
+        }
         _ => {}
     }
     value
@@ -40,14 +45,25 @@ fn without_measurements(mut value: Value) -> Value {
 #[test]
 fn two_hundred_flows_each_run_once_across_two_workers() {
     let names: Vec<_> = (0..200).map(|number| format!("n{number:03}")).collect();
-    let flows: Vec<_> =
-        names.iter().map(|name| (format!("flows/{name}.yaml"), format!("steps: {}", step(name, false)))).collect();
-    let files: Vec<_> = flows.iter().map(|(path, text)| (&**path, &**text)).chain([("flows/held.mjs", HELD)]).collect();
+    let flows: Vec<_> = names
+        .iter()
+        .map(|name| (format!("flows/{name}.yaml"), format!("steps: {}", step(name, false))))
+        .collect();
+    let files: Vec<_> = flows
+        .iter()
+        .map(|(path, text)| (&**path, &**text))
+        .chain([("flows/held.mjs", HELD)])
+        .collect();
     let cluster = Cluster::start(2, &files);
-    let batch = cluster.send(&["run", "flows", "--json", "--junit", "junit.xml"]).finish().exits(0).json();
+    let batch =
+        cluster.send(&["run", "flows", "--json", "--junit", "junit.xml"]).finish().exits(0).json();
 
-    let reported: Vec<_> =
-        batch["flows"].as_array().unwrap().iter().map(|flow| flow["output"]["name"].clone()).collect();
+    let reported: Vec<_> = batch["flows"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|flow| flow["output"]["name"].clone())
+        .collect();
     assert_eq!(reported, names);
     assert_eq!(cluster.project.read("junit.xml").matches("<testcase ").count(), 200);
     let ran: Vec<_> = cluster.workers.iter().map(Worker::ran).collect();
@@ -62,7 +78,10 @@ fn reports_and_exit_codes_are_those_of_a_local_run() {
     let cluster = Cluster::start(
         1,
         &[
-            ("deep.mjs", "console.log('é', input); let o = output; for (let i = 0; i < 500; i++) o = o.n = {};"),
+            (
+                "deep.mjs",
+                "console.log('é', input); let o = output; for (let i = 0; i < 500; i++) o = o.n = {};",
+            ),
             ("bad.mjs", "throw new Error('boom');"),
             (
                 "flow.yaml",
@@ -92,7 +111,10 @@ fn reports_and_exit_codes_are_those_of_a_local_run() {
     let alias = cluster.project.path("../alias");
     std::os::unix::fs::symlink(cluster.project.path("."), &alias).unwrap();
     for path in [alias.join("deep.mjs").to_str().unwrap(), "../alias/deep.mjs"] {
-        assert_eq!(cluster.send(&["exec", path, "--json"]).finish().exits(0).json()["steps"][0]["target"], "deep.mjs");
+        assert_eq!(
+            cluster.send(&["exec", path, "--json"]).finish().exits(0).json()["steps"][0]["target"],
+            "deep.mjs"
+        );
     }
 }
 
@@ -105,7 +127,10 @@ steps: [{ each: { file: rows.csv }, steps: [{ retry: { times: 2 }, steps: [{ ass
     let there = cluster.send(&["run", "flow.yaml", "--json"]).finish().exits(1).json();
     assert_eq!(without_measurements(there), without_measurements(here));
     cluster.project.write("rows.csv", "n\n1\n");
-    assert_eq!(cluster.send(&["run", "flow.yaml", "--json"]).finish().exits(2).json()["error_code"], "worker_stale");
+    assert_eq!(
+        cluster.send(&["run", "flow.yaml", "--json"]).finish().exits(2).json()["error_code"],
+        "worker_stale"
+    );
 }
 
 #[test]
@@ -137,8 +162,12 @@ fn a_run_says_that_it_has_no_worker_although_a_killed_one_is_still_listed() {
     assert_eq!(cluster.send(&["run", "flow.yaml"]).finish().exits(0).stderr, "");
     cluster.workers.clear();
     let caller = cluster.send(&["run", "flow.yaml"]);
-    crate::support::wait_until("the caller warns", || caller.stderr().contains("no worker is polling"));
-    let listed = cluster.temporal(&["task-queue", "describe", "--task-queue", "stepwell", "--output", "json"]).json();
+    crate::support::wait_until("the caller warns", || {
+        caller.stderr().contains("no worker is polling")
+    });
+    let listed = cluster
+        .temporal(&["task-queue", "describe", "--task-queue", "stepwell", "--output", "json"])
+        .json();
     assert!(listed["pollers"][0].is_object(), "{listed}");
     cluster.add_worker(&[]);
     caller.finish().exits(0);
@@ -146,12 +175,18 @@ fn a_run_says_that_it_has_no_worker_although_a_killed_one_is_still_listed() {
 
 #[test]
 fn ctrl_c_stops_the_script_and_runs_cleanup() {
-    let mut cluster = cluster_with(2, &format!("steps: {}\ncleanup: {}", step("main", true), step("cleanup", false)));
+    let mut cluster = cluster_with(
+        2,
+        &format!("steps: {}\ncleanup: {}", step("main", true), step("cleanup", false)),
+    );
     let caller = cluster.send(&["run", "flow.yaml", "--json"]);
     let worker = cluster.busy_worker();
     caller.signal(Signal::INT);
     let report = caller.finish().exits(130).json();
-    assert_eq!([&report["steps"][0]["failure"]["kind"], &report["steps"][1]["status"]], ["cancelled", "pass"]);
+    assert_eq!(
+        [&report["steps"][0]["failure"]["kind"], &report["steps"][1]["status"]],
+        ["cancelled", "pass"]
+    );
     assert_eq!(worker.ran(), ["main", "cleanup"]);
 }
 
@@ -202,9 +237,9 @@ fn only_what_ran_nothing_is_retried() {
 
 #[test]
 fn no_secret_reaches_the_history() {
-    let script = "const key = process.env.KEY; console.log(key, btoa(key)); output[key] = key.length;";
-    let steps =
-        "[{ script: { path: s.mjs, env: &env { KEY: '{{secret:KEY}}' } } }, { script: { path: bad.mjs, env: *env } }]";
+    let script =
+        "const key = process.env.KEY; console.log(key, btoa(key)); output[key] = key.length;";
+    let steps = "[{ script: { path: s.mjs, env: &env { KEY: '{{secret:KEY}}' } } }, { script: { path: bad.mjs, env: *env } }]";
     let cluster = Cluster::start(
         2,
         &[
@@ -220,7 +255,9 @@ fn no_secret_reaches_the_history() {
     cluster.project.write("history.json", cluster.history().to_string());
     let decode = r#"const text = fs.readFileSync("history.json", "utf8");
         console.log(text, ...[...text.matchAll(/"data":"(.*?)"/g)].map((found) => atob(found[1])));"#;
-    let decoded = Finished::from_command(cluster.project.program("node").args(["-e", decode])).exits(0).stdout;
+    let decoded = Finished::from_command(cluster.project.program("node").args(["-e", decode]))
+        .exits(0)
+        .stdout;
     assert!(decoded.contains("Error: {{secret:KEY}}"), "{decoded}");
     assert!(!decoded.contains(&SECRET[4..]), "{decoded}");
 }
@@ -230,8 +267,9 @@ fn what_a_worker_cannot_do_is_refused_with_the_reason() {
     let cluster = cluster_with(1, &format!("steps: {}", step("main", false)));
     cluster.project.write("phases.yaml", "phases: [{ id: a, name: A }]");
     cluster.project.write("../outside.mjs", "");
-    let code =
-        |args: &[&str]| cluster.send(&[args, &["--json"]].concat()).finish().exits(2).json()["error_code"].clone();
+    let code = |args: &[&str]| {
+        cluster.send(&[args, &["--json"]].concat()).finish().exits(2).json()["error_code"].clone()
+    };
     assert_eq!(code(&["exec", "held.mjs", "--allow-read", "."]), "policy_denied");
     assert_eq!(code(&["run", "phases.yaml"]), "phases_not_supported");
     assert_eq!(code(&["exec", "../outside.mjs"]), "flag_invalid");
@@ -260,21 +298,34 @@ fn a_worker_is_stale_if_what_a_script_imports_differs() {
 
 #[test]
 fn a_server_that_is_not_there_is_a_rejection() {
-    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
-    let refusal =
-        Project::with(&[("s.mjs", "")]).stepwell(&["exec", "s.mjs", "--json", "--temporal", &closed]).exits(2).json();
+    let closed =
+        std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
+    let refusal = Project::with(&[("s.mjs", "")])
+        .stepwell(&["exec", "s.mjs", "--json", "--temporal", &closed])
+        .exits(2)
+        .json();
     assert_eq!(refusal["error_code"], "temporal_unreachable");
 }
 
 #[test]
 fn a_report_that_is_too_large_says_what_was_cut() {
     let steps = |keys: &[&str]| {
-        keys.iter().map(|key| json!({ "script": { "path": "big.mjs", "input": key } })).collect::<Vec<_>>()
+        keys.iter()
+            .map(|key| json!({ "script": { "path": "big.mjs", "input": key } }))
+            .collect::<Vec<_>>()
     };
-    let (one, many) =
-        (json!({ "steps": steps(&["a"]) }).to_string(), json!({ "steps": steps(&["a", "b", "c"]) }).to_string());
-    let cluster =
-        Cluster::start(1, &[("big.mjs", "output[input] = 'x'.repeat(1e6);"), ("one.yaml", &one), ("many.yaml", &many)]);
+    let (one, many) = (
+        json!({ "steps": steps(&["a"]) }).to_string(),
+        json!({ "steps": steps(&["a", "b", "c"]) }).to_string(),
+    );
+    let cluster = Cluster::start(
+        1,
+        &[
+            ("big.mjs", "output[input] = 'x'.repeat(1e6);"),
+            ("one.yaml", &one),
+            ("many.yaml", &many),
+        ],
+    );
     let report = cluster.send(&["run", "one.yaml", "--json"]).finish().exits(0).json();
     assert_eq!(
         (&report["cut"], report["output"]["a"].as_str().unwrap().len()),
@@ -295,11 +346,15 @@ fn any_temporal_client_can_send_inline_code_with_a_scope_and_no_secret_s_value()
         let code = "import n from './n.mjs'; return { twice: n * input.by, key: process.env.K };";
         let files = json!({ "n.mjs": "export default 21;" });
         let request = json!({ "code": code, "input": { "by": 2 }, "files": files, "secrets": { "K": secret } });
-        let words = ["workflow", "execute", "--type", "stepwell.execute", "--task-queue", "stepwell"];
+        let words =
+            ["workflow", "execute", "--type", "stepwell.execute", "--task-queue", "stepwell"];
         let input = ["--output", "json", "--input", &request.to_string()];
         cluster.temporal(&[&words[..], &input].concat()).exits(0).json()["result"].take()
     };
-    assert_eq!(execute(json!({ "name": "KEY" }))["output"], json!({ "twice": 42, "key": "{{secret:KEY}}" }));
+    assert_eq!(
+        execute(json!({ "name": "KEY" }))["output"],
+        json!({ "twice": 42, "key": "{{secret:KEY}}" })
+    );
     assert_eq!(execute(json!({ "value": "made-up" }))["detail"]["field"], "secrets.K.value");
 
     let typed = cluster.send(&["exec", "s.mjs", "--json", "--env", "K={{secret:KEY}}"]).finish();

@@ -6,7 +6,8 @@ use crate::support::{Finished, Project, Running};
 
 const LONG_ID: &str = "89441000300012345671";
 
-/// A project whose server `raw` is started with these words. An HTTP server runs until the pair is dropped.
+/// A project whose server `raw` is started with these words. An HTTP server runs until the pair is
+/// dropped.
 fn with_raw_server(words: &[&str]) -> (Project, Option<Running>) {
     let project = Project::with(&[("raw.mjs", include_str!("fixtures/raw-tool-server.mjs"))]);
     let args = [&["raw.mjs"], words].concat();
@@ -39,7 +40,9 @@ fn any_json_reaches_a_server_and_comes_back_in_either_protocol() {
         let input = format!(r#"{{"id": {LONG_ID}, "deep": {deep}}}"#);
         // A slim image has no store of certificates.
         let mut run = project.command(&["run", "flow.yaml", "--json", "--input", &input]);
-        let done = Finished::from_command(run.env("SSL_CERT_FILE", "/dev/null").env("SSL_CERT_DIR", "/dev/null"));
+        let done = Finished::from_command(
+            run.env("SSL_CERT_FILE", "/dev/null").env("SSL_CERT_DIR", "/dev/null"),
+        );
         assert!(done.stdout.contains(&format!(r#""id":{LONG_ID}"#)), "{words:?}: {}", done.stdout);
         done.exits(0);
     }
@@ -122,7 +125,10 @@ fn a_script_calls_the_tools_that_it_is_granted_on_both_backends() {
         assert_eq!(denied["error_code"], "permission_denied");
         assert_eq!(denied["detail"]["allow"], r#"allow: { tools: ["kit/crash"] }"#);
 
-        assert_eq!(script("await tools.kit.hang()", "*", 300)["failure"]["error_code"], "timed_out");
+        assert_eq!(
+            script("await tools.kit.hang()", "*", 300)["failure"]["error_code"],
+            "timed_out"
+        );
         crate::support::wait_until("the server has gone with the run", || !project.is_in_use());
     }
 }
@@ -132,8 +138,18 @@ fn a_script_s_tools_are_under_the_policy() {
     let project = with_kit();
     project.write("../policy.yaml", "tools: [kit/count, gone/*]");
     project.write("s.mjs", "");
-    for (tools, code) in [("kit/*", "policy_denied"), ("gone/a", "tool_server_not_found"), ("kit", "invalid_value")] {
-        let done = project.stepwell(&["exec", "s.mjs", "--json", "--policy", "../policy.yaml", "--allow-tools", tools]);
+    for (tools, code) in
+        [("kit/*", "policy_denied"), ("gone/a", "tool_server_not_found"), ("kit", "invalid_value")]
+    {
+        let done = project.stepwell(&[
+            "exec",
+            "s.mjs",
+            "--json",
+            "--policy",
+            "../policy.yaml",
+            "--allow-tools",
+            tools,
+        ]);
         assert_eq!(done.exits(2).json()["error_code"], code, "{tools}");
     }
     assert!(!project.path("server.log").exists());

@@ -3,9 +3,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, main, other, record } from "./probe.mjs";
 
 const echo = (init, path = "/echo") => fetch(main + path, init).then((reply) => reply.json());
-const size = (body) => fetch(`${main}/size`, { method: "POST", body, duplex: "half" }).then((reply) => reply.text());
+const size = (body) =>
+  fetch(`${main}/size`, { method: "POST", body, duplex: "half" }).then((reply) => reply.text());
 const moved = (status, to) => `/echo?${new URLSearchParams({ status, header: `location:${to}` })}`;
-const post = { method: "POST", body: "order", headers: { Authorization: "a", Cookie: "c", "X-Kept": "k" } };
+const post = {
+  method: "POST",
+  body: "order",
+  headers: { Authorization: "a", Cookie: "c", "X-Kept": "k" },
+};
 const chunks = () => ReadableStream.from([Buffer.from("a"), Buffer.from("bc")]);
 const failingAfter = (text) =>
   new ReadableStream({
@@ -33,13 +38,21 @@ await record({
   view: () => echo({ method: "PATCH", body: Uint8Array.of(0, 97, 98, 0).subarray(1, 3) }),
   webStream: () => echo({ method: "POST", body: chunks(), duplex: "half" }),
   streamOfText() {
-    const body = ReadableStream.from(["żó", "", new DataView(Uint8Array.of(0, 97).buffer, 1), Uint16Array.of(0x6362)]);
+    const body = ReadableStream.from([
+      "żó",
+      "",
+      new DataView(Uint8Array.of(0, 97).buffer, 1),
+      Uint16Array.of(0x6362),
+    ]);
     return echo({ method: "POST", body, duplex: "half" });
   },
   nodeStream: () => echo({ method: "POST", body: Readable.from(["a", "b"]), duplex: "half" }),
-  streamWithLength: () => echo({ method: "POST", body: chunks(), duplex: "half", headers: { "content-length": "3" } }),
-  streamTooShort: () => echo({ method: "POST", body: chunks(), duplex: "half", headers: { "content-length": "9" } }),
-  failingStream: () => size(new ReadableStream({ pull: (controller) => controller.error(new Error("source")) })),
+  streamWithLength: () =>
+    echo({ method: "POST", body: chunks(), duplex: "half", headers: { "content-length": "3" } }),
+  streamTooShort: () =>
+    echo({ method: "POST", body: chunks(), duplex: "half", headers: { "content-length": "9" } }),
+  failingStream: () =>
+    size(new ReadableStream({ pull: (controller) => controller.error(new Error("source")) })),
   async failsBeforeItsFirstByte() {
     const body = failingAfter("");
     const path = `/echo?${crypto.randomUUID()}`;
@@ -47,17 +60,34 @@ await record({
     return { failure, heard: (await echo({}, "/seen")).some(({ url }) => url === path) };
   },
   failsAfterItsFirstByte: () => size(failingAfter("a")),
-  emptyStream: () => echo({ method: "POST", body: ReadableStream.from([new Uint8Array()]), duplex: "half" }),
-  emptyStreamUnexpected: () => echo({ method: "DELETE", body: ReadableStream.from([]), duplex: "half" }),
-  streamTooLong: () => echo({ method: "POST", body: chunks(), duplex: "half", headers: { "content-length": "2" } }),
+  emptyStream: () =>
+    echo({ method: "POST", body: ReadableStream.from([new Uint8Array()]), duplex: "half" }),
+  emptyStreamUnexpected: () =>
+    echo({ method: "DELETE", body: ReadableStream.from([]), duplex: "half" }),
+  streamTooLong: () =>
+    echo({ method: "POST", body: chunks(), duplex: "half", headers: { "content-length": "2" } }),
   refusedWhileStalled: () =>
-    fetch(`http://${input.REFUSING}/`, { method: "POST", body: new ReadableStream(), duplex: "half" }),
+    fetch(`http://${input.REFUSING}/`, {
+      method: "POST",
+      body: new ReadableStream(),
+      duplex: "half",
+    }),
   closedWhileStalled: () =>
-    fetch(`http://${input.CLOSING}/`, { method: "POST", body: new ReadableStream(), duplex: "half" }),
+    fetch(`http://${input.CLOSING}/`, {
+      method: "POST",
+      body: new ReadableStream(),
+      duplex: "half",
+    }),
   abortedWhileStalled: () =>
-    echo({ method: "POST", body: new ReadableStream(), duplex: "half", signal: AbortSignal.timeout(50) }),
+    echo({
+      method: "POST",
+      body: new ReadableStream(),
+      duplex: "half",
+      signal: AbortSignal.timeout(50),
+    }),
   large: () => size(Buffer.alloc(3_000_001)),
-  fromRequest: () => fetch(new Request(`${main}/echo`, post), { headers: { a: "1" } }).then((reply) => reply.json()),
+  fromRequest: () =>
+    fetch(new Request(`${main}/echo`, post), { headers: { a: "1" } }).then((reply) => reply.json()),
   async form() {
     const body = new FormData();
     body.append('a"\n', "1\n2");
@@ -83,7 +113,8 @@ await record({
   seeOther: () => echo({ ...post, method: "PUT" }, moved(303, "/next")),
   temporary: () => echo(post, moved(307, "/next")),
   elsewhere: () => echo(post, moved(308, `${other}/next`)),
-  streamCannotRepeat: () => echo({ method: "POST", body: chunks(), duplex: "half" }, moved(307, "/next")),
+  streamCannotRepeat: () =>
+    echo({ method: "POST", body: chunks(), duplex: "half" }, moved(307, "/next")),
   refusedRedirect: () => echo({ redirect: "error" }, moved(301, "/next")),
   toAnotherScheme: () => echo({}, moved(302, "data:,x")),
   loop: () => echo({}, "/loop"),

@@ -13,10 +13,21 @@ await record({
   plain: () => trace(echo),
   rawPath: () => trace(echo, { path: "/a/../b//c?x={y}" }),
   headers: () =>
-    trace(echo, { method: "POST", agent: false, auth: "a:b", headers: { cookie: ["a", "b"], "X-N": [1, 2] } }),
+    trace(echo, {
+      method: "POST",
+      agent: false,
+      auth: "a:b",
+      headers: { cookie: ["a", "b"], "X-N": [1, 2] },
+    }),
   whole: () => trace(echo, { method: "PUT" }, (request) => request.end("żółw")),
-  chunked: () => trace(echo, { method: "POST" }, (request) => request.write("61", "hex", () => request.end("b"))),
-  withLength: () => trace(echo, { method: "DELETE", headers: { "Content-Length": 1 } }, (request) => request.end("a")),
+  chunked: () =>
+    trace(echo, { method: "POST" }, (request) =>
+      request.write("61", "hex", () => request.end("b")),
+    ),
+  withLength: () =>
+    trace(echo, { method: "DELETE", headers: { "Content-Length": 1 } }, (request) =>
+      request.end("a"),
+    ),
   expect: () =>
     trace(echo, { method: "POST", headers: { Expect: "100-continue" } }, (request) =>
       request.on("continue", () => request.end("a")),
@@ -31,17 +42,41 @@ await record({
     const fields =
       "Set-Cookie: a\r\nSet-Cookie: b\r\nX-a: 1\r\nX-a: 2\r\nETag: 1\r\nETag: 2\r\nTransfer-Encoding: chunked";
     const reply = await get(
-      raw(`HTTP/1.1 201 Made\r\n${fields}\r\nConnection: close\r\n\r\n1\r\na\r\n0\r\nx-last: z\r\n\r\n`),
+      raw(
+        `HTTP/1.1 201 Made\r\n${fields}\r\nConnection: close\r\n\r\n1\r\na\r\n0\r\nx-last: z\r\n\r\n`,
+      ),
     );
     const body = await text(reply);
-    const { statusCode, statusMessage, httpVersion, headers, rawHeaders, headersDistinct, trailers, complete } = reply;
-    return [body, statusCode, statusMessage, httpVersion, headers, rawHeaders, headersDistinct, trailers, complete];
+    const {
+      statusCode,
+      statusMessage,
+      httpVersion,
+      headers,
+      rawHeaders,
+      headersDistinct,
+      trailers,
+      complete,
+    } = reply;
+    return [
+      body,
+      statusCode,
+      statusMessage,
+      httpVersion,
+      headers,
+      rawHeaders,
+      headersDistinct,
+      trailers,
+      complete,
+    ];
   },
   large: async () => (await text(await get(`${main}/text?is=ab&times=900000`))).length,
-  notDecoded: async () => `${gunzipSync(Buffer.concat(await (await get(`${main}/text?is=a&encode=gzip`)).toArray()))}`,
+  notDecoded: async () =>
+    `${gunzipSync(Buffer.concat(await (await get(`${main}/text?is=a&encode=gzip`)).toArray()))}`,
   async oneAtATime() {
     const agent = new http.Agent({ keepAlive: true, maxSockets: 1 });
-    const numbers = await Promise.all([1, 2, 3].map(() => get(`${main}/connection`, { agent }).then(text)));
+    const numbers = await Promise.all(
+      [1, 2, 3].map(() => get(`${main}/connection`, { agent }).then(text)),
+    );
     agent.destroy();
     return new Set(numbers).size;
   },
@@ -58,9 +93,13 @@ await record({
   destroyedAtOnce: () => trace(echo, {}, (request) => request.destroy()),
   abortedAtOnce: () => trace(echo, {}, (request) => request.end().abort()),
   timeoutOption: () =>
-    trace(`${main}/stall`, { timeout: 20 }, (request) => request.end().on("timeout", request.destroy)),
+    trace(`${main}/stall`, { timeout: 20 }, (request) =>
+      request.end().on("timeout", request.destroy),
+    ),
   timeoutMethod: () =>
-    trace(`${main}/stall`, {}, (request) => request.end().setTimeout(20, () => request.destroy(new RangeError()))),
+    trace(`${main}/stall`, {}, (request) =>
+      request.end().setTimeout(20, () => request.destroy(new RangeError())),
+    ),
   signal: () => trace(`${main}/stall`, { signal: AbortSignal.timeout(20) }),
   destroyedInBody: () =>
     trace(`${main}/stall-in-body`, {}, (request) =>

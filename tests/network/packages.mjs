@@ -7,7 +7,11 @@ import { main, record } from "./probe.mjs";
 const echo = `${main}/echo`;
 const zipped = `${main}/text?is=żółw&encode=gzip&drip&header=content-type:text/plain`;
 const moved = `${main}/text?status=302&header=location:/text?is=there`;
-const [missing, stalled, refusing] = [`${main}/text?status=404`, `${main}/stall`, `http://${input.REFUSING}/`];
+const [missing, stalled, refusing] = [
+  `${main}/text?status=404`,
+  `${main}/stall`,
+  `http://${input.REFUSING}/`,
+];
 const data = (reply) => reply.data;
 const text = (reply) => reply.text();
 const code = (error) => [error.name, error.code];
@@ -45,7 +49,8 @@ await record({
   superagent: async () => (await superagent.post(echo).send({ a: 1 })).text,
   superagentZipped: async () => (await superagent.get(zipped)).text,
   superagentMoved: async () => (await superagent.get(moved)).text,
-  superagentForm: async () => unbounded((await superagent.post(echo).attach("f", Buffer.from("x"), "f.txt")).text),
+  superagentForm: async () =>
+    unbounded((await superagent.post(echo).attach("f", Buffer.from("x"), "f.txt")).text),
   superagentMissing: () => superagent.get(missing),
   superagentStalled: () => superagent.get(stalled).timeout(20),
 });

@@ -1,4 +1,5 @@
-// What the scripts in this folder share. They run on both backends, and their outputs must be equal.
+// What the scripts in this folder share. They run on both backends, and their outputs must be
+// equal.
 
 import http from "node:http";
 import https from "node:https";
@@ -10,7 +11,9 @@ export const other = `http://${input.OTHER}`;
 export const raw = (text) => `${main}/raw?${new URLSearchParams({ is: text })}`;
 
 export function describe(error) {
-  return error instanceof Error ? [error.name, error.code, error.message, describe(error.cause)] : error;
+  return error instanceof Error
+    ? [error.name, error.code, error.message, describe(error.cause)]
+    : error;
 }
 
 /** Records what each action returns or throws, under its name. */
@@ -21,7 +24,10 @@ export async function record(actions) {
   }
 }
 
-/** Makes a request with `node:http` or `node:https`, and lists its events, ending with the reply's text. */
+/**
+ * Makes a request with `node:http` or `node:https`, and lists its events, ending with the reply's
+ * text.
+ */
 export function trace(url, options = {}, drive = (request) => request.end()) {
   return new Promise((resolve) => {
     const events = [];

@@ -28,12 +28,16 @@ let connections = 0;
 /** A client may give up in the middle of a body, which must not end the servers. */
 const bodyOf = (request) => buffer(request).catch(() => "");
 
-/** Answers with `?status`, `?header=NAME:VALUE` and `?encode=A,B`, one byte a chunk if there is `?drip`. */
+/**
+ * Answers with `?status`, `?header=NAME:VALUE` and `?encode=A,B`, one byte a chunk if there is
+ * `?drip`.
+ */
 async function answer(response, query, text) {
   const encodings = query.get("encode")?.split(",") ?? [];
   const body = encodings.reduce((bytes, name) => ENCODERS[name](bytes), Buffer.from(text));
   response.statusCode = Number(query.get("status") ?? 200);
-  if (encodings.length > 0) response.setHeader("Content-Encoding", encodings.join(", ").replace("raw", "deflate"));
+  if (encodings.length > 0)
+    response.setHeader("Content-Encoding", encodings.join(", ").replace("raw", "deflate"));
   for (const header of query.getAll("header")) response.appendHeader(...header.split(/:(.*)/, 2));
   if (!query.has("drip")) return response.end(body);
   for (const byte of body) response.write(Buffer.of(byte));
@@ -53,7 +57,8 @@ const routes = {
     stalled.push(once(response, "close"));
     response.write("first");
   },
-  "/once-stalls-are-dropped": async (_request, response) => response.end(`${(await Promise.all(stalled)).length}`),
+  "/once-stalls-are-dropped": async (_request, response) =>
+    response.end(`${(await Promise.all(stalled)).length}`),
   "/pipe": (request, response) => request.pipe(response),
   "/loop": (_request, response) => response.writeHead(302, { location: "/loop" }).end(),
   "/size": async (request, response) => response.end(`${(await bodyOf(request)).length}`),
@@ -61,10 +66,14 @@ const routes = {
   /** 1 GiB of zeros, as gzip members. */
   "/bomb"(_request, response) {
     const member = zlib.gzipSync(Buffer.alloc(1 << 20));
-    response.writeHead(200, { "content-encoding": "gzip" }).end(Buffer.concat(Array(1024).fill(member)));
+    response
+      .writeHead(200, { "content-encoding": "gzip" })
+      .end(Buffer.concat(Array(1024).fill(member)));
   },
 
-  /** Holds replies until `?count` are waiting and no more come, then tells each how many there were. */
+  /**
+   * Holds replies until `?count` are waiting and no more come, then tells each how many there were.
+   */
   async "/gather"(_request, response, query) {
     if (held.push(response) !== Number(query.get("count"))) return;
     await sleep(300);
@@ -75,7 +84,12 @@ const routes = {
   /** Sends `X-Key` back in every place and form that a reply has. */
   "/reflect"(request, response, query) {
     const key = request.headers["x-key"];
-    const forms = [key, encodeURIComponent(key), Buffer.from(key).toString("hex"), btoa(`user:${key}`)];
+    const forms = [
+      key,
+      encodeURIComponent(key),
+      Buffer.from(key).toString("hex"),
+      btoa(`user:${key}`),
+    ];
     response.statusMessage = key;
     response.setHeader("X-Echo", key).setHeader("Trailer", "X-Last").addTrailers({ "X-Last": key });
     return answer(response, query, forms.join(" "));
@@ -96,7 +110,9 @@ async function serve(request, response) {
 
 function upgrade(request, socket) {
   seen.push({ url: request.url, headers: request.headers });
-  socket.write("HTTP/1.1 101 Switching Protocols\r\nConnection: upgrade\r\nUpgrade: echo\r\n\r\nfirst ");
+  socket.write(
+    "HTTP/1.1 101 Switching Protocols\r\nConnection: upgrade\r\nUpgrade: echo\r\n\r\nfirst ",
+  );
   echo(socket);
 }
 
@@ -116,28 +132,40 @@ const hosts = {
   SECURE: await listen(secure("signed")),
   MISNAMED: await listen(secure("misnamed")),
   SILENT: await listen(net.createServer((socket) => socket.on("error", () => {}))),
-  CLOSING: await listen(net.createServer((socket) => setTimeout(() => socket.on("error", () => {}).end(), 100))),
+  CLOSING: await listen(
+    net.createServer((socket) => setTimeout(() => socket.on("error", () => {}).end(), 100)),
+  ),
   SELF_SIGNED: await listen(secure("self-signed")),
 };
 
-const identity = { key: readFileSync("key.pem"), cert: readFileSync("signed.pem"), allowHalfOpen: true };
+const identity = {
+  key: readFileSync("key.pem"),
+  cert: readFileSync("signed.pem"),
+  allowHalfOpen: true,
+};
 const mutual = { ...identity, ca: readFileSync("authority.pem"), requestCert: true };
 const clientOf = (socket) => socket.on("error", () => {}).getPeerCertificate().subject.CN;
 const tlsEcho = tls.createServer({ ...identity, ALPNProtocols: ["echo"] }, echo);
-const startTls = (socket) => socket.once("data", () => socket.write("GO") && tlsEcho.emit("connection", socket));
+const startTls = (socket) =>
+  socket.once("data", () => socket.write("GO") && tlsEcho.emit("connection", socket));
 hosts.ECHO = await listen(net.createServer({ allowHalfOpen: true }, echo));
 hosts.TLS_ECHO = await listen(tlsEcho);
 hosts.START_TLS = await listen(net.createServer({ allowHalfOpen: true }, startTls));
 hosts.MUTUAL = await listen(tls.createServer(mutual, (socket) => socket.end(clientOf(socket))));
-hosts.MUTUAL_HTTPS = await listen(https.createServer(mutual, (request, reply) => reply.end(clientOf(request.socket))));
+hosts.MUTUAL_HTTPS = await listen(
+  https.createServer(mutual, (request, reply) => reply.end(clientOf(request.socket))),
+);
 
 function proxy(request, response) {
   response.end(JSON.stringify([request.url, request.headers["proxy-authorization"]]));
 }
 function openTunnel(request, socket) {
   seen.push({ url: `CONNECT ${request.url}`, headers: request.headers });
-  if (![hosts.SECURE, hosts.ECHO].includes(request.url)) return socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
-  const tunnel = net.connect(request.url.split(":")[1], "127.0.0.1", () => socket.write("HTTP/1.1 200 OK\r\n\r\n"));
+  if (![hosts.SECURE, hosts.ECHO].includes(request.url))
+    return socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
+  const tunnel = net.connect(request.url.split(":")[1], "127.0.0.1", () =>
+    socket.write("HTTP/1.1 200 OK\r\n\r\n"),
+  );
   for (const end of [socket, tunnel]) end.on("error", () => {});
   socket.pipe(tunnel).pipe(socket);
 }

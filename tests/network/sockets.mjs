@@ -19,7 +19,9 @@ function life(socket, drive = () => {}) {
     socket.on(name, () => events.push(name));
   socket.on("error", (error) => events.push(error.code)).on("data", (chunk) => (read += chunk));
   drive(socket);
-  return new Promise((resolve) => socket.on("close", (hadError) => resolve([...events, hadError, read])));
+  return new Promise((resolve) =>
+    socket.on("close", (hadError) => resolve([...events, hadError, read])),
+  );
 }
 
 async function secured(name, options, look) {
@@ -28,8 +30,28 @@ async function secured(name, options, look) {
   return Promise.resolve(look(socket)).finally(() => socket.destroy());
 }
 
-function described({ subject, issuer, subjectaltname, ca, valid_from, valid_to, fingerprint256, serialNumber, raw }) {
-  return [subject, issuer, subjectaltname, ca, valid_from, valid_to, fingerprint256, serialNumber, raw.length];
+function described({
+  subject,
+  issuer,
+  subjectaltname,
+  ca,
+  valid_from,
+  valid_to,
+  fingerprint256,
+  serialNumber,
+  raw,
+}) {
+  return [
+    subject,
+    issuer,
+    subjectaltname,
+    ca,
+    valid_from,
+    valid_to,
+    fingerprint256,
+    serialNumber,
+    raw.length,
+  ];
 }
 
 await record({
@@ -37,7 +59,9 @@ await record({
   refused: () => life(net.connect(at("REFUSING"))),
   closedByServer: () => life(net.connect(at("CLOSING"))),
   idle: () =>
-    life(net.connect({ ...at("ECHO"), timeout: 50 }), (socket) => socket.on("timeout", () => socket.destroy())),
+    life(net.connect({ ...at("ECHO"), timeout: 50 }), (socket) =>
+      socket.on("timeout", () => socket.destroy()),
+    ),
   destroyedAtOnce: () => life(net.connect(at("ECHO")), (socket) => socket.destroy()),
   aborted() {
     const controller = new AbortController();
@@ -52,9 +76,26 @@ await record({
     before.push(socket.readyState);
     socket.write("four");
     await once(socket, "data");
-    const { remoteAddress, remotePort, remoteFamily, localAddress, bytesRead, bytesWritten, readyState } = socket;
+    const {
+      remoteAddress,
+      remotePort,
+      remoteFamily,
+      localAddress,
+      bytesRead,
+      bytesWritten,
+      readyState,
+    } = socket;
     socket.destroy();
-    return [before, remoteAddress, remotePort, remoteFamily, localAddress, bytesRead, bytesWritten, readyState];
+    return [
+      before,
+      remoteAddress,
+      remotePort,
+      remoteFamily,
+      localAddress,
+      bytesRead,
+      bytesWritten,
+      readyState,
+    ];
   },
   async large() {
     const sent = Buffer.alloc(5 << 20, "abcdefg");
@@ -68,7 +109,9 @@ await record({
   async writeAfterTheirEnd() {
     const socket = net.connect(at("CLOSING")).resume();
     await once(socket, "finish");
-    return new Promise((resolve) => socket.on("error", () => {}).write("late", (error) => resolve(error.code)));
+    return new Promise((resolve) =>
+      socket.on("error", () => {}).write("late", (error) => resolve(error.code)),
+    );
   },
   async unreferenced() {
     const socket = net.connect(at("ECHO"));
@@ -80,18 +123,44 @@ await record({
   untrusted: () => secured("TLS_ECHO", {}, () => {}),
   misnamed: () => secured("MISNAMED", { ca }, () => {}),
   named: () =>
-    secured("MISNAMED", { ca, servername: "other.test" }, (socket) => [socket.authorized, socket.servername]),
+    secured("MISNAMED", { ca, servername: "other.test" }, (socket) => [
+      socket.authorized,
+      socket.servername,
+    ]),
   unverified: () =>
-    secured("SELF_SIGNED", { rejectUnauthorized: false }, (it) => [it.authorized, it.authorizationError]),
-  certificate: () => secured("TLS_ECHO", { ca }, (socket) => described(socket.getPeerCertificate())),
-  version: () => secured("TLS_ECHO", { ca, maxVersion: "TLSv1.2" }, (socket) => socket.getProtocol()),
-  protocol: () => secured("TLS_ECHO", { ca, ALPNProtocols: ["none", "echo"] }, (socket) => socket.alpnProtocol),
-  context: () => secured("TLS_ECHO", { secureContext: tls.createSecureContext({ ca }) }, (socket) => socket.authorized),
+    secured("SELF_SIGNED", { rejectUnauthorized: false }, (it) => [
+      it.authorized,
+      it.authorizationError,
+    ]),
+  certificate: () =>
+    secured("TLS_ECHO", { ca }, (socket) => described(socket.getPeerCertificate())),
+  version: () =>
+    secured("TLS_ECHO", { ca, maxVersion: "TLSv1.2" }, (socket) => socket.getProtocol()),
+  protocol: () =>
+    secured("TLS_ECHO", { ca, ALPNProtocols: ["none", "echo"] }, (socket) => socket.alpnProtocol),
+  context: () =>
+    secured(
+      "TLS_ECHO",
+      { secureContext: tls.createSecureContext({ ca }) },
+      (socket) => socket.authorized,
+    ),
   ownCheck: () =>
-    secured("TLS_ECHO", { ca, checkServerIdentity: (_, { subject }) => ({ code: subject.CN }) }, () => {}),
+    secured(
+      "TLS_ECHO",
+      { ca, checkServerIdentity: (_, { subject }) => ({ code: subject.CN }) },
+      () => {},
+    ),
   clientCertificate: () => secured("MUTUAL", { ca, cert, key }, (socket) => text(socket.end())),
   names: () =>
-    ["a.shop.test", "A.SHOP.test.", "shop.test", "a.b.shop.test", "x.test", "10.0.0.1", "10.0.0.2"].map(
+    [
+      "a.shop.test",
+      "A.SHOP.test.",
+      "shop.test",
+      "a.b.shop.test",
+      "x.test",
+      "10.0.0.1",
+      "10.0.0.2",
+    ].map(
       (host) =>
         tls.checkServerIdentity(host, {
           subject: {},
@@ -102,29 +171,41 @@ await record({
     const plain = net.connect(at("START_TLS"));
     plain.write("STARTTLS");
     const [go] = await once(plain, "data");
-    return [`${go}`, await text(tls.connect({ socket: plain, host: "127.0.0.1", ca }).end("secret"))];
+    return [
+      `${go}`,
+      await text(tls.connect({ socket: plain, host: "127.0.0.1", ca }).end("secret")),
+    ];
   },
 
   lookup: () => promisify(dns.lookup)("localhost", 4),
   lookupAll: () => dns.promises.lookup("127.0.0.1", { all: true }),
 
   async upgrade() {
-    const request = http.get(`http://${input.MAIN}/`, { headers: { connection: "upgrade", upgrade: "echo" } });
+    const request = http.get(`http://${input.MAIN}/`, {
+      headers: { connection: "upgrade", upgrade: "echo" },
+    });
     const [reply, socket, head] = await once(request, "upgrade");
     return [reply.statusCode, reply.headers.upgrade, head + (await text(socket.end("back")))];
   },
-  ownConnection: () => trace(`http://${input.MAIN}/text?is=own`, { createConnection: () => net.connect(at("MAIN")) }),
+  ownConnection: () =>
+    trace(`http://${input.MAIN}/text?is=own`, { createConnection: () => net.connect(at("MAIN")) }),
   async throughOwnTunnel() {
     const proxy = net.connect(at("PROXY"));
     proxy.write(`CONNECT ${input.SECURE} HTTP/1.1\r\nHost: ${input.SECURE}\r\n\r\n`);
     await once(proxy, "data");
     const createConnection = () => tls.connect({ socket: proxy, host: "127.0.0.1", ca });
     return text(
-      (await once(https.get(`https://${input.SECURE}/text?is=tunnelled`, { createConnection }), "response"))[0],
+      (
+        await once(
+          https.get(`https://${input.SECURE}/text?is=tunnelled`, { createConnection }),
+          "response",
+        )
+      )[0],
     );
   },
   httpsClientCertificate: () => trace(`https://${input.MUTUAL_HTTPS}/`, { ca, cert, key }),
-  httpsOwnCheck: () => trace(`https://${input.MISNAMED}/text?is=ok`, { ca, checkServerIdentity: () => undefined }),
+  httpsOwnCheck: () =>
+    trace(`https://${input.MISNAMED}/text?is=ok`, { ca, checkServerIdentity: () => undefined }),
   async headAsItCame() {
     const url = raw("HTTP/1.1 404 NÃ£o\r\nA: 1\r\nb: 2\r\nA: 3\r\nConnection: close\r\n\r\n");
     const [reply] = await once(http.get(url), "response");

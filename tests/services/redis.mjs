@@ -3,8 +3,14 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import Redis from "ioredis";
 
-const [ca, cert, key] = ["authority.pem", "client.pem", "key.pem"].map((name) => readFileSync(name));
-const options = { host: "127.0.0.1", port: Number(process.env.PORT), password: process.env.PASSWORD };
+const [ca, cert, key] = ["authority.pem", "client.pem", "key.pem"].map((name) =>
+  readFileSync(name),
+);
+const options = {
+  host: "127.0.0.1",
+  port: Number(process.env.PORT),
+  password: process.env.PASSWORD,
+};
 const redis = new Redis({ ...options, tls: { ca, cert, key } });
 
 await redis.flushall();
@@ -30,6 +36,11 @@ await back;
 assert.equal(await redis.get("visits"), "1000");
 await Promise.all([redis.quit(), listener.quit()]);
 
-const stranger = new Redis({ ...options, tls: { ca }, retryStrategy: () => null, lazyConnect: true });
+const stranger = new Redis({
+  ...options,
+  tls: { ca },
+  retryStrategy: () => null,
+  lazyConnect: true,
+});
 stranger.on("error", () => {});
 await assert.rejects(stranger.connect());

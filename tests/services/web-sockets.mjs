@@ -37,5 +37,8 @@ if (globalThis.WebSocket) {
   assert.deepEqual([code, reason, wasClean], [4001, "żegnaj", true]);
 
   const refused = new WebSocket(`${url}refuse`);
-  assert.equal((await new Promise((resolve) => refused.addEventListener("error", resolve))).type, "error");
+  assert.equal(
+    (await new Promise((resolve) => refused.addEventListener("error", resolve))).type,
+    "error",
+  );
 }

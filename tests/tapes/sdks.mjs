@@ -7,11 +7,17 @@ const { BASE, KEY } = process.env;
 const openai = new OpenAI({ baseURL: `${BASE}/v1`, apiKey: KEY });
 const messages = [{ role: "user", content: "Hi" }];
 output.said = "";
-for await (const { choices } of await openai.chat.completions.create({ model: "m", messages, stream: true })) {
+for await (const { choices } of await openai.chat.completions.create({
+  model: "m",
+  messages,
+  stream: true,
+})) {
   output.said += choices[0].delta.content;
 }
 
-output.axios = (await axios.post(`${BASE}/zipped`, { key: KEY }, { headers: { "x-api-key": KEY }, proxy: false })).data;
+output.axios = (
+  await axios.post(`${BASE}/zipped`, { key: KEY }, { headers: { "x-api-key": KEY }, proxy: false })
+).data;
 
 const credentials = { accessKeyId: "id", secretAccessKey: KEY };
 const s3 = new S3Client({ endpoint: BASE, region: "eu-west-1", forcePathStyle: true, credentials });

@@ -13,7 +13,9 @@ const routes = {
   async "/v1/chat/completions"(response) {
     response.setHeader("content-type", "text/event-stream");
     for (const content of ["Hel", "lo, ", "żółw"]) {
-      response.write(`data: ${JSON.stringify({ id: "c1", choices: [{ index: 0, delta: { content } }] })}\n\n`);
+      response.write(
+        `data: ${JSON.stringify({ id: "c1", choices: [{ index: 0, delta: { content } }] })}\n\n`,
+      );
       await sleep(10);
     }
     response.end("data: [DONE]\n\n");
@@ -23,7 +25,9 @@ const routes = {
     response.end(zlib.gzipSync(JSON.stringify({ body: `${body}`, key: headers["x-api-key"] })));
   },
   "/login"(response) {
-    response.setHeader("set-cookie", "sid=cookie-4f9a77; Path=/").setHeader("x-next-token", "page-7c1e55");
+    response
+      .setHeader("set-cookie", "sid=cookie-4f9a77; Path=/")
+      .setHeader("x-next-token", "page-7c1e55");
     response.end(JSON.stringify({ token: `token-${++count}-8d02b6aa` }));
   },
   "/count": (response) => response.end(`${++count}`),
@@ -43,7 +47,9 @@ const server = http.createServer(async (request, response) => {
   if (request.method === "PUT") objects.set(pathname, body);
   if (request.method === "POST") return response.end(body);
   if (objects.has(pathname))
-    return response.setHeader("etag", '"1"').end(request.method === "GET" ? objects.get(pathname) : "");
+    return response
+      .setHeader("etag", '"1"')
+      .end(request.method === "GET" ? objects.get(pathname) : "");
   response.writeHead(404).end("<Error><Code>NoSuchKey</Code><Message>none</Message></Error>");
 });
 await once(server.listen(0, "127.0.0.1"), "listening");

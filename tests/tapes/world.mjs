@@ -13,15 +13,35 @@ const post = (path, body) => text(path, { method: "POST", body, duplex: "half" }
 const failure = (error) => [error.name, error.message, error.cause?.code ?? error.code ?? null];
 const client = async (url) => (await once(http.get(url), "response"))[0];
 
-output.before = [Date.now(), new Date().toISOString(), Math.random(), crypto.randomUUID(), nodeCrypto.randomUUID()];
-output.bytes = [...crypto.getRandomValues(new Uint32Array(2)), ...randomBytes(3), ...(await promisify(randomBytes)(2))];
-output.more = [randomInt(1e9), ...nodeCrypto.randomFillSync(Buffer.alloc(6), 2, 3), new Date() instanceof Date];
+output.before = [
+  Date.now(),
+  new Date().toISOString(),
+  Math.random(),
+  crypto.randomUUID(),
+  nodeCrypto.randomUUID(),
+];
+output.bytes = [
+  ...crypto.getRandomValues(new Uint32Array(2)),
+  ...randomBytes(3),
+  ...(await promisify(randomBytes)(2)),
+];
+output.more = [
+  randomInt(1e9),
+  ...nodeCrypto.randomFillSync(Buffer.alloc(6), 2, 3),
+  new Date() instanceof Date,
+];
 output.sentBack = await post("/echo", JSON.stringify(output));
 
 output.counts = [await text("/count"), await text("/moved"), await text("/count")];
 output.binary = [...(await buffer(await client(`${BASE}/binary`)))];
-output.zipped = [await post("/zipped", "a"), `${zlib.gunzipSync(await buffer(await client(`${BASE}/zipped`)))}`];
-output.streamed = await post("/echo", ReadableStream.from([Buffer.from("one,"), Buffer.from("two")]));
+output.zipped = [
+  await post("/zipped", "a"),
+  `${zlib.gunzipSync(await buffer(await client(`${BASE}/zipped`)))}`,
+];
+output.streamed = await post(
+  "/echo",
+  ReadableStream.from([Buffer.from("one,"), Buffer.from("two")]),
+);
 const form = new FormData();
 form.append("file", new Blob(["żółw"]), "a.txt");
 output.form = (await post("/echo", form)).includes("żółw");
@@ -29,7 +49,9 @@ output.head = (await fetch(`${BASE}/none`, { method: "HEAD" })).statusText;
 
 output.order = [];
 await Promise.all(
-  ["600", "0", "300"].map(async (pause) => output.order.push(await post("/after", pause), Math.random())),
+  ["600", "0", "300"].map(async (pause) =>
+    output.order.push(await post("/after", pause), Math.random()),
+  ),
 );
 
 output.failures = [

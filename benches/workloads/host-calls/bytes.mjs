@@ -7,12 +7,20 @@ const scheme = { digest: "sha256", saltLength: null, p1363: false };
 const oaep = (n) => ({ padding: "oaep", digest: "sha256", label: bytes(n), reversed: false });
 const gcm = () => call("crypto.cipherOpen", "gcm", bytes(32), bytes(12), true);
 
-const deflate = { format: "zlib", compress: true, level: 9, windowBits: 15, memLevel: 9, strategy: 0 };
+const deflate = {
+  format: "zlib",
+  compress: true,
+  level: 9,
+  windowBits: 15,
+  memLevel: 9,
+  strategy: 0,
+};
 
 /** One call takes 48 KiB at most, so this feeds a stream as the shims do. */
 function feed(name, id, data) {
   return () => {
-    for (let at = 0; at < data.length; ) at += call(name, id, data.subarray(at, at + (48 << 10)), 0, 1 << 18).read;
+    for (let at = 0; at < data.length; )
+      at += call(name, id, data.subarray(at, at + (48 << 10)), 0, 1 << 18).read;
   };
 }
 
@@ -47,7 +55,9 @@ export default {
   "crypto.sign": { message: (n) => [newKey("ed25519"), scheme, bytes(n)] },
   "crypto.verify": { message: (n) => [newKey("ed25519"), scheme, bytes(n), new Uint8Array(64)] },
   "crypto.wrapKey": { long: (n) => [bytes(32), bytes(8 * Math.ceil(n / 800)), true] },
-  "zlib.advance": { matches: (n) => feed("zlib.advance", call("zlib.open", deflate), twoLetters(n)) },
+  "zlib.advance": {
+    matches: (n) => feed("zlib.advance", call("zlib.open", deflate), twoLetters(n)),
+  },
   // Each gets two of its blocks at the smaller size, and twenty at the larger.
   "zlib.advanceSlow": {
     brotli: (n) =>
@@ -60,14 +70,20 @@ export default {
         twoLetters(1.35 * n),
       ),
     zstd: (n) =>
-      feed("zlib.advanceSlow", call("zlib.openZstd", { compress: true, parameters: [[100, 19]] }), twoLetters(2.7 * n)),
+      feed(
+        "zlib.advanceSlow",
+        call("zlib.openZstd", { compress: true, parameters: [[100, 19]] }),
+        twoLetters(2.7 * n),
+      ),
   },
   "zlib.close": { open: () => [call("zlib.open", deflate)] },
   "zlib.crc32": { long: (n) => [bytes(n), 0] },
   "zlib.open": { dictionary: (n) => [{ ...deflate, dictionary: bytes(n) }] },
   "zlib.openBrotli": { parameters: (n) => [true, Array(n / 10).fill([1, 11])] },
   "zlib.openZstd": {
-    dictionary: (n) => [{ compress: true, parameters: Array(n / 10).fill([100, 19]), dictionary: bytes(n) }],
+    dictionary: (n) => [
+      { compress: true, parameters: Array(n / 10).fill([100, 19]), dictionary: bytes(n) },
+    ],
   },
   "zlib.setLevel": { open: () => [call("zlib.open", deflate), 1] },
 };

@@ -65,12 +65,21 @@ export default {
   "fs.readdir": { wide: (n) => [wideFolder(n), true] },
   "fs.readlink": { deep: (n) => [link(n)] },
   "fs.realpath": { ...paths(), links: (n) => [`${link(n)}${"/l".repeat(38)}`] },
-  "fs.removeTree": { wide: (n) => [wideFolder(n)], deep: (n) => [folder(n).replace(/(\/a)+$/, "")] },
-  "fs.rename": { wide: (n) => [wideFolder(n), newPath()], deep: (n) => [folder(n).replace(/(\/a)+$/, ""), newPath()] },
+  "fs.removeTree": {
+    wide: (n) => [wideFolder(n)],
+    deep: (n) => [folder(n).replace(/(\/a)+$/, "")],
+  },
+  "fs.rename": {
+    wide: (n) => [wideFolder(n), newPath()],
+    deep: (n) => [folder(n).replace(/(\/a)+$/, ""), newPath()],
+  },
   "fs.rmdir": { deep: (n) => [folder(n)] },
   "fs.setWorkingFolder": { long: (n) => [`${process.cwd()}${"/.".repeat(n / 2)}`] },
   "fs.stat": paths([true, false]),
-  "fs.symlink": { deep: (n) => ["../".repeat(n / 10_000), `${folder(n)}/l`], long: (n) => [ascii(n), newPath()] },
+  "fs.symlink": {
+    deep: (n) => ["../".repeat(n / 10_000), `${folder(n)}/l`],
+    long: (n) => [ascii(n), newPath()],
+  },
   "fs.unlink": paths(),
   "fs.utimes": paths([1, 1, true]),
   "fs.write": { long: (n) => [open(0), bytes(n), n] },
@@ -78,7 +87,11 @@ export default {
   "module.entry": { again: () => [true] },
   "module.load": {
     text: (n) => [module(ascii(n)), "module", true],
-    types: (n) => [absolute(file(0, `${"a = b as C;\n".repeat(n / 120)}//${newPath()}`, "m.ts")), "module", true],
+    types: (n) => [
+      absolute(file(0, `${"a = b as C;\n".repeat(n / 120)}//${newPath()}`, "m.ts")),
+      "module",
+      true,
+    ],
     path: (n) => ["/a".repeat(n / 2), "module", true],
   },
   "module.resolve": {

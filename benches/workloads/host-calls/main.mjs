@@ -1,7 +1,8 @@
 // Drives host calls directly, with shims that leave `native` in reach. It logs one line of JSON.
 //
-// Each call has cases, by name. A case takes a size and gives the call's arguments, or a function that leads to the call.
-// `input.only` is a call's name and a case's; without it, every case runs once.
+// Each call has cases, by name. A case takes a size and gives the call's arguments, or a function
+// that leads to the call. `input.only` is a call's name and a case's; without it, every case runs
+// once.
 
 import bytes from "./bytes.mjs";
 import files from "./files.mjs";
@@ -33,7 +34,8 @@ const results = {};
 for (const [name, cases] of Object.entries(CALLS)) {
   results[name] = {};
   for (const [title, prepare] of Object.entries(cases)) {
-    if (!input.only || `${input.only}` === `${[name, title]}`) results[name][title] = measure(name, prepare);
+    if (!input.only || `${input.only}` === `${[name, title]}`)
+      results[name][title] = measure(name, prepare);
   }
 }
 console.log(JSON.stringify(results));

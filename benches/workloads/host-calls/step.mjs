@@ -1,4 +1,5 @@
-// The step itself, and its network. `input.port` is a server on loopback, which answers any request.
+// The step itself, and its network. `input.port` is a server on loopback, which answers any
+// request.
 
 import { ascii, bytes, call } from "./values.mjs";
 
@@ -14,7 +15,8 @@ const request = (more) => ({
   ...more,
 });
 /** A request may have 1,000 headers. */
-const withHeaders = (n) => request({ headers: Array.from({ length: n / 2000 }, (_, at) => [`X-${at}`, "v"]) });
+const withHeaders = (n) =>
+  request({ headers: Array.from({ length: n / 2000 }, (_, at) => [`X-${at}`, "v"]) });
 const opened = (n) => call("net.open", withHeaders(n), bytes(Math.ceil(n / 4)));
 
 function sent(n) {
@@ -62,9 +64,13 @@ export default {
   "socket.layer": { open: () => [connected()] },
   "socket.lookup": { name: (n) => [`${"a.".repeat(n)}invalid`, null] },
   "socket.offer": { long: (n) => [connected(), bytes(n / 20)] },
-  "socket.open": { roots: (n) => [{ ...route(), tls: { ca: bytes(n), alpn: Array(n / 10).fill("h2") } }] },
+  "socket.open": {
+    roots: (n) => [{ ...route(), tls: { ca: bytes(n), alpn: Array(n / 10).fill("h2") } }],
+  },
   "socket.read": { asked: () => [asked()] },
-  "socket.secure": { roots: (n) => [connected(), { ca: "-----BEGIN CERTIFICATE-----\n".repeat(n / 30) }] },
+  "socket.secure": {
+    roots: (n) => [connected(), { ca: "-----BEGIN CERTIFICATE-----\n".repeat(n / 30) }],
+  },
   "socket.shutdown": { open: () => [connected()] },
   "socket.write": { long: (n) => [connected(), bytes(n / 20)] },
   "step.begin": none,

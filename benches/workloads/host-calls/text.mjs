@@ -24,7 +24,10 @@ export default {
     "most marks": () => differInCase((n) => "\u0f73".repeat(n))(2000),
     "most text": () => differInCase(ascii)(1_999_000),
   },
-  "intl.data": { tag: (n) => [longTag(n), "calendar", ""], detail: (n) => ["en", "unit", ascii(n)] },
+  "intl.data": {
+    tag: (n) => [longTag(n), "calendar", ""],
+    detail: (n) => ["en", "unit", ascii(n)],
+  },
   "intl.defaultLocale": { none: () => [] },
   "intl.listTemplate": { last: (n) => ["es", "conjunction", "long", 255, marks(n)] },
   "intl.plural": { digits: (n) => ["ar", false, "9".repeat(n / 100), 0] },
@@ -40,7 +43,10 @@ export default {
   },
   "intl.transformLocale": { tag: (n) => [longTag(n), "canonicalize"] },
   "intl.zone": { name: (n) => [ascii(n)] },
-  "intl.zoneName": { name: (n) => ["en", "long", ascii(n), n], far: (n) => ["en", "long", "Europe/Warsaw", n * 1e9] },
+  "intl.zoneName": {
+    name: (n) => ["en", "long", ascii(n), n],
+    far: (n) => ["en", "long", "Europe/Warsaw", n * 1e9],
+  },
   "intl.zoneOffset": { far: (n) => ["Europe/Warsaw", n * 1e9] },
   "text.decode": {
     invalid: (n) => [call("text.open", "gb18030", false, false), bytes(n), true],

@@ -11,7 +11,8 @@ use crate::flow::{Flow, Origin, relative};
 use crate::model::{Action, FlowFile, Place, Step};
 use crate::{Outline, Tools, Warning, find, parse};
 
-/// Checks flows against one runner's project and policy. Its calls read files, and block while they do.
+/// Checks flows against one runner's project and policy. Its calls read files, and block while they
+/// do.
 #[derive(Clone)]
 #[must_use]
 pub struct Checker {
@@ -32,12 +33,14 @@ pub enum References {
 }
 
 impl Checker {
-    /// A checker for plain flows with no `tool` steps, whose scripts run in the sandbox unless they say otherwise.
+    /// A checker for plain flows with no `tool` steps, whose scripts run in the sandbox unless they
+    /// say otherwise.
     pub fn new(runner: &Runner) -> Self {
         Self { runner: runner.clone(), backend: None, admits_phases: false }
     }
 
-    /// Sets the backend of the steps that name none. To run a flow on each backend, check it once for each.
+    /// Sets the backend of the steps that name none. To run a flow on each backend, check it once
+    /// for each.
     pub fn backend(self, default: impl Into<Option<Backend>>) -> Self {
         Self { backend: default.into(), ..self }
     }
@@ -52,8 +55,8 @@ impl Checker {
         Self { admits_phases: true, ..self }
     }
 
-    /// The flow that a remote caller means by a name, or by a path from the project. It looks only where the policy's
-    /// `roots` let it.
+    /// The flow that a remote caller means by a name, or by a path from the project. It looks only
+    /// where the policy's `roots` let it.
     pub fn find(&self, given: &Path) -> Result<PathBuf, Rejection> {
         let project = self.runner.project();
         find::find_within(project, project, given, |path| self.runner.check_root(path).map(drop))
@@ -72,25 +75,33 @@ impl Checker {
 
     /// Reads a flow file's syntax alone, if the policy admits its location.
     pub fn outline(&self, path: &Path) -> Result<Outline, Rejection> {
-        read_flow(&self.runner, path).map(|loaded| Outline::of(&loaded.file)).map_err(|no| self.masked(no))
+        read_flow(&self.runner, path)
+            .map(|loaded| Outline::of(&loaded.file))
+            .map_err(|no| self.masked(no))
     }
 
-    /// What [`Flow::files`] would give, for a flow that will run elsewhere: its secrets, variables, grants and tools are
-    /// not checked.
+    /// What [`Flow::files`] would give, for a flow that will run elsewhere: its secrets, variables,
+    /// grants and tools are not checked.
     pub fn files(&self, path: &Path) -> Result<Vec<PathBuf>, Rejection> {
         self.load(&self.runner.project().join(path), Depth::Files).map(|flow| flow.plan.files)
     }
 
-    /// A flow of one script step, from that step's keys. A relative `path` starts from the project, and each
-    /// secret of the runner's scope becomes a variable. A rejection's `field` is the key itself, such as `timeout`.
+    /// A flow of one script step, from that step's keys. A relative `path` starts from the project,
+    /// and each secret of the runner's scope becomes a variable. A rejection's `field` is the key
+    /// itself, such as `timeout`.
     pub fn script(&self, keys: Object, references: References) -> Result<Flow, Rejection> {
         let name = stem(keys.get("path").and_then(Json::as_str).unwrap_or("inline").as_ref());
-        let loaded = parse::requested_script(keys, references, self.runner.scope_secrets()).map(|script| {
-            let step =
-                Step { place: Place { field: "".into(), at: None }, name: None, action: Action::Script(script.into()) };
-            let file = Arc::new(FlowFile { steps: vec![Arc::new(step)], ..FlowFile::default() });
-            Loaded { origin: Origin::default(), tree: None, file }
-        });
+        let loaded =
+            parse::requested_script(keys, references, self.runner.scope_secrets()).map(|script| {
+                let step = Step {
+                    place: Place { field: "".into(), at: None },
+                    name: None,
+                    action: Action::Script(script.into()),
+                };
+                let file =
+                    Arc::new(FlowFile { steps: vec![Arc::new(step)], ..FlowFile::default() });
+                Loaded { origin: Origin::default(), tree: None, file }
+            });
         self.flow(name, loaded, Depth::Everything)
     }
 
@@ -98,7 +109,12 @@ impl Checker {
         self.flow(stem(path), read_flow(&self.runner, path), depth)
     }
 
-    fn flow(&self, name: String, loaded: Result<Loaded, Rejection>, depth: Depth) -> Result<Flow, Rejection> {
+    fn flow(
+        &self,
+        name: String,
+        loaded: Result<Loaded, Rejection>,
+        depth: Depth,
+    ) -> Result<Flow, Rejection> {
         let planned = loaded.and_then(|loaded| {
             if !loaded.file.phases.is_empty() && !self.admits_phases {
                 let message =
@@ -108,7 +124,8 @@ impl Checker {
             }
             Ok((Planner::new(self, depth).plan(&loaded)?, loaded))
         });
-        let (plan, Loaded { origin, file, .. }) = planned.map_err(|rejection| self.masked(rejection))?;
+        let (plan, Loaded { origin, file, .. }) =
+            planned.map_err(|rejection| self.masked(rejection))?;
         let name = file.name.clone().unwrap_or(name);
         let mut flow = Flow { runner: self.runner.clone(), name, origin, file, plan };
         let (run, _) = flow.begin(CancellationToken::new());

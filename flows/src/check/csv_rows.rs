@@ -12,7 +12,8 @@ const END: &str = "\0";
 pub(super) fn parse(text: &str) -> Result<Vec<Json>, Rejection> {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
     if text.contains(END) {
-        return Err(invalid(1, "it is not UTF-8 text").recovery("Save it as UTF-8; in a spreadsheet, as CSV UTF-8."));
+        return Err(invalid(1, "it is not UTF-8 text")
+            .recovery("Save it as UTF-8; in a spreadsheet, as CSV UTF-8."));
     }
     // Excel's way of naming the separator. The line break stays, so that lines keep their numbers.
     let (separator, body) = match text.strip_prefix("sep=").map(str::as_bytes) {
@@ -22,46 +23,64 @@ pub(super) fn parse(text: &str) -> Result<Vec<Json>, Rejection> {
     let rows = split(body, separator)?;
     let Some(((header_line, header), rows)) = rows.split_first() else { return Ok(Vec::new()) };
     let mut seen = HashSet::new();
-    if let Some(name) = header.iter().map(str::trim).find(|name| !name.is_empty() && !seen.insert(*name)) {
+    if let Some(name) =
+        header.iter().map(str::trim).find(|name| !name.is_empty() && !seen.insert(*name))
+    {
         let rejection = invalid(*header_line, &format!("the header has `{}` twice", echo(name)));
         return Err(rejection.recovery("Give each column a name of its own."));
     }
-    // Spaces around a cell are data, unless the header shows that they were typed to line the columns up.
+    // Spaces around a cell are data, unless the header shows that they were typed to line the
+    // columns up.
     let is_padded = header.len() > 1 && header.iter().skip(1).all(|name| name.starts_with(' '));
-    rows.iter().map(|(line, row)| item(header, row, is_padded).map_err(|no| no.line(*line))).collect()
+    rows.iter()
+        .map(|(line, row)| item(header, row, is_padded).map_err(|no| no.line(*line)))
+        .collect()
 }
 
 fn item(header: &StringRecord, row: &StringRecord, is_padded: bool) -> Result<Json, Rejection> {
     let name = |column: usize| header.get(column).unwrap_or_default().trim();
-    let is_stray = |(column, cell): &(usize, &str)| name(*column).is_empty() && !cell.trim().is_empty();
+    let is_stray =
+        |(column, cell): &(usize, &str)| name(*column).is_empty() && !cell.trim().is_empty();
     if let Some((column, _)) = row.iter().enumerate().find(is_stray) {
         return Err(invalid(1, &format!("column {} has a value, and no name in the header", column + 1))
             .recovery("Begin the file with its header, name each column, and quote a cell that holds the separator."));
     }
     if (row.len()..header.len()).any(|column| !name(column).is_empty()) {
-        let rejection = invalid(1, &format!("this row has {} of the header's {} cells", row.len(), header.len()));
+        let rejection = invalid(
+            1,
+            &format!("this row has {} of the header's {} cells", row.len(), header.len()),
+        );
         return Err(rejection.recovery("Give each row a cell for each column, even an empty one."));
     }
     let cells = row.iter().enumerate().filter(|(column, _)| !name(*column).is_empty());
-    Ok(Json::map(cells.map(|(column, cell)| (name(column), if is_padded { cell.trim() } else { cell }))))
+    Ok(Json::map(
+        cells.map(|(column, cell)| (name(column), if is_padded { cell.trim() } else { cell })),
+    ))
 }
 
 /// The one that splits the header; of several, the one that splits every row alike.
 fn separator_of(text: &str) -> Result<u8, Rejection> {
     let header_width = |separator: u8| {
         let mut rows = records(text, separator).flatten();
-        rows.find(|row| row.iter().any(|cell| cell.contains(char::is_alphanumeric))).map_or(0, |row| row.len())
+        rows.find(|row| row.iter().any(|cell| cell.contains(char::is_alphanumeric)))
+            .map_or(0, |row| row.len())
     };
-    let mut candidates: Vec<_> = SEPARATORS.into_iter().filter(|&separator| header_width(separator) > 1).collect();
+    let mut candidates: Vec<_> =
+        SEPARATORS.into_iter().filter(|&separator| header_width(separator) > 1).collect();
     if candidates.len() <= 1 {
         return Ok(candidates.pop().unwrap_or(b','));
     }
-    let is_even = |rows: Vec<(u32, StringRecord)>| rows.windows(2).all(|pair| pair[0].1.len() == pair[1].1.len());
+    let is_even = |rows: Vec<(u32, StringRecord)>| {
+        rows.windows(2).all(|pair| pair[0].1.len() == pair[1].1.len())
+    };
     candidates.retain(|&separator| split(text, separator).is_ok_and(is_even));
     match candidates[..] {
         [separator] => Ok(separator),
-        _ => Err(invalid(1, "the header has more than one of comma, semicolon and tab, so its columns are in doubt")
-            .recovery("Name the separator in a first line such as `sep=;`.")),
+        _ => Err(invalid(
+            1,
+            "the header has more than one of comma, semicolon and tab, so its columns are in doubt",
+        )
+        .recovery("Name the separator in a first line such as `sep=;`.")),
     }
 }
 
@@ -72,15 +91,19 @@ fn split(text: &str, separator: u8) -> Result<Vec<(u32, StringRecord)>, Rejectio
     for row in records(&ended, separator) {
         let row = row.map_err(|error| invalid(1, &error.to_string()))?;
         // A row's position is that of the empty lines before it.
-        let (start, line) = row.position().map_or((0, 1), |position| (position.byte(), position.line()));
-        let empty_lines = ended.as_bytes()[start as usize..].iter().take_while(|&&byte| byte == b'\n').count();
+        let (start, line) =
+            row.position().map_or((0, 1), |position| (position.byte(), position.line()));
+        let empty_lines =
+            ended.as_bytes()[start as usize..].iter().take_while(|&&byte| byte == b'\n').count();
         if row.iter().any(|cell| !cell.trim().is_empty()) {
             rows.push((line as u32 + empty_lines as u32, row));
         }
     }
     match rows.pop() {
-        Some((line, last)) if last.get(0) != Some(END) => Err(invalid(line, "a quote is opened and never closed")
-            .recovery("Close it, and write a quote within a cell twice.")),
+        Some((line, last)) if last.get(0) != Some(END) => {
+            Err(invalid(line, "a quote is opened and never closed")
+                .recovery("Close it, and write a quote within a cell twice."))
+        }
         _ => Ok(rows),
     }
 }

@@ -1,10 +1,12 @@
-//! Finds a path as a file system that ignores letter case would, so that a flow means the same on every OS.
+//! Finds a path as a file system that ignores letter case would, so that a flow means the same on
+//! every OS.
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Component, Path, PathBuf};
 
-/// A folder with more names is not searched for the one that was meant, or each of its flows could search it.
+/// A folder with more names is not searched for the one that was meant, or each of its flows could
+/// search it.
 const MAX_SEARCHED: usize = 1000;
 
 /// What a path leads to.
@@ -61,24 +63,31 @@ impl Listings {
 
     /// The names beside the one that `path` would have, for suggesting one.
     pub fn siblings(&mut self, path: &Path) -> Vec<&str> {
-        let names = path.parent().filter(|folder| !is_crowded(folder)).and_then(|folder| self.names(folder.to_owned()));
-        let mut names: Vec<_> = names.into_iter().flatten().filter_map(|name| name.to_str()).collect();
+        let names = path
+            .parent()
+            .filter(|folder| !is_crowded(folder))
+            .and_then(|folder| self.names(folder.to_owned()));
+        let mut names: Vec<_> =
+            names.into_iter().flatten().filter_map(|name| name.to_str()).collect();
         names.sort_unstable();
         names
     }
 
     fn names(&mut self, folder: PathBuf) -> Option<&HashSet<OsString>> {
-        let list = |folder: &PathBuf| folder.read_dir().ok()?.map(|entry| Some(entry.ok()?.file_name())).collect();
+        let list = |folder: &PathBuf| {
+            folder.read_dir().ok()?.map(|entry| Some(entry.ok()?.file_name())).collect()
+        };
         self.0.entry(folder).or_insert_with_key(list).as_ref()
     }
 }
 
-/// Whether `name` exists, and the same name in another case does not. That spares listing the folder, which would
-/// cost each of its flows as much as there are flows.
+/// Whether `name` exists, and the same name in another case does not. That spares listing the
+/// folder, which would cost each of its flows as much as there are flows.
 fn is_surely_exact(folder: &Path, name: &OsStr) -> bool {
     let Some(text) = name.to_str() else { return false };
     let exists = |name: &str| folder.join(name).symlink_metadata().is_ok();
-    let other_case = [text.to_uppercase(), text.to_lowercase()].into_iter().find(|other| other != text);
+    let other_case =
+        [text.to_uppercase(), text.to_lowercase()].into_iter().find(|other| other != text);
     exists(text) && !other_case.is_some_and(|other| exists(&other))
 }
 
@@ -102,6 +111,9 @@ mod tests {
         let mut listings = Listings::default();
         assert_eq!(listings.spelling(folder.path(), "step.mjs".as_ref()), Spelling::Exact);
         assert_eq!(listings.0.len(), usize::from(ignores_case));
-        assert_eq!(listings.spelling(folder.path(), "Step.mjs".as_ref()), Spelling::Otherwise("step.mjs".into()));
+        assert_eq!(
+            listings.spelling(folder.path(), "Step.mjs".as_ref()),
+            Spelling::Otherwise("step.mjs".into())
+        );
     }
 }

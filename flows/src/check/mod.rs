@@ -1,4 +1,5 @@
-//! Every check that can be made before step one: syntax, nested flows, scripts, variables, secrets and policy.
+//! Every check that can be made before step one: syntax, nested flows, scripts, variables, secrets
+//! and policy.
 
 mod checker;
 mod csv_rows;

@@ -20,9 +20,11 @@ const MAX_NESTING: u32 = 64;
 /// How far the checks go.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Depth {
-    /// Which steps there are. Whoever only reviews a run need not have its scripts, secrets or grants.
+    /// Which steps there are. Whoever only reviews a run need not have its scripts, secrets or
+    /// grants.
     Layout,
-    /// Which steps and scripts there are. Whoever sends a flow elsewhere need not have its secrets or grants.
+    /// Which steps and scripts there are. Whoever sends a flow elsewhere need not have its secrets
+    /// or grants.
     Files,
     Everything,
 }
@@ -79,7 +81,8 @@ impl<'a> Planner<'a> {
         let runner = &self.checker.runner;
         root.origin.0.iter().for_each(|path| self.list_file(path));
         if self.depth == Depth::Everything {
-            phases::check_paths(runner, &root.file.phases, None).map_err(|no| root.mark(no, runner.project()))?;
+            phases::check_paths(runner, &root.file.phases, None)
+                .map_err(|no| root.mark(no, runner.project()))?;
         }
         self.has_phases = !root.file.phases.is_empty();
         self.decisions = phases::DecisionTypes::of(&root.file.phases);
@@ -112,7 +115,9 @@ impl<'a> Planner<'a> {
         let mut nodes = Vec::with_capacity(steps.len());
         for (position, step) in steps.iter().enumerate() {
             let index = self.plan.step_count;
-            let task = self.step(step, loaded, within).map_err(|no| loaded.mark(no, self.checker.runner.project()))?;
+            let task = self
+                .step(step, loaded, within)
+                .map_err(|no| loaded.mark(no, self.checker.runner.project()))?;
             let Within { depth, cleanup, guarded, .. } = within;
             nodes.push(Node {
                 step: step.clone(),
@@ -133,8 +138,10 @@ impl<'a> Planner<'a> {
     fn step(&mut self, step: &Step, loaded: &Loaded, within: Within) -> Result<Task, Rejection> {
         let is_full = self.plan.step_count == MAX_STEPS;
         if is_full || within.depth > MAX_NESTING {
-            let (max, what) = if is_full { (MAX_STEPS as u64, "steps") } else { (MAX_NESTING.into(), "levels") };
-            let message = format!("with its nested steps laid out, the flow has more than {max} {what}");
+            let (max, what) =
+                if is_full { (MAX_STEPS as u64, "steps") } else { (MAX_NESTING.into(), "levels") };
+            let message =
+                format!("with its nested steps laid out, the flow has more than {max} {what}");
             return Err(step.place.mark(Rejection::new(codes::FLOW_TOO_LARGE, message).max(max)));
         }
         self.plan.step_count += 1;
@@ -144,7 +151,8 @@ impl<'a> Planner<'a> {
             references.extend(step.name.iter().flat_map(Text::references));
         }
         for reference in references.iter().filter(|reference| reference.source == Source::Env) {
-            let optional = step.probe().is_some() || self.probed.iter().any(|name| name == reference.name());
+            let optional =
+                step.probe().is_some() || self.probed.iter().any(|name| name == reference.name());
             self.variable(reference, optional)?;
         }
         self.check_sources(step, within)?;
@@ -165,10 +173,13 @@ impl<'a> Planner<'a> {
         let admits = self.depth == Depth::Everything;
         let inner = Within { depth: within.depth + 1, ..within };
         Ok(match &step.action {
-            Action::Script(script) if admits => Task::Script(script.clone(), self.script(script, step, loaded)?),
+            Action::Script(script) if admits => {
+                Task::Script(script.clone(), self.script(script, step, loaded)?)
+            }
             Action::Script(script) => {
                 if let (model::Code::Path(path), Depth::Files) = (&script.code, self.depth) {
-                    self.list_script(path, loaded).map_err(|rejection| under(step, "script.path", rejection))?;
+                    self.list_script(path, loaded)
+                        .map_err(|rejection| under(step, "script.path", rejection))?;
                 }
                 Task::Unadmitted
             }
@@ -201,18 +212,30 @@ impl<'a> Planner<'a> {
             Action::Each(each, steps) => {
                 self.known_amount(each.jobs.as_ref(), codes::INVALID_VALUE)?;
                 let rows = match &each.items {
-                    Items::File(path) if self.depth != Depth::Layout => {
-                        Some(self.rows(path, loaded).map_err(|rejection| under(step, "each.file", rejection))?)
-                    }
+                    Items::File(path) if self.depth != Depth::Layout => Some(
+                        self.rows(path, loaded)
+                            .map_err(|rejection| under(step, "each.file", rejection))?,
+                    ),
                     _ => None,
                 };
-                Task::Each(each.clone(), rows, self.steps(steps, "", loaded, Within { has_item: true, ..inner })?)
+                Task::Each(
+                    each.clone(),
+                    rows,
+                    self.steps(steps, "", loaded, Within { has_item: true, ..inner })?,
+                )
             }
         })
     }
 
-    fn run(&mut self, run: &Arc<RunStep>, step: &Step, loaded: &Loaded, within: Within) -> Result<Task, Rejection> {
-        let nested = self.nested(&run.path, loaded).map_err(|rejection| under(step, "run", rejection))?;
+    fn run(
+        &mut self,
+        run: &Arc<RunStep>,
+        step: &Step,
+        loaded: &Loaded,
+        within: Within,
+    ) -> Result<Task, Rejection> {
+        let nested =
+            self.nested(&run.path, loaded).map_err(|rejection| under(step, "run", rejection))?;
         let within = match &run.input {
             Some(input) => Within { input: Some(input), has_item: false, ..within },
             None => within,
@@ -220,19 +243,32 @@ impl<'a> Planner<'a> {
         Ok(Task::Run(run.clone(), self.flow(&nested, within)?))
     }
 
-    /// Refuses a reference to a source that the step does not have, or to a key that its `run` does not pass.
+    /// Refuses a reference to a source that the step does not have, or to a key that its `run` does
+    /// not pass.
     fn check_sources(&self, step: &Step, within: Within) -> Result<(), Rejection> {
         // An `each` names its items with its own name.
         let name_has_item = within.has_item || matches!(step.action, Action::Each(..));
-        let in_name = step.name.iter().flat_map(Text::references).map(|reference| (reference, name_has_item));
+        let in_name =
+            step.name.iter().flat_map(Text::references).map(|reference| (reference, name_has_item));
         let is_certain = !within.guarded && !within.cleanup && step.probe().is_none();
-        for (reference, has_item) in step.references().into_iter().map(|found| (found, within.has_item)).chain(in_name)
+        for (reference, has_item) in
+            step.references().into_iter().map(|found| (found, within.has_item)).chain(in_name)
         {
             let (code, problem) = match reference.source {
-                Source::Run if !self.has_phases => (codes::REFERENCE_NOT_ALLOWED, "belongs in a flow with phases"),
-                Source::Item if !has_item => (codes::REFERENCE_NOT_ALLOWED, "belongs within an `each`"),
-                Source::Input if is_certain && within.input.is_some_and(|input| lacks(input, reference.name())) => {
-                    (codes::REFERENCE_NOT_FOUND, "is not in the `input` of the step that runs this flow")
+                Source::Run if !self.has_phases => {
+                    (codes::REFERENCE_NOT_ALLOWED, "belongs in a flow with phases")
+                }
+                Source::Item if !has_item => {
+                    (codes::REFERENCE_NOT_ALLOWED, "belongs within an `each`")
+                }
+                Source::Input
+                    if is_certain
+                        && within.input.is_some_and(|input| lacks(input, reference.name())) =>
+                {
+                    (
+                        codes::REFERENCE_NOT_FOUND,
+                        "is not in the `input` of the step that runs this flow",
+                    )
                 }
                 _ => continue,
             };
@@ -244,8 +280,13 @@ impl<'a> Planner<'a> {
 
     fn rows(&mut self, path: &Text, loaded: &Loaded) -> Result<Arc<Rows>, Rejection> {
         let (runner, written) = (&self.checker.runner, [self.host_text(path)?.into()]);
-        let found =
-            locate(runner, &mut self.listings, loaded.folder(runner.project()), &written, codes::ITEMS_INVALID)?;
+        let found = locate(
+            runner,
+            &mut self.listings,
+            loaded.folder(runner.project()),
+            &written,
+            codes::ITEMS_INVALID,
+        )?;
         let resolved = runner.check_root(&found)?;
         if !self.rows.contains_key(&resolved) {
             self.rows.insert(resolved.clone(), Arc::new(super::rows::read(runner, &resolved)?));
@@ -254,12 +295,22 @@ impl<'a> Planner<'a> {
         Ok(self.rows[&resolved].clone())
     }
 
-    fn check_decision(&self, decide: &DecideStep, step: &Step, within: Within) -> Result<(), Rejection> {
+    fn check_decision(
+        &self,
+        decide: &DecideStep,
+        step: &Step,
+        within: Within,
+    ) -> Result<(), Rejection> {
         let Some(phase) = within.phase else {
-            let rejection = Rejection::new(codes::PHASES_NOT_SUPPORTED, "a `decide` step belongs in a phase");
-            return Err(step.place.mark(rejection.recovery("Move it into a phase's `steps`, outside any cleanup.")));
+            let rejection =
+                Rejection::new(codes::PHASES_NOT_SUPPORTED, "a `decide` step belongs in a phase");
+            return Err(step
+                .place
+                .mark(rejection.recovery("Move it into a phase's `steps`, outside any cleanup.")));
         };
-        self.decisions.admit(&decide.kind, phase).map_err(|rejection| under(step, "decide", rejection))
+        self.decisions
+            .admit(&decide.kind, phase)
+            .map_err(|rejection| under(step, "decide", rejection))
     }
 
     fn list_script(&mut self, path: &Text, loaded: &Loaded) -> Result<(), Rejection> {
@@ -280,18 +331,28 @@ impl<'a> Planner<'a> {
                 let candidates = find::spellings(written.as_ref());
                 let nested = read_flow(
                     runner,
-                    &locate(runner, &mut self.listings, folder, &candidates, codes::FLOW_NOT_FOUND)?,
+                    &locate(
+                        runner,
+                        &mut self.listings,
+                        folder,
+                        &candidates,
+                        codes::FLOW_NOT_FOUND,
+                    )?,
                 )?;
                 nested.origin.0.iter().for_each(|path| self.list_file(path));
                 self.flows.entry(key).or_insert(nested).clone()
             }
         };
-        if let Some(first) = self.walking.iter().position(|path| Some(path) == nested.origin.0.as_ref()) {
+        if let Some(first) =
+            self.walking.iter().position(|path| Some(path) == nested.origin.0.as_ref())
+        {
             let cycle = self.walking[first..].iter().chain(&nested.origin.0);
             let cycle: Vec<_> = cycle.map(|path| echo(&self.checker.shown(path))).collect();
-            return Err(
-                Rejection::new(codes::RUN_CYCLE, format!("a flow runs itself: {}", cycle.join(" -> "))).given(written)
-            );
+            return Err(Rejection::new(
+                codes::RUN_CYCLE,
+                format!("a flow runs itself: {}", cycle.join(" -> ")),
+            )
+            .given(written));
         }
         if !nested.file.phases.is_empty() {
             let message = format!("`{}` has phases, so no other flow can run it", echo(&written));
@@ -318,7 +379,9 @@ impl<'a> Planner<'a> {
             self.plan.variables.insert(reference.name().to_owned());
             match self.checker.runner.host_variable(reference.name()) {
                 Ok(value) => _ = self.plan.env.insert(reference.name().to_owned(), value.into()),
-                Err(rejection) if (optional || reference.default.is_some()) && rejection.is(codes::ENV_NOT_FOUND) => {}
+                Err(rejection)
+                    if (optional || reference.default.is_some())
+                        && rejection.is(codes::ENV_NOT_FOUND) => {}
                 Err(rejection) => return Err(reference.place.mark(rejection)),
             }
         }
@@ -326,7 +389,10 @@ impl<'a> Planner<'a> {
     }
 
     fn secret(&mut self, reference: &Reference, backend: Option<Backend>) -> Result<(), Rejection> {
-        self.checker.runner.check_secret(reference.name(), backend).map_err(|no| reference.place.mark(no))?;
+        self.checker
+            .runner
+            .check_secret(reference.name(), backend)
+            .map_err(|no| reference.place.mark(no))?;
         self.plan.secrets.insert(reference.name().to_owned(), backend);
         Ok(())
     }
@@ -335,13 +401,21 @@ impl<'a> Planner<'a> {
     pub fn host_text(&mut self, text: &Text) -> Result<String, Rejection> {
         text.references().try_for_each(|reference| self.variable(reference, false))?;
         let scope = Scope::of_host(&self.plan.env);
-        scope.text(text).map(Into::into).map_err(|unresolved| unresolved.explain(&Scrubber::default()))
+        scope
+            .text(text)
+            .map(Into::into)
+            .map_err(|unresolved| unresolved.explain(&Scrubber::default()))
     }
 
     /// The amount, unless it is absent or can be known only as the step runs.
-    pub fn known_amount(&self, amount: Option<&Amount>, code: &'static Code) -> Result<Option<u64>, Rejection> {
-        let is_known =
-            |reference: &Reference| reference.source == Source::Env && self.plan.env.contains_key(reference.name());
+    pub fn known_amount(
+        &self,
+        amount: Option<&Amount>,
+        code: &'static Code,
+    ) -> Result<Option<u64>, Rejection> {
+        let is_known = |reference: &Reference| {
+            reference.source == Source::Env && self.plan.env.contains_key(reference.name())
+        };
         match amount {
             Some(Amount::Fixed(number)) => Ok(Some(*number)),
             Some(amount) if amount.references().all(is_known) => {
@@ -368,10 +442,13 @@ fn lacks(input: &Template, key: &str) -> bool {
     }
 }
 
-/// Puts a rejection under one of a step's keys, unless it has a place already: a reference's, or one in another file.
-/// A step that was made in code has no directive around its keys.
+/// Puts a rejection under one of a step's keys, unless it has a place already: a reference's, or
+/// one in another file. A step that was made in code has no directive around its keys.
 pub(crate) fn under(step: &Step, key: &str, rejection: Rejection) -> Rejection {
-    if rejection.detail.line.is_some() || rejection.detail.file.is_some() || step.place.field.is_empty() {
+    if rejection.detail.line.is_some()
+        || rejection.detail.file.is_some()
+        || step.place.field.is_empty()
+    {
         return rejection;
     }
     rejection.within(key).within(&step.place.field)

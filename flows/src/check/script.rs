@@ -22,7 +22,8 @@ pub(super) struct Scripts {
 
 #[derive(PartialEq, Eq, Hash)]
 struct Request {
-    /// The address of the flow file's model, which lives as long as the check and is quicker to hash than its path.
+    /// The address of the flow file's model, which lives as long as the check and is quicker to
+    /// hash than its path.
     file: usize,
     path: Option<String>,
     code: Option<(Arc<str>, Language)>,
@@ -41,9 +42,12 @@ pub(crate) fn set_limits(ask: &mut Ask, limits: Limits) {
 /// The backend that a step's `backend` names. An empty one names none.
 pub(crate) fn named_backend(name: &str) -> Result<Option<Backend>, Rejection> {
     match Backend::ALL.into_iter().find(|backend| backend.as_str() == name) {
-        None if !name.is_empty() => {
-            Err(Rejection::not_among(codes::BACKEND_INVALID, "backend", name, &Backend::ALL.map(Backend::as_str)))
-        }
+        None if !name.is_empty() => Err(Rejection::not_among(
+            codes::BACKEND_INVALID,
+            "backend",
+            name,
+            &Backend::ALL.map(Backend::as_str),
+        )),
         found => Ok(found),
     }
 }
@@ -68,16 +72,26 @@ impl Planner<'_> {
         }
         let request = Request {
             file: Arc::as_ptr(&loaded.file).addr(),
-            path: if let Code::Path(path) = &script.code { Some(self.host_text(path)?) } else { None },
+            path: if let Code::Path(path) = &script.code {
+                Some(self.host_text(path)?)
+            } else {
+                None
+            },
             backend: script.backend.as_ref().map(|name| self.host_text(name)).transpose()?,
-            code: if let Code::Inline(code, language) = &script.code { Some((code.clone(), *language)) } else { None },
+            code: if let Code::Inline(code, language) = &script.code {
+                Some((code.clone(), *language))
+            } else {
+                None
+            },
             limits,
             allow,
         };
         let ready = match self.scripts.ready.get(&request) {
             Some(known) => known.clone(),
             None => {
-                let ready = self.admit_script(&request, script, loaded).map_err(|no| under(step, "script", no))?;
+                let ready = self
+                    .admit_script(&request, script, loaded)
+                    .map_err(|no| under(step, "script", no))?;
                 self.inspect(&ready, step, loaded);
                 self.scripts.ready.entry(request).or_insert(Arc::new(ready)).clone()
             }
@@ -93,14 +107,17 @@ impl Planner<'_> {
         loaded: &Loaded,
     ) -> Result<ReadyScript, Rejection> {
         let runner = &self.checker.runner;
-        let named = named_backend(request.backend.as_deref().unwrap_or_default()).map_err(|no| no.field("backend"))?;
+        let named = named_backend(request.backend.as_deref().unwrap_or_default())
+            .map_err(|no| no.field("backend"))?;
         let written = PathBuf::from(request.path.as_deref().unwrap_or(Script::INLINE_NAME));
         let mut ask = Ask::new(match &script.code {
             Code::Inline(code, language) => Script::Inline(code.clone(), *language),
             Code::Path(_) if runner.brings_file(&written) => Script::File(written.clone()),
             Code::Path(_) => {
-                let (folder, candidates) = (loaded.folder(runner.project()), std::slice::from_ref(&written));
-                let found = locate(runner, &mut self.listings, folder, candidates, codes::SCRIPT_NOT_FOUND);
+                let (folder, candidates) =
+                    (loaded.folder(runner.project()), std::slice::from_ref(&written));
+                let found =
+                    locate(runner, &mut self.listings, folder, candidates, codes::SCRIPT_NOT_FOUND);
                 Script::File(found.map_err(|rejection| rejection.field("path"))?)
             }
         });
@@ -123,7 +140,10 @@ impl Planner<'_> {
             file: loaded.origin.0.as_deref().map(|path| checker.shown(path)),
             line: step.place.at.map(|at| at.line),
         };
-        if backend == Backend::Node && checker.backend == Some(Backend::Sandbox) && !self.scripts.warned_of_node {
+        if backend == Backend::Node
+            && checker.backend == Some(Backend::Sandbox)
+            && !self.scripts.warned_of_node
+        {
             self.scripts.warned_of_node = true;
             self.plan.warnings.push(at_step(format!(
                 "{} runs on Node, unconfined: `--backend sandbox` does not override a step's own `backend`; \
@@ -132,12 +152,16 @@ impl Planner<'_> {
             )));
         }
         if backend == Backend::Node && ready.backend_named && ready.ask.allow.confines() {
-            self.plan.warnings.push(at_step(format!("`allow` has no force on Node: {} is not confined", ready.target)));
+            self.plan.warnings.push(at_step(format!(
+                "`allow` has no force on Node: {} is not confined",
+                ready.target
+            )));
         }
         if backend == Backend::Node && ready.ask.max_requests.is_some() {
-            self.plan
-                .warnings
-                .push(at_step(format!("`maxRequests` has no force on Node, where {} runs", ready.target)));
+            self.plan.warnings.push(at_step(format!(
+                "`maxRequests` has no force on Node, where {} runs",
+                ready.target
+            )));
         }
         let Script::File(path) = ready.admitted.script() else { return };
         if checker.runner.brings_file(path) {
@@ -146,11 +170,13 @@ impl Planner<'_> {
         self.list_file(path);
         // A lone script is about to meet any fault itself, so parsing it here would only delay it.
         if loaded.origin.0.is_some() && self.scripts.inspected.insert((path.clone(), backend)) {
-            self.plan.warnings.extend(checker.runner.warnings(backend, path).into_iter().map(|found| Warning {
-                message: found.message,
-                file: Some(checker.shown(&found.file)),
-                line: Some(found.line),
-            }));
+            self.plan.warnings.extend(checker.runner.warnings(backend, path).into_iter().map(
+                |found| Warning {
+                    message: found.message,
+                    file: Some(checker.shown(&found.file)),
+                    line: Some(found.line),
+                },
+            ));
         }
     }
 }

@@ -40,7 +40,8 @@ pub struct Outline {
     pub tags: Vec<String>,
     /// Whether some step is sure to read a part of the input.
     pub needs_input: bool,
-    /// Whether it reads an item, or a part of the document, that only a flow which runs it can have made.
+    /// Whether it reads an item, or a part of the document, that only a flow which runs it can have
+    /// made.
     pub needs_caller: bool,
 }
 
@@ -69,7 +70,9 @@ fn needs(steps: &[Arc<Step>], source: Source) -> bool {
     steps.iter().any(|step| {
         let mut own = step.references().into_iter().filter(|reference| reference.source == source);
         let reads_it = match source {
-            Source::Input => step.probe().is_none() && own.any(|reference| !reference.path.is_empty()),
+            Source::Input => {
+                step.probe().is_none() && own.any(|reference| !reference.path.is_empty())
+            }
             _ => own.next().is_some(),
         };
         reads_it
@@ -85,7 +88,9 @@ fn needs(steps: &[Arc<Step>], source: Source) -> bool {
 /// Whether a step reads a part of the document before any could have written it.
 fn needs_document(steps: &[Arc<Step>]) -> bool {
     for step in steps {
-        let is_part = |reference: &&Reference| reference.source == Source::Output && !reference.path.is_empty();
+        let is_part = |reference: &&Reference| {
+            reference.source == Source::Output && !reference.path.is_empty()
+        };
         if step.probe().is_none() && step.references().iter().any(is_part) {
             return true;
         }
@@ -110,7 +115,9 @@ pub(crate) fn flow_file(tree: &Node) -> Result<FlowFile, Rejection> {
     for derived in ["max_phase", "decision_min_phase"].into_iter().filter_map(|key| keys.get(key)) {
         if derived.as_string() != Some("auto") {
             let rejection = derived.must_be("`auto`").admitted(["auto"]);
-            return Err(rejection.recovery("Write `auto` or leave the key out: it is always derived from `phases`."));
+            return Err(rejection.recovery(
+                "Write `auto` or leave the key out: it is always derived from `phases`.",
+            ));
         }
     }
     let mut parser = Parser::default();
@@ -120,13 +127,17 @@ pub(crate) fn flow_file(tree: &Node) -> Result<FlowFile, Rejection> {
     let mut file = FlowFile {
         name: keys.get("name").map(|text| name(&text, "a name")).transpose()?,
         tags: keys.get("tags").map(|list| tags(&list)).transpose()?.unwrap_or_default(),
-        prerequisite: keys.get("executionPrerequisite").map(|text| text.text().map(str::to_owned)).transpose()?,
+        prerequisite: keys
+            .get("executionPrerequisite")
+            .map(|text| text.text().map(str::to_owned))
+            .transpose()?,
         idempotent: keys.get("idempotent").map(|flag| flag.bool()).transpose()?.unwrap_or(false),
         ..FlowFile::default()
     };
     match (keys.written("phases"), keys.written("steps")) {
         (Some(_), Some(steps)) => {
-            let rejection = Rejection::new(codes::INVALID_VALUE, "a flow has `steps` or `phases`, not both");
+            let rejection =
+                Rejection::new(codes::INVALID_VALUE, "a flow has `steps` or `phases`, not both");
             return Err(steps.place_key(rejection.recovery("Move the steps into a phase.")));
         }
         (Some(list), None) => file.phases = phases::read(&list, &mut parser)?,
@@ -152,9 +163,13 @@ fn check_version(field: &Field<'_>) -> Result<(), Rejection> {
     match field.whole(1..=u64::MAX)? {
         SCHEMA_VERSION => Ok(()),
         later => {
-            let message = format!("this release reads `schema_version` {SCHEMA_VERSION}, not {later}");
-            Err(field
-                .place(Rejection::new(codes::SCHEMA_VERSION_UNSUPPORTED, message).given(later).max(SCHEMA_VERSION)))
+            let message =
+                format!("this release reads `schema_version` {SCHEMA_VERSION}, not {later}");
+            Err(field.place(
+                Rejection::new(codes::SCHEMA_VERSION_UNSUPPORTED, message)
+                    .given(later)
+                    .max(SCHEMA_VERSION),
+            ))
         }
     }
 }

@@ -8,7 +8,9 @@ use stepwell_runner::yaml::{Field, Fields};
 use stepwell_runner::{Code, Json, Rejection, codes, did_you_mean, echo};
 
 use super::script::{Defaults, script};
-use crate::model::{Action, Amount, DecideStep, EachStep, Items, Place, RetryStep, RunStep, Step, ToolStep};
+use crate::model::{
+    Action, Amount, DecideStep, EachStep, Items, Place, RetryStep, RunStep, Step, ToolStep,
+};
 use crate::reference::{Source, Template, Text};
 
 /// Each directive, with every key that its step takes.
@@ -40,21 +42,28 @@ impl Parser {
 
     pub fn step(&mut self, field: &Field<'_>) -> Result<Step, Rejection> {
         let admitted = directive(field)?;
-        let keys = field.fields(admitted).map_err(|rejection| misplaced_key(field, admitted, rejection))?;
+        let keys = field
+            .fields(admitted)
+            .map_err(|rejection| misplaced_key(field, admitted, rejection))?;
         let body = keys.require(admitted[0])?;
         let action = match admitted[0] {
             "script" => Action::Script(self.defaults.apply(script(&body)?).into()),
             "echo" => Action::Echo(Text::read(&body, Source::PUBLIC)?.into()),
             "wait" => Action::Wait(amount(&body, 0, codes::INVALID_VALUE)?.into()),
             "assert" => Action::Assert(self.condition(&body)?.into()),
-            "when" => Action::When(self.condition(&body)?.into(), self.steps(&keys.require("steps")?)?),
+            "when" => {
+                Action::When(self.condition(&body)?.into(), self.steps(&keys.require("steps")?)?)
+            }
             "run" => Action::Run(run(&body, &keys)?.into()),
             "retry" => Action::Retry(retry(&body)?.into(), self.repeated_steps(&keys)?),
             "each" => Action::Each(each(&body, &keys)?.into(), self.repeated_steps(&keys)?),
             "tool" => Action::Tool(tool(&body, &keys)?.into()),
             _ => Action::Decide(decide(&body)?.into()),
         };
-        let name = keys.get("name").map(|name| filled_text(&name, "a name", Source::PUBLIC)).transpose()?;
+        let name = keys
+            .get("name")
+            .map(|name| filled_text(&name, "a name", Source::PUBLIC))
+            .transpose()?;
         Ok(Step { place: Place::of(field), name, action })
     }
 
@@ -71,29 +80,37 @@ fn directive(field: &Field<'_>) -> Result<&'static [&'static str], Rejection> {
     if !field.is_map() {
         return Err(field.must_be("a step, such as `echo: text`").admitted(names()));
     }
-    if let Some(keys) = field.entries()?.find_map(|(key, _)| DIRECTIVES.iter().find(|keys| keys[0] == key)) {
+    if let Some(keys) =
+        field.entries()?.find_map(|(key, _)| DIRECTIVES.iter().find(|keys| keys[0] == key))
+    {
         return Ok(keys);
     }
     let is_companion = |key: &str| DIRECTIVES.iter().any(|keys| keys.contains(&key));
     let Some((key, value)) = field.entries()?.find(|(key, _)| !is_companion(key)) else {
-        return Err(
-            field.place(Rejection::new(codes::UNKNOWN_DIRECTIVE, "this step has no directive").admitted(names()))
-        );
+        return Err(field.place(
+            Rejection::new(codes::UNKNOWN_DIRECTIVE, "this step has no directive")
+                .admitted(names()),
+        ));
     };
     let mut rejection = Rejection::not_among(codes::UNKNOWN_DIRECTIVE, "directive", key, &names());
     if did_you_mean(key, names()).is_none() {
-        rejection.message.push_str("; to drive a device or a browser, call its MCP server with `tool: SERVER/TOOL`");
+        rejection.message.push_str(
+            "; to drive a device or a browser, call its MCP server with `tool: SERVER/TOOL`",
+        );
     }
     Err(value.place_key(rejection))
 }
 
 /// A key beside a directive is usually a slip of indentation.
 fn misplaced_key(field: &Field<'_>, admitted: &[&str], rejection: Rejection) -> Rejection {
-    let stray = field.entries().ok().and_then(|mut entries| entries.find(|(key, _)| !admitted.contains(key)));
+    let stray = field
+        .entries()
+        .ok()
+        .and_then(|mut entries| entries.find(|(key, _)| !admitted.contains(key)));
     match stray.map(|(key, _)| key) {
-        Some(key) if DIRECTIVES.iter().any(|keys| keys[0] == key) => {
-            rejection.recovery(format!("A step has one directive: start `{key}` as a step of its own, with `- `."))
-        }
+        Some(key) if DIRECTIVES.iter().any(|keys| keys[0] == key) => rejection.recovery(format!(
+            "A step has one directive: start `{key}` as a step of its own, with `- `."
+        )),
         Some(key) if admitted[0] == "script" && crate::keys::names().contains(&key) => {
             rejection.recovery(format!("Indent `{key}` further, so that it lies inside `script`."))
         }
@@ -102,7 +119,11 @@ fn misplaced_key(field: &Field<'_>, admitted: &[&str], rejection: Rejection) -> 
 }
 
 /// A whole number from `least`, or text with references. Anything else is refused as `code`.
-pub(super) fn amount(field: &Field<'_>, least: u64, code: &'static Code) -> Result<Amount, Rejection> {
+pub(super) fn amount(
+    field: &Field<'_>,
+    least: u64,
+    code: &'static Code,
+) -> Result<Amount, Rejection> {
     if field.as_string().is_some()
         && let text @ Text::Parts(_) = Text::read(field, Source::PUBLIC)?
     {
@@ -119,7 +140,11 @@ pub(super) fn recode(general: Rejection, code: &'static Code) -> Rejection {
 }
 
 /// Text that is not empty.
-pub(crate) fn filled_text(field: &Field<'_>, wanted: &str, admitted: &[Source]) -> Result<Text, Rejection> {
+pub(crate) fn filled_text(
+    field: &Field<'_>,
+    wanted: &str,
+    admitted: &[Source],
+) -> Result<Text, Rejection> {
     match field.text() {
         Ok(text) if !text.is_empty() && !field.is_null() => Text::read(field, admitted),
         _ => Err(field.must_be(wanted)),
@@ -164,18 +189,28 @@ fn retry(body: &Field<'_>) -> Result<RetryStep, Rejection> {
     let keys = body.fields(&["times", "every"])?;
     Ok(RetryStep {
         times: amount(&keys.require("times")?, 1, codes::INVALID_VALUE)?,
-        every: keys.get("every").map(|every| amount(&every, 0, codes::INVALID_VALUE)).transpose()?,
+        every: keys
+            .get("every")
+            .map(|every| amount(&every, 0, codes::INVALID_VALUE))
+            .transpose()?,
     })
 }
 
 fn each(body: &Field<'_>, keys: &Fields<'_>) -> Result<EachStep, Rejection> {
     let items = if body.is_map() {
-        Items::File(host_text(&body.fields(&["file"])?.require("file")?, "the path of a CSV, JSON or YAML file")?)
+        Items::File(host_text(
+            &body.fields(&["file"])?.require("file")?,
+            "the path of a CSV, JSON or YAML file",
+        )?)
     } else {
         match Template::read(body, Source::ALL)? {
             Template::Text(text) if text.whole().is_some() => Items::List(Template::Text(text)),
             list if body.list().is_ok_and(|items| items.len() > 0) => Items::List(list),
-            _ => return Err(body.must_be("a list of at least one item, one reference to a list, or `{ file: PATH }`")),
+            _ => {
+                return Err(body.must_be(
+                    "a list of at least one item, one reference to a list, or `{ file: PATH }`",
+                ));
+            }
         }
     };
     let jobs = keys.get("jobs").map(|jobs| amount(&jobs, 1, codes::INVALID_VALUE)).transpose()?;
@@ -186,7 +221,9 @@ fn store_as(keys: &Fields<'_>) -> Result<Option<String>, Rejection> {
     let Some(key) = keys.get("as") else { return Ok(None) };
     match name(&key, "a key of the flow's document")? {
         // A script that is handed the document could not return this key.
-        text if text == "__proto__" => Err(key.must_be(&format!("a key other than {}", echo(&text)))),
+        text if text == "__proto__" => {
+            Err(key.must_be(&format!("a key other than {}", echo(&text))))
+        }
         text => Ok(Some(text)),
     }
 }

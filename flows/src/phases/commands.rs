@@ -99,7 +99,8 @@ impl Checker {
     /// Opens one run of a flow with phases; `None` is the run `default`. Scripts, secrets and grants are not checked,
     /// so a reviewer needs none of them.
     pub fn phased(&self, path: &Path, run: Option<String>) -> Result<PhasedFlow, Rejection> {
-        let phased = PhasedFlow { flow: self.clone().admit_phases().load(path, Depth::Layout)?, run };
+        let phased =
+            PhasedFlow { flow: self.clone().admit_phases().load(path, Depth::Layout)?, run };
         phased.saved_run()?;
         Ok(phased)
     }
@@ -135,12 +136,18 @@ impl PhasedFlow {
             let artifacts = run.approved_by(&decision.kind, standing.phase);
             let decided = run.transact(&mut state, |rows| {
                 if run.standing(&rows.load()?.phases).is_ok_and(|now| now.phase == standing.phase) {
-                    return Ok(Some((rows.decide(&phase.id, decision.clone(), artifacts)?, rows.load()?)));
+                    return Ok(Some((
+                        rows.decide(&phase.id, decision.clone(), artifacts)?,
+                        rows.load()?,
+                    )));
                 }
                 Ok(None)
             })?;
             if let Some((recorded, saved)) = decided {
-                return Ok(PhaseStatus { recorded: Some(recorded), ..self.status(&run, saved, standing) });
+                return Ok(PhaseStatus {
+                    recorded: Some(recorded),
+                    ..self.status(&run, saved, standing)
+                });
             }
         }
     }
@@ -174,7 +181,8 @@ impl PhasedFlow {
             None => Saved::default(),
         };
 
-        // Only what stays is held against the file, since rolling back is how a conflict further on is undone.
+        // Only what stays is held against the file, since rolling back is how a conflict further on
+        // is undone.
         saved.phases.truncate(target + 1);
         if let Some(phase) = saved.phases.get_mut(target) {
             phase.passed = false;
@@ -182,7 +190,11 @@ impl PhasedFlow {
         let standing = run.standing(&saved.phases)?;
         let reached = standing.phase.max(saved.phases.len().saturating_sub(1));
         if reached < target {
-            let message = format!("the run is in `{}`, and has not reached `{}`", echo(ids[reached]), echo(to));
+            let message = format!(
+                "the run is in `{}`, and has not reached `{}`",
+                echo(ids[reached]),
+                echo(to)
+            );
             return Err(Rejection::new(codes::PHASE_NOT_REACHED, message)
                 .field("to")
                 .given(to)
@@ -192,8 +204,13 @@ impl PhasedFlow {
             !ids[..=target].contains(&&*decision.phase)
                 || (decision.phase == to && [APPROVED, SKIPPED].contains(&&*decision.kind))
         };
-        let withdrawn =
-            saved.decisions.iter().filter(|decision| decision.is_in_force()).filter(goes).cloned().collect();
+        let withdrawn = saved
+            .decisions
+            .iter()
+            .filter(|decision| decision.is_in_force())
+            .filter(goes)
+            .cloned()
+            .collect();
         if dry_run {
             let made = state.as_mut().map(|state| run.inventory(state)).transpose()?;
             sweep.run(&made.unwrap_or_default());
@@ -201,7 +218,8 @@ impl PhasedFlow {
             let mut state = run.open()?;
             run.close_turn(&mut state)?;
             run.review_approvals(&mut state, standing)?;
-            // Saved first: a run that is killed here must not go on as if the deleted files were still there.
+            // Saved first: a run that is killed here must not go on as if the deleted files were
+            // still there.
             run.transact(&mut state, |rows| rows.roll_back(target, to))?;
             run.finish_rollback(&mut state, &mut sweep)?;
         }
@@ -233,9 +251,14 @@ impl PhasedFlow {
     /// Where the run stands, if the policy lets its gate be judged.
     fn readable_standing(&self, run: &SavedRun<'_>, saved: &Saved) -> Result<Standing, Rejection> {
         let standing = run.standing(&saved.phases)?;
-        let admitted =
-            run.phases().get(standing.phase).map(|phase| validate::check_reads(&self.flow.runner, phase, Some(run.id)));
-        admitted.transpose().map(|_| standing).map_err(|rejection| self.flow.origin.mark(rejection, run.project()))
+        let admitted = run
+            .phases()
+            .get(standing.phase)
+            .map(|phase| validate::check_reads(&self.flow.runner, phase, Some(run.id)));
+        admitted
+            .transpose()
+            .map(|_| standing)
+            .map_err(|rejection| self.flow.origin.mark(rejection, run.project()))
     }
 
     fn masked(&self, mut decision: NewDecision) -> Result<NewDecision, Rejection> {
@@ -244,8 +267,14 @@ impl PhasedFlow {
         for (field, text) in [("subject", subject), ("note", note), ("reviewer", reviewer)] {
             let Some(text) = text else { continue };
             if text.len() > MAX_TEXT || (field != "note" && text.trim().is_empty()) {
-                let rejection = Rejection::new(codes::INVALID_VALUE, format!("the {field} is blank, or over 64 KiB"));
-                return Err(rejection.field(field).constraint("text that is not blank").max(MAX_TEXT as u64));
+                let rejection = Rejection::new(
+                    codes::INVALID_VALUE,
+                    format!("the {field} is blank, or over 64 KiB"),
+                );
+                return Err(rejection
+                    .field(field)
+                    .constraint("text that is not blank")
+                    .max(MAX_TEXT as u64));
             }
             *text = scrubber.text(text).into_owned();
         }
@@ -286,5 +315,8 @@ impl PhasedFlow {
 }
 
 fn complete(run: &SavedRun<'_>) -> Rejection {
-    Rejection::new(codes::RUN_COMPLETE, format!("the run `{}` has passed its last phase", echo(run.id)))
+    Rejection::new(
+        codes::RUN_COMPLETE,
+        format!("the run `{}` has passed its last phase", echo(run.id)),
+    )
 }

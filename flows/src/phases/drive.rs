@@ -21,7 +21,8 @@ pub struct Resume {
     pub run: Option<String>,
     /// `--restart`: begin anew. Artifacts stay, and decisions stay in the history.
     pub restart: bool,
-    /// `--retry-step`: repeat a step in which an earlier process ended, or go on although cleanup has run.
+    /// `--retry-step`: repeat a step in which an earlier process ended, or go on although cleanup
+    /// has run.
     pub retry_step: bool,
 }
 
@@ -42,8 +43,9 @@ enum Stop {
 }
 
 impl Flow {
-    /// Runs a flow with phases until it is complete, a step fails or a gate is closed, which the report's `gate` tells.
-    /// It goes on from the saved run, with its document and its input, and repeats no finished step.
+    /// Runs a flow with phases until it is complete, a step fails or a gate is closed, which the
+    /// report's `gate` tells. It goes on from the saved run, with its document and its input, and
+    /// repeats no finished step.
     ///
     /// A plain flow is checked against its input and replayed.
     pub async fn resume(&self, replay: Replay<'_>, resume: &Resume) -> Result<Replayed, Rejection> {
@@ -52,7 +54,8 @@ impl Flow {
             return Ok(self.replay(replay).await);
         }
         let run = SavedRun::new(self, resume.run.as_deref())?;
-        check_paths(&self.runner, run.phases(), Some(run.id)).map_err(|no| self.origin.mark(no, run.project()))?;
+        check_paths(&self.runner, run.phases(), Some(run.id))
+            .map_err(|no| self.origin.mark(no, run.project()))?;
         let _driving = run.drive()?;
         let mut state = run.open()?;
         let (mut replayer, mut frame) = Replayer::new(self, replay);
@@ -61,7 +64,8 @@ impl Flow {
         replayer.run_id = Some(run.id);
         replayer.announce();
 
-        let stop = unless_it_panics(run.go(&mut state, &mut replayer, &mut frame, saved.phases)).await;
+        let stop =
+            unless_it_panics(run.go(&mut state, &mut replayer, &mut frame, saved.phases)).await;
         let stop = stop.flatten().unwrap_or_else(|fault| {
             // Steps may have run by now, so this is no longer a rejection.
             replayer.fail_whole(self.step_count(), fault, &mut frame);
@@ -70,14 +74,18 @@ impl Flow {
         match stop {
             Stop::Complete if was_done => {
                 let restart = run.command("run", &["--restart"]);
-                let message = format!("the run was already complete, so nothing ran; `{restart}` begins anew");
+                let message = format!(
+                    "the run was already complete, so nothing ran; `{restart}` begins anew"
+                );
                 replayer.warn(Warning::new(message));
             }
             Stop::Complete => {
                 if run.clean_up(&mut replayer, &mut frame).await
                     && let Err(fault) = run.transact(&mut state, |rows| rows.set_cleaned(true))
                 {
-                    replayer.warn(Warning::new(format!("the next run will repeat the cleanup: {fault}")));
+                    replayer.warn(Warning::new(format!(
+                        "the next run will repeat the cleanup: {fault}"
+                    )));
                 }
             }
             Stop::StepFailed => _ = run.clean_up(&mut replayer, &mut frame).await,
@@ -95,8 +103,15 @@ impl Flow {
 }
 
 impl<'a> SavedRun<'a> {
-    /// Gives `frame` the run's input and document. A restart or a retry takes effect only once nothing can refuse it.
-    fn prepare(&self, state: &mut State, run: &Run, frame: &mut Frame, resume: &Resume) -> Result<Saved, Rejection> {
+    /// Gives `frame` the run's input and document. A restart or a retry takes effect only once
+    /// nothing can refuse it.
+    fn prepare(
+        &self,
+        state: &mut State,
+        run: &Run,
+        frame: &mut Frame,
+        resume: &Resume,
+    ) -> Result<Saved, Rejection> {
         self.recover(state)?;
         let mut saved = Saved::default();
         if !resume.restart {
@@ -105,7 +120,8 @@ impl<'a> SavedRun<'a> {
                 phase.running.clear();
             }
             let is_complete = self.standing(&saved.phases)?.phase == self.phases().len();
-            if saved.undone && !is_complete && !resume.retry_step && self.has_set_up(&saved.phases) {
+            if saved.undone && !is_complete && !resume.retry_step && self.has_set_up(&saved.phases)
+            {
                 return Err(self.cleaned_away());
             }
             self.transact(state, |rows| restore_masks(rows.db, rows.run, run))?;
@@ -137,23 +153,29 @@ impl<'a> SavedRun<'a> {
     }
 
     fn cleaned_away(&self) -> Rejection {
-        let message =
-            format!("cleanup has run for `{}`, and may have undone what its finished steps set up", echo(self.id));
-        let [restart, retry] = ["--restart", "--retry-step"].map(|flag| self.command("run", &[flag]));
+        let message = format!(
+            "cleanup has run for `{}`, and may have undone what its finished steps set up",
+            echo(self.id)
+        );
+        let [restart, retry] =
+            ["--restart", "--retry-step"].map(|flag| self.command("run", &[flag]));
         Rejection::new(codes::RUN_CLEANED, message)
             .recovery(format!("Begin anew with `{restart}`, or go on regardless with `{retry}`."))
     }
 
     /// Once a step has finished with one input, the rest get the same.
     fn input(&self, saved: &Saved, given: &Json, run: &Run) -> Result<Json, Rejection> {
-        let Some(earlier) = saved.input.as_deref().map(|sealed| unseal(sealed, run)).transpose()? else {
+        let Some(earlier) = saved.input.as_deref().map(|sealed| unseal(sealed, run)).transpose()?
+        else {
             return Ok(given.clone());
         };
-        let has_begun = saved.phases.iter().any(|phase| !phase.finished.is_empty() || !phase.scopes.is_empty());
+        let has_begun =
+            saved.phases.iter().any(|phase| !phase.finished.is_empty() || !phase.scopes.is_empty());
         if given.as_json() == "{}" {
             Ok(earlier)
         } else if has_begun && *given != earlier {
-            Err(Rejection::new(codes::RUN_INPUT_CHANGED, "the saved run began with another input").field("input"))
+            Err(Rejection::new(codes::RUN_INPUT_CHANGED, "the saved run began with another input")
+                .field("input"))
         } else {
             Ok(given.clone())
         }
@@ -173,13 +195,19 @@ impl<'a> SavedRun<'a> {
                 index += 1;
                 continue;
             }
-            replayer.emit(Event::PhaseStarted { id: &phase.id, name: &replayer.scrubber().text(&phase.name) });
+            replayer.emit(Event::PhaseStarted {
+                id: &phase.id,
+                name: &replayer.scrubber().text(&phase.name),
+            });
             replayer.phase = Some(&phase.id);
             if let Some(stop) = self.run_steps(state, replayer, frame, index, own_past).await? {
                 return Ok(stop);
             }
-            let standing =
-                Standing { phase: index, finished: span(&self.flow.plan.phases[index]).len(), in_mid_step: false };
+            let standing = Standing {
+                phase: index,
+                finished: span(&self.flow.plan.phases[index]).len(),
+                in_mid_step: false,
+            };
             if self.review_approvals(state, standing)? {
                 // The gate that has closed may be an earlier one.
                 past = self.transact(state, |rows| rows.load())?.phases;
@@ -190,9 +218,16 @@ impl<'a> SavedRun<'a> {
             }
             let Checklist { unmet, .. } = self.pass_gate(state, standing, &replayer.scrubber())?;
             if !unmet.is_empty() {
-                let (run, name) = (self.id.to_owned(), replayer.scrubber().text(&phase.name).into_owned());
+                let (run, name) =
+                    (self.id.to_owned(), replayer.scrubber().text(&phase.name).into_owned());
                 let resume = self.command("run", &[]);
-                return Ok(Stop::AtGate(Gate { run, phase: phase.id.clone(), name, unmet, resume }));
+                return Ok(Stop::AtGate(Gate {
+                    run,
+                    phase: phase.id.clone(),
+                    name,
+                    unmet,
+                    resume,
+                }));
             }
             index += 1;
         }
@@ -209,7 +244,9 @@ impl<'a> SavedRun<'a> {
         past: SavedPhase,
     ) -> Result<Option<Stop>, Rejection> {
         let (id, steps) = (&self.phases()[index].id, &self.flow.plan.phases[index]);
-        if let Some(node) = past.running.keys().next().and_then(|&position| walk(steps).nth(position)) {
+        if let Some(node) =
+            past.running.keys().next().and_then(|&position| walk(steps).nth(position))
+        {
             let retry = self.command("run", &["--retry-step"]);
             let failure = Failure::new(codes::STEP_INTERRUPTED)
                 .recovery(format!("Check what the step did, then repeat it with `{retry}`."));
@@ -217,7 +254,11 @@ impl<'a> SavedRun<'a> {
             report
                 .fail("an earlier process ended in this step, so there is no telling how much of it was done", failure);
             replayer.record(report, frame);
-            replayer.skip(steps.iter().filter(|later| later.index > node.index), AFTER_FAILURE, frame);
+            replayer.skip(
+                steps.iter().filter(|later| later.index > node.index),
+                AFTER_FAILURE,
+                frame,
+            );
             return Ok(Some(Stop::NeedsInspection));
         }
         if past.finished.len() == span(steps).len() {

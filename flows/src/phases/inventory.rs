@@ -1,7 +1,7 @@
 //! Which of the files under a run's artifacts the run itself made.
 //!
-//! The artifacts are listed before a phase's steps run and again afterwards. What has appeared between the two was
-//! made by that phase.
+//! The artifacts are listed before a phase's steps run and again afterwards. What has appeared
+//! between the two was made by that phase.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -47,7 +47,8 @@ impl Entry {
     /// Whether the file at `absolute` still holds what the run left in it.
     pub fn is_intact(&self, absolute: &Path) -> bool {
         let Ok(found) = absolute.symlink_metadata() else { return false };
-        self.content.is_some() && (self.stamp == stamp(&found) || self.content == content(absolute, &found))
+        self.content.is_some()
+            && (self.stamp == stamp(&found) || self.content == content(absolute, &found))
     }
 }
 
@@ -58,7 +59,9 @@ impl SavedRun<'_> {
         let mut inventory = Inventory::default();
         for (path, found) in self.list_artifacts() {
             let (made_by, content) = match known.remove(&path) {
-                Some(entry) if entry.is_intact(&self.project().join(&path)) => (entry.made_by, entry.content),
+                Some(entry) if entry.is_intact(&self.project().join(&path)) => {
+                    (entry.made_by, entry.content)
+                }
                 Some(entry) => (entry.made_by, None),
                 None => (None, None),
             };
@@ -66,7 +69,10 @@ impl SavedRun<'_> {
         }
         self.transact(state, |rows| {
             rows.put_inventory(&inventory)?;
-            rows.change("INSERT OR REPLACE INTO phase_turns VALUES (?, ?, ?)", params![rows.run, phase, now()])
+            rows.change(
+                "INSERT OR REPLACE INTO phase_turns VALUES (?, ?, ?)",
+                params![rows.run, phase, now()],
+            )
         })
     }
 
@@ -90,11 +96,13 @@ impl SavedRun<'_> {
 
     /// What the run has made, in a turn that is still open too. It saves nothing.
     pub fn inventory(&self, state: &mut State) -> Result<Inventory, Rejection> {
-        let (mut inventory, turn) = self.transact(state, |rows| Ok((rows.inventory()?, rows.turn()?)))?;
+        let (mut inventory, turn) =
+            self.transact(state, |rows| Ok((rows.inventory()?, rows.turn()?)))?;
         let Some(turn) = turn else { return Ok(inventory) };
         for (path, found) in self.list_artifacts() {
             // Anyone may have written what is later than that.
-            if !found.is_dir() && found.ctime() * NANOSECONDS + found.ctime_nsec() > turn.last_alive {
+            if !found.is_dir() && found.ctime() * NANOSECONDS + found.ctime_nsec() > turn.last_alive
+            {
                 continue;
             }
             let (absolute, stamp) = (self.project().join(&path), stamp(&found));
@@ -104,7 +112,11 @@ impl SavedRun<'_> {
                 }
                 Some(_) => {}
                 None => {
-                    let entry = Entry { made_by: Some(turn.phase.clone()), stamp, content: content(&absolute, &found) };
+                    let entry = Entry {
+                        made_by: Some(turn.phase.clone()),
+                        stamp,
+                        content: content(&absolute, &found),
+                    };
                     inventory.0.insert(path, entry);
                 }
             }
@@ -159,7 +171,8 @@ fn now() -> i64 {
 
 impl Rows<'_> {
     pub fn turn(&self) -> rusqlite::Result<Option<Turn>> {
-        let mut turns = self.select("SELECT phase, last_alive FROM phase_turns WHERE run = ?", [self.run])?;
+        let mut turns =
+            self.select("SELECT phase, last_alive FROM phase_turns WHERE run = ?", [self.run])?;
         Ok(turns.pop().map(|(phase, last_alive)| Turn { phase, last_alive }))
     }
 
@@ -168,9 +181,13 @@ impl Rows<'_> {
     }
 
     fn inventory(&self) -> rusqlite::Result<Inventory> {
-        let rows = self.select("SELECT path, made_by, stamp, content FROM phase_files WHERE run = ?", [self.run])?;
-        let entry =
-            |(path, made_by, stamp, content)| (OsString::from_vec(path).into(), Entry { made_by, stamp, content });
+        let rows = self.select(
+            "SELECT path, made_by, stamp, content FROM phase_files WHERE run = ?",
+            [self.run],
+        )?;
+        let entry = |(path, made_by, stamp, content)| {
+            (OsString::from_vec(path).into(), Entry { made_by, stamp, content })
+        };
         Ok(Inventory(rows.into_iter().map(entry).collect()))
     }
 
@@ -180,8 +197,11 @@ impl Rows<'_> {
             let row = params![self.run, gone.as_os_str().as_bytes()];
             self.change("DELETE FROM phase_files WHERE run = ? AND path = ?", row)?;
         }
-        let mut insert = self.db.prepare("INSERT OR REPLACE INTO phase_files VALUES (?, ?, ?, ?, ?)")?;
-        for (path, entry) in inventory.0.iter().filter(|(path, entry)| saved.get(path) != Some(*entry)) {
+        let mut insert =
+            self.db.prepare("INSERT OR REPLACE INTO phase_files VALUES (?, ?, ?, ?, ?)")?;
+        for (path, entry) in
+            inventory.0.iter().filter(|(path, entry)| saved.get(path) != Some(*entry))
+        {
             insert.execute(params![
                 self.run,
                 path.as_os_str().as_bytes(),

@@ -28,7 +28,12 @@ pub(super) struct Journal<'a> {
 }
 
 impl<'a> Journal<'a> {
-    pub fn open(saved_run: &'a SavedRun<'a>, run: &Run, phase: usize, past: SavedPhase) -> Result<Self, Rejection> {
+    pub fn open(
+        saved_run: &'a SavedRun<'a>,
+        run: &Run,
+        phase: usize,
+        past: SavedPhase,
+    ) -> Result<Self, Rejection> {
         Ok(Self {
             saved_run,
             run: run.clone(),
@@ -40,8 +45,14 @@ impl<'a> Journal<'a> {
         })
     }
 
-    fn transact<T>(&self, work: impl FnOnce(&Rows<'_>) -> rusqlite::Result<T>) -> Result<T, Rejection> {
-        self.saved_run.transact(&mut self.state.lock().unwrap_or_else(PoisonError::into_inner), |rows| work(&rows))
+    fn transact<T>(
+        &self,
+        work: impl FnOnce(&Rows<'_>) -> rusqlite::Result<T>,
+    ) -> Result<T, Rejection> {
+        self.saved_run
+            .transact(&mut self.state.lock().unwrap_or_else(PoisonError::into_inner), |rows| {
+                work(&rows)
+            })
     }
 
     fn write(&self, work: impl FnOnce(&Rows<'_>) -> rusqlite::Result<()>) -> Result<(), Rejection> {
@@ -49,7 +60,12 @@ impl<'a> Journal<'a> {
         self.transact(|rows| {
             rows.enter(self.phase)?;
             rows.note_alive()?;
-            save_masks(rows.db, rows.run, &masked[self.masks_saved.load(Ordering::Relaxed)..], &self.run)?;
+            save_masks(
+                rows.db,
+                rows.run,
+                &masked[self.masks_saved.load(Ordering::Relaxed)..],
+                &self.run,
+            )?;
             work(rows)
         })?;
         self.masks_saved.store(masked.len(), Ordering::Relaxed);
@@ -74,13 +90,16 @@ impl Checkpoint for Journal<'_> {
     }
 
     fn starting(&self, scope: &str, node: &Node) -> Result<(), Rejection> {
-        self.write(|rows| rows.put_step(self.phase, scope, node.index - self.first, &digest(node), false))
+        self.write(|rows| {
+            rows.put_step(self.phase, scope, node.index - self.first, &digest(node), false)
+        })
     }
 
     fn finished(&self, scope: &str, finished: Finished<'_>) -> Result<(), Rejection> {
         let Finished { node, is_whole, has_skipped, keys, decisions } = finished;
         self.write(|rows| {
-            for node in walk(std::slice::from_ref(node)).take(if is_whole { usize::MAX } else { 1 }) {
+            for node in walk(std::slice::from_ref(node)).take(if is_whole { usize::MAX } else { 1 })
+            {
                 rows.put_step(self.phase, scope, node.index - self.first, &digest(node), true)?;
             }
             if node.stands_apart() {
@@ -94,7 +113,11 @@ impl Checkpoint for Journal<'_> {
                 rows.put_key(self.phase, scope, &key, &seal(value.as_json(), &self.run))?;
             }
             for Decided { kind, subject, note } in decisions {
-                let decision = NewDecision { subject: subject.clone(), note: note.clone(), ..NewDecision::new(kind) };
+                let decision = NewDecision {
+                    subject: subject.clone(),
+                    note: note.clone(),
+                    ..NewDecision::new(kind)
+                };
                 rows.decide(self.phase, decision, None)?;
             }
             Ok(())
@@ -112,5 +135,7 @@ impl Checkpoint for Journal<'_> {
 
 /// What [`Rows::keys`] gave, as a document.
 pub(super) fn unseal_keys(keys: &[(String, String)], run: &Run) -> Result<Object, Rejection> {
-    keys.iter().map(|(key, value)| Ok((unseal(key, run)?.to_text().into_owned(), unseal(value, run)?))).collect()
+    keys.iter()
+        .map(|(key, value)| Ok((unseal(key, run)?.to_text().into_owned(), unseal(value, run)?)))
+        .collect()
 }

@@ -41,7 +41,11 @@ impl Meta {
         let describe = |phase: &Phase| PhaseMeta {
             id: phase.id.clone(),
             name: phase.name.clone(),
-            artifacts_out: phase.artifacts.iter().map(|artifact| artifact.written.to_string()).collect(),
+            artifacts_out: phase
+                .artifacts
+                .iter()
+                .map(|artifact| artifact.written.to_string())
+                .collect(),
             prerequisites: phase.prerequisites.iter().map(in_one_line).collect(),
             advance: phase.advance,
         };
@@ -61,12 +65,25 @@ impl Meta {
     pub fn mermaid(&self) -> String {
         let mut chart = "flowchart TD\n".to_owned();
         for (number, phase) in (1..).zip(&self.phases) {
-            let title = if phase.name == phase.id { phase.id.clone() } else { format!("{}: {}", phase.id, phase.name) };
-            _ = writeln!(chart, "  p{number}[\"{}\"]", label([&title].into_iter().chain(&phase.artifacts_out)));
-            let rule = (phase.advance != AdvanceRule::Auto).then(|| phase.advance.as_str().to_owned());
+            let title = if phase.name == phase.id {
+                phase.id.clone()
+            } else {
+                format!("{}: {}", phase.id, phase.name)
+            };
+            _ = writeln!(
+                chart,
+                "  p{number}[\"{}\"]",
+                label([&title].into_iter().chain(&phase.artifacts_out))
+            );
+            let rule =
+                (phase.advance != AdvanceRule::Auto).then(|| phase.advance.as_str().to_owned());
             let gate = label(phase.prerequisites.iter().chain(&rule));
             let arrow = if gate.is_empty() { "-->".to_owned() } else { format!("-->|\"{gate}\"|") };
-            let next = if number == self.max_phase { "done([done])".to_owned() } else { format!("p{}", number + 1) };
+            let next = if number == self.max_phase {
+                "done([done])".to_owned()
+            } else {
+                format!("p{}", number + 1)
+            };
             _ = writeln!(chart, "  p{number} {arrow} {next}");
         }
         chart
@@ -86,8 +103,12 @@ fn in_one_line(predicate: &Predicate) -> String {
     let list = |parts: &[Predicate]| parts.iter().map(in_one_line).collect::<Vec<_>>().join(", ");
     match predicate {
         Predicate::DecisionExists(kind) => format!("decision_exists: {kind}"),
-        Predicate::DecisionSubjectExists(kind, subject) => format!("decision_subject_exists: [{kind}, {subject}]"),
-        Predicate::FileValidates { file, schema } => format!("file_validates: [{}, {}]", file.written, schema.written),
+        Predicate::DecisionSubjectExists(kind, subject) => {
+            format!("decision_subject_exists: [{kind}, {subject}]")
+        }
+        Predicate::FileValidates { file, schema } => {
+            format!("file_validates: [{}, {}]", file.written, schema.written)
+        }
         Predicate::AllApproved(stem) => format!("all_approved: {stem}"),
         Predicate::Any(parts) => format!("any: [{}]", list(parts)),
         Predicate::All(parts) => format!("all: [{}]", list(parts)),

@@ -1,7 +1,7 @@
 //! Flows with phases: gates, decisions, resuming and rollback.
 //!
-//! The flow file is the only source of which phases and decisions there are. What is saved is only what has happened,
-//! and it is compared with the file each time it is used.
+//! The flow file is the only source of which phases and decisions there are. What is saved is only
+//! what has happened, and it is compared with the file each time it is used.
 
 mod approvals;
 mod commands;

@@ -65,8 +65,13 @@ pub enum AdvanceRule {
 }
 
 impl AdvanceRule {
-    pub(crate) const ALL: [Self; 5] =
-        [Self::Auto, Self::KindPhase, Self::AutoIfEmpty, Self::AutoIfEmptyOrSkipped, Self::ReviewerDecide];
+    pub(crate) const ALL: [Self; 5] = [
+        Self::Auto,
+        Self::KindPhase,
+        Self::AutoIfEmpty,
+        Self::AutoIfEmptyOrSkipped,
+        Self::ReviewerDecide,
+    ];
 
     /// The rule as a flow spells it.
     pub const fn as_str(self) -> &'static str {
@@ -83,7 +88,8 @@ impl AdvanceRule {
 impl Phase {
     /// Its prerequisites with `any` and `all` opened up, in the order written.
     pub fn leaves(&self) -> Vec<&Predicate> {
-        let (mut found, mut pending) = (Vec::new(), self.prerequisites.iter().rev().collect::<Vec<_>>());
+        let (mut found, mut pending) =
+            (Vec::new(), self.prerequisites.iter().rev().collect::<Vec<_>>());
         while let Some(predicate) = pending.pop() {
             match predicate {
                 Predicate::Any(inner) | Predicate::All(inner) => pending.extend(inner.iter().rev()),
@@ -110,7 +116,10 @@ impl Phase {
 impl ProjectPath {
     /// The path in one run, without `.` components or a trailing slash, so that two spellings compare equal.
     pub fn in_run(&self, id: &str) -> PathBuf {
-        Path::new(&self.written.filled_with(id)).components().filter(|part| *part != Component::CurDir).collect()
+        Path::new(&self.written.filled_with(id))
+            .components()
+            .filter(|part| *part != Component::CurDir)
+            .collect()
     }
 
     pub fn takes_run_id(&self) -> bool {
@@ -128,12 +137,18 @@ pub(crate) fn read(list: &Field<'_>, parser: &mut Parser) -> Result<Vec<Phase>, 
         if !ids.insert(id.clone()) {
             return Err(id_field.must_be("an id that no other phase has"));
         }
-        let rule =
-            keys.get("advance").map(|rule| rule.one_of(&AdvanceRule::ALL.map(AdvanceRule::as_str))).transpose()?;
+        let rule = keys
+            .get("advance")
+            .map(|rule| rule.one_of(&AdvanceRule::ALL.map(AdvanceRule::as_str)))
+            .transpose()?;
         phases.push(Phase {
             name: keys.get("name").map_or(Ok(&*id), |name| name.text())?.to_owned(),
             id,
-            steps: keys.get("steps").map(|steps| parser.steps(&steps)).transpose()?.unwrap_or_default(),
+            steps: keys
+                .get("steps")
+                .map(|steps| parser.steps(&steps))
+                .transpose()?
+                .unwrap_or_default(),
             artifacts: each(keys.get("artifacts_out"), artifact)?,
             prerequisites: each(keys.get("prerequisites"), predicate)?,
             advance: rule.map_or_else(AdvanceRule::default, |index| AdvanceRule::ALL[index]),
@@ -143,7 +158,10 @@ pub(crate) fn read(list: &Field<'_>, parser: &mut Parser) -> Result<Vec<Phase>, 
     if phases.is_empty() { Err(list.must_be("a list of at least one phase")) } else { Ok(phases) }
 }
 
-fn each<T>(list: Option<Field<'_>>, read: fn(&Field<'_>) -> Result<T, Rejection>) -> Result<Vec<T>, Rejection> {
+fn each<T>(
+    list: Option<Field<'_>>,
+    read: fn(&Field<'_>) -> Result<T, Rejection>,
+) -> Result<Vec<T>, Rejection> {
     let Some(list) = list else { return Ok(Vec::new()) };
     list.list()?.map(|item| read(&item)).collect()
 }
@@ -152,7 +170,11 @@ fn each<T>(list: Option<Field<'_>>, read: fn(&Field<'_>) -> Result<T, Rejection>
 fn word(field: &Field<'_>) -> Result<String, Rejection> {
     const WANTED: &str = "a name that has no control character and does not start with `-`";
     let text = name(field, WANTED)?;
-    if text.starts_with('-') || text.contains(char::is_control) { Err(field.must_be(WANTED)) } else { Ok(text) }
+    if text.starts_with('-') || text.contains(char::is_control) {
+        Err(field.must_be(WANTED))
+    } else {
+        Ok(text)
+    }
 }
 
 fn project_path(field: &Field<'_>) -> Result<ProjectPath, Rejection> {

@@ -32,21 +32,41 @@ impl<'a> SavedRun<'a> {
             return Err(Rejection::new(codes::NO_PHASES, message));
         };
         let id = id.unwrap_or(DEFAULT_RUN);
-        if !(1..=MAX_ID).contains(&id.len()) || id.starts_with('-') || id.contains(char::is_control) {
-            let rejection = Rejection::new(codes::INVALID_VALUE, format!("`{}` cannot be the id of a run", echo(id)));
+        if !(1..=MAX_ID).contains(&id.len()) || id.starts_with('-') || id.contains(char::is_control)
+        {
+            let rejection = Rejection::new(
+                codes::INVALID_VALUE,
+                format!("`{}` cannot be the id of a run", echo(id)),
+            );
             let rule = format!("1 to {MAX_ID} bytes, with no control character and no leading `-`");
             return Err(rejection.field("run").constraint(rule).given(id));
         }
-        let paths =
-            flow.file.phases.iter().flat_map(|phase| phase.artifacts.iter().chain(phase.validated_files().flatten()));
+        let paths = flow
+            .file
+            .phases
+            .iter()
+            .flat_map(|phase| phase.artifacts.iter().chain(phase.validated_files().flatten()));
         for path in paths.filter(|path| path.takes_run_id()) {
-            if id.contains('/') || id.starts_with('.') || Protected::default().covers(&path.in_run(id)) {
-                let message = format!("the id `{}` cannot stand in `{}`", echo(id), echo(&path.written.to_string()));
-                let rejection = Rejection::new(codes::INVALID_VALUE, message).field("run").given(id);
-                return Err(rejection.constraint("an id with no `/` and no leading `.`, since it names a file"));
+            if id.contains('/')
+                || id.starts_with('.')
+                || Protected::default().covers(&path.in_run(id))
+            {
+                let message = format!(
+                    "the id `{}` cannot stand in `{}`",
+                    echo(id),
+                    echo(&path.written.to_string())
+                );
+                let rejection =
+                    Rejection::new(codes::INVALID_VALUE, message).field("run").given(id);
+                return Err(rejection
+                    .constraint("an id with no `/` and no leading `.`, since it names a file"));
             }
         }
-        Ok(Self { flow, id, key: format!("{}\n{id}", relative(flow.runner.project(), path).display()) })
+        Ok(Self {
+            flow,
+            id,
+            key: format!("{}\n{id}", relative(flow.runner.project(), path).display()),
+        })
     }
 
     pub fn phases(&self) -> &'a [Phase] {
@@ -65,7 +85,9 @@ impl<'a> SavedRun<'a> {
     pub fn load_reviewed(&self, state: &mut State) -> Result<Saved, Rejection> {
         let saved = self.transact(state, |rows| rows.load())?;
         match self.standing(&saved.phases) {
-            Ok(standing) if self.review_approvals(state, standing)? => self.transact(state, |rows| rows.load()),
+            Ok(standing) if self.review_approvals(state, standing)? => {
+                self.transact(state, |rows| rows.load())
+            }
             _ => Ok(saved),
         }
     }
@@ -90,8 +112,11 @@ impl<'a> SavedRun<'a> {
             Ok(()) => Ok(Driving { lock }),
             Err(TryLockError::Error(error)) => Err(Rejection::io("lock", &path, &error)),
             Err(TryLockError::WouldBlock) => {
-                let message =
-                    format!("the run `{}` of `{}` is being driven elsewhere", echo(self.id), echo(self.flow.name()));
+                let message = format!(
+                    "the run `{}` of `{}` is being driven elsewhere",
+                    echo(self.id),
+                    echo(self.flow.name())
+                );
                 Err(Rejection::new(codes::RUN_BUSY, message).field("run").given(self.id))
             }
         }
@@ -100,7 +125,8 @@ impl<'a> SavedRun<'a> {
     /// A command for this run that a shell takes as it stands, from this process's working folder.
     pub fn command(&self, verb: &str, arguments: &[&str]) -> String {
         let here = std::env::current_dir().unwrap_or_default();
-        let path = self.flow.path().map_or(Path::new(""), |path| relative(&here, path)).to_string_lossy();
+        let path =
+            self.flow.path().map_or(Path::new(""), |path| relative(&here, path)).to_string_lossy();
         let path = if path.starts_with('-') { format!("./{path}").into() } else { path };
         let project = self.project().to_string_lossy();
         let mut words = [&[&*path], arguments].concat();
@@ -116,7 +142,8 @@ impl<'a> SavedRun<'a> {
 }
 
 impl Drop for Driving {
-    /// A child that is being started shares the descriptor until it execs, and would keep the lock for that long.
+    /// A child that is being started shares the descriptor until it execs, and would keep the lock
+    /// for that long.
     fn drop(&mut self) {
         _ = self.lock.unlock();
     }

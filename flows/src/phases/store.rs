@@ -46,16 +46,20 @@ impl Rows<'_> {
         let head = "SELECT input, cleaned, undone, rolling_back_to FROM phase_runs WHERE run = ?";
         let (input, cleaned, undone, rolling_back_to) =
             db.query_row(head, [run], |row| row.try_into()).optional()?.unwrap_or_default();
-        let entered = "SELECT phase, passed, has_skipped FROM phase_progress WHERE run = ? ORDER BY position";
-        let steps =
-            "SELECT scope, position, digest, finished FROM phase_steps WHERE run = ? AND phase = ? ORDER BY position";
+        let entered =
+            "SELECT phase, passed, has_skipped FROM phase_progress WHERE run = ? ORDER BY position";
+        let steps = "SELECT scope, position, digest, finished FROM phase_steps WHERE run = ? AND phase = ? ORDER BY position";
         let mut phases = Vec::new();
         for (id, passed, has_skipped) in self.select(entered, [run])? {
             let mut phase = SavedPhase { id, passed, has_skipped, ..SavedPhase::default() };
-            for (scope, position, digest, finished) in self.select::<(String, u32, _, _)>(steps, [run, &*phase.id])? {
+            for (scope, position, digest, finished) in
+                self.select::<(String, u32, _, _)>(steps, [run, &*phase.id])?
+            {
                 match finished {
                     true if scope.is_empty() => phase.finished.push(digest),
-                    true => _ = phase.scopes.entry(scope).or_default().insert(position as usize, digest),
+                    true => {
+                        _ = phase.scopes.entry(scope).or_default().insert(position as usize, digest)
+                    }
                     false => _ = phase.running.insert(position as usize, digest),
                 }
             }
@@ -67,7 +71,16 @@ impl Rows<'_> {
     pub fn decisions(&self) -> Result<Vec<Decision>> {
         let query = "SELECT type, phase, subject, note, reviewer, decided_at, withdrawn_at, withdrawn_because \
                      FROM phase_decisions WHERE run = ? ORDER BY id";
-        let decision = |(kind, phase, subject, note, reviewer, decided_at, withdrawn_at, withdrawn_because)| Decision {
+        let decision = |(
+            kind,
+            phase,
+            subject,
+            note,
+            reviewer,
+            decided_at,
+            withdrawn_at,
+            withdrawn_because,
+        )| Decision {
             kind,
             phase,
             subject,
@@ -105,8 +118,9 @@ impl Rows<'_> {
     }
 
     fn set(&self, column: &'static str, value: impl rusqlite::ToSql) -> Result<()> {
-        let upsert =
-            format!("INSERT INTO phase_runs (run, {column}) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET {column} = ?2");
+        let upsert = format!(
+            "INSERT INTO phase_runs (run, {column}) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET {column} = ?2"
+        );
         self.change(&upsert, params![self.run, value])
     }
 
@@ -123,32 +137,50 @@ impl Rows<'_> {
     pub fn pass(&self, phase: &str) -> Result<()> {
         self.enter(phase)?;
         self.set_cleaned(false)?;
-        self.change("UPDATE phase_progress SET passed = 1 WHERE run = ? AND phase = ?", [self.run, phase])
+        self.change(
+            "UPDATE phase_progress SET passed = 1 WHERE run = ? AND phase = ?",
+            [self.run, phase],
+        )
     }
 
     pub fn set_has_skipped(&self, phase: &str) -> Result<()> {
-        self.change("UPDATE phase_progress SET has_skipped = 1 WHERE run = ? AND phase = ?", [self.run, phase])
+        self.change(
+            "UPDATE phase_progress SET has_skipped = 1 WHERE run = ? AND phase = ?",
+            [self.run, phase],
+        )
     }
 
-    pub fn put_step(&self, phase: &str, scope: &str, position: usize, digest: &str, finished: bool) -> Result<()> {
+    pub fn put_step(
+        &self,
+        phase: &str,
+        scope: &str,
+        position: usize,
+        digest: &str,
+        finished: bool,
+    ) -> Result<()> {
         let row = params![self.run, phase, scope, position as i64, digest, finished];
         self.change("INSERT OR REPLACE INTO phase_steps VALUES (?, ?, ?, ?, ?, ?)", row)
     }
 
     pub fn forget_step(&self, phase: &str, scope: &str, position: usize) -> Result<()> {
         let row = params![self.run, phase, scope, position as i64];
-        self.change("DELETE FROM phase_steps WHERE run = ? AND phase = ? AND scope = ? AND position = ?", row)
+        self.change(
+            "DELETE FROM phase_steps WHERE run = ? AND phase = ? AND scope = ? AND position = ?",
+            row,
+        )
     }
 
     pub fn forget_running_steps(&self) -> Result<()> {
         self.change("DELETE FROM phase_steps WHERE run = ? AND NOT finished", [self.run])
     }
 
-    /// Forgets every scope whose name begins with `start`. Names are ASCII, and have no character after `~`.
+    /// Forgets every scope whose name begins with `start`. Names are ASCII, and have no character
+    /// after `~`.
     pub fn forget_scopes(&self, phase: &str, start: &str) -> Result<()> {
         for table in ["phase_steps", "phase_keys"] {
-            let delete =
-                format!("DELETE FROM {table} WHERE run = ?1 AND phase = ?2 AND scope >= ?3 AND scope < ?3 || '~'");
+            let delete = format!(
+                "DELETE FROM {table} WHERE run = ?1 AND phase = ?2 AND scope >= ?3 AND scope < ?3 || '~'"
+            );
             self.change(&delete, [self.run, phase, start])?;
         }
         Ok(())
@@ -163,7 +195,12 @@ impl Rows<'_> {
     }
 
     /// `artifacts` ties an approval to what it approves.
-    pub fn decide(&self, phase: &str, decision: NewDecision, artifacts: Option<String>) -> Result<Decision> {
+    pub fn decide(
+        &self,
+        phase: &str,
+        decision: NewDecision,
+        artifacts: Option<String>,
+    ) -> Result<Decision> {
         let NewDecision { kind, subject, note, reviewer } = decision;
         let decided_at = now();
         self.enter(phase)?;
@@ -173,14 +210,30 @@ impl Rows<'_> {
             params![self.run, phase, kind, subject, note, reviewer, decided_at, artifacts],
         )?;
         let phase = phase.to_owned();
-        Ok(Decision { kind, phase, subject, note, reviewer, decided_at, withdrawn_at: None, withdrawn_because: None })
+        Ok(Decision {
+            kind,
+            phase,
+            subject,
+            note,
+            reviewer,
+            decided_at,
+            withdrawn_at: None,
+            withdrawn_because: None,
+        })
     }
 
-    /// Forgets the phases after the one at `position`, reopens that one, and withdraws what a rollback withdraws.
+    /// Forgets the phases after the one at `position`, reopens that one, and withdraws what a
+    /// rollback withdraws.
     pub fn roll_back(&self, position: usize, phase: &str) -> Result<()> {
         let (run, position) = (self.run, position as i64);
-        self.change("DELETE FROM phase_progress WHERE run = ? AND position > ?", params![run, position])?;
-        self.change("UPDATE phase_progress SET passed = 0 WHERE run = ? AND phase = ?", [run, phase])?;
+        self.change(
+            "DELETE FROM phase_progress WHERE run = ? AND position > ?",
+            params![run, position],
+        )?;
+        self.change(
+            "UPDATE phase_progress SET passed = 0 WHERE run = ? AND phase = ?",
+            [run, phase],
+        )?;
         self.change(
             "UPDATE phase_decisions SET withdrawn_at = ?1 WHERE run = ?2 AND withdrawn_at IS NULL AND \
              (phase NOT IN (SELECT phase FROM phase_progress WHERE run = ?2) OR (phase = ?3 AND type IN (?4, ?5)))",

@@ -49,7 +49,11 @@ impl<'a> SavedRun<'a> {
             .iter()
             .flat_map(|phase| &phase.artifacts)
             .map(|path| (path.in_run(self.id), "a phase that stays names it"));
-        let flows = self.flow.files().iter().map(|path| (relative(project, path).to_owned(), "the flow is made of it"));
+        let flows = self
+            .flow
+            .files()
+            .iter()
+            .map(|path| (relative(project, path).to_owned(), "the flow is made of it"));
         let mut doomed = Vec::new();
         for artifact in later.iter().flat_map(|phase| &phase.artifacts) {
             // `local` refuses only what is protected, and the sweep spares that and goes on.
@@ -78,7 +82,9 @@ impl<'a> SavedRun<'a> {
     /// Completes what an earlier process began and did not end: its turn at a phase, or a rollback.
     pub fn recover(&self, state: &mut State) -> Result<(), Rejection> {
         self.close_turn(state)?;
-        let Some(id) = self.transact(state, |rows| rows.load())?.rolling_back_to else { return Ok(()) };
+        let Some(id) = self.transact(state, |rows| rows.load())?.rolling_back_to else {
+            return Ok(());
+        };
         match self.phases().iter().position(|phase| phase.id == id) {
             Some(target) => self.finish_rollback(state, &mut self.plan_sweep(target, false)?),
             None => self.transact(state, |rows| rows.set_rolling_back_to(None)),
@@ -86,7 +92,11 @@ impl<'a> SavedRun<'a> {
     }
 
     /// Deletes the files of a rollback that has been saved.
-    pub fn finish_rollback(&self, state: &mut State, sweep: &mut Sweep<'_>) -> Result<(), Rejection> {
+    pub fn finish_rollback(
+        &self,
+        state: &mut State,
+        sweep: &mut Sweep<'_>,
+    ) -> Result<(), Rejection> {
         sweep.run(&self.inventory(state)?);
         self.renew_approvals(state, "")?;
         self.transact(state, |rows| rows.set_rolling_back_to(None))
@@ -113,7 +123,9 @@ impl Sweep<'_> {
             match names.peek() {
                 None if found.is_symlink() => return Ok(self.spare(path, "it is a link")),
                 None => return self.delete(&folder, name, path, 0, made),
-                Some(_) if found.is_symlink() => return Ok(self.spare(path, "it lies behind a link")),
+                Some(_) if found.is_symlink() => {
+                    return Ok(self.spare(path, "it lies behind a link"));
+                }
                 Some(_) if found.is_dir() => folder = folder.open_dir_nofollow(name)?,
                 Some(_) => break,
             }
@@ -122,7 +134,14 @@ impl Sweep<'_> {
     }
 
     /// Whether all of it went. A link inside a folder is itself removed, and what it leads to is not.
-    fn delete(&mut self, parent: &Dir, name: &OsStr, path: &Path, depth: usize, made: &Inventory) -> io::Result<bool> {
+    fn delete(
+        &mut self,
+        parent: &Dir,
+        name: &OsStr,
+        path: &Path,
+        depth: usize,
+        made: &Inventory,
+    ) -> io::Result<bool> {
         if self.protected.covers(&self.project.join(path)) {
             return Ok(self.spare(path, "it is protected"));
         }
@@ -132,7 +151,9 @@ impl Sweep<'_> {
         let entry = made.get(path);
         let objection = match entry.and_then(|entry| entry.made_by.as_ref()) {
             None => Some("this run is not known to have made it"),
-            Some(maker) if self.staying.iter().any(|phase| phase.id == *maker) => Some("a phase that stays made it"),
+            Some(maker) if self.staying.iter().any(|phase| phase.id == *maker) => {
+                Some("a phase that stays made it")
+            }
             Some(_) => None,
         };
         if !parent.symlink_metadata(name)?.is_dir() {
@@ -148,7 +169,10 @@ impl Sweep<'_> {
             return Ok(self.spare(path, "it is nested too deeply"));
         }
         let folder = parent.open_dir_nofollow(name)?;
-        let mut names = folder.entries()?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
+        let mut names = folder
+            .entries()?
+            .map(|entry| Ok(entry?.file_name()))
+            .collect::<io::Result<Vec<_>>>()?;
         names.sort();
         let (mut gone, mut emptied) = (Vec::new(), true);
         for name in names {
@@ -173,7 +197,8 @@ impl Sweep<'_> {
 
     /// Always false: it did not go.
     fn spare(&mut self, path: &Path, reason: &str) -> bool {
-        self.spared.push(Spared { path: path.to_string_lossy().into_owned(), reason: reason.to_owned() });
+        self.spared
+            .push(Spared { path: path.to_string_lossy().into_owned(), reason: reason.to_owned() });
         false
     }
 }

@@ -19,20 +19,24 @@ pub(super) struct FlowOnDisk {
 impl FlowOnDisk {
     pub(super) fn admit(runner: &Runner, path: &Path) -> Result<Self, Rejection> {
         let path = runner.check_root(path)?;
-        let shown = path.strip_prefix(runner.project()).unwrap_or(&path).to_string_lossy().into_owned();
-        let refuse =
-            |code, problem| Rejection::new(code, format!("`{}` {problem}", echo(&shown))).field("name").given(&*shown);
+        let shown =
+            path.strip_prefix(runner.project()).unwrap_or(&path).to_string_lossy().into_owned();
+        let refuse = |code, problem| {
+            Rejection::new(code, format!("`{}` {problem}", echo(&shown)))
+                .field("name")
+                .given(&*shown)
+        };
         if !is_yaml(&path) || path.is_dir() {
-            return Err(
-                refuse(codes::INVALID_VALUE, "cannot be a flow").constraint("a name, or the path of a .yaml file")
-            );
+            return Err(refuse(codes::INVALID_VALUE, "cannot be a flow")
+                .constraint("a name, or the path of a .yaml file"));
         }
         let protected = runner.protected();
         let is_named = path.starts_with(runner.project().join(crate::NAMED_FLOWS));
         if protected.paths.iter().any(|own| path.starts_with(own))
             || (protected.covers(&path) && !is_named && !runner.policy().is_local())
         {
-            return Err(refuse(codes::POLICY_DENIED, "is protected").recovery("Record the flow under another name."));
+            return Err(refuse(codes::POLICY_DENIED, "is protected")
+                .recovery("Record the flow under another name."));
         }
         Ok(Self { path, shown })
     }
@@ -48,8 +52,11 @@ impl FlowOnDisk {
 
     pub(super) fn read(&self) -> Result<FlowText, Rejection> {
         let gone = || {
-            Rejection::new(codes::FLOW_NOT_FOUND, format!("`{}` has been moved or deleted", echo(&self.shown)))
-                .recovery("Put the file back, or start the recording again.")
+            Rejection::new(
+                codes::FLOW_NOT_FOUND,
+                format!("`{}` has been moved or deleted", echo(&self.shown)),
+            )
+            .recovery("Put the file back, or start the recording again.")
         };
         FlowText::parse(&self.text()?.ok_or_else(gone)?).map_err(|rejection| self.mark(rejection))
     }
@@ -80,7 +87,9 @@ impl FlowOnDisk {
                 file.set_permissions(old.permissions())?;
             }
             let saved = file.write_all(flow.text().as_bytes()).and_then(|()| file.sync_all());
-            saved.and_then(|()| fs::rename(&draft, &self.path)).inspect_err(|_| drop(fs::remove_file(&draft)))?;
+            saved
+                .and_then(|()| fs::rename(&draft, &self.path))
+                .inspect_err(|_| drop(fs::remove_file(&draft)))?;
             // The new text is in place, and some file systems cannot sync a folder.
             let _ = File::open(folder).and_then(|folder| folder.sync_all());
             Ok(())
@@ -88,7 +97,8 @@ impl FlowOnDisk {
         replace().map_err(|error| Rejection::io("write", self.shown.as_ref(), &error))
     }
 
-    /// The name is fixed, so the next change clears away what a killed one left. The recording's lock guards it.
+    /// The name is fixed, so the next change clears away what a killed one left. The recording's
+    /// lock guards it.
     fn create_draft(&self) -> io::Result<(File, PathBuf)> {
         let name = self.path.file_name().unwrap_or_default().to_string_lossy();
         let draft = self.path.with_file_name(format!(".{name}.draft"));

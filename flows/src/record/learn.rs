@@ -7,15 +7,20 @@ use stepwell_runner::{Access, Allow, HostPattern, Json, Rejection, Runner, codes
 
 use super::text::Written;
 
-/// Gives a script step the ceiling that it will learn under. It says whether that is the default one, which nobody
-/// asked for, and which must therefore not let the script change a file that exists.
+/// Gives a script step the ceiling that it will learn under. It says whether that is the default
+/// one, which nobody asked for, and which must therefore not let the script change a file that
+/// exists.
 pub(super) fn set_ceiling(step: &mut Written, runner: &Runner) -> Result<bool, Rejection> {
     let Some(script) = step.get_mut("script") else {
-        return Err(Rejection::new(codes::INVALID_VALUE, "only a script step has grants to learn").field("learn"));
+        return Err(Rejection::new(codes::INVALID_VALUE, "only a script step has grants to learn")
+            .field("learn"));
     };
     if script.get("backend").is_some_and(|backend| *backend != Written::Text("sandbox".into())) {
-        let message = "grants are learned in the sandbox, since Node does not report what a script uses";
-        return Err(Rejection::new(codes::INVALID_VALUE, message).field("backend").admitted(["sandbox"]));
+        let message =
+            "grants are learned in the sandbox, since Node does not report what a script uses";
+        return Err(Rejection::new(codes::INVALID_VALUE, message)
+            .field("backend")
+            .admitted(["sandbox"]));
     }
     if script.get("allow").is_some() {
         return Ok(false);
@@ -40,14 +45,24 @@ pub(super) fn set_allow(step: &mut Written, allow: &Allow) {
 
 /// A step's own `allow.tools`, which learning leaves as it is.
 pub(super) fn granted_tools(step: &Written) -> Vec<String> {
-    let Some(Written::List(tools)) = step.get("script").and_then(|script| script.get("allow")?.get("tools")) else {
+    let Some(Written::List(tools)) =
+        step.get("script").and_then(|script| script.get("allow")?.get("tools"))
+    else {
         return Vec::new();
     };
-    tools.iter().filter_map(|tool| if let Written::Text(name) = tool { Some(name.clone()) } else { None }).collect()
+    tools
+        .iter()
+        .filter_map(|tool| if let Written::Text(name) = tool { Some(name.clone()) } else { None })
+        .collect()
 }
 
-/// `can_write` says whether a path may be spelled out in a flow. If not, its folder is granted in its place.
-pub(super) fn narrowest(project: &Path, used: &[Access], mut can_write: impl FnMut(&str) -> bool) -> Allow {
+/// `can_write` says whether a path may be spelled out in a flow. If not, its folder is granted in
+/// its place.
+pub(super) fn narrowest(
+    project: &Path,
+    used: &[Access],
+    mut can_write: impl FnMut(&str) -> bool,
+) -> Allow {
     let (mut net, mut read, mut write) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
     let mut connect = BTreeSet::new();
     for access in used {
@@ -60,25 +75,29 @@ pub(super) fn narrowest(project: &Path, used: &[Access], mut can_write: impl FnM
             }
             Access::Connect { host, port } => {
                 // A grant on any port lets the name be looked up.
-                let is_connected =
-                    |other: &Access| matches!(other, Access::Connect { host: own, port: Some(_) } if own == host);
+                let is_connected = |other: &Access| matches!(other, Access::Connect { host: own, port: Some(_) } if own == host);
                 if port.is_some() || !used.iter().any(is_connected) {
                     connect.insert(HostPattern::entry(host, *port));
                 }
                 continue;
             }
         };
-        let mut is_plain =
-            |path: &&Path| spell(project, path).is_some_and(|text| !text.contains("{{") && can_write(text));
+        let mut is_plain = |path: &&Path| {
+            spell(project, path).is_some_and(|text| !text.contains("{{") && can_write(text))
+        };
         paths.extend(path.ancestors().find(&mut is_plain));
     }
     // A write grant also reads, and a folder's grant covers what lies in it.
     read.retain(|path| !path.ancestors().any(|above| write.contains(above)));
     let tops = |paths: &BTreeSet<&Path>| {
-        let uncovered = paths.iter().filter(|path| !path.ancestors().skip(1).any(|above| paths.contains(above)));
+        let uncovered = paths
+            .iter()
+            .filter(|path| !path.ancestors().skip(1).any(|above| paths.contains(above)));
         uncovered.filter_map(|path| spell(project, path).map(str::to_owned)).collect()
     };
-    connect.into_iter().fold(Allow::new(net.into_iter().collect(), tops(&read), tops(&write)), Allow::connect)
+    connect
+        .into_iter()
+        .fold(Allow::new(net.into_iter().collect(), tops(&read), tops(&write)), Allow::connect)
 }
 
 fn spell<'a>(project: &Path, path: &'a Path) -> Option<&'a str> {
@@ -91,10 +110,19 @@ mod tests {
 
     #[test]
     fn covered_and_unwritable_paths_give_way_to_their_folders() {
-        let reads =
-            ["/p/data", "/p/data/a", "/p/database", "/p/out/log", "/p/odd/{{env:X}}", "/p/keys/hush", "/etc/hosts"];
+        let reads = [
+            "/p/data",
+            "/p/data/a",
+            "/p/database",
+            "/p/out/log",
+            "/p/odd/{{env:X}}",
+            "/p/keys/hush",
+            "/etc/hosts",
+        ];
         let mut used = Vec::from(reads.map(|path| Access::Read(path.into())));
-        used.extend(["/p/out", "/p/out/a/b", "/p/data/cache"].map(|path| Access::Write(path.into())));
+        used.extend(
+            ["/p/out", "/p/out/a/b", "/p/data/cache"].map(|path| Access::Write(path.into())),
+        );
         used.extend(["::1", "localhost"].map(|host| Access::Net { host: host.into(), port: 80 }));
         let allow = narrowest("/p".as_ref(), &used, |path| !path.contains("hush"));
         assert_eq!(allow.net, ["[::1]:80", "localhost:80"]);

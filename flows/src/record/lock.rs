@@ -12,12 +12,16 @@ use crate::{Interrupt, state};
 /// Waiting inside the system could not be interrupted.
 const RETRY: Duration = Duration::from_millis(15);
 
-/// Held while a step runs and is saved, so the order in the file is the order in which the steps ran.
-/// The system frees it if the process dies.
+/// Held while a step runs and is saved, so the order in the file is the order in which the steps
+/// ran. The system frees it if the process dies.
 pub(super) struct Lock(File);
 
 impl Lock {
-    pub(super) async fn acquire(project: &Path, key: &str, interrupt: &Interrupt) -> Result<Self, Rejection> {
+    pub(super) async fn acquire(
+        project: &Path,
+        key: &str,
+        interrupt: &Interrupt,
+    ) -> Result<Self, Rejection> {
         let name = format!("recording-{}.lock", &blake3::hash(key.as_bytes()).to_hex()[..16]);
         let path = state::private_folder(project)?.join(name);
         let file = File::options()
@@ -29,7 +33,9 @@ impl Lock {
         loop {
             match file.try_lock() {
                 Ok(()) => return Ok(Self(file)),
-                Err(TryLockError::Error(error)) => return Err(Rejection::io("lock", &path, &error)),
+                Err(TryLockError::Error(error)) => {
+                    return Err(Rejection::io("lock", &path, &error));
+                }
                 Err(TryLockError::WouldBlock) if interrupt.is_raised() => {
                     let message = "interrupted while another step of this recording was running";
                     return Err(Failure::new(codes::CANCELLED_BEFORE_START).into_rejection(message));

@@ -1,4 +1,5 @@
-//! Builds a flow by running it. A step goes through the replayer first, and is appended only once it has run.
+//! Builds a flow by running it. A step goes through the replayer first, and is appended only once
+//! it has run.
 
 mod add;
 mod file;

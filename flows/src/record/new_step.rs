@@ -31,9 +31,9 @@ impl NewStep {
         Ok(Self { written, learns: false })
     }
 
-    /// Has a script step saved with the narrowest `allow` that covers what it used. Its own `allow` is the ceiling
-    /// for that one run; without one, it is what a policy file admits, or else the project and loopback, and no file
-    /// that exists may be changed.
+    /// Has a script step saved with the narrowest `allow` that covers what it used. Its own `allow`
+    /// is the ceiling for that one run; without one, it is what a policy file admits, or else the
+    /// project and loopback, and no file that exists may be changed.
     pub fn learn(self) -> Self {
         Self { learns: true, ..self }
     }

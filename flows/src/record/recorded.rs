@@ -63,7 +63,12 @@ pub struct Recorded {
 }
 
 impl Recorded {
-    pub(super) fn new(flow: &str, step_count: usize, document: &Object, scrubber: &Scrubber) -> Self {
+    pub(super) fn new(
+        flow: &str,
+        step_count: usize,
+        document: &Object,
+        scrubber: &Scrubber,
+    ) -> Self {
         let document = scrubber.object(document);
         let mut references = reference_paths(&document, MAX_REFERENCES);
         references.retain(|reference| reference.len() <= MAX_REFERENCE_BYTES);
@@ -100,8 +105,9 @@ pub(super) fn bounded_json(value: &impl Serialize) -> (String, bool) {
         let end = json.floor_char_boundary(MAX_OUTPUT_JSON_BYTES);
         let masks = json.match_indices("{{secret:").map(|(start, _)| start);
         let last = masks.take_while(|start| *start < end).last();
-        let split =
-            last.filter(|start| json[*start..].find("}}").is_some_and(|close| start + close + 2 > end && close < 160));
+        let split = last.filter(|start| {
+            json[*start..].find("}}").is_some_and(|close| start + close + 2 > end && close < 160)
+        });
         json.truncate(split.unwrap_or(end));
     }
     (json, is_long)

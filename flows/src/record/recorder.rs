@@ -45,15 +45,29 @@ pub enum IfExists {
 }
 
 impl Recorder {
-    /// A recorder for the flow that a name, or a path from `base`, stands for, if the policy admits that place.
+    /// A recorder for the flow that a name, or a path from `base`, stands for, if the policy admits
+    /// that place.
     pub fn new(runner: &Runner, base: &Path, name: &Path) -> Result<Self, Rejection> {
         let typed = name.to_string_lossy();
-        if matches!(typed.rsplit('/').next(), Some("" | "." | "..")) || typed.contains(char::is_control) {
-            let rejection = Rejection::new(codes::INVALID_VALUE, format!("`{}` cannot name a flow", echo(&typed)));
-            return Err(rejection.field("name").constraint("a name, or the path of a .yaml file").given(typed));
+        if matches!(typed.rsplit('/').next(), Some("" | "." | ".."))
+            || typed.contains(char::is_control)
+        {
+            let rejection = Rejection::new(
+                codes::INVALID_VALUE,
+                format!("`{}` cannot name a flow", echo(&typed)),
+            );
+            return Err(rejection
+                .field("name")
+                .constraint("a name, or the path of a .yaml file")
+                .given(typed));
         }
         let file = FlowOnDisk::admit(runner, &crate::flow_path(runner.project(), base, name))?;
-        Ok(Self { runner: runner.clone(), checker: Checker::new(runner), file, interrupt: Interrupt::new() })
+        Ok(Self {
+            runner: runner.clone(),
+            checker: Checker::new(runner),
+            file,
+            interrupt: Interrupt::new(),
+        })
     }
 
     /// Sets the servers that `tool` steps call.
@@ -73,34 +87,51 @@ impl Recorder {
         &self.file.path
     }
 
-    /// Where a process that keeps this recording's tool servers listens. The folder is private to the user, and exists
-    /// once a recording has been started.
+    /// Where a process that keeps this recording's tool servers listens. The folder is private to
+    /// the user, and exists once a recording has been started.
     pub fn tools_socket(&self) -> PathBuf {
-        let name = format!("tools-{}.sock", &blake3::hash(self.file.shown.as_bytes()).to_hex()[..16]);
+        let name =
+            format!("tools-{}.sock", &blake3::hash(self.file.shown.as_bytes()).to_hex()[..16]);
         self.runner.project().join(state::FOLDER).join(name)
     }
 
     /// How a step of this flow spells the path of a file: relative to the flow's own.
     pub fn spell(&self, file: &Path) -> PathBuf {
         let real_folder = file.parent().and_then(|folder| resolve_path(folder).ok());
-        let file =
-            real_folder.zip(file.file_name()).map_or_else(|| file.to_owned(), |(folder, name)| folder.join(name));
+        let file = real_folder
+            .zip(file.file_name())
+            .map_or_else(|| file.to_owned(), |(folder, name)| folder.join(name));
         let folder = self.file.path.parent().unwrap_or(&self.file.path);
-        let shared = folder.components().zip(file.components()).take_while(|(ours, its)| ours == its).count();
-        folder.components().skip(shared).map(|_| Component::ParentDir).chain(file.components().skip(shared)).collect()
+        let shared = folder
+            .components()
+            .zip(file.components())
+            .take_while(|(ours, its)| ours == its)
+            .count();
+        folder
+            .components()
+            .skip(shared)
+            .map(|_| Component::ParentDir)
+            .chain(file.components().skip(shared))
+            .collect()
     }
 
     /// Opens the recording, and makes the flow's file if there is none.
-    pub async fn start(&self, Start { prerequisite, input, if_exists }: Start) -> Result<Recorded, Rejection> {
+    pub async fn start(
+        &self,
+        Start { prerequisite, input, if_exists }: Start,
+    ) -> Result<Recorded, Rejection> {
         let (project, shown) = (self.runner.project(), &self.file.shown);
         let mut secrets = Secrets::new(&self.runner);
-        prerequisite.iter().try_for_each(|text| secrets.refuse_in(text).map_err(|no| no.field("prerequisite")))?;
+        prerequisite
+            .iter()
+            .try_for_each(|text| secrets.refuse_in(text).map_err(|no| no.field("prerequisite")))?;
         let mut store = Store::open(&self.runner, shown)?;
         let _lock = Lock::acquire(project, shown, &self.interrupt).await?;
 
         let existing = self.file.text()?;
-        let flow =
-            self.opening_text(existing.as_deref(), prerequisite.as_deref(), if_exists).map_err(|no| self.masked(no))?;
+        let flow = self
+            .opening_text(existing.as_deref(), prerequisite.as_deref(), if_exists)
+            .map_err(|no| self.masked(no))?;
         let (old_input, old_steps) = store.load()?.map(|saved| (saved.input, saved.steps)).unzip();
         let (kept, forgotten) = session::still_in(&flow, old_steps.unwrap_or_default());
         let input = match (input, old_input) {
@@ -122,11 +153,15 @@ impl Recorder {
         let mut answer = Recorded::new(shown, count, &document, &secrets.scrubber());
         answer.message = match count {
             0 => format!("Recording to {shown}."),
-            _ => format!("Recording to {shown}, after its {}. Starting runs none of them.", steps(count)),
+            _ => format!(
+                "Recording to {shown}, after its {}. Starting runs none of them.",
+                steps(count)
+            ),
         };
-        answer
-            .warnings
-            .extend(not_run_here(count - kept.len(), "so their output cannot be referred to while recording"));
+        answer.warnings.extend(not_run_here(
+            count - kept.len(),
+            "so their output cannot be referred to while recording",
+        ));
         Ok(answer)
     }
 
@@ -138,29 +173,36 @@ impl Recorder {
     ) -> Result<FlowText, Rejection> {
         let fresh = FlowText::fresh(prerequisite)?;
         // Starting again loses nothing if the file is just what starting would write.
-        let Some(text) = existing.filter(|text| !text.trim().is_empty() && *text != fresh.text()) else {
+        let Some(text) = existing.filter(|text| !text.trim().is_empty() && *text != fresh.text())
+        else {
             return Ok(fresh);
         };
-        let taken =
-            |what| Rejection::new(codes::FLOW_EXISTS, format!("`{}` {what}", echo(&self.file.shown))).field("name");
+        let taken = |what| {
+            Rejection::new(codes::FLOW_EXISTS, format!("`{}` {what}", echo(&self.file.shown)))
+                .field("name")
+        };
         match if_exists {
             IfExists::Refuse => Err(taken("already exists")),
             IfExists::Overwrite if is_other_yaml(text) => {
-                Err(taken("is some other YAML file, not a flow").recovery("Choose another name, or delete the file."))
+                Err(taken("is some other YAML file, not a flow")
+                    .recovery("Choose another name, or delete the file."))
             }
             IfExists::Overwrite => Ok(fresh),
             IfExists::Append => {
                 let flow =
-                    crate::outline(text).and_then(|_| FlowText::parse(text)).and_then(|flow| match prerequisite {
-                        Some(prerequisite) => flow.with_prerequisite(prerequisite),
-                        None => Ok(flow),
+                    crate::outline(text).and_then(|_| FlowText::parse(text)).and_then(|flow| {
+                        match prerequisite {
+                            Some(prerequisite) => flow.with_prerequisite(prerequisite),
+                            None => Ok(flow),
+                        }
                     });
                 flow.map_err(|rejection| self.file.mark(rejection))
             }
         }
     }
 
-    /// Takes the last recorded step out of the flow and out of its document. What the step did stays done.
+    /// Takes the last recorded step out of the flow and out of its document. What the step did
+    /// stays done.
     pub async fn undo(&self) -> Result<Recorded, Rejection> {
         let mut session = self.resume().await?;
         let (step, was_in_file) = session.undo()?;
@@ -174,28 +216,41 @@ impl Recorder {
         Ok(answer)
     }
 
-    /// Closes the recording, once the file's syntax is sound. Whatever else would stop a replay is a warning.
+    /// Closes the recording, once the file's syntax is sound. Whatever else would stop a replay is
+    /// a warning.
     pub async fn finish(&self) -> Result<Recorded, Rejection> {
         let mut session = self.resume().await?;
-        crate::outline(&session.flow.text()).map_err(|rejection| self.masked(self.file.mark(rejection)))?;
+        crate::outline(&session.flow.text())
+            .map_err(|rejection| self.masked(self.file.mark(rejection)))?;
         session.finish()?;
         let mut answer = self.answer(&mut session)?;
         answer.message = format!("Saved {} with {}.", self.file.shown, steps(answer.step_count));
         let (kept, _) = session::still_in(&session.flow, std::mem::take(&mut session.saved.steps));
-        answer.warnings.extend(not_run_here(answer.step_count - kept.len(), "so replay the flow to try them"));
+        answer
+            .warnings
+            .extend(not_run_here(answer.step_count - kept.len(), "so replay the flow to try them"));
         if let Err(refusal) = self.checker.file(&self.file.path) {
-            answer.warnings.push(Warning::new(format!("a replay would be refused: {}", refusal.message)));
+            answer
+                .warnings
+                .push(Warning::new(format!("a replay would be refused: {}", refusal.message)));
         }
         Ok(answer)
     }
 
     pub(super) async fn resume(&self) -> Result<Session<'_>, Rejection> {
-        Session::resume(&self.runner, &self.file, &self.interrupt).await.map_err(|rejection| self.masked(rejection))
+        Session::resume(&self.runner, &self.file, &self.interrupt)
+            .await
+            .map_err(|rejection| self.masked(rejection))
     }
 
     fn answer(&self, session: &mut Session<'_>) -> Result<Recorded, Rejection> {
         let document = session.document()?;
-        Ok(Recorded::new(&self.file.shown, session.flow.steps().len(), &document, &session.secrets.scrubber()))
+        Ok(Recorded::new(
+            &self.file.shown,
+            session.flow.steps().len(),
+            &document,
+            &session.secrets.scrubber(),
+        ))
     }
 
     /// A complaint about a file that was edited by hand may quote a secret from it.
@@ -211,7 +266,9 @@ impl Recorder {
 fn is_other_yaml(text: &str) -> bool {
     yaml::parse(text).map(|tree| Written::of(&tree)).is_ok_and(|tree| {
         matches!(tree, Written::Map(_))
-            && ["steps", "phases", "executionPrerequisite"].iter().all(|key| tree.get(key).is_none())
+            && ["steps", "phases", "executionPrerequisite"]
+                .iter()
+                .all(|key| tree.get(key).is_none())
     })
 }
 
@@ -221,6 +278,8 @@ fn steps(count: usize) -> String {
 
 fn not_run_here(count: usize, consequence: &str) -> Option<Warning> {
     (count > 0).then(|| {
-        Warning::new(format!("the recorder has not run {count} of the flow's steps as they stand, {consequence}"))
+        Warning::new(format!(
+            "the recorder has not run {count} of the flow's steps as they stand, {consequence}"
+        ))
     })
 }

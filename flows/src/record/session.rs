@@ -1,7 +1,8 @@
 //! A recording while one invocation holds it.
 //!
-//! The file and the saved state cannot change in one stroke. So a step's row is first made conditional on the file,
-//! then the file is replaced, and then the row is settled. Whoever comes after a crash settles it by the same rule.
+//! The file and the saved state cannot change in one stroke. So a step's row is first made
+//! conditional on the file, then the file is replaced, and then the row is settled. Whoever comes
+//! after a crash settles it by the same rule.
 
 use stepwell_runner::{Object, Rejection, Runner, Secret, codes, echo};
 
@@ -33,8 +34,11 @@ impl<'a> Session<'a> {
         interrupt: &Interrupt,
     ) -> Result<Self, Rejection> {
         let not_started = || {
-            Rejection::new(codes::RECORDING_NOT_STARTED, format!("`{}` is not being recorded", echo(&file.shown)))
-                .field("name")
+            Rejection::new(
+                codes::RECORDING_NOT_STARTED,
+                format!("`{}` is not being recorded", echo(&file.shown)),
+            )
+            .field("name")
         };
         let mut store = Store::open_existing(runner, &file.shown)?.ok_or_else(not_started)?;
         let lock = Lock::acquire(runner.project(), &file.shown, interrupt).await?;
@@ -73,7 +77,8 @@ impl<'a> Session<'a> {
         self.flow = self.file.read()?;
         let longer = self.flow.with_step(step).map_err(|rejection| self.file.mark(rejection))?;
         let line = step.to_string();
-        let id = self.store.propose(&line, &self.secrets.seal(&keys.into()), copies(&longer, &line))?;
+        let id =
+            self.store.propose(&line, &self.secrets.seal(&keys.into()), copies(&longer, &line))?;
         self.file.write(&longer)?;
         self.flow = longer;
         // The step is recorded now: if this fails, the next invocation settles the row.
@@ -81,16 +86,26 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// Takes back the last recorded step. Gives it, and whether the file still had it as it was recorded.
+    /// Takes back the last recorded step. Gives it, and whether the file still had it as it was
+    /// recorded.
     pub(super) fn undo(&mut self) -> Result<(String, bool), Rejection> {
-        let nothing = || Rejection::new(codes::NOTHING_TO_UNDO, "this recording has no step of its own to undo");
+        let nothing = || {
+            Rejection::new(codes::NOTHING_TO_UNDO, "this recording has no step of its own to undo")
+        };
         let SavedStep { id, step, .. } = self.saved.steps.pop().ok_or_else(nothing)?;
-        let (in_file, earlier) =
-            (copies(&self.flow, &step), self.saved.steps.iter().filter(|it| it.step == step).count());
-        let index =
-            self.flow.steps().iter().rposition(|each| each.to_string() == step).filter(|_| in_file as usize > earlier);
+        let (in_file, earlier) = (
+            copies(&self.flow, &step),
+            self.saved.steps.iter().filter(|it| it.step == step).count(),
+        );
+        let index = self
+            .flow
+            .steps()
+            .iter()
+            .rposition(|each| each.to_string() == step)
+            .filter(|_| in_file as usize > earlier);
         if let Some(index) = index {
-            let shorter = self.flow.without_step(index).map_err(|rejection| self.file.mark(rejection))?;
+            let shorter =
+                self.flow.without_step(index).map_err(|rejection| self.file.mark(rejection))?;
             self.store.condition(id, Some(in_file))?;
             self.file.write(&shorter)?;
             self.flow = shorter;
@@ -117,6 +132,8 @@ pub(super) fn document(steps: &[SavedStep], secrets: &mut Secrets) -> Result<Obj
 /// Splits saved steps into those that the flow still has as they were recorded, and the rest.
 pub(super) fn still_in(flow: &FlowText, steps: Vec<SavedStep>) -> (Vec<SavedStep>, Vec<SavedStep>) {
     let mut lines: Vec<_> = flow.steps().iter().map(Written::to_string).collect();
-    let mut claim = |step: &SavedStep| lines.iter().position(|line| *line == step.step).map(|at| lines.swap_remove(at));
+    let mut claim = |step: &SavedStep| {
+        lines.iter().position(|line| *line == step.step).map(|at| lines.swap_remove(at))
+    };
     steps.into_iter().partition(|step| claim(step).is_some())
 }

@@ -78,16 +78,25 @@ impl Store {
                  ON CONFLICT DO UPDATE SET is_open = 1, input_masked = ?2, input_real = ?3",
                 params![self.flow, input.masked, input.real],
             )?;
-            forgotten.iter().try_for_each(|id| db.execute("DELETE FROM recorded_steps WHERE id = ?", [id]).map(drop))
+            forgotten.iter().try_for_each(|id| {
+                db.execute("DELETE FROM recorded_steps WHERE id = ?", [id]).map(drop)
+            })
         })
     }
 
     pub(super) fn finish(&mut self) -> Result<(), Rejection> {
-        self.state.transact(|db| db.execute("UPDATE recordings SET is_open = 0 WHERE flow = ?", [&self.flow]).map(drop))
+        self.state.transact(|db| {
+            db.execute("UPDATE recordings SET is_open = 0 WHERE flow = ?", [&self.flow]).map(drop)
+        })
     }
 
     /// Adds a step that stands only once the file has `copies` of it.
-    pub(super) fn propose(&mut self, step: &str, keys: &Sealed, copies: u32) -> Result<i64, Rejection> {
+    pub(super) fn propose(
+        &mut self,
+        step: &str,
+        keys: &Sealed,
+        copies: u32,
+    ) -> Result<i64, Rejection> {
         self.state.transact(|db| {
             let row = params![self.flow, step, keys.masked, keys.real, copies];
             db.execute("INSERT INTO recorded_steps VALUES (NULL, ?, ?, ?, ?, ?)", row)?;
@@ -102,6 +111,7 @@ impl Store {
     }
 
     pub(super) fn forget(&mut self, id: i64) -> Result<(), Rejection> {
-        self.state.transact(|db| db.execute("DELETE FROM recorded_steps WHERE id = ?", [id]).map(drop))
+        self.state
+            .transact(|db| db.execute("DELETE FROM recorded_steps WHERE id = ?", [id]).map(drop))
     }
 }

@@ -10,7 +10,8 @@ use super::syntax::{Key, Reference, Source, spell};
 use super::template::{Part, Template, Text};
 use crate::model::Amount;
 
-/// The most that one step's references may copy, since a few lines can name a large value many times.
+/// The most that one step's references may copy, since a few lines can name a large value many
+/// times.
 const MAX_COPIED: usize = 16 << 20;
 
 /// What one step's references resolve against.
@@ -78,11 +79,19 @@ impl<'a> Scope<'a> {
             Source::Env => {
                 let value = self.env.get(reference.name());
                 return match reference.default.as_deref() {
-                    Some(default) if value.is_none_or(|value| value.as_str() == Some("")) => Ok(default.into()),
+                    Some(default) if value.is_none_or(|value| value.as_str() == Some("")) => {
+                        Ok(default.into())
+                    }
                     _ => value.cloned().ok_or_else(unset),
                 };
             }
-            Source::Secret => return self.secrets.and_then(|all| all.get(reference.name())).cloned().ok_or_else(unset),
+            Source::Secret => {
+                return self
+                    .secrets
+                    .and_then(|all| all.get(reference.name()))
+                    .cloned()
+                    .ok_or_else(unset);
+            }
             Source::Run => return self.run_id.map(Json::from).ok_or_else(unset),
             Source::Input => (self.input, 0),
             Source::Item => (self.item.ok_or_else(unset)?, 0),
@@ -98,7 +107,9 @@ impl<'a> Scope<'a> {
         };
         for (matched, key) in reference.path.iter().enumerate().skip(already_matched) {
             let child = match (key, value.as_list()) {
-                (Key::Name(name), Some(items)) => name.parse().ok().and_then(|index: usize| items.get(index)),
+                (Key::Name(name), Some(items)) => {
+                    name.parse().ok().and_then(|index: usize| items.get(index))
+                }
                 (Key::Name(name), None) => value.get(name),
                 (Key::Index(index), items) => items.and_then(|items| items.get(*index)),
             };
@@ -131,7 +142,12 @@ impl<'a> Scope<'a> {
     }
 
     /// A whole number. One that turns out to be anything else is refused as `code`.
-    pub fn amount(&self, amount: &'a Amount, code: &'static Code, scrubber: &Scrubber) -> Result<u64, Rejection> {
+    pub fn amount(
+        &self,
+        amount: &'a Amount,
+        code: &'static Code,
+        scrubber: &Scrubber,
+    ) -> Result<u64, Rejection> {
         let text = match amount {
             Amount::Fixed(number) => return Ok(*number),
             Amount::Text(text) => text,
@@ -140,9 +156,16 @@ impl<'a> Scope<'a> {
         // A number that is a secret would be shown by a complaint about its size.
         let shown = scrubber.text(&resolved);
         shown.parse().map_err(|_| {
-            let message = format!("{} is `{}`, which is not a whole number", echo(&text.to_string()), echo(&shown));
-            let rejection = Rejection::new(code, message).constraint("a whole number").given(&*shown);
-            text.references().take(1).fold(rejection, |rejection, reference| reference.place.mark(rejection))
+            let message = format!(
+                "{} is `{}`, which is not a whole number",
+                echo(&text.to_string()),
+                echo(&shown)
+            );
+            let rejection =
+                Rejection::new(code, message).constraint("a whole number").given(&*shown);
+            text.references()
+                .take(1)
+                .fold(rejection, |rejection, reference| reference.place.mark(rejection))
         })
     }
 
@@ -153,9 +176,11 @@ impl<'a> Scope<'a> {
                 Some(reference) => self.copy(reference),
                 None => self.text(text).map(Json::from),
             },
-            Template::List(items) => {
-                items.iter().map(|item| self.assemble(item)).collect::<Result<Vec<_>, _>>().map(Json::list)
-            }
+            Template::List(items) => items
+                .iter()
+                .map(|item| self.assemble(item))
+                .collect::<Result<Vec<_>, _>>()
+                .map(Json::list),
             Template::Map(entries) => {
                 let entries = entries.iter().map(|(key, value)| Ok((key, self.assemble(value)?)));
                 entries.collect::<Result<Vec<_>, _>>().map(Json::map)
@@ -166,20 +191,29 @@ impl<'a> Scope<'a> {
     /// Looks a value up and charges for the copy that the caller is about to make.
     fn copy(&self, reference: &'a Reference) -> Result<Json, Unresolved<'a>> {
         let value = self.look_up(reference)?;
-        self.room.set(self.room.get().checked_sub(value.as_json().len()).ok_or(Unresolved::TooLarge(reference))?);
+        self.room.set(
+            self.room
+                .get()
+                .checked_sub(value.as_json().len())
+                .ok_or(Unresolved::TooLarge(reference))?,
+        );
         Ok(value)
     }
 }
 
 impl Unresolved<'_> {
-    /// Says what is missing and what exists beside it. Keys come from scripts, so each is masked before it is cut.
+    /// Says what is missing and what exists beside it. Keys come from scripts, so each is masked
+    /// before it is cut.
     pub fn explain(&self, scrubber: &Scrubber) -> Rejection {
         let mask = |text: &str| scrubber.text(text).into_owned();
         let (reference, matched, nearest) = match *self {
             Self::Missing { reference, matched, nearest } => (reference, matched, nearest),
             Self::TooLarge(reference) => {
-                let message = format!("the step's references stand for more than {} MiB", MAX_COPIED >> 20);
-                return reference.place.mark(Rejection::new(codes::RESOLVED_TOO_LARGE, message).max(MAX_COPIED as u64));
+                let message =
+                    format!("the step's references stand for more than {} MiB", MAX_COPIED >> 20);
+                return reference.place.mark(
+                    Rejection::new(codes::RESOLVED_TOO_LARGE, message).max(MAX_COPIED as u64),
+                );
             }
         };
         let parent = match (matched, reference.source) {
@@ -194,11 +228,17 @@ impl Unresolved<'_> {
             let first: Vec<_> = keys.iter().take(8).map(|key| echo(key)).collect();
             match keys.len() {
                 0 => format!("{parent} is empty"),
-                count => format!("{parent} has {}{}", first.join(", "), if count > 8 { ", ..." } else { "" }),
+                count => format!(
+                    "{parent} has {}{}",
+                    first.join(", "),
+                    if count > 8 { ", ..." } else { "" }
+                ),
             }
         };
         let found = match nearest {
-            _ if matches!(reference.source, Source::Env | Source::Secret) => "it is not set".to_owned(),
+            _ if matches!(reference.source, Source::Env | Source::Secret) => {
+                "it is not set".to_owned()
+            }
             Nearest::Document(document) => list_keys(document),
             Nearest::Value(value) => match value.shape() {
                 Shape::Map(map) => list_keys(map),
@@ -213,12 +253,12 @@ impl Unresolved<'_> {
         let wanted = mask(&spell(reference.path.get(matched..=matched).unwrap_or_default()));
         let rejection = Rejection::new(codes::REFERENCE_NOT_FOUND, message).among(&wanted, &keys);
         reference.place.mark(match reference.source {
-            Source::Input => {
-                rejection.recovery("Pass the value in the flow's input, or guard the step with `when` and `exists`.")
-            }
-            Source::Item => {
-                rejection.recovery("Name a key that the item has, or guard the step with `when` and `exists`.")
-            }
+            Source::Input => rejection.recovery(
+                "Pass the value in the flow's input, or guard the step with `when` and `exists`.",
+            ),
+            Source::Item => rejection.recovery(
+                "Name a key that the item has, or guard the step with `when` and `exists`.",
+            ),
             _ => rejection,
         })
     }

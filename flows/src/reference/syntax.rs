@@ -20,7 +20,8 @@ pub(crate) enum Source {
 }
 
 impl Source {
-    pub const ALL: &[Self] = &[Self::Output, Self::Input, Self::Env, Self::Secret, Self::Run, Self::Item];
+    pub const ALL: &[Self] =
+        &[Self::Output, Self::Input, Self::Env, Self::Secret, Self::Run, Self::Item];
     /// For fields that are shown or compared, which a secret must stay out of.
     pub const PUBLIC: &[Self] = &[Self::Output, Self::Input, Self::Env, Self::Run, Self::Item];
     /// For fields that decide what runs and what it may reach, which no script or caller may steer.
@@ -66,7 +67,8 @@ impl Reference {
 
 impl Display for Reference {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let default = self.default.as_ref().map(|default| format!(":-{default}")).unwrap_or_default();
+        let default =
+            self.default.as_ref().map(|default| format!(":-{default}")).unwrap_or_default();
         write!(formatter, "{{{{{}:{}{default}}}}}", self.source.word(), spell(&self.path))
     }
 }
@@ -79,17 +81,24 @@ pub(super) struct Scanned<'a> {
     pub rest: &'a str,
 }
 
-/// Reads what follows `{{`. `None` means that it is ordinary text, such as another language's template.
+/// Reads what follows `{{`. `None` means that it is ordinary text, such as another language's
+/// template.
 pub(super) fn scan(text: &str) -> Result<Option<Scanned<'_>>, Rejection> {
     let start = text.trim_start_matches(' ');
-    let (word, after) = start.split_at(start.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(start.len()));
+    let (word, after) =
+        start.split_at(start.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(start.len()));
     let Some(body) = after.trim_start_matches(' ').strip_prefix(':') else {
         return in_another_spelling(start).map_or(Ok(None), Err);
     };
     let Some(&source) = Source::ALL.iter().find(|source| source.word() == word) else {
         let words: Vec<_> = Source::ALL.iter().map(|source| source.word()).collect();
         return match did_you_mean(word, &words) {
-            Some(_) => Err(Rejection::not_among(codes::REFERENCE_INVALID, "kind of reference", word, &words)),
+            Some(_) => Err(Rejection::not_among(
+                codes::REFERENCE_INVALID,
+                "kind of reference",
+                word,
+                &words,
+            )),
             None => Ok(None),
         };
     };
@@ -114,7 +123,8 @@ pub(super) fn scan(text: &str) -> Result<Option<Scanned<'_>>, Rejection> {
     }
 }
 
-/// Other tools write `{{ secrets.TOKEN }}`. Left as text, it would turn a `when` off, or be sent in the secret's place.
+/// Other tools write `{{ secrets.TOKEN }}`. Left as text, it would turn a `when` off, or be sent in
+/// the secret's place.
 fn in_another_spelling(text: &str) -> Option<Rejection> {
     let named = text.strip_prefix("process.").unwrap_or(text);
     let (word, after) = named.split_at(named.find(|c: char| !c.is_ascii_alphabetic())?);
@@ -128,8 +138,9 @@ fn in_another_spelling(text: &str) -> Option<Rejection> {
     let written = echo(&text[..text.len() - rest.len()]);
     let meant = format!("{{{{{}:{}}}}}", source.word(), echo(path.trim_end()));
     let message = format!("`{{{{{}}}}}` is not a reference; write `{meant}`", written.trim_end());
-    let mut rejection = Rejection::new(codes::REFERENCE_INVALID, message)
-        .recovery(format!("Write {meant}. To keep the text as it is, write its two braces as {{{{\"{{{{\"}}}}."));
+    let mut rejection = Rejection::new(codes::REFERENCE_INVALID, message).recovery(format!(
+        "Write {meant}. To keep the text as it is, write its two braces as {{{{\"{{{{\"}}}}."
+    ));
     rejection.detail.suggestion = Some(meant);
     Some(rejection)
 }
@@ -147,7 +158,9 @@ fn read_end(text: &str, source: Source) -> Option<(Option<&str>, &str)> {
 }
 
 fn read_name(text: &str) -> Option<(Vec<Key>, &str)> {
-    let (name, rest) = text.split_at(text.find(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '-' | '.'))?);
+    let (name, rest) = text.split_at(
+        text.find(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '-' | '.'))?,
+    );
     (!name.is_empty()).then(|| (vec![Key::Name(name.into())], rest))
 }
 
@@ -190,7 +203,9 @@ pub(crate) fn spell(path: &[Key]) -> String {
     for key in path {
         match key {
             Key::Index(index) => _ = write!(text, "[{index}]"),
-            Key::Name(name) if name.is_empty() || name.contains(ends_a_name) || name.contains(' ') => {
+            Key::Name(name)
+                if name.is_empty() || name.contains(ends_a_name) || name.contains(' ') =>
+            {
                 _ = write!(text, "[{}]", Json::from(&**name));
             }
             Key::Name(name) => text.extend([if text.is_empty() { "" } else { "." }, name]),
@@ -199,10 +214,12 @@ pub(crate) fn spell(path: &[Key]) -> String {
     text
 }
 
-/// Up to `max` of the references that a document can answer, shallowest first. A list shows its first item.
+/// Up to `max` of the references that a document can answer, shallowest first. A list shows its
+/// first item.
 pub fn reference_paths(document: &Object, max: usize) -> Vec<String> {
     fn named<'a>(map: &'a Object, parent: &[Key]) -> impl Iterator<Item = (Vec<Key>, &'a Json)> {
-        map.iter().map(move |(key, value)| ([parent, &[Key::Name(key.as_str().into())]].concat(), value))
+        map.iter()
+            .map(move |(key, value)| ([parent, &[Key::Name(key.as_str().into())]].concat(), value))
     }
     let mut found: Vec<_> = named(document, &[]).take(max).collect();
     let mut next = 0;

@@ -1,4 +1,5 @@
-//! Text and JSON with references in them, split once when the flow is read. What they resolve to is never scanned.
+//! Text and JSON with references in them, split once when the flow is read. What they resolve to is
+//! never scanned.
 
 use std::fmt::{self, Display};
 
@@ -42,15 +43,17 @@ impl Text {
         Self::split(field.text()?, field, admitted)
     }
 
-    /// Reads a scalar that a caller sent. One that asks for a secret or a variable is refused: it would not get what
-    /// it means to, and it may be a stranger's setting that the caller passed on.
+    /// Reads a scalar that a caller sent. One that asks for a secret or a variable is refused: it
+    /// would not get what it means to, and it may be a stranger's setting that the caller passed
+    /// on.
     pub fn data(field: &Field<'_>) -> Result<Self, Rejection> {
         let text = field.text()?;
         for inside in text.split("{{").skip(1) {
             let inside = inside.trim_start_matches(['{', ' ']);
             let after = inside.strip_prefix("secret").or_else(|| inside.strip_prefix("env"));
             if after.is_some_and(|after| after.trim_start_matches(' ').starts_with(':')) {
-                let message = "what a request sends is data, so it cannot hold {{secret:...}} or {{env:...}}";
+                let message =
+                    "what a request sends is data, so it cannot hold {{secret:...}} or {{env:...}}";
                 return Err(field.place(Rejection::new(codes::REFERENCE_IN_DATA, message)));
             }
         }
@@ -61,7 +64,10 @@ impl Text {
     pub fn secret(name: &str, field: &str) -> Self {
         let place = Place { field: field.into(), at: None };
         let path = [Key::Name(name.into())].into();
-        Self::Parts([Part::Reference(Reference { source: Source::Secret, path, default: None, place })].into())
+        Self::Parts(
+            [Part::Reference(Reference { source: Source::Secret, path, default: None, place })]
+                .into(),
+        )
     }
 
     /// A key or a name, in which a reference would otherwise pass unresolved.
@@ -81,13 +87,15 @@ impl Text {
                 references += 1;
                 if references > MAX_REFERENCES {
                     let message = format!("one value holds over {MAX_REFERENCES} references");
-                    let rejection = Rejection::new(codes::REFERENCE_INVALID, message).max(MAX_REFERENCES as u64);
-                    return Err(
-                        field.place(rejection.recovery("Pass the data whole, and let a script join its parts."))
-                    );
+                    let rejection = Rejection::new(codes::REFERENCE_INVALID, message)
+                        .max(MAX_REFERENCES as u64);
+                    return Err(field.place(
+                        rejection.recovery("Pass the data whole, and let a script join its parts."),
+                    ));
                 }
                 let (default, place) = (found.default.map(Box::from), Place::of(field));
-                let reference = Reference { source: found.source, path: found.path, default, place };
+                let reference =
+                    Reference { source: found.source, path: found.path, default, place };
                 if !admitted.contains(&reference.source) {
                     return Err(not_allowed(&reference, admitted));
                 }
@@ -103,7 +111,11 @@ impl Text {
             }
         }
         if parts.is_empty() {
-            return Ok(Self::Fixed(if fixed.is_empty() { text.into() } else { (fixed + text).into() }));
+            return Ok(Self::Fixed(if fixed.is_empty() {
+                text.into()
+            } else {
+                (fixed + text).into()
+            }));
         }
         fixed.push_str(text);
         if !fixed.is_empty() {
@@ -126,12 +138,17 @@ impl Text {
             Self::Fixed(text) => return text.to_string(),
             Self::Parts(parts) => parts,
         };
-        parts.iter().map(|part| if let Part::Fixed(text) = part { &**text } else { value }).collect()
+        parts
+            .iter()
+            .map(|part| if let Part::Fixed(text) = part { &**text } else { value })
+            .collect()
     }
 
     pub fn references(&self) -> impl Iterator<Item = &Reference> {
         let parts: &[Part] = if let Self::Parts(parts) = self { parts } else { &[] };
-        parts.iter().filter_map(|part| if let Part::Reference(reference) = part { Some(reference) } else { None })
+        parts.iter().filter_map(|part| {
+            if let Part::Reference(reference) = part { Some(reference) } else { None }
+        })
     }
 }
 
@@ -150,7 +167,10 @@ impl Display for Text {
 impl Template {
     pub fn read(field: &Field<'_>, admitted: &[Source]) -> Result<Self, Rejection> {
         if field.is_list() {
-            let items = field.list()?.map(|item| Self::read(&item, admitted)).collect::<Result<Box<[_]>, _>>()?;
+            let items = field
+                .list()?
+                .map(|item| Self::read(&item, admitted))
+                .collect::<Result<Box<[_]>, _>>()?;
             if !items.iter().all(Self::is_fixed) {
                 return Ok(Self::List(items));
             }
@@ -183,7 +203,9 @@ impl Template {
             Self::Fixed(value) => value.clone(),
             Self::Text(text) => text.to_string().into(),
             Self::List(items) => Json::list(items.iter().map(Self::written)),
-            Self::Map(entries) => Json::map(entries.iter().map(|(key, value)| (key, value.written()))),
+            Self::Map(entries) => {
+                Json::map(entries.iter().map(|(key, value)| (key, value.written())))
+            }
         }
     }
 
@@ -192,7 +214,9 @@ impl Template {
             Self::Fixed(_) => {}
             Self::Text(text) => found.extend(text.references()),
             Self::List(items) => items.iter().for_each(|item| item.collect_references(found)),
-            Self::Map(entries) => entries.iter().for_each(|(_, value)| value.collect_references(found)),
+            Self::Map(entries) => {
+                entries.iter().for_each(|(_, value)| value.collect_references(found))
+            }
         }
     }
 }
@@ -214,6 +238,7 @@ fn not_allowed(reference: &Reference, admitted: &[Source]) -> Rejection {
         _ => "only `input`, `env`, `args` and `each` take secrets",
     };
     let message = format!("`{}` cannot be used here: {why}", echo(&reference.to_string()));
-    let rejection = Rejection::new(codes::REFERENCE_NOT_ALLOWED, message).given(reference.source.word());
+    let rejection =
+        Rejection::new(codes::REFERENCE_NOT_ALLOWED, message).given(reference.source.word());
     reference.place.mark(rejection.admitted(admitted.iter().map(|source| source.word())))
 }

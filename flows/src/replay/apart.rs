@@ -1,4 +1,5 @@
-//! Steps that have a frame of their own: what `retry`, `each` and a `run` with its own document share.
+//! Steps that have a frame of their own: what `retry`, `each` and a `run` with its own document
+//! share.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -37,7 +38,8 @@ impl Replayer<'_> {
         self.close(node, passed, keys, frame)
     }
 
-    /// Gives `inner` its scope, if progress is kept, and the document that an earlier process left there.
+    /// Gives `inner` its scope, if progress is kept, and the document that an earlier process left
+    /// there.
     pub(super) fn open_scope(
         &self,
         node: &Node,
@@ -53,7 +55,8 @@ impl Replayer<'_> {
         Ok(())
     }
 
-    /// Takes over the reports of a frame that has ended, and what it says of the run. Its document is left with it.
+    /// Takes over the reports of a frame that has ended, and what it says of the run. Its document
+    /// is left with it.
     pub(super) fn absorb(&self, inner: &mut Frame, outer: &mut Frame) {
         if outer.is_live && !inner.is_live {
             for report in &inner.reports {
@@ -66,11 +69,18 @@ impl Replayer<'_> {
         outer.has_skipped |= inner.has_skipped;
     }
 
-    /// Ends a step whose inner steps have ended, and says whether it passed. If not, `keys` are left for cleanup.
+    /// Ends a step whose inner steps have ended, and says whether it passed. If not, `keys` are
+    /// left for cleanup.
     pub(super) fn close(&self, node: &Node, passed: bool, keys: Object, frame: &mut Frame) -> bool {
-        let decisions = if frame.scope.is_some() { std::mem::take(&mut frame.decisions) } else { Vec::new() };
-        let finished =
-            Finished { node, is_whole: true, has_skipped: frame.has_skipped, keys: &keys, decisions: &decisions };
+        let decisions =
+            if frame.scope.is_some() { std::mem::take(&mut frame.decisions) } else { Vec::new() };
+        let finished = Finished {
+            node,
+            is_whole: true,
+            has_skipped: frame.has_skipped,
+            keys: &keys,
+            decisions: &decisions,
+        };
         let saved = self.save(frame, |checkpoint, scope| match passed {
             true => checkpoint.finished(scope, finished),
             false => checkpoint.failed(scope, node),
@@ -97,10 +107,18 @@ impl Replayer<'_> {
     /// Counts `repeats` more runs of the steps within `node` against the run's limit.
     pub(super) fn reserve(&self, node: &Node, repeats: usize) -> Result<(), Rejection> {
         let more = (node.end - node.index - 1).saturating_mul(repeats);
-        let within_limit = |steps: usize| steps.checked_add(more).filter(|&steps| steps <= MAX_STEPS);
-        self.step_count.fetch_update(Ordering::Relaxed, Ordering::Relaxed, within_limit).map(drop).map_err(|_| {
-            let message = format!("with its items and attempts, the run would have more than {MAX_STEPS} steps");
-            node.step.place.mark(Rejection::new(codes::FLOW_TOO_LARGE, message).max(MAX_STEPS as u64))
-        })
+        let within_limit =
+            |steps: usize| steps.checked_add(more).filter(|&steps| steps <= MAX_STEPS);
+        self.step_count
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, within_limit)
+            .map(drop)
+            .map_err(|_| {
+                let message = format!(
+                    "with its items and attempts, the run would have more than {MAX_STEPS} steps"
+                );
+                node.step
+                    .place
+                    .mark(Rejection::new(codes::FLOW_TOO_LARGE, message).max(MAX_STEPS as u64))
+            })
     }
 }

@@ -27,7 +27,8 @@ pub(crate) trait Checkpoint: Send + Sync {
     fn undoing(&self) -> Result<(), Rejection>;
 }
 
-/// The scope of the steps within `node`. With an empty `item`, it is what all such scopes begin with.
+/// The scope of the steps within `node`. With an empty `item`, it is what all such scopes begin
+/// with.
 pub(crate) fn inner_scope(outer: &str, node: &Node, item: &str) -> String {
     format!("{outer}/{}:{item}", node.index)
 }

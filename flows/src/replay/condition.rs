@@ -20,20 +20,27 @@ pub(super) struct Judge<'a> {
 pub(super) struct Mismatch {
     pub reason: String,
     pub failure: Failure,
-    /// Whether the test does not apply to the value at all. That fails a `when` too, with or without `not`.
+    /// Whether the test does not apply to the value at all. That fails a `when` too, with or
+    /// without `not`.
     pub is_incomparable: bool,
 }
 
 impl Mismatch {
     /// `place` is empty, or says where within the value.
     fn new(wanted: &str, place: &str, actual: Option<Json>) -> Self {
-        let found =
-            actual.as_ref().map_or_else(|| "there is none".to_owned(), |value| format!("it is {}", shown(value)));
-        let mut failure = Failure::new(codes::ASSERTION_FAILED).constraint(format!("{wanted}{place}"));
+        let found = actual
+            .as_ref()
+            .map_or_else(|| "there is none".to_owned(), |value| format!("it is {}", shown(value)));
+        let mut failure =
+            Failure::new(codes::ASSERTION_FAILED).constraint(format!("{wanted}{place}"));
         if let Some(actual) = actual {
             failure = failure.given(actual);
         }
-        Self { reason: format!("expected {wanted}{place}, but {found}"), failure, is_incomparable: false }
+        Self {
+            reason: format!("expected {wanted}{place}, but {found}"),
+            failure,
+            is_incomparable: false,
+        }
     }
 }
 
@@ -42,7 +49,8 @@ impl<'a> Judge<'a> {
         let Condition { value, test, is_negated } = condition;
         let actual = match (test, self.scope.value(value)) {
             (Test::Exists(wanted), found) => {
-                let (wanted, found) = (wanted != is_negated, found.ok().map(|found| self.scrubber.json(&found)));
+                let (wanted, found) =
+                    (wanted != is_negated, found.ok().map(|found| self.scrubber.json(&found)));
                 let words = if wanted { "a value" } else { "no value" };
                 return Ok((found.is_some() != wanted).then(|| Mismatch::new(words, "", found)));
             }
@@ -55,15 +63,18 @@ impl<'a> Judge<'a> {
                     return Ok(None);
                 }
                 if !is_negated {
-                    let Difference { place, wanted, actual } = Difference::between(&wanted, &actual, &self.scrubber);
+                    let Difference { place, wanted, actual } =
+                        Difference::between(&wanted, &actual, &self.scrubber);
                     return Ok(Some(Mismatch::new(&wanted, &place, actual)));
                 }
                 (true, self.shown(&wanted))
             }
             Test::Contains(operand, typed) => {
-                let (part, typed) = (self.value(operand)?, typed.as_ref().map(|text| self.text(text)).transpose()?);
+                let (part, typed) =
+                    (self.value(operand)?, typed.as_ref().map(|text| self.text(text)).transpose()?);
                 let holds = contains(&actual, &part, typed.as_deref())
-                    || (self.is_cell(operand) && as_scalar(&part).is_some_and(|part| contains(&actual, &part, None)));
+                    || (self.is_cell(operand)
+                        && as_scalar(&part).is_some_and(|part| contains(&actual, &part, None)));
                 (holds, format!("text, a list or a map that contains {}", self.shown(&part)))
             }
             Test::Matches(pattern) => {
@@ -76,9 +87,13 @@ impl<'a> Judge<'a> {
                     Test::GreaterThan(_) => (Ordering::Greater, "greater"),
                     _ => (Ordering::Less, "less"),
                 };
-                let Some(found) = self.number(&actual, value).compare_numbers(&self.number(&bound, operand)) else {
-                    let wanted =
-                        format!("two numbers, to tell whether the value is {words} than {}", self.shown(&bound));
+                let Some(found) =
+                    self.number(&actual, value).compare_numbers(&self.number(&bound, operand))
+                else {
+                    let wanted = format!(
+                        "two numbers, to tell whether the value is {words} than {}",
+                        self.shown(&bound)
+                    );
                     let mismatch = Mismatch::new(&wanted, "", Some(self.scrubber.json(&actual)));
                     return Ok(Some(Mismatch { is_incomparable: true, ..mismatch }));
                 };
@@ -104,10 +119,14 @@ impl<'a> Judge<'a> {
         let wanted = self.value(operand)?;
         Ok(match typed {
             Some(typed) if self.is_cell(subject) => match typed {
-                Text::Parts(_) if as_scalar(actual).is_some_and(|cell| cell == wanted) => actual.clone(),
+                Text::Parts(_) if as_scalar(actual).is_some_and(|cell| cell == wanted) => {
+                    actual.clone()
+                }
                 _ => self.text(typed)?.into(),
             },
-            _ if self.is_cell(operand) && actual.as_str().is_none() => as_scalar(&wanted).unwrap_or(wanted),
+            _ if self.is_cell(operand) && actual.as_str().is_none() => {
+                as_scalar(&wanted).unwrap_or(wanted)
+            }
             _ => wanted,
         })
     }
@@ -121,7 +140,10 @@ impl<'a> Judge<'a> {
 
     fn is_cell(&self, template: &Template) -> bool {
         let Template::Text(text) = template else { return false };
-        self.item_is_text && text.whole().is_some_and(|whole| whole.source == Source::Item && !whole.path.is_empty())
+        self.item_is_text
+            && text
+                .whole()
+                .is_some_and(|whole| whole.source == Source::Item && !whole.path.is_empty())
     }
 
     fn value(&self, template: &'a Template) -> Result<Json, Rejection> {
@@ -129,7 +151,10 @@ impl<'a> Judge<'a> {
     }
 
     fn text(&self, text: &'a Text) -> Result<String, Rejection> {
-        self.scope.text(text).map(Into::into).map_err(|unresolved| unresolved.explain(&self.scrubber))
+        self.scope
+            .text(text)
+            .map(Into::into)
+            .map_err(|unresolved| unresolved.explain(&self.scrubber))
     }
 
     fn shown(&self, value: &Json) -> String {
@@ -147,7 +172,9 @@ fn contains(whole: &Json, part: &Json, part_as_text: Option<&str>) -> bool {
     match (whole.shape(), part.as_map()) {
         (Shape::Text(text), _) => part_as_text.is_some_and(|part| text.contains(part)),
         (Shape::List(items), _) => items.contains(part),
-        (Shape::Map(map), Some(part)) => part.iter().all(|(key, wanted)| map.get(key) == Some(wanted)),
+        (Shape::Map(map), Some(part)) => {
+            part.iter().all(|(key, wanted)| map.get(key) == Some(wanted))
+        }
         (Shape::Map(map), None) => part_as_text.is_some_and(|key| map.contains_key(key)),
         _ => false,
     }

@@ -30,18 +30,26 @@ impl Difference {
             });
             (wanted, actual) = (inner_wanted, inner_actual);
         }
-        let mut place =
-            if path.is_empty() { String::new() } else { format!(" at `{}`", shorten(spell(&path), MAX_SHOWN)) };
-        let [mut wanted, mut actual] = [wanted, actual].map(|value| value.map(|value| scrubber.json(value)));
+        let mut place = if path.is_empty() {
+            String::new()
+        } else {
+            format!(" at `{}`", shorten(spell(&path), MAX_SHOWN))
+        };
+        let [mut wanted, mut actual] =
+            [wanted, actual].map(|value| value.map(|value| scrubber.json(value)));
         if wanted == actual {
             place.push_str(" (they differ in what is masked)");
         } else if let Some((left, right)) =
             wanted.as_ref().and_then(Json::as_str).zip(actual.as_ref().and_then(Json::as_str))
         {
-            let shared = left.chars().zip(right.chars()).take_while(|(left, right)| left == right).count();
+            let shared =
+                left.chars().zip(right.chars()).take_while(|(left, right)| left == right).count();
             if shared > LEAD_IN {
                 let tail = |text: &str| {
-                    Some(Json::from(format!("...{}", text.chars().skip(shared - LEAD_IN).collect::<String>())))
+                    Some(Json::from(format!(
+                        "...{}",
+                        text.chars().skip(shared - LEAD_IN).collect::<String>()
+                    )))
                 };
                 place.push_str(&format!(" (from character {} on, they differ)", shared + 1));
                 (wanted, actual) = (tail(left), tail(right));
@@ -52,14 +60,19 @@ impl Difference {
 }
 
 /// Of two maps or two lists.
-fn first_unequal_member<'a>(left: &'a Json, right: &'a Json) -> Option<(Key, Option<&'a Json>, Option<&'a Json>)> {
+fn first_unequal_member<'a>(
+    left: &'a Json,
+    right: &'a Json,
+) -> Option<(Key, Option<&'a Json>, Option<&'a Json>)> {
     match (left.shape(), right.shape()) {
         (Shape::Map(left), Shape::Map(right)) => {
-            let key = left.keys().chain(right.keys()).find(|key| left.get(*key) != right.get(*key))?;
+            let key =
+                left.keys().chain(right.keys()).find(|key| left.get(*key) != right.get(*key))?;
             Some((Key::Name(key.as_str().into()), left.get(key), right.get(key)))
         }
         (Shape::List(left), Shape::List(right)) => {
-            let index = (0..left.len().max(right.len())).find(|&index| left.get(index) != right.get(index))?;
+            let index = (0..left.len().max(right.len()))
+                .find(|&index| left.get(index) != right.get(index))?;
             Some((Key::Index(index), left.get(index), right.get(index)))
         }
         _ => None,

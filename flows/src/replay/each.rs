@@ -50,7 +50,8 @@ impl Replayer<'_> {
         loop {
             for (place, value) in pending.by_ref().take(jobs - running.len()) {
                 let mut inner = frame.child(&format!("{}[{place}]", node.segment));
-                // One item's failure says nothing of the next, but that an interruption has been reported.
+                // One item's failure says nothing of the next, but that an interruption has been
+                // reported.
                 (inner.has_failed, inner.has_skipped) =
                     (had_failed || (!all_passed && self.is_cancelled(node)), had_skipped);
                 inner.is_live &= jobs == 1;
@@ -104,39 +105,59 @@ impl Replayer<'_> {
             (Items::List(list), _) => {
                 let list = self.value(list, frame)?;
                 let Some(items) = list.as_list() else {
-                    let rejection = Rejection::new(codes::ITEMS_INVALID, "`each` does not resolve to a list");
-                    return Err(under(&node.step, "each", rejection.given(self.scrubber().json(&list))));
+                    let rejection =
+                        Rejection::new(codes::ITEMS_INVALID, "`each` does not resolve to a list");
+                    return Err(under(
+                        &node.step,
+                        "each",
+                        rejection.given(self.scrubber().json(&list)),
+                    ));
                 };
                 Arc::new(Rows { items: items.to_vec(), is_text: false })
             }
-            (Items::File(_), rows) => {
-                rows.cloned().ok_or_else(|| Rejection::new(codes::INTERNAL_ERROR, "a file of items was not read"))?
-            }
+            (Items::File(_), rows) => rows.cloned().ok_or_else(|| {
+                Rejection::new(codes::INTERNAL_ERROR, "a file of items was not read")
+            })?,
         };
         let jobs = self.count(each.jobs.as_ref(), "jobs", node, frame)?;
         if jobs > MAX_JOBS {
-            let rejection =
-                Rejection::new(codes::INVALID_VALUE, format!("`jobs` is {jobs}, and may be up to {MAX_JOBS}"));
-            return Err(under(&node.step, "jobs", rejection.constraint(format!("1 to {MAX_JOBS}")).max(MAX_JOBS)));
+            let rejection = Rejection::new(
+                codes::INVALID_VALUE,
+                format!("`jobs` is {jobs}, and may be up to {MAX_JOBS}"),
+            );
+            return Err(under(
+                &node.step,
+                "jobs",
+                rejection.constraint(format!("1 to {MAX_JOBS}")).max(MAX_JOBS),
+            ));
         }
         self.reserve(node, rows.items.len().saturating_sub(1))?;
         Ok((rows, jobs as usize))
     }
 
-    /// An item is called by the first name that reads it: that of the `each`, or of one of its steps. Failing that, by
-    /// its value. Neither changes when an item is inserted.
-    fn give_item(&self, node: &Node, steps: &[Node], value: &Json, is_text: bool, inner: &mut Frame) {
+    /// An item is called by the first name that reads it: that of the `each`, or of one of its
+    /// steps. Failing that, by its value. Neither changes when an item is inserted.
+    fn give_item(
+        &self,
+        node: &Node,
+        steps: &[Node],
+        value: &Json,
+        is_text: bool,
+        inner: &mut Frame,
+    ) {
         let item = Item { value: value.clone(), is_text, label: Arc::default() };
         inner.item = Some(item.clone());
         let mut names = [node].into_iter().chain(steps).filter_map(|node| node.step.name.as_ref());
-        let name = names.find(|name| name.references().any(|reference| reference.source == Source::Item));
+        let name =
+            names.find(|name| name.references().any(|reference| reference.source == Source::Item));
         let label = name.and_then(|name| self.masked_text(name, inner).ok());
         let label = label.unwrap_or_else(|| self.scrubber().json(value).to_text().into_owned());
         inner.item = Some(Item { label: shorten(label, MAX_LABEL).into(), ..item });
     }
 }
 
-/// Names items to the checkpoint by their values, so that a finished one is known again after the list is edited.
+/// Names items to the checkpoint by their values, so that a finished one is known again after the
+/// list is edited.
 #[derive(Default)]
 struct ItemNames(HashMap<blake3::Hash, usize>);
 

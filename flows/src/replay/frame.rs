@@ -29,7 +29,8 @@ pub(crate) struct Frame {
     pub(super) has_failed: bool,
     pub has_skipped: bool,
     pub(super) reports: Vec<StepReport>,
-    /// Whether its steps are told as they end. Otherwise they are told once their place in the report is known.
+    /// Whether its steps are told as they end. Otherwise they are told once their place in the
+    /// report is known.
     pub(super) is_live: bool,
 }
 
@@ -63,7 +64,8 @@ impl Frame {
         }
     }
 
-    /// A frame with a copy of the document and no scope. `segment` is added to the ids of its steps.
+    /// A frame with a copy of the document and no scope. `segment` is added to the ids of its
+    /// steps.
     pub(super) fn child(&self, segment: &str) -> Self {
         Self {
             item: self.item.clone(),

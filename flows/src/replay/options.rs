@@ -39,7 +39,8 @@ impl<'a> Replay<'a> {
         Self { document, ..self }
     }
 
-    /// Lets the caller give up. A plain [`CancellationToken`] cancels the step and lets cleanup run.
+    /// Lets the caller give up. A plain [`CancellationToken`] cancels the step and lets cleanup
+    /// run.
     pub fn interrupt(self, interrupt: impl Into<Interrupt>) -> Self {
         Self { interrupt: interrupt.into(), ..self }
     }
@@ -49,7 +50,8 @@ impl<'a> Replay<'a> {
         Self { listener: Some(listener), ..self }
     }
 
-    /// Records the run on a tape, or takes its outside world from one. It is not for a flow with phases.
+    /// Records the run on a tape, or takes its outside world from one. It is not for a flow with
+    /// phases.
     pub fn tape(self, deck: Option<Deck>) -> Self {
         Self { deck, ..self }
     }

@@ -1,4 +1,5 @@
-//! The order in which steps run, which are skipped, and when progress is saved. What each does is in `actions`.
+//! The order in which steps run, which are skipped, and when progress is saved. What each does is
+//! in `actions`.
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
@@ -26,11 +27,12 @@ impl Replayer<'_> {
     /// Runs a flow's steps and then its cleanup, and says whether none failed.
     pub(super) async fn body(&self, body: &Body, frame: &mut Frame) -> bool {
         let path = frame.path.clone();
-        let passed = unless_it_panics(self.block(&body.steps, false, frame)).await.unwrap_or_else(|bug| {
-            frame.path = path;
-            self.fail_whole(self.flow.step_count(), bug, frame);
-            false
-        });
+        let passed =
+            unless_it_panics(self.block(&body.steps, false, frame)).await.unwrap_or_else(|bug| {
+                frame.path = path;
+                self.fail_whole(self.flow.step_count(), bug, frame);
+                false
+            });
         passed & self.clean_up(&body.cleanup, frame).await
     }
 
@@ -48,7 +50,8 @@ impl Replayer<'_> {
         ok
     }
 
-    /// Runs sibling steps, and says whether none failed. Unless `keep_going`, the first failure skips the rest.
+    /// Runs sibling steps, and says whether none failed. Unless `keep_going`, the first failure
+    /// skips the rest.
     pub(crate) fn block<'f>(
         &'f self,
         nodes: &'f [Node],
@@ -58,8 +61,12 @@ impl Replayer<'_> {
         Box::pin(async move {
             let mut ok = true;
             for node in nodes {
-                if self.checkpoint_of(frame).is_some_and(|(checkpoint, scope)| checkpoint.is_finished(scope, node)) {
-                    // A `when` that an earlier process entered is not judged again, since the document has moved on.
+                if self
+                    .checkpoint_of(frame)
+                    .is_some_and(|(checkpoint, scope)| checkpoint.is_finished(scope, node))
+                {
+                    // A `when` that an earlier process entered is not judged again, since the
+                    // document has moved on.
                     ok &= self.within(node, keep_going, frame).await;
                 } else if frame.has_failed && self.is_cancelled(node) {
                     self.skip([node], "the run was interrupted", frame);
@@ -75,7 +82,8 @@ impl Replayer<'_> {
     }
 
     async fn step(&self, node: &Node, keep_going: bool, frame: &mut Frame) -> bool {
-        // A long flow of steps that never wait must still let its neighbours, and a signal, be served.
+        // A long flow of steps that never wait must still let its neighbours, and a signal, be
+        // served.
         tokio::task::coop::consume_budget().await;
         let mut report = self.describe(node, frame);
         // Boxed, so that their large futures do not weigh on every other step.
@@ -85,26 +93,42 @@ impl Replayer<'_> {
                 return Box::pin(self.retry(node, retry, steps, keep_going, report, frame)).await;
             }
             Task::Each(each, rows, steps) => {
-                return Box::pin(self.each(node, (each, rows.as_ref(), steps), keep_going, report, frame)).await;
+                return Box::pin(self.each(
+                    node,
+                    (each, rows.as_ref(), steps),
+                    keep_going,
+                    report,
+                    frame,
+                ))
+                .await;
             }
             Task::Run(run, body) if run.has_own_document() => {
                 return Box::pin(self.run_apart(node, run, body, report, frame)).await;
             }
             _ => {}
         }
-        let effect = unless_it_panics(self.attempt(node, &mut report, frame)).await.unwrap_or_else(|bug| {
-            report.fail(bug.message, Failure::new(codes::INTERNAL_ERROR).ran(Ran::Unknown));
-            Ok(Effect::default())
-        });
+        let effect =
+            unless_it_panics(self.attempt(node, &mut report, frame)).await.unwrap_or_else(|bug| {
+                report.fail(bug.message, Failure::new(codes::INTERNAL_ERROR).ran(Ran::Unknown));
+                Ok(Effect::default())
+            });
         match self.conclude(node, report, effect, frame) {
             Status::Pass => self.within(node, keep_going, frame).await,
             status => status == Status::Skip,
         }
     }
 
-    async fn attempt(&self, node: &Node, report: &mut StepReport, frame: &Frame) -> Result<Effect, Rejection> {
+    async fn attempt(
+        &self,
+        node: &Node,
+        report: &mut StepReport,
+        frame: &Frame,
+    ) -> Result<Effect, Rejection> {
         if self.is_cancelled(node) {
-            report.fail("the run was interrupted before this step", Failure::new(codes::CANCELLED_BEFORE_START));
+            report.fail(
+                "the run was interrupted before this step",
+                Failure::new(codes::CANCELLED_BEFORE_START),
+            );
             return Ok(Effect::default());
         }
         if node.has_effects() || matches!(node.task, Task::Wait(_)) {
@@ -124,7 +148,13 @@ impl Replayer<'_> {
     }
 
     /// Concludes a step that could not begin, and says whether that is harmless.
-    pub(super) fn decline(&self, node: &Node, report: StepReport, fault: Rejection, frame: &mut Frame) -> bool {
+    pub(super) fn decline(
+        &self,
+        node: &Node,
+        report: StepReport,
+        fault: Rejection,
+        frame: &mut Frame,
+    ) -> bool {
         self.conclude(node, report, Err(fault), frame) == Status::Skip
     }
 
@@ -137,8 +167,12 @@ impl Replayer<'_> {
         frame: &mut Frame,
     ) -> Status {
         let effect = effect.unwrap_or_else(|fault| {
-            // A step that did not run explains why a value is missing. Otherwise the reference is misspelt.
-            if node.cleanup && fault.is(codes::REFERENCE_NOT_FOUND) && (frame.has_failed || frame.has_skipped) {
+            // A step that did not run explains why a value is missing. Otherwise the reference is
+            // misspelt.
+            if node.cleanup
+                && fault.is(codes::REFERENCE_NOT_FOUND)
+                && (frame.has_failed || frame.has_skipped)
+            {
                 (report.status, report.reason) = (Status::Skip, Some(fault.message.into()));
             } else {
                 self.refuse(node, &mut report, fault);
@@ -163,7 +197,8 @@ impl Replayer<'_> {
         });
         if let Err(unsaved) = saved {
             self.refuse(node, &mut report, unsaved);
-            report.failure = report.failure.take().map(|failure| Box::new(failure.ran(Ran::Unknown)));
+            report.failure =
+                report.failure.take().map(|failure| Box::new(failure.ran(Ran::Unknown)));
         }
         frame.lay_over(effect.keys);
         frame.leftovers.extend(effect.leftovers);
@@ -174,13 +209,16 @@ impl Replayer<'_> {
         self.record(report, frame);
         match status {
             Status::Pass => {}
-            Status::Skip => self.skip_within(node, "the step that it lies within was skipped", frame),
+            Status::Skip => {
+                self.skip_within(node, "the step that it lies within was skipped", frame)
+            }
             Status::Fail | Status::Error => self.skip_within(node, AFTER_FAILURE, frame),
         }
         status
     }
 
-    /// The steps within a `when` or a `run`. A nested flow behaves as it does alone, cleanup and all.
+    /// The steps within a `when` or a `run`. A nested flow behaves as it does alone, cleanup and
+    /// all.
     async fn within(&self, node: &Node, keep_going: bool, frame: &mut Frame) -> bool {
         let outer = frame.path.len();
         frame.path.extend([&node.segment, "."]);
@@ -195,14 +233,19 @@ impl Replayer<'_> {
 
     /// Call it once a step is sure to begin.
     pub(super) fn note_undoing(&self, node: &Node, frame: &Frame) {
-        if let Some((checkpoint, _)) = self.checkpoint_of(frame).filter(|_| node.cleanup && !frame.is_saving) {
+        if let Some((checkpoint, _)) =
+            self.checkpoint_of(frame).filter(|_| node.cleanup && !frame.is_saving)
+        {
             // Cleanup must run even if the disk is full.
             _ = checkpoint.undoing();
         }
     }
 
     /// The checkpoint, and the frame's scope in it, if the frame's progress is kept.
-    pub(super) fn checkpoint_of<'f>(&'f self, frame: &'f Frame) -> Option<(&'f dyn Checkpoint, &'f str)> {
+    pub(super) fn checkpoint_of<'f>(
+        &'f self,
+        frame: &'f Frame,
+    ) -> Option<(&'f dyn Checkpoint, &'f str)> {
         Some((self.checkpoint.as_deref()?, frame.scope.as_deref()?))
     }
 
@@ -221,5 +264,7 @@ impl Replayer<'_> {
 /// Makes a fault of a panic, so that cleanup runs even after a bug.
 pub(crate) async fn unless_it_panics<T>(work: impl Future<Output = T>) -> Result<T, Rejection> {
     let ended = AssertUnwindSafe(work).catch_unwind().await;
-    ended.map_err(|_| Rejection::new(codes::INTERNAL_ERROR, "Stepwell failed: it panicked, as stderr says"))
+    ended.map_err(|_| {
+        Rejection::new(codes::INTERNAL_ERROR, "Stepwell failed: it panicked, as stderr says")
+    })
 }

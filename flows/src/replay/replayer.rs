@@ -7,7 +7,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use stepwell_runner::tape::Deck;
-use stepwell_runner::{Access, Backend, FileContent, Json, Ran, Rejection, Run, Scrubber, Status, codes};
+use stepwell_runner::{
+    Access, Backend, FileContent, Json, Ran, Rejection, Run, Scrubber, Status, codes,
+};
 use tokio::sync::Semaphore;
 
 use super::options::Listener;
@@ -52,12 +54,16 @@ pub(super) struct Used {
 }
 
 impl Flow {
-    /// Runs the steps, then the cleanup. Dropping the future stops the running step, and runs no cleanup.
+    /// Runs the steps, then the cleanup. Dropping the future stops the running step, and runs no
+    /// cleanup.
     pub async fn replay(&self, replay: Replay<'_>) -> Replayed {
         let (mut replayer, mut frame) = Replayer::new(self, replay);
         replayer.announce();
         if self.has_phases() {
-            let fault = Rejection::new(codes::PHASES_NOT_SUPPORTED, "a flow with phases is run by `Flow::resume`");
+            let fault = Rejection::new(
+                codes::PHASES_NOT_SUPPORTED,
+                "a flow with phases is run by `Flow::resume`",
+            );
             replayer.fail_whole(0, fault, &mut frame);
         } else {
             replayer.body(&self.plan.body, &mut frame).await;
@@ -69,12 +75,22 @@ impl Flow {
 impl<'a> Replayer<'a> {
     /// With the frame of the flow's own document. Nothing is told yet.
     pub(crate) fn new(flow: &'a Flow, replay: Replay<'a>) -> (Self, Frame) {
-        let Replay { input, document, interrupt, listener, live_log, deck, masked, keeps_existing_files } = replay;
+        let Replay {
+            input,
+            document,
+            interrupt,
+            listener,
+            live_log,
+            deck,
+            masked,
+            keeps_existing_files,
+        } = replay;
         let (run, secrets) = flow.begin(interrupt.steps);
         for value in masked {
             run.mask(value.expose());
         }
-        let slots = |backend| flow.runner.policy().limits().slots(backend).clamp(1, Semaphore::MAX_PERMITS);
+        let slots =
+            |backend| flow.runner.policy().limits().slots(backend).clamp(1, Semaphore::MAX_PERMITS);
         let replayer = Self {
             flow,
             cleanup_run: run.with_cancel(interrupt.cleanup),
@@ -99,7 +115,9 @@ impl<'a> Replayer<'a> {
     /// Tells the listener and the backends that the run begins.
     pub(crate) fn announce(&mut self) {
         let (flow, scrubber) = (self.flow, self.scrubber());
-        for backend in Backend::ALL.into_iter().filter(|&backend| flow.plan.scripts[backend as usize] > 1) {
+        for backend in
+            Backend::ALL.into_iter().filter(|&backend| flow.plan.scripts[backend as usize] > 1)
+        {
             flow.runner.expect_more(backend);
         }
         let name = scrubber.text(flow.name());
@@ -118,12 +136,14 @@ impl<'a> Replayer<'a> {
         let (scrubber, document) = (self.scrubber(), Arc::unwrap_or_clone(frame.document));
         let (name, output) = (scrubber.text(self.flow.name()), scrubber.object(&document));
         let mut report = Report::new(name, frame.reports, output, self.began.elapsed());
-        report.execution_prerequisite = self.flow.prerequisite().map(|text| scrubber.text(text).into_owned());
+        report.execution_prerequisite =
+            self.flow.prerequisite().map(|text| scrubber.text(text).into_owned());
         report.name = self.flow.is_named().then(|| report.flow.clone());
         report.skipped += usize::from(self.flow.step_count() == 0 && !self.flow.has_phases());
         report.interrupted = self.run.cancel_token().is_cancelled();
         report.warnings = self.warnings;
-        let Used { accesses, is_truncated, files } = self.used.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let Used { accesses, is_truncated, files } =
+            self.used.into_inner().unwrap_or_else(PoisonError::into_inner);
         report.files = files;
         Replayed {
             report,
@@ -140,9 +160,18 @@ impl<'a> Replayer<'a> {
     }
 
     /// Reports steps, and all that lies within them, as not tried.
-    pub(crate) fn skip<'n>(&self, nodes: impl IntoIterator<Item = &'n Node>, reason: &'static str, frame: &mut Frame) {
+    pub(crate) fn skip<'n>(
+        &self,
+        nodes: impl IntoIterator<Item = &'n Node>,
+        reason: &'static str,
+        frame: &mut Frame,
+    ) {
         for node in nodes {
-            let report = StepReport { status: Status::Skip, reason: Some(reason.into()), ..self.describe(node, frame) };
+            let report = StepReport {
+                status: Status::Skip,
+                reason: Some(reason.into()),
+                ..self.describe(node, frame)
+            };
             self.record(report, frame);
             self.skip_within(node, reason, frame);
         }
@@ -168,7 +197,10 @@ impl<'a> Replayer<'a> {
         // A name is shown as it was written if it cannot be resolved, as in a step that is skipped.
         report.name = node.step.name.as_ref().map(|name| {
             let resolved = self.masked_text(name, frame);
-            shorten(resolved.unwrap_or_else(|_| self.scrubber().text(&name.to_string()).into_owned()), MAX_TARGET)
+            shorten(
+                resolved.unwrap_or_else(|_| self.scrubber().text(&name.to_string()).into_owned()),
+                MAX_TARGET,
+            )
         });
         report.item = frame.item.as_ref().map(|item| item.label.clone());
         (report.iteration, report.attempt) = (frame.iteration.clone(), frame.attempt);
@@ -179,8 +211,16 @@ impl<'a> Replayer<'a> {
             (report.backend, report.backend_named) = (Some(backend), script.backend_named);
             if script.backend_was_empty {
                 let step = &node.step.place.field;
-                let field = if step.is_empty() { "backend".to_owned() } else { format!("{step}.script.backend") };
-                report.normalized.push(Normalized { field, from: String::new(), to: backend.to_string() });
+                let field = if step.is_empty() {
+                    "backend".to_owned()
+                } else {
+                    format!("{step}.script.backend")
+                };
+                report.normalized.push(Normalized {
+                    field,
+                    from: String::new(),
+                    to: backend.to_string(),
+                });
             }
         }
         report
@@ -191,7 +231,8 @@ impl<'a> Replayer<'a> {
         if rejection.detail.line.is_none() && rejection.detail.file.is_none() {
             rejection = rejection.at(node.step.place.at);
         }
-        let (reason, failure) = node.origin.mark(rejection, self.flow.runner.project()).into_failure();
+        let (reason, failure) =
+            node.origin.mark(rejection, self.flow.runner.project()).into_failure();
         report.fail(self.scrubber().text(&reason).into_owned(), failure);
     }
 
@@ -238,7 +279,9 @@ impl<'a> Replayer<'a> {
 pub(super) fn shorten(mut text: String, max: usize) -> String {
     if text.len() > max {
         text.truncate(text.floor_char_boundary(max));
-        let open_mask = text.rfind("{{").filter(|&start| !text[start..].contains("}}") && text.len() - start < 160);
+        let open_mask = text
+            .rfind("{{")
+            .filter(|&start| !text[start..].contains("}}") && text.len() - start < 160);
         text.truncate(open_mask.unwrap_or(text.len()));
         text.push_str("...");
     }

@@ -48,7 +48,8 @@ impl Replayer<'_> {
         made_earlier.retain(|key, _| !last.document.contains_key(key));
         frame.leftovers.extend(made_earlier);
         let passed = self.close(node, passed, last.added.clone(), frame);
-        // The last attempt's steps count as any others do: those that passed have changed the document.
+        // The last attempt's steps count as any others do: those that passed have changed the
+        // document.
         frame.lay_over(last.added);
         frame.leftovers.extend(last.leftovers);
         if let Some(refusal) = refusal {
@@ -58,9 +59,15 @@ impl Replayer<'_> {
     }
 
     /// How many attempts there may be, and the pause between two.
-    fn begin_retry(&self, node: &Node, retry: &RetryStep, frame: &Frame) -> Result<(u64, Duration), Rejection> {
+    fn begin_retry(
+        &self,
+        node: &Node,
+        retry: &RetryStep,
+        frame: &Frame,
+    ) -> Result<(u64, Duration), Rejection> {
         let times = self.count(Some(&retry.times), "retry.times", node, frame)?;
-        let every = self.amount(retry.every.as_ref(), codes::INVALID_VALUE, frame)?.unwrap_or_default();
+        let every =
+            self.amount(retry.every.as_ref(), codes::INVALID_VALUE, frame)?.unwrap_or_default();
         self.save(frame, |checkpoint, scope| checkpoint.starting(scope, node))?;
         self.note_undoing(node, frame);
         Ok((times, Duration::from_millis(every)))

@@ -31,8 +31,9 @@ impl State {
     /// Opens the state, making it if need be, or migrating it.
     pub(crate) fn open(runner: &Runner) -> Result<Self, Rejection> {
         let path = private_folder(runner.project())?.join(FILE);
-        // SQLite would make it readable by all, and gives its journal the same mode. An existing file is left
-        // unopened, since closing any descriptor of it drops the locks that this process holds on it.
+        // SQLite would make it readable by all, and gives its journal the same mode. An existing
+        // file is left unopened, since closing any descriptor of it drops the locks that this
+        // process holds on it.
         match File::options().write(true).create_new(true).mode(0o600).open(&path) {
             Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
                 return Err(Rejection::io("create", &path, &error));
@@ -40,10 +41,13 @@ impl State {
             made => drop(made),
         }
         let connection = Connection::open(&path).map_err(|error| unusable(&path, &error))?;
-        // Deleted rows are overwritten, since a document may hold secrets. A commit is the removal of the journal, which
-        // a power cut can undo unless the folder is synced too, as `EXTRA` does.
-        let settings = "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = EXTRA";
-        let set = connection.busy_timeout(LOCK_WAIT).and_then(|()| connection.execute_batch(settings));
+        // Deleted rows are overwritten, since a document may hold secrets. A commit is the removal
+        // of the journal, which a power cut can undo unless the folder is synced too, as `EXTRA`
+        // does.
+        let settings =
+            "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = EXTRA";
+        let set =
+            connection.busy_timeout(LOCK_WAIT).and_then(|()| connection.execute_batch(settings));
         set.map_err(|error| unusable(&path, &error))?;
 
         let mut state = Self { connection, path };
@@ -57,8 +61,12 @@ impl State {
             db.pragma_update(None, "user_version", FORMAT).map(|()| FORMAT)
         })?;
         if format > FORMAT {
-            let message = format!("{FOLDER}/{FILE} has format {format}, and this release reads up to format {FORMAT}");
-            return Err(Rejection::new(codes::STATE_TOO_NEW, message).file(&state.path).given(format));
+            let message = format!(
+                "{FOLDER}/{FILE} has format {format}, and this release reads up to format {FORMAT}"
+            );
+            return Err(Rejection::new(codes::STATE_TOO_NEW, message)
+                .file(&state.path)
+                .given(format));
         }
         Ok(state)
     }
@@ -73,10 +81,13 @@ impl State {
         &mut self,
         work: impl FnOnce(&Transaction) -> rusqlite::Result<T>,
     ) -> Result<T, Rejection> {
-        let done = self.connection.transaction_with_behavior(TransactionBehavior::Immediate).and_then(|db| {
-            let value = work(&db)?;
-            db.commit().map(|()| value)
-        });
+        let done = self
+            .connection
+            .transaction_with_behavior(TransactionBehavior::Immediate)
+            .and_then(|db| {
+                let value = work(&db)?;
+                db.commit().map(|()| value)
+            });
         done.map_err(|error| unusable(&self.path, &error))
     }
 }
@@ -93,7 +104,11 @@ pub(crate) fn private_folder(project: &Path) -> Result<PathBuf, Rejection> {
         std::fs::create_dir_all(folder.parent().unwrap_or(project))?;
         DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
         let ignore = folder.join(".gitignore");
-        if ignore.metadata().is_ok_and(|found| found.len() > 0) { Ok(()) } else { std::fs::write(ignore, "*\n") }
+        if ignore.metadata().is_ok_and(|found| found.len() > 0) {
+            Ok(())
+        } else {
+            std::fs::write(ignore, "*\n")
+        }
     };
     make().map_err(|error| Rejection::io("create", &folder, &error))?;
     Ok(folder)
@@ -113,8 +128,11 @@ mod tests {
     fn a_commit_syncs_the_removal_of_its_journal() {
         let project = tempfile::tempdir().unwrap();
         let state = State::open(&runner(&project)).unwrap();
-        let level = state.connection.pragma_query_value(None, "synchronous", |row| row.get::<_, i64>(0));
-        let mode = state.connection.pragma_query_value(None, "journal_mode", |row| row.get::<_, String>(0));
+        let level =
+            state.connection.pragma_query_value(None, "synchronous", |row| row.get::<_, i64>(0));
+        let mode = state
+            .connection
+            .pragma_query_value(None, "journal_mode", |row| row.get::<_, String>(0));
         const EXTRA: i64 = 3;
         assert_eq!((level.unwrap(), &*mode.unwrap()), (EXTRA, "delete"));
     }
@@ -134,10 +152,12 @@ mod tests {
     fn failed_work_leaves_nothing() {
         let project = tempfile::tempdir().unwrap();
         let mut state = State::open(&runner(&project)).unwrap();
-        let failed = state.transact(|db| db.execute_batch("INSERT INTO phase_runs (run) VALUES ('a'); not sql"));
+        let failed = state
+            .transact(|db| db.execute_batch("INSERT INTO phase_runs (run) VALUES ('a'); not sql"));
         assert!(failed.unwrap_err().is(codes::STATE_UNUSABLE));
-        let count =
-            state.transact(|db| db.query_row("SELECT count(*) FROM phase_runs", [], |row| row.get::<_, i64>(0)));
+        let count = state.transact(|db| {
+            db.query_row("SELECT count(*) FROM phase_runs", [], |row| row.get::<_, i64>(0))
+        });
         assert_eq!(count.unwrap(), 0);
     }
 
@@ -154,7 +174,11 @@ mod tests {
     #[test]
     fn a_damaged_file_is_refused() {
         let project = tempfile::tempdir().unwrap();
-        std::fs::write(private_folder(project.path()).unwrap().join(FILE), "not a database, at some length").unwrap();
+        std::fs::write(
+            private_folder(project.path()).unwrap().join(FILE),
+            "not a database, at some length",
+        )
+        .unwrap();
         assert!(State::open(&runner(&project)).err().unwrap().is(codes::STATE_UNUSABLE));
     }
 }

@@ -1,4 +1,5 @@
-//! What scripts have passed to `mask`. A saved document holds such values, so a later process must mask them too.
+//! What scripts have passed to `mask`. A saved document holds such values, so a later process must
+//! mask them too.
 
 use rusqlite::{Result, Transaction};
 use stepwell_runner::{Json, Run, Secret};
@@ -6,7 +7,12 @@ use stepwell_runner::{Json, Run, Secret};
 use super::{seal, unseal};
 
 /// `owner` is a run or a recording.
-pub(crate) fn save_masks(db: &Transaction<'_>, owner: &str, values: &[Secret], run: &Run) -> Result<()> {
+pub(crate) fn save_masks(
+    db: &Transaction<'_>,
+    owner: &str,
+    values: &[Secret],
+    run: &Run,
+) -> Result<()> {
     for value in values {
         let sealed = seal(Json::from(value.expose()).as_json(), run);
         db.execute("INSERT OR IGNORE INTO masked_values VALUES (?, ?)", [owner, &sealed])?;

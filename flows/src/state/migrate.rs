@@ -8,7 +8,8 @@ use super::reseal;
 
 pub(super) const SCHEMA: &str = include_str!("schema.sql");
 
-/// Format 1 saved a whole document for each phase, and knew nothing of scopes, approved files or skipped steps.
+/// Format 1 saved a whole document for each phase, and knew nothing of scopes, approved files or
+/// skipped steps.
 const ALTER_PHASES: &str = "
 ALTER TABLE phase_runs ADD undone INTEGER NOT NULL DEFAULT 0;
 UPDATE phase_runs SET undone = cleaned;
@@ -41,8 +42,11 @@ pub(super) fn from_format_1(db: &Transaction<'_>, run: &Run) -> Result<()> {
 }
 
 fn split_documents(db: &Transaction<'_>) -> Result<()> {
-    let mut documents = db.prepare("SELECT run, phase, document FROM phase_progress WHERE document NOT NULL")?;
-    let mut insert = db.prepare("INSERT INTO phase_keys (run, phase, scope, key, value) VALUES (?, ?, '', ?, ?)")?;
+    let mut documents =
+        db.prepare("SELECT run, phase, document FROM phase_progress WHERE document NOT NULL")?;
+    let mut insert = db.prepare(
+        "INSERT INTO phase_keys (run, phase, scope, key, value) VALUES (?, ?, '', ?, ?)",
+    )?;
     for row in documents.query_map([], |row| <(String, String, String)>::try_from(row))? {
         let (run, phase, document) = row?;
         let document: Json = serde_json::from_str(&document)

@@ -1,6 +1,7 @@
 //! Keeps secrets out of saved JSON, by writing a secret's name wherever that can rebuild the text.
 //!
-//! A seal is `\u{1}NAME FORM\u{1}`. JSON text never holds a raw control character, so data cannot pass for one.
+//! A seal is `\u{1}NAME FORM\u{1}`. JSON text never holds a raw control character, so data cannot
+//! pass for one.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -13,7 +14,8 @@ use stepwell_runner::{Backend, CancellationToken, Json, Rejection, Run, codes};
 
 const EDGE: char = '\u{1}';
 
-/// A shorter secret turns up in unrelated text, which would then change with it. It is sealed only as a whole string.
+/// A shorter secret turns up in unrelated text, which would then change with it. It is sealed only
+/// as a whole string.
 const SHORTEST_PART: usize = 6;
 
 /// A mask, which is also a reference.
@@ -52,7 +54,9 @@ pub(crate) fn seal(json: &str, run: &Run) -> String {
     let mut seals = Vec::new();
     for name in names {
         // Data may hold a mask as plain text, which must not give `run` a secret.
-        let Ok(secret) = run.runner().begin(CancellationToken::new()).secret(&name, Some(Backend::Sandbox)) else {
+        let Ok(secret) =
+            run.runner().begin(CancellationToken::new()).secret(&name, Some(Backend::Sandbox))
+        else {
             continue;
         };
         for (form, spell) in FORMS {
@@ -70,7 +74,11 @@ pub(crate) fn seal(json: &str, run: &Run) -> String {
     for (text, seal) in seals {
         let parts = sealed.split(EDGE).enumerate();
         let parts =
-            parts.map(|(place, part)| if place % 2 == 0 { part.replace(&text, &seal) } else { part.to_owned() });
+            parts.map(
+                |(place, part)| {
+                    if place % 2 == 0 { part.replace(&text, &seal) } else { part.to_owned() }
+                },
+            );
         sealed = parts.collect::<Vec<_>>().join(&EDGE.to_string());
     }
     sealed
@@ -96,14 +104,16 @@ pub(crate) fn unseal(sealed: &str, run: &Run) -> Result<Json, Rejection> {
     serde_json::from_str(&json).map_err(|_| damaged())
 }
 
-/// Seals what was saved by a process that did not know its secrets: for one run or recording, or else for all.
+/// Seals what was saved by a process that did not know its secrets: for one run or recording, or
+/// else for all.
 pub(crate) fn reseal(db: &Transaction<'_>, owner: Option<&str>, run: &Run) -> rusqlite::Result<()> {
     if run.scrubber().is_empty() {
         return Ok(());
     }
     for (table, column, owned_by) in SEALED_COLUMNS {
-        let query =
-            format!("SELECT rowid, {column} FROM {table} WHERE {column} NOT NULL AND (?1 IS NULL OR {owned_by} = ?1)");
+        let query = format!(
+            "SELECT rowid, {column} FROM {table} WHERE {column} NOT NULL AND (?1 IS NULL OR {owned_by} = ?1)"
+        );
         let mut changed = Vec::new();
         for row in db.prepare(&query)?.query_map([owner], |row| <(i64, String)>::try_from(row))? {
             let (id, saved) = row?;
@@ -113,7 +123,10 @@ pub(crate) fn reseal(db: &Transaction<'_>, owner: Option<&str>, run: &Run) -> ru
             }
         }
         for row in changed {
-            db.execute(&format!("UPDATE OR REPLACE {table} SET {column} = ? WHERE rowid = ?"), row)?;
+            db.execute(
+                &format!("UPDATE OR REPLACE {table} SET {column} = ? WHERE rowid = ?"),
+                row,
+            )?;
         }
     }
     Ok(())
@@ -133,11 +146,14 @@ fn url_component(text: &str) -> String {
     text.bytes().map(spell).collect()
 }
 
-/// The characters that the secret alone decides in the base64 of a longer text, where `lead` bytes of a group of three
-/// come before it.
+/// The characters that the secret alone decides in the base64 of a longer text, where `lead` bytes
+/// of a group of three come before it.
 fn within_base64(secret: &str, lead: usize) -> String {
     let encoded = STANDARD.encode([&[0; 2][..lead], secret.as_bytes()].concat());
-    encoded.get((lead * 4).div_ceil(3)..(lead + secret.len()) * 4 / 3).unwrap_or_default().to_owned()
+    encoded
+        .get((lead * 4).div_ceil(3)..(lead + secret.len()) * 4 / 3)
+        .unwrap_or_default()
+        .to_owned()
 }
 
 #[cfg(test)]
@@ -148,7 +164,10 @@ mod tests {
     use super::*;
 
     fn run_with(secret: &str) -> Run {
-        let runner = Runner::builder(std::env::temp_dir(), Policy::local()).secret("S", secret).build().unwrap();
+        let runner = Runner::builder(std::env::temp_dir(), Policy::local())
+            .secret("S", secret)
+            .build()
+            .unwrap();
         runner.begin(CancellationToken::new())
     }
 

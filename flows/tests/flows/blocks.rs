@@ -13,13 +13,13 @@ fn ids(report: &Report) -> Vec<&str> {
 
 #[tokio::test]
 async fn only_the_last_attempt_is_counted_and_the_others_are_kept() {
-    let flow =
-        "steps: [{ retry: { times: 3 }, steps: [{ wait: 0 }, { assert: { value: 1, equals: 2 } }] }, { echo: x }]";
+    let flow = "steps: [{ retry: { times: 3 }, steps: [{ wait: 0 }, { assert: { value: 1, equals: 2 } }] }, { echo: x }]";
     let report = Project::with(&[]).replay(flow, json!({})).await;
     assert_eq!(trace(&report), ["pass retry", "  pass wait", "  fail assert", "skip echo"]);
     assert_eq!(ids(&report), ["0", "0#3.0", "0#3.1", "1"]);
     assert_eq!((report.passed, report.failed, report.steps[2].attempt), (1, 1, Some(3)));
-    let earlier: Vec<_> = report.steps[0].earlier_attempts.iter().map(|steps| &*steps[1].id).collect();
+    let earlier: Vec<_> =
+        report.steps[0].earlier_attempts.iter().map(|steps| &*steps[1].id).collect();
     assert_eq!(earlier, ["0#1.1", "0#2.1"]);
 }
 
@@ -40,12 +40,20 @@ async fn every_item_is_tried_and_told_in_order_however_many_run_at_once() {
                 told.lock().unwrap().push(step.clone());
             }
         };
-        let report = Project::with(&[]).check(&flow).unwrap().replay(Replay::new().events(&listener)).await.report;
+        let report = Project::with(&[])
+            .check(&flow)
+            .unwrap()
+            .replay(Replay::new().events(&listener))
+            .await
+            .report;
         let first = ["0", "0[0].0", "0[0].1", "0[0].1[0].0", "0[0].1[1].0"];
         let rest = ["0[1].0", "0[1].1", "0[1].1.0", "0[2].0", "0[2].1", "0[2].1[0].0"];
         assert_eq!(ids(&report), [&first[..], &rest].concat());
         assert_eq!((report.passed, report.failed, report.skipped), (5, 1, 2));
-        assert_eq!((report.steps[1].item.as_deref(), &*report.steps[4].iteration), (Some("after 30"), &[0, 1][..]));
+        assert_eq!(
+            (report.steps[1].item.as_deref(), &*report.steps[4].iteration),
+            (Some("after 30"), &[0, 1][..])
+        );
         assert_eq!(*told.lock().unwrap(), report.steps);
     }
 }
@@ -54,9 +62,14 @@ async fn every_item_is_tried_and_told_in_order_however_many_run_at_once() {
 async fn an_interrupt_ends_a_retry_and_begins_no_more_items() {
     for (block, wanted) in [
         ("retry: { times: 9 }", &["pass retry", "  error wait", "pass echo"][..]),
-        ("each: [1, 2, 3]", &["pass each", "  error wait", "  skip wait", "  skip wait", "pass echo"]),
+        (
+            "each: [1, 2, 3]",
+            &["pass each", "  error wait", "  skip wait", "  skip wait", "pass echo"],
+        ),
     ] {
-        let flow = format!("steps: [{{ {block}, steps: [{{ wait: 600000 }}] }}]\ncleanup: [{{ echo: bye }}]");
+        let flow = format!(
+            "steps: [{{ {block}, steps: [{{ wait: 600000 }}] }}]\ncleanup: [{{ echo: bye }}]"
+        );
         let interrupt = Interrupt::new();
         let listener = |event: Event<'_>| {
             if let Event::StepStarted { .. } = event {
@@ -64,22 +77,35 @@ async fn an_interrupt_ends_a_retry_and_begins_no_more_items() {
             }
         };
         let replay = Replay::new().interrupt(interrupt.clone()).events(&listener);
-        assert_eq!(trace(&Project::with(&[]).check(&flow).unwrap().replay(replay).await.report), wanted);
+        assert_eq!(
+            trace(&Project::with(&[]).check(&flow).unwrap().replay(replay).await.report),
+            wanted
+        );
     }
 }
 
 #[tokio::test]
 async fn cleanup_runs_after_a_panic_between_steps() {
-    let listener = |event: Event<'_>| assert!(!matches!(event, Event::StepEnded(step) if step.target == "trap"));
+    let listener = |event: Event<'_>| {
+        assert!(!matches!(event, Event::StepEnded(step) if step.target == "trap"))
+    };
     let flow = "steps: [{ each: [1], steps: [{ echo: trap }] }]\ncleanup: [{ wait: 0 }]";
-    let report = Project::with(&[]).check(flow).unwrap().replay(Replay::new().events(&listener)).await.report;
+    let report = Project::with(&[])
+        .check(flow)
+        .unwrap()
+        .replay(Replay::new().events(&listener))
+        .await
+        .report;
     assert_eq!(trace(&report), ["pass each", "error run", "pass wait"]);
 }
 
 #[tokio::test]
 async fn a_csv_cell_compares_as_typed_and_a_json_item_by_its_type() {
-    let files =
-        [("a.csv", "n,price,ok,code\n2,39.50,TRUE,007\n"), ("a.json", r#"[{ "n": "2" }]"#), ("a.yaml", "- n: 2")];
+    let files = [
+        ("a.csv", "n,price,ok,code\n2,39.50,TRUE,007\n"),
+        ("a.json", r#"[{ "n": "2" }]"#),
+        ("a.yaml", "- n: 2"),
+    ];
     let project = Project::with(&files);
     for (file, condition, holds) in [
         ("a.csv", "value: '{{item:n}}', equals: 2", true),
@@ -95,9 +121,15 @@ async fn a_csv_cell_compares_as_typed_and_a_json_item_by_its_type() {
         ("a.json", "value: '{{item:n}}', equals: 2", false),
         ("a.yaml", "value: '{{item:n}}', equals: 2", true),
     ] {
-        let flow = format!("steps: [{{ each: {{ file: {file} }}, steps: [{{ assert: {{ {condition} }} }}] }}]");
+        let flow = format!(
+            "steps: [{{ each: {{ file: {file} }}, steps: [{{ assert: {{ {condition} }} }}] }}]"
+        );
         let report = project.replay(&flow, json!({ "total": 39.5 })).await;
-        assert_eq!((report.passed, report.failed), (holds.into(), (!holds).into()), "{file} {condition}");
+        assert_eq!(
+            (report.passed, report.failed),
+            (holds.into(), (!holds).into()),
+            "{file} {condition}"
+        );
     }
 }
 
@@ -114,7 +146,8 @@ fn what_could_only_pass_without_running_is_refused() {
         ("item.yaml", "steps: [{ echo: '{{item:}}' }]"),
     ]);
     let files = ["header.csv", "empty.json", "empty.yaml", "map.json", "notes.txt", "absent.csv"];
-    let from_files = files.map(|file| (format!("each: {{ file: {file} }}, steps: [{{ wait: 0 }}]"), "items_invalid"));
+    let from_files = files
+        .map(|file| (format!("each: {{ file: {file} }}, steps: [{{ wait: 0 }}]"), "items_invalid"));
     let others = [
         ("each: { file: .env.json }, steps: [{ wait: 0 }]", "policy_denied"),
         ("each: [], steps: [{ wait: 0 }]", "invalid_value"),
@@ -126,24 +159,34 @@ fn what_could_only_pass_without_running_is_refused() {
         ("each: [1], steps: [{ run: item, input: {} }]", "reference_not_allowed"),
         ("run: login, input: { usr: ada }", "reference_not_found"),
     ];
-    for (step, code) in from_files.into_iter().chain(others.map(|(step, code)| (step.to_owned(), code))) {
-        assert_eq!(project.check(&format!("steps: [{{ {step} }}]")).unwrap_err().error_code, code, "{step}");
+    for (step, code) in
+        from_files.into_iter().chain(others.map(|(step, code)| (step.to_owned(), code)))
+    {
+        assert_eq!(
+            project.check(&format!("steps: [{{ {step} }}]")).unwrap_err().error_code,
+            code,
+            "{step}"
+        );
     }
 }
 
 #[tokio::test]
 async fn a_list_that_is_none_or_is_too_long_fails_its_step() {
     let flow = "steps: [{ each: '{{output:list}}', steps: [{ wait: 0 }, { wait: 0 }, { wait: 0 }, { wait: 0 }] }]";
-    for (list, code) in [(json!({}), "items_invalid"), (Value::from(vec![0; 250_001]), "flow_too_large")] {
+    for (list, code) in
+        [(json!({}), "items_invalid"), (Value::from(vec![0; 250_001]), "flow_too_large")]
+    {
         let report = Project::with(&[]).replay(flow, json!({ "list": list })).await;
-        assert_eq!((&*report.steps[0].failure.as_ref().unwrap().error_code, report.passed), (code, 0));
+        assert_eq!(
+            (&*report.steps[0].failure.as_ref().unwrap().error_code, report.passed),
+            (code, 0)
+        );
     }
 }
 
 #[tokio::test]
 async fn a_secret_in_an_item_is_masked_in_its_name() {
-    let flow =
-        "steps: [{ each: [{ key: '{{secret:S}}' }], steps: [{ assert: { value: '{{item:key}}', equals: x } }] }]";
+    let flow = "steps: [{ each: [{ key: '{{secret:S}}' }], steps: [{ assert: { value: '{{item:key}}', equals: x } }] }]";
     let report = Project::with(&[]).replay(flow, json!({})).await;
     assert_eq!(report.steps[1].item.as_deref(), Some(r#"{"key":"{{secret:S}}"}"#));
     assert!(!serde_json::to_string(&report).unwrap().contains(SECRET));
@@ -160,15 +203,23 @@ async fn a_failed_equals_shows_where_the_values_part() {
             "expected 2 at `a[1][\"b.c\"]`, but it is 1".to_owned(),
         ),
         (json!([1]), json!([1, 2]), "expected 2 at `[1]`, but there is none".to_owned()),
-        (json!({ "a": 1, "b": 2 }), json!({ "a": 1 }), "expected nothing at `b`, but it is 2".to_owned()),
+        (
+            json!({ "a": 1, "b": 2 }),
+            json!({ "a": 1 }),
+            "expected nothing at `b`, but it is 2".to_owned(),
+        ),
         (
             json!(format!("{long}a")),
             json!(format!("{long}b")),
-            format!("expected \"...{lead}b\" (from character 501 on, they differ), but it is \"...{lead}a\""),
+            format!(
+                "expected \"...{lead}b\" (from character 501 on, they differ), but it is \"...{lead}a\""
+            ),
         ),
     ] {
-        let flow = "steps: [{ assert: { value: '{{output:actual}}', equals: '{{output:wanted}}' } }]";
-        let report = Project::with(&[]).replay(flow, json!({ "actual": actual, "wanted": wanted })).await;
+        let flow =
+            "steps: [{ assert: { value: '{{output:actual}}', equals: '{{output:wanted}}' } }]";
+        let report =
+            Project::with(&[]).replay(flow, json!({ "actual": actual, "wanted": wanted })).await;
         assert_eq!(report.steps[0].reason.as_deref(), Some(&*reason));
     }
 }
@@ -179,7 +230,8 @@ async fn what_is_not_a_number_fails_an_order_even_under_not_and_when() {
         "assert: { value: '{{output:s}}', not: { greaterThan: 1 } }",
         "when: { value: '{{output:s}}', lessThan: 1 }, steps: []",
     ] {
-        let report = Project::with(&[]).replay(&format!("steps: [{{ {step} }}]"), json!({ "s": "5" })).await;
+        let report =
+            Project::with(&[]).replay(&format!("steps: [{{ {step} }}]"), json!({ "s": "5" })).await;
         assert_eq!(report.failed, 1, "{step}");
     }
 }

@@ -48,7 +48,11 @@ fn a_remote_caller_learns_nothing_of_what_lies_outside_the_roots() {
     assert!(check("suite/a").is_ok());
     for given in ["../outside.yaml", "../absent.yaml", "checkout", "chekout"] {
         let rejection = check(given).unwrap_err();
-        assert_eq!((&*rejection.error_code, rejection.detail.suggestion), ("policy_denied", None), "{given}");
+        assert_eq!(
+            (&*rejection.error_code, rejection.detail.suggestion),
+            ("policy_denied", None),
+            "{given}"
+        );
     }
     assert!(!format!("{:?}", check("suite/notes.txt").unwrap_err()).contains("private"));
 }

@@ -61,9 +61,11 @@ fn as_json(text: &str) -> Value {
     Field::root(&yaml::parse(text).unwrap()).json().unwrap().to_value()
 }
 
-/// Each document that differs from `value` in one place: a key dropped, a key added, or a value replaced.
+/// Each document that differs from `value` in one place: a key dropped, a key added, or a value
+/// replaced.
 fn variations(value: &Value) -> Vec<Value> {
-    let mut found = vec![json!(null), json!(0), json!(-1), json!([]), json!({}), json!(""), json!([["x"]])];
+    let mut found =
+        vec![json!(null), json!(0), json!(-1), json!([]), json!({}), json!(""), json!([["x"]])];
     match value {
         Value::Object(map) => {
             let with = |key: &str, inner: Value| {
@@ -108,8 +110,11 @@ fn the_schema_and_the_parser_agree() {
 
 #[test]
 fn a_refusal_names_its_code_field_and_place() {
-    let project =
-        Project::with(&[("s.mjs", ""), ("Shared/login.yaml", "steps: []"), ("gated.yaml", "phases: [{ id: a }]")]);
+    let project = Project::with(&[
+        ("s.mjs", ""),
+        ("Shared/login.yaml", "steps: []"),
+        ("gated.yaml", "phases: [{ id: a }]"),
+    ]);
     for (step, code, field, column) in [
         ("{ ecoh: hi }", "unknown_directive", "ecoh", 7),
         ("{ echo: hi, wait: 1 }", "unknown_field", "wait", 17),
@@ -117,9 +122,19 @@ fn a_refusal_names_its_code_field_and_place() {
         ("{ script: {} }", "missing_field", "script.path", 15),
         ("{ script: { path: s.mjs, timeout: 1.5 } }", "timeout_invalid", "script.timeout", 39),
         ("{ script: { path: s.mjs, memory: 99999 } }", "memory_over_cap", "script.memory", 38),
-        ("{ script: { path: s.mjs, allow: { net: [ok, 'a b'] } } }", "allow_invalid", "script.allow.net[1]", 49),
+        (
+            "{ script: { path: s.mjs, allow: { net: [ok, 'a b'] } } }",
+            "allow_invalid",
+            "script.allow.net[1]",
+            49,
+        ),
         ("{ script: { path: s.mjs, env: { A: [1] } } }", "invalid_value", "script.env.A", 40),
-        ("{ script: { path: s.mjs, env: { A: '{{secret:NO_SUCH}}' } } }", "secret_not_found", "script.env.A", 40),
+        (
+            "{ script: { path: s.mjs, env: { A: '{{secret:NO_SUCH}}' } } }",
+            "secret_not_found",
+            "script.env.A",
+            40,
+        ),
         (
             "{ script: { path: s.mjs, input: { '{{input:k}}': 1 } } }",
             "reference_not_allowed",
@@ -145,7 +160,13 @@ fn a_refusal_names_its_code_field_and_place() {
     ] {
         let rejection = project.check(&format!("steps:\n  - echo: first\n  - {step}")).unwrap_err();
         let detail = &rejection.detail;
-        let found = (&*rejection.error_code, detail.field.clone(), detail.file.as_deref(), detail.line, detail.column);
+        let found = (
+            &*rejection.error_code,
+            detail.field.clone(),
+            detail.file.as_deref(),
+            detail.line,
+            detail.column,
+        );
         assert_eq!(
             found,
             (code, Some(format!("steps[1].{field}")), Some("flow.yaml"), Some(3), Some(column)),
@@ -156,8 +177,10 @@ fn a_refusal_names_its_code_field_and_place() {
 
 #[test]
 fn a_fault_in_a_nested_flow_is_placed_in_that_flow() {
-    let project =
-        Project::with(&[("lib/a.yaml", "steps:\n  - run: b"), ("lib/b.yml", "steps:\n\n  - script: { path: x.mjs }")]);
+    let project = Project::with(&[
+        ("lib/a.yaml", "steps:\n  - run: b"),
+        ("lib/b.yml", "steps:\n\n  - script: { path: x.mjs }"),
+    ]);
     let detail = project.check("steps: [{ run: lib/a }]").unwrap_err().detail;
     assert_eq!((detail.file.as_deref(), detail.line), (Some("lib/b.yml"), Some(3)));
     assert_eq!(detail.field.as_deref(), Some("steps[0].script.path"));
@@ -165,21 +188,28 @@ fn a_fault_in_a_nested_flow_is_placed_in_that_flow() {
 
 #[test]
 fn a_cycle_is_refused_and_a_flow_that_is_run_twice_is_not_one() {
-    let files =
-        [("a.yaml", "steps: [{ run: b }]"), ("b.yaml", "steps: []\ncleanup: [{ run: ./a }]"), ("c.yaml", "steps: []")];
+    let files = [
+        ("a.yaml", "steps: [{ run: b }]"),
+        ("b.yaml", "steps: []\ncleanup: [{ run: ./a }]"),
+        ("c.yaml", "steps: []"),
+    ];
     let project = Project::with(&files);
     assert_eq!(
         project.check("steps: [{ run: a }]").unwrap_err().message,
         "a flow runs itself: a.yaml -> b.yaml -> a.yaml"
     );
     let flow = project.check("steps: [{ run: c }, { run: c.yaml }]").unwrap();
-    assert_eq!(flow.files(), ["flow.yaml", "c.yaml"].map(|name| project.runner.project().join(name)));
+    assert_eq!(
+        flow.files(),
+        ["flow.yaml", "c.yaml"].map(|name| project.runner.project().join(name))
+    );
 }
 
 #[test]
 fn a_flows_files_are_listed_once_however_they_are_spelled() {
     let flow = "steps: [{ script: { path: ../s.mjs } }, { script: { path: link.mjs } }, { run: ../flows/./b }]";
-    let project = Project::with(&[("flows/a.yaml", flow), ("flows/b.yaml", "steps: []"), ("s.mjs", "")]);
+    let project =
+        Project::with(&[("flows/a.yaml", flow), ("flows/b.yaml", "steps: []"), ("s.mjs", "")]);
     let root = project.runner.project();
     std::os::unix::fs::symlink("../s.mjs", root.join("flows/link.mjs")).unwrap();
     let files = Checker::new(&project.runner).files("flows/a.yaml".as_ref()).unwrap();
@@ -191,28 +221,40 @@ fn a_flows_files_are_listed_once_however_they_are_spelled() {
 fn short_files_cannot_stand_for_endless_steps() {
     let levels = |count: usize, runs: usize| {
         let text = |level| {
-            format!("steps: [{}]", format!("{{ run: f{} }}, ", level + 1).repeat(if level < count { runs } else { 0 }))
+            format!(
+                "steps: [{}]",
+                format!("{{ run: f{} }}, ", level + 1).repeat(if level < count { runs } else { 0 })
+            )
         };
-        let files: Vec<_> = (0..=count).map(|level| (format!("f{level}.yaml"), text(level))).collect();
-        let project = Project::with(&files.iter().map(|(name, text)| (&**name, &**text)).collect::<Vec<_>>());
-        project.check("steps: [{ run: f0 }]").map(|flow| flow.step_count()).map_err(|no| (no.error_code, no.detail.max))
+        let files: Vec<_> =
+            (0..=count).map(|level| (format!("f{level}.yaml"), text(level))).collect();
+        let project =
+            Project::with(&files.iter().map(|(name, text)| (&**name, &**text)).collect::<Vec<_>>());
+        project
+            .check("steps: [{ run: f0 }]")
+            .map(|flow| flow.step_count())
+            .map_err(|no| (no.error_code, no.detail.max))
     };
     assert_eq!(levels(60, 1), Ok(61));
     assert_eq!(levels(70, 1), Err(("flow_too_large".into(), Some(64))));
-    let project = Project::with(&[("many.yaml", &format!("steps: [{}]", "{ wait: 0 }, ".repeat(1000)))]);
-    let rejection = project.check(&format!("steps: [{}]", "{ run: many }, ".repeat(1000))).unwrap_err();
+    let project =
+        Project::with(&[("many.yaml", &format!("steps: [{}]", "{ wait: 0 }, ".repeat(1000)))]);
+    let rejection =
+        project.check(&format!("steps: [{}]", "{ run: many }, ".repeat(1000))).unwrap_err();
     assert_eq!((&*rejection.error_code, rejection.detail.max), ("flow_too_large", Some(1_000_000)));
 }
 
 #[test]
 fn a_step_made_in_code_takes_a_callers_input_as_data() {
     let project = Project::with(&[]);
-    let check =
-        |keys: Value, input_is| Checker::new(&project.runner).script(serde_json::from_value(keys).unwrap(), input_is);
+    let check = |keys: Value, input_is| {
+        Checker::new(&project.runner).script(serde_json::from_value(keys).unwrap(), input_is)
+    };
     let keys = json!({ "code": "output.a = '{{secret:NO}}'", "input": { "a": "{{secret:NO}}" } });
     assert_eq!(check(keys.clone(), References::Nowhere).unwrap().name(), "inline");
     assert_eq!(check(keys, References::Everywhere).unwrap_err().error_code, "secret_not_found");
-    let detail = check(json!({ "code": "", "timeout": 900_000 }), References::Nowhere).unwrap_err().detail;
+    let detail =
+        check(json!({ "code": "", "timeout": 900_000 }), References::Nowhere).unwrap_err().detail;
     assert_eq!((detail.field.as_deref(), detail.line, detail.file), (Some("timeout"), None, None));
 }
 
@@ -256,7 +298,8 @@ fn a_reference_in_another_spelling_is_refused_with_the_right_one() {
         assert_eq!(check(text).unwrap_err().detail.suggestion.as_deref(), Some(meant));
     }
     assert!(check("{{input}} {{user.name}} {{environment.name}} {{\"{{\"}}output.a}}").is_ok());
-    let no_source = project.check("steps: [{ when: { value: '{{order.paid}}', equals: true }, steps: [wait: 1] }]");
+    let no_source = project
+        .check("steps: [{ when: { value: '{{order.paid}}', equals: true }, steps: [wait: 1] }]");
     assert_eq!(no_source.unwrap_err().error_code, "reference_invalid");
     assert_eq!(check(&"{{input:}}".repeat(10_001)).unwrap_err().detail.max, Some(10_000));
 }

@@ -25,7 +25,10 @@ impl Project {
             std::fs::create_dir_all(root.join(name).parent().unwrap()).unwrap();
             std::fs::write(root.join(name), text).unwrap();
         }
-        Self { runner: Runner::builder(root, policy).secret("S", SECRET).build().unwrap(), _folder: folder }
+        Self {
+            runner: Runner::builder(root, policy).secret("S", SECRET).build().unwrap(),
+            _folder: folder,
+        }
     }
 
     pub fn check(&self, text: &str) -> Result<Flow, Rejection> {

@@ -26,7 +26,9 @@ async fn references_resolve_and_their_values_are_not_scanned_again() {
         ("{{output:trap}}", "{{output:n}}"),
         (r#"{{name}} {{page:2}} {{"{{"}}output:n}}"#, "{{name}} {{page:2}} {{output:n}}"),
     ] {
-        let report = project.replay(&json!({ "steps": [{ "echo": text }] }).to_string(), document.clone()).await;
+        let report = project
+            .replay(&json!({ "steps": [{ "echo": text }] }).to_string(), document.clone())
+            .await;
         assert_eq!((&*report.steps[0].target, report.ok, report.passed), (shown, true, 0));
     }
 }
@@ -35,8 +37,12 @@ async fn references_resolve_and_their_values_are_not_scanned_again() {
 async fn every_listed_path_resolves() {
     let document = json!({ "a b": [[0]], "": { "x.y": { "[": 1, "é": 2 } } });
     let paths = reference_paths(Json::from(&document).as_map().unwrap(), 100);
-    let steps: Vec<_> = paths.iter().map(|path| json!({ "assert": { "value": path, "exists": true } })).collect();
-    assert_eq!(Project::with(&[]).replay(&json!({ "steps": steps }).to_string(), document).await.passed, 7);
+    let steps: Vec<_> =
+        paths.iter().map(|path| json!({ "assert": { "value": path, "exists": true } })).collect();
+    assert_eq!(
+        Project::with(&[]).replay(&json!({ "steps": steps }).to_string(), document).await.passed,
+        7
+    );
 }
 
 #[tokio::test]
@@ -70,19 +76,28 @@ async fn conditions() {
         ("{{output:none.a}}", "exists: true", false),
         ("{{env:NO_SUCH_VARIABLE}}", "exists: false", true),
     ] {
-        let report =
-            project.replay(&format!("steps: [{{ assert: {{ value: '{value}', {test} }} }}]"), document()).await;
-        assert_eq!((report.passed, report.failed), (holds.into(), (!holds).into()), "{value} {test}");
+        let report = project
+            .replay(&format!("steps: [{{ assert: {{ value: '{value}', {test} }} }}]"), document())
+            .await;
+        assert_eq!(
+            (report.passed, report.failed),
+            (holds.into(), (!holds).into()),
+            "{value} {test}"
+        );
     }
 }
 
 #[tokio::test]
 async fn a_failed_assert_has_no_kind_and_says_what_it_found_and_where() {
-    let report =
-        Project::with(&[]).replay("steps:\n  - assert: { value: '{{output:n}}', equals: '3' }", document()).await;
+    let report = Project::with(&[])
+        .replay("steps:\n  - assert: { value: '{{output:n}}', equals: '3' }", document())
+        .await;
     let step = serde_json::to_value(&report.steps[0]).unwrap();
     assert_eq!(step["reason"], "expected \"3\", but it is 3");
-    assert_eq!((step["failure"].get("kind"), &step["failure"]["error_code"]), (None, &json!("assertion_failed")));
+    assert_eq!(
+        (step["failure"].get("kind"), &step["failure"]["error_code"]),
+        (None, &json!("assertion_failed"))
+    );
     assert_eq!(
         (&step["failure"]["detail"]["file"], &step["failure"]["detail"]["line"]),
         (&json!("flow.yaml"), &json!(2))
@@ -109,7 +124,8 @@ async fn no_part_of_a_secret_is_shown_wherever_a_cut_falls() {
 
 #[tokio::test]
 async fn a_nested_flow_cleans_up_when_it_ends_and_every_cleanup_step_runs() {
-    let inner = "steps: [{ assert: { value: 1, equals: 2 } }, { echo: never }]\ncleanup: [{ echo: inner }]";
+    let inner =
+        "steps: [{ assert: { value: 1, equals: 2 } }, { echo: never }]\ncleanup: [{ echo: inner }]";
     let flow = "steps:
   - { when: { value: 1, equals: 2 }, steps: [{ run: inner }] }
   - run: inner
@@ -131,9 +147,12 @@ cleanup:
 #[tokio::test]
 async fn one_interrupt_lets_cleanup_run_and_two_stop_it() {
     let project = Project::with(&[]);
-    for (cleanup_wait, wanted) in [(1, ["pass wait", "pass echo"]), (600_000, ["error wait", "skip echo"])] {
-        let text =
-            format!("steps: [{{ wait: 600000 }}, {{ echo: a }}]\ncleanup: [{{ wait: {cleanup_wait} }}, {{ echo: b }}]");
+    for (cleanup_wait, wanted) in
+        [(1, ["pass wait", "pass echo"]), (600_000, ["error wait", "skip echo"])]
+    {
+        let text = format!(
+            "steps: [{{ wait: 600000 }}, {{ echo: a }}]\ncleanup: [{{ wait: {cleanup_wait} }}, {{ echo: b }}]"
+        );
         let interrupt = Interrupt::new();
         let listener = |event: Event<'_>| {
             if let Event::StepStarted { target: "600000 ms", .. } = event {
@@ -144,7 +163,9 @@ async fn one_interrupt_lets_cleanup_run_and_two_stop_it() {
         let report = project.check(&text).unwrap().replay(replay).await.report;
         assert_eq!(trace(&report), [["error wait", "skip echo"], wanted].concat());
         assert!(
-            report.interrupted && report.first_failure().unwrap().failure.as_ref().unwrap().error_code == "cancelled"
+            report.interrupted
+                && report.first_failure().unwrap().failure.as_ref().unwrap().error_code
+                    == "cancelled"
         );
     }
 }
@@ -152,16 +173,23 @@ async fn one_interrupt_lets_cleanup_run_and_two_stop_it() {
 #[tokio::test]
 async fn events_tell_what_the_report_does() {
     let events = Mutex::new(Vec::new());
-    let listener = |event: Event<'_>| events.lock().unwrap().push(serde_json::to_value(event).unwrap());
-    let flow = Project::with(&[]).check("executionPrerequisite: up\nsteps: [{ wait: 0 }, { echo: hi }]").unwrap();
+    let listener =
+        |event: Event<'_>| events.lock().unwrap().push(serde_json::to_value(event).unwrap());
+    let flow = Project::with(&[])
+        .check("executionPrerequisite: up\nsteps: [{ wait: 0 }, { echo: hi }]")
+        .unwrap();
     let report = flow.replay(Replay::new().events(&listener)).await.report;
     let events = events.into_inner().unwrap();
     assert_eq!(
         events[0],
         json!({ "event": "flow_started", "flow": "flow", "executionPrerequisite": "up", "stepCount": 2 })
     );
-    assert_eq!((&events[1]["event"], &events[1]["kind"]), (&json!("step_started"), &json!(StepKind::Wait)));
-    let ended: Vec<stepwell_flows::StepReport> = serde_json::from_value(events[2..].into()).unwrap();
+    assert_eq!(
+        (&events[1]["event"], &events[1]["kind"]),
+        (&json!("step_started"), &json!(StepKind::Wait))
+    );
+    let ended: Vec<stepwell_flows::StepReport> =
+        serde_json::from_value(events[2..].into()).unwrap();
     assert_eq!(ended, report.steps);
 }
 
@@ -173,9 +201,14 @@ async fn an_input_that_is_sure_to_be_needed_is_asked_for_before_step_one() {
 cleanup: [{ when: { value: '{{input:optional}}', exists: true }, steps: [{ echo: '{{input:optional}}' }] }]";
     let flow = Project::with(&[]).check(text).unwrap();
     let rejection = flow.check_input(json!({ "qyt": 1 })).unwrap_err();
-    assert_eq!((rejection.detail.line, rejection.detail.suggestion.as_deref()), (Some(3), Some("qyt")));
+    assert_eq!(
+        (rejection.detail.line, rejection.detail.suggestion.as_deref()),
+        (Some(3), Some("qyt"))
+    );
     // Spawning also proves that a server can move the run between threads.
-    let run = async move { flow.resume(Replay::new().input(json!({ "qty": 1 })), &Resume::default()).await };
+    let run = async move {
+        flow.resume(Replay::new().input(json!({ "qty": 1 })), &Resume::default()).await
+    };
     assert!(tokio::spawn(run).await.unwrap().unwrap().report.ok);
 }
 
@@ -192,7 +225,13 @@ async fn a_report_with_the_deepest_document_reads_back() {
     let flow = Project::with(&[])
         .check("steps: [{ assert: { value: '{{output:a}}', equals: ['{{output:a[0]}}'] } }]")
         .unwrap();
-    let report =
-        flow.replay(Replay::new().document([("a".to_owned(), deep.into())].into_iter().collect())).await.report;
-    assert!(report.ok && serde_json::from_str::<Report>(&serde_json::to_string(&report).unwrap()).unwrap() == report);
+    let report = flow
+        .replay(Replay::new().document([("a".to_owned(), deep.into())].into_iter().collect()))
+        .await
+        .report;
+    assert!(
+        report.ok
+            && serde_json::from_str::<Report>(&serde_json::to_string(&report).unwrap()).unwrap()
+                == report
+    );
 }

@@ -2,9 +2,14 @@
 
 import { send } from "./channel.js";
 
-/** Replies come when they are ready, so they have a socket of their own, which the event loop reads. */
+/**
+ * Replies come when they are ready, so they have a socket of their own, which the event loop reads.
+ */
 const REPLIES = 4;
-/** `MAX_CALLS` in host/src/node/session.rs. Further calls wait here, where they count as the script's memory. */
+/**
+ * `MAX_CALLS` in host/src/node/session.rs. Further calls wait here, where they count as the
+ * script's memory.
+ */
 const MAX_CALLS = 256;
 
 const { parse } = JSON;
@@ -28,7 +33,11 @@ function sendWaiting() {
 
 function listen() {
   /** @type {import("node:net").Socket} */
-  const replies = new (require("node:net").Socket)({ fd: REPLIES, readable: true, writable: false });
+  const replies = new (require("node:net").Socket)({
+    fd: REPLIES,
+    readable: true,
+    writable: false,
+  });
   let partial = "";
   return replies.setEncoding("utf8").on("data", (/** @type {string} */ text) => {
     const lines = text.split("\n");

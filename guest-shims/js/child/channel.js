@@ -43,7 +43,8 @@ export function send(kind, body) {
 }
 
 /**
- * Waits for the host's answer. The host sends one line and then waits, so a read never passes its end.
+ * Waits for the host's answer. The host sends one line and then waits, so a read never passes its
+ * end.
  * @returns {any}
  */
 export function receive() {

@@ -29,7 +29,8 @@ export const rules = { maxLength: 0, plainJson: undefined };
 let fixed = false;
 
 /**
- * Sends the verdict, unless one has been sent. With no handler left to run, Node's orderly teardown is skipped.
+ * Sends the verdict, unless one has been sent. With no handler left to run, Node's orderly teardown
+ * is skipped.
  * @param {() => object | string} judge
  */
 function fix(judge) {
@@ -37,7 +38,8 @@ function fix(judge) {
   fixed = true;
   reportBytes();
   // Packages such as signal-exit hear of the end by wrapping these two.
-  const last = node.listenerCount("exit") === 0 && node.emit === ownEmit && node.reallyExit === reallyExit;
+  const last =
+    node.listenerCount("exit") === 0 && node.emit === ownEmit && node.reallyExit === reallyExit;
   const verdict = judge();
   ask("verdict", { verdict, last, partial_output: salvageOutput(verdict, rules) });
   if (last) apply(reallyExit, node, [0]);
@@ -82,7 +84,8 @@ export function failToLoad(error) {
 let ownEmit;
 
 /**
- * Listeners can be removed or run out of turn, so this wraps `process.emit`, which Node calls for all of these events.
+ * Listeners can be removed or run out of turn, so this wraps `process.emit`, which Node calls for
+ * all of these events.
  * @param {() => void} auditMemory
  * @returns {Ending}
  */
@@ -122,7 +125,8 @@ export function watchEnding(auditMemory) {
     }
     if (event === "unhandledRejection") unhandled = heard ? undefined : { reason: args[1] };
     // Node wraps a rejection's reason if it is no error.
-    if (uncaught && !heard) fail("threw", args[2] === "unhandledRejection" && unhandled ? unhandled.reason : args[1]);
+    if (uncaught && !heard)
+      fail("threw", args[2] === "unhandledRejection" && unhandled ? unhandled.reason : args[1]);
     return heard;
   };
   Object.defineProperty(process, "emit", { value: ownEmit, writable: true, configurable: true });
@@ -143,7 +147,10 @@ export function watchEnding(auditMemory) {
   const rejected = (error) => {
     waiting = false;
     if (!linked) failToLoad(error);
-    if (node.listenerCount("uncaughtException") === 0 && !node.hasUncaughtExceptionCaptureCallback()) {
+    if (
+      node.listenerCount("uncaughtException") === 0 &&
+      !node.hasUncaughtExceptionCaptureCallback()
+    ) {
       node.emit("uncaughtExceptionMonitor", error, "unhandledRejection");
       fail("threw", error);
     }
@@ -167,7 +174,8 @@ export function watchEnding(auditMemory) {
       if (!waiting) return;
       resultOf(entry).then((result) => {
         waiting = false;
-        // By the next turn of the event loop, a rejection that the handler left unhandled has been reported.
+        // By the next turn of the event loop, a rejection that the handler left unhandled has been
+        // reported.
         if (result) setImmediate(endWith, result.value);
       }, rejected);
     },

@@ -26,7 +26,8 @@ export function runEntry(path, given, ending) {
   if (format !== "module") {
     const source = (text ?? fs.readFileSync(path, "utf8")).replace(/^\ufeff/, "");
     if (compilesAsCommonJs(source, path, format === "ambiguous")) {
-      // Node runs CommonJS outside a microtask, so the first ticks come before the first microtasks.
+      // Node runs CommonJS outside a microtask, so the first ticks come before the first
+      // microtasks.
       process.nextTick(runCommonJs, path, source, text !== null, ending);
       return;
     }
@@ -76,9 +77,13 @@ function runCommonJs(path, source, isInline, ending) {
  * @param {import("./ending.js").Ending} ending
  */
 function runModule(url, ending) {
-  // No module runs until the whole graph has linked, and then this one runs first: so it divides load from run.
+  // No module runs until the whole graph has linked, and then this one runs first: so it divides
+  // load from run.
   process.once("stepwell:linked", ending.linked);
   const first = supply("stepwell:linked", 'process.emit("stepwell:linked");');
-  const start = supply("stepwell:start", `import "${first}"; export * as entry from ${JSON.stringify(url)};`);
+  const start = supply(
+    "stepwell:start",
+    `import "${first}"; export * as entry from ${JSON.stringify(url)};`,
+  );
   import(start).then(({ entry }) => ending.evaluated(ofModule(entry)), ending.rejected);
 }

@@ -40,7 +40,10 @@ function resolve(specifier) {
 function supplyRuntime() {
   const value = makeRuntime(createRequire, fileURLToPath, () => process.argv[1]);
   Object.defineProperty(process, Symbol.for(RUNTIME), { value });
-  supply(RUNTIME, `import process from "node:process"; export default process[Symbol.for("${RUNTIME}")];`);
+  supply(
+    RUNTIME,
+    `import process from "node:process"; export default process[Symbol.for("${RUNTIME}")];`,
+  );
 }
 
 /**
@@ -50,14 +53,16 @@ function supplyRuntime() {
  * @returns {string} an absolute path, or a specifier
  */
 function respell(specifier, importer) {
-  if (!importer || !TYPESCRIPT.test(importer) || isBuiltin(specifier) || HAS_SCHEME.test(specifier)) return specifier;
+  if (!importer || !TYPESCRIPT.test(importer) || isBuiltin(specifier) || HAS_SCHEME.test(specifier))
+    return specifier;
   return ask("respell", { specifier, importer: fileURLToPath(importer) }) ?? specifier;
 }
 
 /** @type {(specifier: string, importer: string | undefined) => string} */
 function respellImport(specifier, importer) {
   const spelling = respell(specifier, importer);
-  const href = spelling !== specifier && spelling.startsWith("/") ? pathToFileURL(spelling).href : spelling;
+  const href =
+    spelling !== specifier && spelling.startsWith("/") ? pathToFileURL(spelling).href : spelling;
   if (href !== specifier && href.endsWith(".json")) jsonImports.add(href);
   return href;
 }
@@ -71,7 +76,11 @@ function load(href, context) {
   let source = supplied.get(href);
   if (source === undefined && TYPESCRIPT.test(href)) source = translated(fileURLToPath(href));
   if (href === entryUrl) source = asMain(source ?? readFileSync(fileURLToPath(href), "utf8"));
-  if (jsonImports.has(href) && !(context.importAttributes ?? context.importAssertions)?.type && !isRequire(context)) {
+  if (
+    jsonImports.has(href) &&
+    !(context.importAttributes ?? context.importAssertions)?.type &&
+    !isRequire(context)
+  ) {
     source = `export default JSON.parse(${JSON.stringify(readFileSync(fileURLToPath(href), "utf8").trim())});`;
   }
   if (source === undefined) return undefined;
@@ -110,7 +119,10 @@ function asMain(text) {
   return source.replace(/^(#!.*\r?\n)?/, "$1import.meta.main = true;");
 }
 
-/** Before these releases, a load hook leaves the CommonJS that is imported a `require` with no `cache`. */
+/**
+ * Before these releases, a load hook leaves the CommonJS that is imported a `require` with no
+ * `cache`.
+ */
 function hooksAreSound() {
   const [major, minor, patch] = process.versions.node.split(".").map(Number);
   const firstSound = /** @type {Record<number, number>} */ ({ 22: 22_001, 24: 11_001, 25: 1_000 });
@@ -123,7 +135,8 @@ function installHooks() {
   /** @type {{ resolve: Hook, load: Hook }} */
   const hooks = {
     resolve: (specifier, context, next) =>
-      resolve(specifier) ?? next(isRequire(context) ? specifier : respellImport(specifier, context.parentURL), context),
+      resolve(specifier) ??
+      next(isRequire(context) ? specifier : respellImport(specifier, context.parentURL), context),
     load: (href, context, next) => load(href, context) ?? next(href, context),
   };
   commonJsLoader.registerHooks(hooks);
@@ -146,7 +159,11 @@ function patchLoaders() {
     /** @type {(module: any, path: string) => void} */
     const value = (module, path) => module._compile(translated(path), path, "module");
     // One that is listed would be tried for every name that has no extension.
-    Object.defineProperty(commonJsLoader._extensions, extension, { value, writable: true, configurable: true });
+    Object.defineProperty(commonJsLoader._extensions, extension, {
+      value,
+      writable: true,
+      configurable: true,
+    });
   }
 }
 
@@ -157,14 +174,19 @@ export function installLoader() {
 
 let requireKnowsTypeScript = false;
 
-/** It waits until it is needed, since each wrapper takes one of the ten frames in the stack of a failed `require`. */
+/**
+ * It waits until it is needed, since each wrapper takes one of the ten frames in the stack of a
+ * failed `require`.
+ */
 function teachRequireTypeScript() {
   if (requireKnowsTypeScript) return;
   requireKnowsTypeScript = true;
   const resolveFilename = commonJsLoader._resolveFilename;
   /** @type {(specifier: string, parent: { filename?: string } | undefined, ...rest: unknown[]) => string} */
   commonJsLoader._resolveFilename = (specifier, parent, ...rest) => {
-    const importer = /\.[cm]?ts$/.test(parent?.filename ?? "") ? pathToFileURL(`${parent?.filename}`).href : undefined;
+    const importer = /\.[cm]?ts$/.test(parent?.filename ?? "")
+      ? pathToFileURL(`${parent?.filename}`).href
+      : undefined;
     return resolveFilename.call(Module, respell(specifier, importer), parent, ...rest);
   };
 }
@@ -196,5 +218,10 @@ export function warmLoader() {
 
 /** Goes the way of an entry: an import that loads a file, and one that loads nothing. */
 export async function warmFileLoading() {
-  await import(supply("stepwell:warm-files", `import "stepwell:warm"; import "${supplyEntry("/dev/null", null)}";`));
+  await import(
+    supply(
+      "stepwell:warm-files",
+      `import "stepwell:warm"; import "${supplyEntry("/dev/null", null)}";`,
+    )
+  );
 }

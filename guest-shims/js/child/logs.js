@@ -1,4 +1,5 @@
-// Makes `process.stdout` and `process.stderr` lose nothing at exit, and reach the host in the order written.
+// Makes `process.stdout` and `process.stderr` lose nothing at exit, and reach the host in the order
+// written.
 
 import { ask, writeAll } from "./channel.js";
 
@@ -17,7 +18,8 @@ function writeThrough(stream, fd) {
   /** @type {(chunk: string | Uint8Array, encoding: BufferEncoding, done: (error?: Error) => void) => void} */
   stream._write = (chunk, encoding, done) => {
     try {
-      // Two pipes have no order between them, so the host empties the one before the other is written.
+      // Two pipes have no order between them, so the host empties the one before the other is
+      // written.
       if (lastWritten !== fd) ask("drain", null);
       lastWritten = fd;
       writeAll(fd, typeof chunk === "string" ? bytesOf(chunk, encoding) : chunk);
@@ -33,9 +35,13 @@ function writeThrough(stream, fd) {
 /** The streams stay lazy, since making them takes longer than a short script does. */
 export function keepLogsInOrder() {
   for (const [index, name] of ["stdout", "stderr"].entries()) {
-    const original = /** @type {() => unknown} */ (Object.getOwnPropertyDescriptor(process, name)?.get);
+    const original = /** @type {() => unknown} */ (
+      Object.getOwnPropertyDescriptor(process, name)?.get
+    );
     /** @type {unknown} */
     let stream;
-    Object.defineProperty(process, name, { get: () => (stream ??= writeThrough(original.call(process), index + 1)) });
+    Object.defineProperty(process, name, {
+      get: () => (stream ??= writeThrough(original.call(process), index + 1)),
+    });
   }
 }

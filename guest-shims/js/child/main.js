@@ -32,13 +32,16 @@ import { watchTraffic } from "./traffic.js";
 /** @type {import("../shared/globals.js").CallHost} */
 const callWithJson = async (name, argument) => readJson(await callHost(name, argument));
 
-/** Removes what `node --eval` adds, so that the script sees what `node script.mjs` would give it. */
+/**
+ * Removes what `node --eval` adds, so that the script sees what `node script.mjs` would give it.
+ */
 function undoEval() {
   for (const name of builtinModules) {
     const added = name !== "crypto" && name !== "process" && name !== "console";
     if (added) Reflect.deleteProperty(globalThis, name);
   }
-  for (const name of ["exports", "require", "__filename", "__dirname"]) Reflect.deleteProperty(globalThis, name);
+  for (const name of ["exports", "require", "__filename", "__dirname"])
+    Reflect.deleteProperty(globalThis, name);
   Reflect.deleteProperty(process, "_eval");
   process.execArgv = [];
 }
@@ -76,8 +79,12 @@ async function main() {
     process.argv = [process.argv[0], job.entry];
     Object.assign(globalThis, { input: readJson(job.input), output: {} });
     rules.maxLength = job.max_output_bytes;
-    if (job.host_functions.length > 0) Reflect.set(globalThis, "host", makeHost(job.host_functions, callWithJson));
-    defineGlobals({ tools: makeTools(job.tool_servers, callWithJson), mask: makeMask((text) => ask("mask", text)) });
+    if (job.host_functions.length > 0)
+      Reflect.set(globalThis, "host", makeHost(job.host_functions, callWithJson));
+    defineGlobals({
+      tools: makeTools(job.tool_servers, callWithJson),
+      mask: makeMask((text) => ask("mask", text)),
+    });
     if (job.tape) useTape(job.tape === "replay");
     runEntry(job.entry, job.code, ending);
   } catch (error) {

@@ -1,6 +1,6 @@
-// The exact half of the memory limit. V8 bounds the heap and the host bounds the whole process, but only the child
-// can collect its garbage and see what is really held. It can look whenever it has control: between the script's
-// tasks, when a Buffer is allocated, and at the end.
+// The exact half of the memory limit. V8 bounds the heap and the host bounds the whole process, but
+// only the child can collect its garbage and see what is really held. It can look whenever it has
+// control: between the script's tasks, when a Buffer is allocated, and at the end.
 
 import { ask } from "./channel.js";
 import { setV8Flag } from "./internals.js";

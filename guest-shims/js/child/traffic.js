@@ -1,5 +1,6 @@
-// Tells the host of the script's requests and connections, from the channels on which Node publishes them. It loads
-// none of Node's network code, and changes nothing in it. The other end is host/src/node/traffic.rs.
+// Tells the host of the script's requests and connections, from the channels on which Node
+// publishes them. It loads none of Node's network code, and changes nothing in it. The other end is
+// host/src/node/traffic.rs.
 
 import channels from "node:diagnostics_channel";
 import events from "node:events";
@@ -79,7 +80,8 @@ function answered(request, status) {
 function failed(request, error) {
   // `fetch` has a name of its own for a connection that the server closed.
   const code = error?.code === "UND_ERR_SOCKET" ? "ECONNRESET" : error?.code;
-  if (typeof code === "string" && !code.includes("ABORT")) report("failed", [numbers.get(request) ?? 0, code]);
+  if (typeof code === "string" && !code.includes("ABORT"))
+    report("failed", [numbers.get(request) ?? 0, code]);
 }
 
 /**
@@ -93,7 +95,9 @@ function beginClientRequest(request) {
   begin(
     request,
     method,
-    /^\w+:\/\//.test(path) ? path : `${protocol}//${request.getHeader("host") ?? request.host}${path}`,
+    /^\w+:\/\//.test(path)
+      ? path
+      : `${protocol}//${request.getHeader("host") ?? request.host}${path}`,
   );
   request.once(events.errorMonitor, (/** @type {unknown} */ error) => failed(request, error));
   // An upgrade is not published.
@@ -110,7 +114,9 @@ function beginSocket(socket) {
   const look = () => {
     isForHttp ||= Boolean(Reflect.get(socket, "_httpMessage"));
   };
-  socket.prependOnceListener("connect", look).prependOnceListener(/** @type {any} */ (events.errorMonitor), look);
+  socket
+    .prependOnceListener("connect", look)
+    .prependOnceListener(/** @type {any} */ (events.errorMonitor), look);
   setImmediate(() => {
     look();
     if (isForHttp) return;
@@ -121,7 +127,8 @@ function beginSocket(socket) {
 
 /** @type {Record<string, (message: any) => void>} */
 const LISTENERS = {
-  "undici:request:create": ({ request }) => begin(request, request.method, `${request.origin}${request.path}`),
+  "undici:request:create": ({ request }) =>
+    begin(request, request.method, `${request.origin}${request.path}`),
   "undici:request:headers": ({ request, response }) => answered(request, response.statusCode),
   "undici:request:error": ({ request, error }) => failed(request, error),
   "undici:client:connected": ({ socket }) => track(socket),

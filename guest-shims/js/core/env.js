@@ -1,7 +1,8 @@
 // `process.env`: variables that hold only text, and whose TZ sets the time zone.
 //
-// While imports are recorded for a warm start, the host is asked about one variable at a time. It then knows which
-// ones they looked for, and can share the recording among all steps that agree on those.
+// While imports are recorded for a warm start, the host is asked about one variable at a time. It
+// then knows which ones they looked for, and can share the recording among all steps that agree on
+// those.
 
 import { call } from "./host.js";
 
@@ -28,7 +29,12 @@ function fetchAll() {
 
 /** @param {string} name @param {string} value */
 function define(name, value) {
-  Object.defineProperty(variables, name, { value, writable: true, enumerable: true, configurable: true });
+  Object.defineProperty(variables, name, {
+    value,
+    writable: true,
+    enumerable: true,
+    configurable: true,
+  });
 }
 
 /** @param {string | symbol} name */

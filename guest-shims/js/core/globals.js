@@ -4,7 +4,14 @@ import { defineGlobals } from "./define.js";
 import { performance } from "./performance.js";
 import { process } from "./process.js";
 import { queueMicrotask } from "./ticks.js";
-import { clearImmediate, clearInterval, clearTimeout, setImmediate, setInterval, setTimeout } from "./timers.js";
+import {
+  clearImmediate,
+  clearInterval,
+  clearTimeout,
+  setImmediate,
+  setInterval,
+  setTimeout,
+} from "./timers.js";
 
 defineGlobals({ process });
 defineGlobals(

@@ -5,7 +5,8 @@ import { native } from "./native.js";
 /** @typedef {import("./host-calls.d.ts").HostCalls & { platform: { args: []; result: [string, string] } }} HostCalls */
 /** @typedef {keyof HostCalls} CallName */
 /**
- * A choice of words takes any string, since most come from scripts, and the host refuses those that it does not know.
+ * A choice of words takes any string, since most come from scripts, and the host refuses those that
+ * it does not know.
  * @template T
  * @typedef {T extends string ? string : T extends Uint8Array ? T : unknown extends T ? T : { [Key in keyof T]: AnyWord<T[Key]> }} AnyWord
  */
@@ -23,7 +24,8 @@ import { native } from "./native.js";
 const MAX_IN_FLIGHT = 1024;
 
 /**
- * Errors that the host or `unsupported` made, with the host's number for the cause. A script cannot add to it.
+ * Errors that the host or `unsupported` made, with the host's number for the cause. A script cannot
+ * add to it.
  * @type {WeakMap<object, number>}
  */
 export const blames = new WeakMap();
@@ -44,15 +46,19 @@ let lastId = 0;
  * @returns {Error}
  */
 function toError([exception, blame]) {
-  const error = Object.assign(new classes[exception.class](exception.message), exception.properties);
+  const error = Object.assign(
+    new classes[exception.class](exception.message),
+    exception.properties,
+  );
   if (blame !== null) blames.set(error, blame);
   return error;
 }
 native.onFault(toError);
 
 /**
- * Makes a host call and blocks until it returns. Arguments may be null, undefined, booleans, numbers, strings (lone
- * surrogates become U+FFFD), typed arrays, and arrays and plain objects of these. Bytes come back as a `Uint8Array`.
+ * Makes a host call and blocks until it returns. Arguments may be null, undefined, booleans,
+ * numbers, strings (lone surrogates become U+FFFD), typed arrays, and arrays and plain objects of
+ * these. Bytes come back as a `Uint8Array`.
  * @type {<Name extends CallName>(name: Name, ...args: Args<Name>) => Result<Name>}
  */
 export const call = native.call;

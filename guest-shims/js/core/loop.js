@@ -4,7 +4,9 @@ import { hasRefedCalls, settleOne } from "./host.js";
 import { drain } from "./ticks.js";
 import { hasRefedTimers, idleTime, runImmediates, runTimers } from "./timers.js";
 
-/** How many finished host calls one turn takes, so that a stream of them cannot starve the timers. */
+/**
+ * How many finished host calls one turn takes, so that a stream of them cannot starve the timers.
+ */
 const CALLS_A_TURN = 64;
 
 /** @returns {boolean} whether anything is left to wait for */

@@ -1,4 +1,5 @@
-// The sandbox's shims. They are evaluated once, and each instance starts from a snapshot taken afterwards.
+// The sandbox's shims. They are evaluated once, and each instance starts from a snapshot taken
+// afterwards.
 
 import "./globals.js";
 import implemented from "stepwell:registry";

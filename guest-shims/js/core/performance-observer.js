@@ -64,7 +64,8 @@ export class PerformanceObserver {
     if (!this.#types.has(entry.entryType) || this.#waiting.push(entry) > 1) return;
     setImmediate(() => {
       const entries = this.takeRecords();
-      if (entries.length > 0) this.#callback(new PerformanceObserverEntryList(INTERNAL, entries), this);
+      if (entries.length > 0)
+        this.#callback(new PerformanceObserverEntryList(INTERNAL, entries), this);
     });
   };
 
@@ -72,7 +73,8 @@ export class PerformanceObserver {
   observe(options = {}) {
     validateObject(options, "options");
     const { entryTypes, type, buffered } = options;
-    if (entryTypes === undefined && type === undefined) throw missingArgs("options.entryTypes", "options.type");
+    if (entryTypes === undefined && type === undefined)
+      throw missingArgs("options.entryTypes", "options.type");
     if (entryTypes && type) {
       throw invalidArgValue(
         "options.entryTypes",

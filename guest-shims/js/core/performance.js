@@ -53,7 +53,13 @@ export class PerformanceMark extends PerformanceEntry {
    */
   constructor(name, { startTime = now(), detail } = {}) {
     if (typeof startTime !== "number") throw invalidArgType("startTime", "number", startTime);
-    super({ name: `${name}`, entryType: "mark", startTime, duration: 0, detail: copyDetail(detail) });
+    super({
+      name: `${name}`,
+      entryType: "mark",
+      startTime,
+      duration: 0,
+      detail: copyDetail(detail),
+    });
   }
 }
 
@@ -71,13 +77,16 @@ let timeOrigin;
 function timeOf(mark) {
   if (mark === undefined || typeof mark === "number") return mark;
   const found = entries.findLast((entry) => entry.entryType === "mark" && entry.name === mark);
-  if (!found) throw new DOMException(`The "${mark}" performance mark has not been set`, "SyntaxError");
+  if (!found)
+    throw new DOMException(`The "${mark}" performance mark has not been set`, "SyntaxError");
   return found.startTime;
 }
 
 /** @type {(entryType: string, name?: string) => void} */
 export function clear(entryType, name) {
-  entries = entries.filter((entry) => entry.entryType !== entryType || (name !== undefined && entry.name !== name));
+  entries = entries.filter(
+    (entry) => entry.entryType !== entryType || (name !== undefined && entry.name !== name),
+  );
 }
 
 /** @type {Set<(entry: PerformanceEntry) => void>} Each is given every new entry. */
@@ -128,7 +137,9 @@ export class Performance {
     const options = typeof from === "object" && from !== null ? from : { start: from, end: to };
     const start = timeOf(options.start);
     const hasSpan = options.duration !== undefined;
-    const end = timeOf(options.end ?? to) ?? (hasSpan && start !== undefined ? start + options.duration : now());
+    const end =
+      timeOf(options.end ?? to) ??
+      (hasSpan && start !== undefined ? start + options.duration : now());
     const startTime = start ?? (hasSpan ? end - options.duration : 0);
     const detail = copyDetail(options.detail);
     const measure = new PerformanceMeasure({
@@ -174,7 +185,10 @@ export class Performance {
 }
 
 for (const Class of [Performance, PerformanceMark, PerformanceMeasure]) {
-  Object.defineProperty(Class.prototype, Symbol.toStringTag, { value: Class.name, configurable: true });
+  Object.defineProperty(Class.prototype, Symbol.toStringTag, {
+    value: Class.name,
+    configurable: true,
+  });
 }
 
 export const performance = new Performance();

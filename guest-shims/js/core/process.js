@@ -1,6 +1,13 @@
-// The `process` object. js/globals/process.js adds what needs other shims: events and the standard streams.
+// The `process` object. js/globals/process.js adds what needs other shims: events and the standard
+// streams.
 
-import { invalidArgType, validateArray, validateInteger, validateNumber, validateObject } from "../internal/errors.js";
+import {
+  invalidArgType,
+  validateArray,
+  validateInteger,
+  validateNumber,
+  validateObject,
+} from "../internal/errors.js";
 import { createEnv } from "./env.js";
 import { call } from "./host.js";
 import { native } from "./native.js";
@@ -18,17 +25,28 @@ export const lifecycle = { exit() {} };
 export const process = Object.create(Object.create(Object.prototype));
 
 /**
- * Defines a property that is computed when it is first read, so that a script pays only for what it uses.
+ * Defines a property that is computed when it is first read, so that a script pays only for what it
+ * uses.
  * @param {string} name
  * @param {() => unknown} compute
  */
 export function defineLazily(name, compute) {
   /** @type {(value: unknown) => unknown} */
   const set = (value) => {
-    Object.defineProperty(process, name, { value, writable: true, enumerable: true, configurable: true });
+    Object.defineProperty(process, name, {
+      value,
+      writable: true,
+      enumerable: true,
+      configurable: true,
+    });
     return value;
   };
-  Object.defineProperty(process, name, { get: () => set(compute()), set, enumerable: true, configurable: true });
+  Object.defineProperty(process, name, {
+    get: () => set(compute()),
+    set,
+    enumerable: true,
+    configurable: true,
+  });
 }
 
 /** @type {{ script: string, cwd: string, uid: number, gid: number } | undefined} */
@@ -76,7 +94,8 @@ function resourceUsage() {
 }
 
 /** @param {"ref" | "unref"} verb @returns {(handle: any) => void} */
-const applying = (verb) => (handle) => void (handle?.[Symbol.for(`nodejs.${verb}`)] ?? handle?.[verb])?.call(handle);
+const applying = (verb) => (handle) =>
+  void (handle?.[Symbol.for(`nodejs.${verb}`)] ?? handle?.[verb])?.call(handle);
 
 /**
  * @param {any} warning
@@ -177,7 +196,8 @@ Object.defineProperties(process, {
     get: () => exitCode,
     set(code) {
       const isNumeric = typeof code === "string" && code !== "" && !Number.isNaN(Number(code));
-      if (code !== null && code !== undefined) validateInteger(isNumeric ? Number(code) : code, "code");
+      if (code !== null && code !== undefined)
+        validateInteger(isNumeric ? Number(code) : code, "code");
       exitCode = code;
     },
   },

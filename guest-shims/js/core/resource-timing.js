@@ -14,8 +14,23 @@ export class PerformanceResourceTiming extends PerformanceEntry {}
  * @param {string} name @param {string} initiatorType @param {unknown} _global @param {string} cacheMode
  * @param {unknown} _body @param {number} responseStatus
  */
-function markResourceTiming(timing, name, initiatorType, _global, cacheMode, _body, responseStatus, deliveryType = "") {
-  const { startTime, endTime, encodedBodySize, decodedBodySize, finalConnectionTimingInfo: connection } = timing;
+function markResourceTiming(
+  timing,
+  name,
+  initiatorType,
+  _global,
+  cacheMode,
+  _body,
+  responseStatus,
+  deliveryType = "",
+) {
+  const {
+    startTime,
+    endTime,
+    encodedBodySize,
+    decodedBodySize,
+    finalConnectionTimingInfo: connection,
+  } = timing;
   const details = {
     initiatorType,
     nextHopProtocol: connection?.ALPNNegotiatedProtocol,
@@ -31,13 +46,20 @@ function markResourceTiming(timing, name, initiatorType, _global, cacheMode, _bo
     requestStart: timing.finalNetworkRequestStartTime,
     responseStart: timing.finalNetworkResponseStartTime,
     responseEnd: endTime,
-    transferSize: cacheMode === "local" ? 0 : HEADER_BYTES + (cacheMode === "validated" ? 0 : encodedBodySize),
+    transferSize:
+      cacheMode === "local" ? 0 : HEADER_BYTES + (cacheMode === "validated" ? 0 : encodedBodySize),
     encodedBodySize,
     decodedBodySize,
     deliveryType,
     responseStatus,
   };
-  const fields = { name, entryType: "resource", startTime, duration: endTime - startTime, ...details };
+  const fields = {
+    name,
+    entryType: "resource",
+    startTime,
+    duration: endTime - startTime,
+    ...details,
+  };
   const entry = new PerformanceResourceTiming(fields);
   for (const [key, value] of Object.entries(details)) Object.defineProperty(entry, key, { value });
   return performance.getEntriesByType("resource").length < bufferSize ? record(entry) : entry;

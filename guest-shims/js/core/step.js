@@ -23,8 +23,12 @@ scope.input = {};
 scope.output = {};
 
 /** @type {import("../shared/globals.js").CallHost} */
-const callHost = async (name, argument) => native.readJson(await start("step.callHost", name, argument));
-defineGlobals({ tools: makeTools([], callHost), mask: makeMask((text) => call("step.mask", text)) });
+const callHost = async (name, argument) =>
+  native.readJson(await start("step.callHost", name, argument));
+defineGlobals({
+  tools: makeTools([], callHost),
+  mask: makeMask((text) => call("step.mask", text)),
+});
 
 const rules = { maxLength: 0, plainJson: native.plainJson };
 let exiting = false;
@@ -64,7 +68,9 @@ function concludeByExitCode(returned) {
 function blameOf(error, depth = 0) {
   if (Object(error) !== error || depth > 8) return undefined;
   try {
-    return blames.get(error) ?? blameOf(error.cause, depth + 1) ?? blameOf(error.errors?.[0], depth + 1);
+    return (
+      blames.get(error) ?? blameOf(error.cause, depth + 1) ?? blameOf(error.errors?.[0], depth + 1)
+    );
   } catch {
     return undefined;
   }
@@ -87,7 +93,8 @@ function fail(kind, error) {
  */
 function uncaught(error, origin = "uncaughtException") {
   try {
-    if (isHeard("uncaughtExceptionMonitor")) process.emit("uncaughtExceptionMonitor", error, origin);
+    if (isHeard("uncaughtExceptionMonitor"))
+      process.emit("uncaughtExceptionMonitor", error, origin);
     if (!process.emit("uncaughtException", error, origin)) fail("threw", error);
   } catch (second) {
     fail("threw", second);
@@ -98,10 +105,15 @@ escapes.uncaught = uncaught;
 escapes.handledLate = (promise) => process.emit("rejectionHandled", promise);
 escapes.unhandled = (reason, promise) => {
   if (process.emit("unhandledRejection", reason, promise)) return;
-  const isError = Object(reason) === reason && Object.hasOwn(/** @type {object} */ (reason), "stack");
-  const message = () => `A promise was rejected with the reason "${describeError(reason).message}", and not handled.`;
+  const isError =
+    Object(reason) === reason && Object.hasOwn(/** @type {object} */ (reason), "stack");
+  const message = () =>
+    `A promise was rejected with the reason "${describeError(reason).message}", and not handled.`;
   const wrap = !isError && isHeard("uncaughtException");
-  uncaught(wrap ? coded(Error, "ERR_UNHANDLED_REJECTION", message()) : reason, "unhandledRejection");
+  uncaught(
+    wrap ? coded(Error, "ERR_UNHANDLED_REJECTION", message()) : reason,
+    "unhandledRejection",
+  );
 };
 
 /** @param {unknown} [returned] */
@@ -116,7 +128,10 @@ let entry;
 /** @type {{ value: unknown } | undefined} */
 let input;
 
-/** Makes `input` an ordinary global, unless an import has frozen the accessor of `preloadStep` in its place. */
+/**
+ * Makes `input` an ordinary global, unless an import has frozen the accessor of `preloadStep` in
+ * its place.
+ */
 function loadInput() {
   if (!input) {
     try {
@@ -157,8 +172,9 @@ function loading(work) {
 }
 
 /**
- * Loads and evaluates a set of imports, for any script that has them. The host ends this if it does anything that
- * belongs to one step (host/src/sandbox/engine/warm/), and otherwise keeps the memory for `runStep` to go on from.
+ * Loads and evaluates a set of imports, for any script that has them. The host ends this if it does
+ * anything that belongs to one step (host/src/sandbox/engine/warm/), and otherwise keeps the memory
+ * for `runStep` to go on from.
  * @param {number} mostMoves
  * @returns {number} 1 if every move went well
  */
@@ -198,7 +214,8 @@ function awaitResult(evaluated) {
   if (settled) return;
   resultOf(evaluated).then((result) => {
     settled = true;
-    // By the next turn of the event loop, a rejection that the handler left unhandled has been reported.
+    // By the next turn of the event loop, a rejection that the handler left unhandled has been
+    // reported.
     if (result) new Immediate(end, [result.value]);
   }, rejected);
 }

@@ -1,4 +1,5 @@
-// What runs between two callbacks of the event loop: ticks, then microtasks, then reports of unhandled rejections.
+// What runs between two callbacks of the event loop: ticks, then microtasks, then reports of
+// unhandled rejections.
 
 import { validateFunction } from "../internal/errors.js";
 import { native } from "./native.js";
@@ -33,7 +34,8 @@ export const escapes = { uncaught() {}, unhandled() {}, handledLate() {} };
 
 native.onRejection((promise, reason, handled) => {
   if (!handled) unhandled.set(promise, reason);
-  else if (!unhandled.delete(promise) && reported.delete(promise)) nextTick(escapes.handledLate, promise);
+  else if (!unhandled.delete(promise) && reported.delete(promise))
+    nextTick(escapes.handledLate, promise);
 });
 
 /**

@@ -83,7 +83,14 @@ function schedule(entry, due) {
 }
 
 /** @type {(owner: object) => Entry} */
-const newEntry = (owner) => ({ owner, context: getContext(), refed: true, due: 0, order: 0, index: -1 });
+const newEntry = (owner) => ({
+  owner,
+  context: getContext(),
+  refed: true,
+  due: 0,
+  order: 0,
+  index: -1,
+});
 
 /** The warnings that are given only once. */
 const warned = new Set();
@@ -94,8 +101,10 @@ function toDelay(given) {
   if (delay >= 0 && delay <= LONGEST_DELAY) return Math.max(delay, 1);
   let [name, problem] = ["TimeoutNaNWarning", "is not a number"];
   if (delay < 0) [name, problem] = ["TimeoutNegativeWarning", "is a negative number"];
-  else if (delay > 0) [name, problem] = ["TimeoutOverflowWarning", "does not fit into a 32-bit signed integer"];
-  if (delay > 0 || !warned.has(name)) process.emitWarning(`${delay} ${problem}.\nTimeout duration was set to 1.`, name);
+  else if (delay > 0)
+    [name, problem] = ["TimeoutOverflowWarning", "does not fit into a 32-bit signed integer"];
+  if (delay > 0 || !warned.has(name))
+    process.emitWarning(`${delay} ${problem}.\nTimeout duration was set to 1.`, name);
   warned.add(name);
   return 1;
 }
@@ -230,7 +239,8 @@ export const setImmediate = (callback, ...args) => new Immediate(callback, args)
 /** @param {unknown} timer */
 export function clearTimeout(timer) {
   if (timer instanceof Timeout) timer.close();
-  else if (typeof timer === "number" || typeof timer === "string") numbered.get(`${timer}`)?.close();
+  else if (typeof timer === "number" || typeof timer === "string")
+    numbered.get(`${timer}`)?.close();
 }
 
 /** @param {unknown} timer */
@@ -247,7 +257,10 @@ export function clearImmediate(immediate) {
 export const hasRefedTimers = () => refedTimers + refedImmediates > 0;
 
 /** @returns {string[]} the kind of each one that keeps the event loop alive */
-export const activeTimers = () => [...Array(refedTimers).fill("Timeout"), ...Array(refedImmediates).fill("Immediate")];
+export const activeTimers = () => [
+  ...Array(refedTimers).fill("Timeout"),
+  ...Array(refedImmediates).fill("Immediate"),
+];
 
 /** @returns {number} how long the event loop may sleep, in milliseconds, or -1 for no limit */
 export function idleTime() {

@@ -14,7 +14,9 @@ const STUB = Symbol.for("stepwell.unsupported");
  * @returns {Error}
  */
 export function unsupported(what) {
-  const error = Object.assign(new Error(`${what} is not supported in the sandbox`), { code: "ERR_UNSUPPORTED_API" });
+  const error = Object.assign(new Error(`${what} is not supported in the sandbox`), {
+    code: "ERR_UNSUPPORTED_API",
+  });
   blames.set(error, UNSUPPORTED);
   return error;
 }
@@ -45,7 +47,8 @@ export function unsupportedObject(what) {
     {},
     {
       // Promises and bundlers probe for these on any value.
-      get: (_, key) => (typeof key === "symbol" || key === "then" || key === "__esModule" ? undefined : refuse()),
+      get: (_, key) =>
+        typeof key === "symbol" || key === "then" || key === "__esModule" ? undefined : refuse(),
       has: (_, key) => key === STUB || refuse(),
       ownKeys: refuse,
       set: refuse,
@@ -69,7 +72,12 @@ export function addMissingMembers(path, holder, names) {
     const thrower = unsupportedFunction(`${path}.${key}`);
     /** A shim may keep on each instance what Node reads through the prototype. @this {object} @param {unknown} value */
     function set(value) {
-      Object.defineProperty(this, key, { value, enumerable: true, writable: true, configurable: true });
+      Object.defineProperty(this, key, {
+        value,
+        enumerable: true,
+        writable: true,
+        configurable: true,
+      });
     }
     const value = name.endsWith("{}") ? unsupportedObject(`${path}.${key}`) : thrower;
     const property = key === name ? { get: thrower, set } : { value, writable: true };

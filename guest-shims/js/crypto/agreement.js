@@ -1,7 +1,13 @@
 // Agreeing on a secret: ECDH and `diffieHellman`.
 
 import { call, start } from "../core/host.js";
-import { coded, invalidArgValue, validateFunction, validateObject, validateString } from "../internal/errors.js";
+import {
+  coded,
+  invalidArgValue,
+  validateFunction,
+  validateObject,
+  validateString,
+} from "../internal/errors.js";
 import { joinBytes } from "../web/idl.js";
 import { keyObjects } from "./brands.js";
 import { copyOf, encoded, toBuffer, toBytes } from "./bytes.js";
@@ -21,7 +27,8 @@ export function diffieHellman(options, callback) {
   const [own, other] = ["privateKey", "publicKey"].map((name) => {
     const material = keyObjects.get(options[name]);
     if (!material) throw invalidArgValue(`options.${name}`, options[name]);
-    if (name === "privateKey" && material.type !== "private") throw wrongKeyObjectType(material.type, "private");
+    if (name === "privateKey" && material.type !== "private")
+      throw wrongKeyObjectType(material.type, "private");
     if (material.type === "secret") throw wrongKeyObjectType(material.type, "private or public");
     return material.parts;
   });
@@ -34,7 +41,11 @@ export function diffieHellman(options, callback) {
     );
   }
   if (own.kind !== other.kind) {
-    throw providerError("ERR_OSSL_MISMATCHING_DOMAIN_PARAMETERS", "1C8000CB", "mismatching domain parameters");
+    throw providerError(
+      "ERR_OSSL_MISMATCHING_DOMAIN_PARAMETERS",
+      "1C8000CB",
+      "mismatching domain parameters",
+    );
   }
   if (!callback) return toBuffer(call("crypto.agree", own, other.point));
   return settle(
@@ -47,7 +58,8 @@ export function diffieHellman(options, callback) {
 function inFormat(point, format) {
   const odd = point[point.length - 1] & 1;
   if (!format || format === "uncompressed") return copyOf(point);
-  if (format === "compressed") return joinBytes([Uint8Array.of(COMPRESSED + odd), coordinatesOf(point)[0]]);
+  if (format === "compressed")
+    return joinBytes([Uint8Array.of(COMPRESSED + odd), coordinatesOf(point)[0]]);
   if (format === "hybrid") return joinBytes([Uint8Array.of(HYBRID + odd), point.subarray(1)]);
   throw coded(TypeError, "ERR_CRYPTO_ECDH_INVALID_FORMAT", `Invalid ECDH format: ${format}`);
 }
@@ -113,7 +125,11 @@ export class ECDH {
     try {
       this.#key = call("crypto.completeKey", { kind: this.#kind, d });
     } catch {
-      throw nativeError(RangeError, "ERR_CRYPTO_INVALID_KEYTYPE", "Private key is not valid for specified curve.");
+      throw nativeError(
+        RangeError,
+        "ERR_CRYPTO_INVALID_KEYTYPE",
+        "Private key is not valid for specified curve.",
+      );
     }
     return this;
   }
@@ -122,7 +138,12 @@ export class ECDH {
   computeSecret(key, inputEncoding, outputEncoding) {
     const point = pointOn(this.#kind, toBytes(key, "key", inputEncoding));
     if (!this.#key) throw nativeError(RangeError, "ERR_CRYPTO_INVALID_KEYPAIR", "Invalid key pair");
-    if (!point) throw coded(Error, "ERR_CRYPTO_ECDH_INVALID_PUBLIC_KEY", "Public key is not valid for specified curve");
+    if (!point)
+      throw coded(
+        Error,
+        "ERR_CRYPTO_ECDH_INVALID_PUBLIC_KEY",
+        "Public key is not valid for specified curve",
+      );
     return encoded(call("crypto.agree", this.#key, point), outputEncoding);
   }
 }

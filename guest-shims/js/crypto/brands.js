@@ -1,7 +1,9 @@
-// What is inside keys, out of scripts' reach. This file imports nothing, so that `util.types` can use it.
+// What is inside keys, out of scripts' reach. This file imports nothing, so that `util.types` can
+// use it.
 
 /**
- * An asymmetric key as the host reads and writes it (`capabilities/crypto/key.rs`). Absent parts are empty.
+ * An asymmetric key as the host reads and writes it (`capabilities/crypto/key.rs`). Absent parts
+ * are empty.
  * @typedef {{ kind: string } & Record<"d" | "point" | "n" | "e" | "p" | "q" | "dp" | "dq" | "qi", Uint8Array>} Parts
  */
 

@@ -21,7 +21,8 @@ export const isBytesOrText = (value) =>
  * @returns {Uint8Array}
  */
 export function toBytes(value, name, encoding) {
-  if (typeof value === "string") return Buffer.from(value, encoding === "buffer" ? undefined : encoding);
+  if (typeof value === "string")
+    return Buffer.from(value, encoding === "buffer" ? undefined : encoding);
   if (isBytesOrText(value)) return bytesOf(value);
   throw invalidArgType(name, ["string", ...BYTE_TYPES], value);
 }
@@ -33,7 +34,8 @@ export function toBytes(value, name, encoding) {
  */
 export function toData(data, encoding) {
   if (ArrayBuffer.isView(data)) return bytesOf(data);
-  if (typeof data !== "string") throw invalidArgType("data", ["string", ...BYTE_TYPES.slice(1)], data);
+  if (typeof data !== "string")
+    throw invalidArgType("data", ["string", ...BYTE_TYPES.slice(1)], data);
   if (encoding === "hex" && data.length % 2 !== 0) {
     throw invalidArgValue("encoding", encoding, `is invalid for data of length ${data.length}`);
   }

@@ -13,19 +13,41 @@ import { invalidArgType, validateInt32, validateObject } from "../internal/error
  */
 
 /** @type {CipherKind[]} */
-const CIPHERS = [{ mode: "chacha", keyLength: 32, ivLength: 12, nid: 1018, names: ["chacha20-poly1305"] }];
+const CIPHERS = [
+  { mode: "chacha", keyLength: 32, ivLength: 12, nid: 1018, names: ["chacha20-poly1305"] },
+];
 for (const [index, bits] of [128, 192, 256].entries()) {
   const keyLength = bits / 8;
   CIPHERS.push(
     { mode: "ecb", keyLength, ivLength: 0, nid: 418 + 4 * index, names: [`aes-${bits}-ecb`] },
-    { mode: "cbc", keyLength, ivLength: 16, nid: 419 + 4 * index, names: [`aes-${bits}-cbc`, `aes${bits}`] },
+    {
+      mode: "cbc",
+      keyLength,
+      ivLength: 16,
+      nid: 419 + 4 * index,
+      names: [`aes-${bits}-cbc`, `aes${bits}`],
+    },
     { mode: "ctr", keyLength, ivLength: 16, nid: 904 + index, names: [`aes-${bits}-ctr`] },
-    { mode: "gcm", keyLength, ivLength: 12, nid: 895 + 3 * index, names: [`id-aes${bits}-GCM`, `aes-${bits}-gcm`] },
-    { mode: "wrap", keyLength, ivLength: 8, nid: 788 + index, names: [`id-aes${bits}-wrap`, `aes${bits}-wrap`] },
+    {
+      mode: "gcm",
+      keyLength,
+      ivLength: 12,
+      nid: 895 + 3 * index,
+      names: [`id-aes${bits}-GCM`, `aes-${bits}-gcm`],
+    },
+    {
+      mode: "wrap",
+      keyLength,
+      ivLength: 8,
+      nid: 788 + index,
+      names: [`id-aes${bits}-wrap`, `aes${bits}-wrap`],
+    },
   );
 }
 
-const BY_NAME = new Map(CIPHERS.flatMap((cipher) => cipher.names.map((name) => [name.toLowerCase(), cipher])));
+const BY_NAME = new Map(
+  CIPHERS.flatMap((cipher) => cipher.names.map((name) => [name.toLowerCase(), cipher])),
+);
 const ONLY_IN_NODE =
   /^(aes-(128|192|256)-(cbc-hmac|ccm|cfb|ocb|ofb|xts)|aria|camellia|chacha20$|des-ede|des3|id-aes\d+-(ccm|wrap-pad)|id-smime|sm4)/;
 
@@ -39,7 +61,8 @@ export function findCipher(name) {
 }
 
 /** @param {CipherKind} cipher @param {number} length */
-export const takesIv = (cipher, length) => (cipher.mode === "gcm" ? length > 0 : length === cipher.ivLength);
+export const takesIv = (cipher, length) =>
+  cipher.mode === "gcm" ? length > 0 : length === cipher.ivLength;
 
 /** @param {unknown} nameOrNid @param {any} [options] */
 export function getCipherInfo(nameOrNid, options = {}) {
@@ -47,8 +70,12 @@ export function getCipherInfo(nameOrNid, options = {}) {
     throw invalidArgType("nameOrNid", ["string", "number"], nameOrNid);
   }
   validateObject(options, "options");
-  const cipher = typeof nameOrNid === "string" ? findCipher(nameOrNid) : CIPHERS.find(({ nid }) => nid === nameOrNid);
-  if (!cipher && typeof nameOrNid === "number" && nameOrNid > 0) throw unsupported(`The cipher numbered ${nameOrNid}`);
+  const cipher =
+    typeof nameOrNid === "string"
+      ? findCipher(nameOrNid)
+      : CIPHERS.find(({ nid }) => nid === nameOrNid);
+  if (!cipher && typeof nameOrNid === "number" && nameOrNid > 0)
+    throw unsupported(`The cipher numbered ${nameOrNid}`);
   if (!cipher) return undefined;
   const { keyLength = cipher.keyLength, ivLength = cipher.ivLength } = options;
   validateInt32(keyLength, "options.keyLength");

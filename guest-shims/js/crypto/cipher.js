@@ -17,22 +17,29 @@ const FULL_TAG = 16;
 const WRAP_IV_BYTE = 0xa6;
 
 /** @param {string} operation */
-const wrongState = (operation) => coded(Error, "ERR_CRYPTO_INVALID_STATE", `Invalid state for operation ${operation}`);
+const wrongState = (operation) =>
+  coded(Error, "ERR_CRYPTO_INVALID_STATE", `Invalid state for operation ${operation}`);
 
 /** @param {number} length */
 const badTag = (length) =>
-  nativeError(TypeError, "ERR_CRYPTO_INVALID_AUTH_TAG", `Invalid authentication tag length: ${length}`);
+  nativeError(
+    TypeError,
+    "ERR_CRYPTO_INVALID_AUTH_TAG",
+    `Invalid authentication tag length: ${length}`,
+  );
 
 /** @param {string} mode @param {number} length */
 const takesTag = (mode, length) =>
-  length <= FULL_TAG && (mode === "gcm" ? length >= 12 || length === 8 || length === 4 : length > 0);
+  length <= FULL_TAG &&
+  (mode === "gcm" ? length >= 12 || length === 8 || length === 4 : length > 0);
 
 /**
  * Key wrap has the same surface, but each `update` is a whole message.
  * @param {Uint8Array} key @param {Uint8Array} iv @param {boolean} wrapping
  */
 function keyWrap(key, iv, wrapping) {
-  if (iv.some((byte) => byte !== WRAP_IV_BYTE)) throw unsupported("AES key wrap with other than the default IV");
+  if (iv.some((byte) => byte !== WRAP_IV_BYTE))
+    throw unsupported("AES key wrap with other than the default IV");
   const own = copyOf(key);
   return {
     update: (/** @type {Uint8Array} */ bytes) => call("crypto.wrapKey", own, bytes, wrapping),
@@ -74,12 +81,17 @@ class CipherBase extends LazyTransform {
       throw nativeError(TypeError, "ERR_CRYPTO_INVALID_IV", "Invalid initialization vector");
     if (mode === "gcm" || mode === "chacha") {
       if (tagLength !== undefined && !takesTag(mode, tagLength)) throw badTag(tagLength);
-      authentications.set(this, { mode, tagLength: tagLength ?? (mode === "chacha" ? FULL_TAG : undefined) });
+      authentications.set(this, {
+        mode,
+        tagLength: tagLength ?? (mode === "chacha" ? FULL_TAG : undefined),
+      });
     }
     if (keyBytes.length !== cipher.keyLength)
       throw nativeError(RangeError, "ERR_CRYPTO_INVALID_KEYLEN", "Invalid key length");
     this.#engine =
-      mode === "wrap" ? keyWrap(keyBytes, ivBytes, encrypt) : new Symmetric(mode, keyBytes, ivBytes, encrypt);
+      mode === "wrap"
+        ? keyWrap(keyBytes, ivBytes, encrypt)
+        : new Symmetric(mode, keyBytes, ivBytes, encrypt);
     this.#encrypt = encrypt;
   }
 
@@ -89,7 +101,8 @@ class CipherBase extends LazyTransform {
     const name = normalizeEncoding(encoding);
     if (!name) throw unknownEncoding(encoding);
     this.#decoder ??= new stringDecoder.StringDecoder(name);
-    if (this.#decoder.encoding !== name) throw coded(Error, "ERR_INTERNAL_ASSERTION", "Cannot change encoding");
+    if (this.#decoder.encoding !== name)
+      throw coded(Error, "ERR_INTERNAL_ASSERTION", "Cannot change encoding");
     return this.#decoder[how](toBuffer(bytes));
   }
 
@@ -127,7 +140,8 @@ class CipherBase extends LazyTransform {
   /** @param {unknown} data @param {any} [options] */
   setAAD(data, options) {
     const bytes = toBytes(data, "aadbuf", options?.encoding);
-    if (!this.#engine?.associate || !authentications.has(this) || this.#started) throw wrongState("setAAD");
+    if (!this.#engine?.associate || !authentications.has(this) || this.#started)
+      throw wrongState("setAAD");
     this.#engine.associate(bytes);
     return this;
   }

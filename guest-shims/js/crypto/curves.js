@@ -11,7 +11,8 @@ export const CURVES = /** @type {Record<string, { jwk: string, size: number }>} 
   secp521r1: { jwk: "P-521", size: 66 },
 });
 
-const ONLY_IN_NODE = /^(sec[pt]\d+[rk]\d|prime\d+v\d|brainpoolP|c2[pt]nb|wap-wsg|Oakley|SM2$|[PKB]-\d{3}$)/;
+const ONLY_IN_NODE =
+  /^(sec[pt]\d+[rk]\d|prime\d+v\d|brainpoolP|c2[pt]nb|wap-wsg|Oakley|SM2$|[PKB]-\d{3}$)/;
 
 /** @param {string} kind */
 export const isCurve = (kind) => Object.hasOwn(CURVES, kind);

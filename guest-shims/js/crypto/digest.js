@@ -6,7 +6,9 @@ import { joinBytes } from "../web/idl.js";
 import { EMPTY, PIECE, copyOf, piecesOf } from "./bytes.js";
 import { nativeError } from "./errors.js";
 
-/** Each function by the host's name: its size in bytes, then the other names that `getHashes` lists. */
+/**
+ * Each function by the host's name: its size in bytes, then the other names that `getHashes` lists.
+ */
 const FUNCTIONS = /** @type {Record<string, [number, ...string[]]>} */ ({
   md5: [16, "RSA-MD5", "md5WithRSAEncryption", "ssl3-md5"],
   ripemd160: [20, "RSA-RIPEMD160", "ripemd", "ripemd160WithRSA", "rmd160"],
@@ -14,8 +16,17 @@ const FUNCTIONS = /** @type {Record<string, [number, ...string[]]>} */ ({
 });
 for (const bits of [224, 256, 384, 512]) {
   FUNCTIONS[`sha${bits}`] = [bits / 8, `RSA-SHA${bits}`, `sha${bits}WithRSAEncryption`];
-  FUNCTIONS[`sha3-${bits}`] = [bits / 8, `RSA-SHA3-${bits}`, `id-rsassa-pkcs1-v1_5-with-sha3-${bits}`];
-  if (bits <= 256) FUNCTIONS[`sha512-${bits}`] = [bits / 8, `RSA-SHA512/${bits}`, `sha512-${bits}WithRSAEncryption`];
+  FUNCTIONS[`sha3-${bits}`] = [
+    bits / 8,
+    `RSA-SHA3-${bits}`,
+    `id-rsassa-pkcs1-v1_5-with-sha3-${bits}`,
+  ];
+  if (bits <= 256)
+    FUNCTIONS[`sha512-${bits}`] = [
+      bits / 8,
+      `RSA-SHA512/${bits}`,
+      `sha512-${bits}WithRSAEncryption`,
+    ];
 }
 
 const BY_NAME = new Map(
@@ -23,7 +34,8 @@ const BY_NAME = new Map(
     [own, ...others].map((name) => [name.toLowerCase(), own]),
   ),
 );
-const ONLY_IN_NODE = /^(blake2[bs]-?\d+|shake-?(128|256)|md5-sha1|(rsa-)?sm3(withrsaencryption)?|\d+(\.\d+)+)$/;
+const ONLY_IN_NODE =
+  /^(blake2[bs]-?\d+|shake-?(128|256)|md5-sha1|(rsa-)?sm3(withrsaencryption)?|\d+(\.\d+)+)$/;
 
 export const getHashes = () =>
   Object.entries(FUNCTIONS)
@@ -33,7 +45,9 @@ export const getHashes = () =>
 /** @param {string} name @returns {string | undefined} the host's name, if Node knows the function */
 export function findDigest(name) {
   const lower = name.toLowerCase();
-  const own = BY_NAME.get(lower) ?? BY_NAME.get(lower.replace(/^(sha|ripemd)2?-(1|\d{3})/, "$1$2").replace("/", "-"));
+  const own =
+    BY_NAME.get(lower) ??
+    BY_NAME.get(lower.replace(/^(sha|ripemd)2?-(1|\d{3})/, "$1$2").replace("/", "-"));
   if (!own && ONLY_IN_NODE.test(lower)) throw unsupported(`The hash ${name}`);
   return own;
 }
@@ -66,7 +80,8 @@ export class Digest {
   }
 
   #takeGathered() {
-    const bytes = this.#gathered.length > 1 ? joinBytes(this.#gathered) : (this.#gathered[0] ?? EMPTY);
+    const bytes =
+      this.#gathered.length > 1 ? joinBytes(this.#gathered) : (this.#gathered[0] ?? EMPTY);
     this.#gathered = [];
     this.#gatheredBytes = 0;
     return bytes;
@@ -80,7 +95,8 @@ export class Digest {
   /** @param {Uint8Array} bytes */
   update(bytes) {
     if (bytes.length === 0) return this;
-    if (this.#gatheredBytes > 0 && this.#gatheredBytes + bytes.length > GATHERED) this.#send(this.#takeGathered());
+    if (this.#gatheredBytes > 0 && this.#gatheredBytes + bytes.length > GATHERED)
+      this.#send(this.#takeGathered());
     if (bytes.length > GATHERED) {
       for (const piece of piecesOf(bytes)) this.#send(piece);
     } else {

@@ -13,14 +13,20 @@ export const opensslError = (code, number, library, reason) =>
   Object.assign(new Error(`error:${number}:${library}::${reason}`), { library, reason, code });
 
 /** @param {string} code @param {string} number @param {string} reason */
-export const providerError = (code, number, reason) => opensslError(code, number, "Provider routines", reason);
+export const providerError = (code, number, reason) =>
+  opensslError(code, number, "Provider routines", reason);
 
 /** @param {string} type @param {string} expected */
 export const wrongKeyObjectType = (type, expected) =>
-  coded(TypeError, "ERR_CRYPTO_INVALID_KEY_OBJECT_TYPE", `Invalid key object type ${type}, expected ${expected}.`);
+  coded(
+    TypeError,
+    "ERR_CRYPTO_INVALID_KEY_OBJECT_TYPE",
+    `Invalid key object type ${type}, expected ${expected}.`,
+  );
 
 /**
- * Hands a result to a callback, outside the promise, so that what the callback throws is an uncaught exception.
+ * Hands a result to a callback, outside the promise, so that what the callback throws is an
+ * uncaught exception.
  * @param {Promise<unknown[]>} results @param {Function} callback
  */
 export function settle(results, callback) {

@@ -12,7 +12,11 @@ import { decryptTraditionally } from "./legacy-pem.js";
 /** @typedef {import("./brands.js").Parts} Parts */
 
 /** In the order in which they are looked for, each with the host's name for what it holds. */
-const PUBLIC_LABELS = { "PUBLIC KEY": "spki", "RSA PUBLIC KEY": "pkcs1", CERTIFICATE: "certificate" };
+const PUBLIC_LABELS = {
+  "PUBLIC KEY": "spki",
+  "RSA PUBLIC KEY": "pkcs1",
+  CERTIFICATE: "certificate",
+};
 const PRIVATE_LABELS = {
   "PRIVATE KEY": "pkcs8",
   "ENCRYPTED PRIVATE KEY": "pkcs8",
@@ -20,13 +24,20 @@ const PRIVATE_LABELS = {
   "EC PRIVATE KEY": "sec1",
 };
 const RSA_PRIVATE = /** @type {const} */ (["d", "p", "q", "dp", "dq", "qi"]);
-const OCTET_CURVES = /** @type {Record<string, string>} */ ({ ed25519: "Ed25519", x25519: "X25519" });
+const OCTET_CURVES = /** @type {Record<string, string>} */ ({
+  ed25519: "Ed25519",
+  x25519: "X25519",
+});
 
 /** @param {Parts} parts @returns {Parts} */
-export const publicParts = (parts) => ({ ...parts, ...Object.fromEntries(RSA_PRIVATE.map((name) => [name, EMPTY])) });
+export const publicParts = (parts) => ({
+  ...parts,
+  ...Object.fromEntries(RSA_PRIVATE.map((name) => [name, EMPTY])),
+});
 
 /**
- * Text around the blocks, indentation within them and the width of their lines do not matter, as in OpenSSL.
+ * Text around the blocks, indentation within them and the width of their lines do not matter, as in
+ * OpenSSL.
  * @param {Uint8Array} bytes @param {boolean} wantsPrivate @param {Uint8Array} [passphrase]
  * @returns {Parts}
  */
@@ -34,12 +45,18 @@ export function readPem(bytes, wantsPrivate, passphrase) {
   const text = toBuffer(bytes)
     .toString("utf8")
     .replace(/^\ufeff/, "");
-  const blocks = [...text.matchAll(/^-----BEGIN ([A-Z0-9 ]+)-----[ \t\r]*\n([\s\S]*?)^-----END \1-----[ \t\r]*$/gm)];
+  const blocks = [
+    ...text.matchAll(
+      /^-----BEGIN ([A-Z0-9 ]+)-----[ \t\r]*\n([\s\S]*?)^-----END \1-----[ \t\r]*$/gm,
+    ),
+  ];
   const publics = wantsPrivate
     ? []
     : Object.keys(PUBLIC_LABELS).map((label) => blocks.find((block) => block[1] === label));
-  const [, label, body] = publics.find(Boolean) ?? blocks.find((block) => block[1] in PRIVATE_LABELS) ?? [];
-  if (blocks.some((block) => block[1] === "DSA PRIVATE KEY") && !label) throw unsupported("A DSA key");
+  const [, label, body] =
+    publics.find(Boolean) ?? blocks.find((block) => block[1] in PRIVATE_LABELS) ?? [];
+  if (blocks.some((block) => block[1] === "DSA PRIVATE KEY") && !label)
+    throw unsupported("A DSA key");
   if (!label || body === undefined)
     throw opensslError("ERR_OSSL_UNSUPPORTED", "1E08010C", "DECODER routines", "unsupported");
   const isTraditional = body.includes("Proc-Type:");
@@ -50,7 +67,12 @@ export function readPem(bytes, wantsPrivate, passphrase) {
   const format = Reflect.get({ ...PUBLIC_LABELS, ...PRIVATE_LABELS }, label);
   if (isTraditional && passphrase)
     return call("crypto.decodeKey", format, decryptTraditionally(body, passphrase), undefined);
-  return call("crypto.decodeKey", format, Buffer.from(body.replace(/\s/g, ""), "base64"), passphrase);
+  return call(
+    "crypto.decodeKey",
+    format,
+    Buffer.from(body.replace(/\s/g, ""), "base64"),
+    passphrase,
+  );
 }
 
 /** @param {Uint8Array} der @param {string} format @param {boolean} isPrivate @param {boolean} encrypted */
@@ -70,10 +92,13 @@ export const base64url = (bytes) => toBuffer(bytes).toString("base64url");
 export function writeJwk(material) {
   if (material.type === "secret") return { kty: "oct", k: base64url(material.bytes) };
   const { parts } = material;
-  const names = material.type === "public" ? [] : parts.kind === "rsa" ? RSA_PRIVATE : RSA_PRIVATE.slice(0, 1);
+  const names =
+    material.type === "public" ? [] : parts.kind === "rsa" ? RSA_PRIVATE : RSA_PRIVATE.slice(0, 1);
   const secrets = Object.fromEntries(names.map((name) => [name, base64url(parts[name])]));
-  if (parts.kind === "rsa") return { kty: "RSA", n: base64url(parts.n), e: base64url(parts.e), ...secrets };
-  if (!isCurve(parts.kind)) return { crv: OCTET_CURVES[parts.kind], ...secrets, x: base64url(parts.point), kty: "OKP" };
+  if (parts.kind === "rsa")
+    return { kty: "RSA", n: base64url(parts.n), e: base64url(parts.e), ...secrets };
+  if (!isCurve(parts.kind))
+    return { crv: OCTET_CURVES[parts.kind], ...secrets, x: base64url(parts.point), kty: "OKP" };
   const [x, y] = coordinatesOf(parts.point).map(base64url);
   return { kty: "EC", x, y, crv: CURVES[parts.kind].jwk, ...secrets };
 }
@@ -99,12 +124,17 @@ export function readJwk(jwk, wantsPrivate) {
   } else {
     validateString(jwk.crv, "key.crv");
     const admitted =
-      jwk.kty === "EC" ? Object.values(CURVES).map((curve) => curve.jwk) : ["Ed25519", "Ed448", "X25519", "X448"];
+      jwk.kty === "EC"
+        ? Object.values(CURVES).map((curve) => curve.jwk)
+        : ["Ed25519", "Ed448", "X25519", "X448"];
     validateOneOf(jwk.crv, "key.crv", admitted);
     if (jwk.crv.endsWith("448")) throw unsupported(`An ${jwk.crv} key`);
     const kind = curveInJwk(jwk.crv) ?? jwk.crv.toLowerCase();
     const coordinate = (/** @type {string} */ name) => leftPadded(member(name), CURVES[kind].size);
-    const point = jwk.kty === "EC" ? Buffer.concat([Uint8Array.of(4), coordinate("x"), coordinate("y")]) : member("x");
+    const point =
+      jwk.kty === "EC"
+        ? Buffer.concat([Uint8Array.of(4), coordinate("x"), coordinate("y")])
+        : member("x");
     parts = { kind, point, d: wantsPrivate ? member("d") : EMPTY };
   }
   const invalid = () => {

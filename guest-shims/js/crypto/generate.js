@@ -22,8 +22,10 @@ import { fillRandom } from "./random.js";
 /** @param {string} type @param {any} options @returns {[kind: string, bits: number, exponent: number]} */
 function requestFor(type, options) {
   if (type === "ed25519" || type === "x25519") return [type, 0, 0];
-  if (["rsa-pss", "dsa", "dh", "ed448", "x448"].includes(type)) throw unsupported(`The key type ${type}`);
-  if (type !== "rsa" && type !== "ec") throw invalidArgValue("type", type, "must be a supported key type");
+  if (["rsa-pss", "dsa", "dh", "ed448", "x448"].includes(type))
+    throw unsupported(`The key type ${type}`);
+  if (type !== "rsa" && type !== "ec")
+    throw invalidArgValue("type", type, "must be a supported key type");
   validateObject(options, "options");
   if (type === "rsa") {
     const exponent = options.publicExponent ?? 0x10001;

@@ -40,7 +40,12 @@ export class Hash extends LazyTransform {
     validateUint32(length, "options.outputLength");
     if (length !== digestSize(this.#digest.name)) {
       const code = "ERR_OSSL_EVP_NOT_XOF_OR_INVALID_LENGTH";
-      throw opensslError(code, "030000B2", "digital envelope routines", "not XOF or invalid length");
+      throw opensslError(
+        code,
+        "030000B2",
+        "digital envelope routines",
+        "not XOF or invalid length",
+      );
     }
   }
 
@@ -129,7 +134,8 @@ export function hash(algorithm, input, options = {}) {
     throw invalidArgType("input", ["Buffer", "TypedArray", "DataView", "string"], input);
   }
   if (typeof options !== "string") validateObject(options, "options");
-  const { outputEncoding = "hex", outputLength } = typeof options === "string" ? { outputEncoding: options } : options;
+  const { outputEncoding = "hex", outputLength } =
+    typeof options === "string" ? { outputEncoding: options } : options;
   validateString(outputEncoding, "outputEncoding");
   if (!Buffer.isEncoding(outputEncoding) && outputEncoding.toLowerCase() !== "buffer") {
     throw invalidArgValue("outputEncoding", outputEncoding);
@@ -138,7 +144,9 @@ export function hash(algorithm, input, options = {}) {
   if (!name) throw new Error(`Digest method ${algorithm} is not supported`);
   if (outputLength !== undefined) validateUint32(outputLength, "outputLength");
   if ((outputLength ?? digestSize(name)) !== digestSize(name)) {
-    throw new Error(`Output length ${outputLength} is invalid for ${algorithm}, which does not support XOF`);
+    throw new Error(
+      `Output length ${outputLength} is invalid for ${algorithm}, which does not support XOF`,
+    );
   }
   return encoded(digestOf(name, toData(input)), outputEncoding);
 }

@@ -35,7 +35,13 @@ export const pbkdf2Sync = (...args) => toBuffer(call("crypto.pbkdf2", ...pbkdf2A
 
 /** @param {unknown} password @param {unknown} salt @param {unknown} iterations @param {unknown} keylen @param {unknown} digest @param {Function} callback */
 export function pbkdf2(password, salt, iterations, keylen, digest, callback) {
-  const args = pbkdf2Arguments(password, salt, iterations, keylen, typeof digest === "function" ? undefined : digest);
+  const args = pbkdf2Arguments(
+    password,
+    salt,
+    iterations,
+    keylen,
+    typeof digest === "function" ? undefined : digest,
+  );
   validateFunction(callback, "callback");
   settle(
     start("crypto.pbkdf2", ...args).then((key) => [toBuffer(key)]),
@@ -72,7 +78,8 @@ function scryptArguments(password, salt, keylen, given) {
   if (logN >= 16 * r || 128 * r * (n + p + 2) > (options.maxmem || 32 << 20)) {
     throw invalid(": error:030000AC:digital envelope routines::memory limit exceeded");
   }
-  if (Math.max(r, p) > MAX_SCRYPT_FACTOR) throw unsupported(`scrypt with r or p above ${MAX_SCRYPT_FACTOR}`);
+  if (Math.max(r, p) > MAX_SCRYPT_FACTOR)
+    throw unsupported(`scrypt with r or p above ${MAX_SCRYPT_FACTOR}`);
   return [...inputs, logN, r, p, keylen];
 }
 
@@ -81,7 +88,12 @@ export const scryptSync = (...args) => toBuffer(call("crypto.scrypt", ...scryptA
 
 /** @param {unknown} password @param {unknown} salt @param {unknown} keylen @param {any} options @param {Function} [callback] */
 export function scrypt(password, salt, keylen, options, callback) {
-  const args = scryptArguments(password, salt, keylen, callback === undefined ? undefined : options);
+  const args = scryptArguments(
+    password,
+    salt,
+    keylen,
+    callback === undefined ? undefined : options,
+  );
   validateFunction(callback ?? options, "callback");
   settle(
     start("crypto.scrypt", ...args).then((key) => [toBuffer(key)]),
@@ -94,13 +106,18 @@ function hkdfArguments(digest, key, salt, info, length) {
   validateString(digest, "digest");
   if (!isKeyObject(key) && !isBytesOrText(key))
     throw invalidArgType("ikm", ["string", "SecretKeyObject", ...BYTE_TYPES], key);
-  const inputs = /** @type {const} */ ([secretBytes(key), toBytes(salt, "salt"), toBytes(info, "info")]);
+  const inputs = /** @type {const} */ ([
+    secretBytes(key),
+    toBytes(salt, "salt"),
+    toBytes(info, "info"),
+  ]);
   validateInteger(length, "length", 0, 2 ** 32);
   if (inputs[2].length > MAX_HKDF_INFO) {
     throw outOfRange("info", `must not contain more than ${MAX_HKDF_INFO} bytes`, inputs[2].length);
   }
   const name = digestNamed(digest);
-  if (length > 255 * digestSize(name)) throw nativeError(RangeError, "ERR_CRYPTO_INVALID_KEYLEN", "Invalid key length");
+  if (length > 255 * digestSize(name))
+    throw nativeError(RangeError, "ERR_CRYPTO_INVALID_KEYLEN", "Invalid key length");
   return [name, ...inputs, length];
 }
 

@@ -41,7 +41,8 @@ export const bitLength = (number) => number.length * 8 - (Math.clz32(number[0]) 
 export class KeyObject {
   /** @param {unknown} type @param {unknown} handle @param {Material} material */
   constructor(type, handle, material) {
-    if (type !== "secret" && type !== "public" && type !== "private") throw invalidArgValue("type", type);
+    if (type !== "secret" && type !== "public" && type !== "private")
+      throw invalidArgValue("type", type);
     if (handle !== MINT) throw invalidArgType("handle", "object", handle);
     keyObjects.set(this, material);
   }
@@ -64,7 +65,8 @@ export class KeyObject {
     if (a.type !== b.type) return false;
     if (a.type === "secret") return sameBytes(a.bytes, b.bytes);
     return (
-      a.parts.kind === b.parts.kind && ["point", "n", "e"].every((name) => sameBytes(a.parts[name], b.parts[name]))
+      a.parts.kind === b.parts.kind &&
+      ["point", "n", "e"].every((name) => sameBytes(a.parts[name], b.parts[name]))
     );
   }
 
@@ -72,7 +74,10 @@ export class KeyObject {
     return keyObjectOf(inside(this));
   }
 }
-Object.defineProperty(KeyObject.prototype, Symbol.toStringTag, { value: "KeyObject", configurable: true });
+Object.defineProperty(KeyObject.prototype, Symbol.toStringTag, {
+  value: "KeyObject",
+  configurable: true,
+});
 
 class SecretKeyObject extends KeyObject {
   get symmetricKeySize() {
@@ -95,7 +100,10 @@ class AsymmetricKeyObject extends KeyObject {
   get asymmetricKeyDetails() {
     const { kind, n, e } = inside(this).parts;
     if (kind === "rsa")
-      return { modulusLength: bitLength(n), publicExponent: BigInt(`0x${toBuffer(e).toString("hex")}`) };
+      return {
+        modulusLength: bitLength(n),
+        publicExponent: BigInt(`0x${toBuffer(e).toString("hex")}`),
+      };
     return isCurve(kind) ? { namedCurve: kind } : {};
   }
 
@@ -111,13 +119,19 @@ class PrivateKeyObject extends AsymmetricKeyObject {}
 
 /** @param {Material} material @returns {KeyObject} */
 export function keyObjectOf(material) {
-  const Class = { secret: SecretKeyObject, public: PublicKeyObject, private: PrivateKeyObject }[material.type];
+  const Class = { secret: SecretKeyObject, public: PublicKeyObject, private: PrivateKeyObject }[
+    material.type
+  ];
   return new Class(material.type, MINT, material);
 }
 
 /** @param {string} encoding @param {string} reason */
 const incompatible = (encoding, reason) =>
-  coded(Error, "ERR_CRYPTO_INCOMPATIBLE_KEY_OPTIONS", `The selected key encoding ${encoding} ${reason}.`);
+  coded(
+    Error,
+    "ERR_CRYPTO_INCOMPATIBLE_KEY_OPTIONS",
+    `The selected key encoding ${encoding} ${reason}.`,
+  );
 
 /**
  * Checks the options at once, so that a key is not generated in vain.
@@ -129,7 +143,8 @@ export function exporterFor(side, kind, options, name = "options") {
   const { format, type, cipher, passphrase } = options;
   const isPrivate = side === "private";
   if (format === "jwk") {
-    if (isPrivate && passphrase !== undefined) throw incompatible("jwk", "does not support encryption");
+    if (isPrivate && passphrase !== undefined)
+      throw incompatible("jwk", "does not support encryption");
     return (parts) => writeJwk({ type: side, parts });
   }
   if (format !== "pem" && format !== "der") throw invalidArgValue(`${name}.format`, format);
@@ -140,11 +155,16 @@ export function exporterFor(side, kind, options, name = "options") {
   const protection = isPrivate ? protectionOf(format, type, cipher, passphrase, name) : undefined;
   return (parts) => {
     if (protection && type !== "pkcs8") {
-      const { headers, data } = encryptTraditionally(call("crypto.encodeKey", type, parts, undefined), ...protection);
+      const { headers, data } = encryptTraditionally(
+        call("crypto.encodeKey", type, parts, undefined),
+        ...protection,
+      );
       return writePem(data, type, true, false).replace("\n", `\n${headers}`);
     }
     const der = call("crypto.encodeKey", type, isPrivate ? parts : publicParts(parts), protection);
-    return format === "der" ? toBuffer(der) : writePem(der, type, isPrivate, protection !== undefined);
+    return format === "der"
+      ? toBuffer(der)
+      : writePem(der, type, isPrivate, protection !== undefined);
   };
 }
 
@@ -168,16 +188,20 @@ export function secretBytes(key, encoding) {
   const material = materialOf(key);
   if (material?.type === "secret") return material.bytes;
   if (material) throw wrongKeyObjectType(material.type, "secret");
-  if (!isBytesOrText(key)) throw invalidArgType("key", [...BYTE_TYPES, "string", "KeyObject", "CryptoKey"], key);
+  if (!isBytesOrText(key))
+    throw invalidArgType("key", [...BYTE_TYPES, "string", "KeyObject", "CryptoKey"], key);
   return toBytes(key, "key", encoding);
 }
 
 /** @param {Uint8Array} der @param {unknown} type @param {boolean} wantsPrivate @param {Uint8Array} [passphrase] */
 function readDer(der, type, wantsPrivate, passphrase) {
   const admitted = ["pkcs1", "pkcs8", "sec1", ...(wantsPrivate ? [] : ["spki"])];
-  if (typeof type !== "string" || !admitted.includes(type)) throw invalidArgValue("options.type", type);
-  const wrongTag = () => opensslError("ERR_OSSL_ASN1_WRONG_TAG", "068000A8", "asn1 encoding routines", "wrong tag");
-  const unreadable = () => (type === "spki" ? new Error("Failed to read asymmetric key") : wrongTag());
+  if (typeof type !== "string" || !admitted.includes(type))
+    throw invalidArgValue("options.type", type);
+  const wrongTag = () =>
+    opensslError("ERR_OSSL_ASN1_WRONG_TAG", "068000A8", "asn1 encoding routines", "wrong tag");
+  const unreadable = () =>
+    type === "spki" ? new Error("Failed to read asymmetric key") : wrongTag();
   let parts;
   try {
     parts = call("crypto.decodeKey", type, der, passphrase);
@@ -194,11 +218,13 @@ function readDer(der, type, wantsPrivate, passphrase) {
  * @returns {Parts}
  */
 export function asymmetricParts(given, wantsPrivate) {
-  const wrapped = typeof given === "object" && given !== null && !materialOf(given) && !isBytesOrText(given);
+  const wrapped =
+    typeof given === "object" && given !== null && !materialOf(given) && !isBytesOrText(given);
   const { key, format = "pem", type, encoding, passphrase } = wrapped ? given : { key: given };
   const material = materialOf(key);
   if (material) {
-    if (material.type === "private" || (material.type === "public" && !wantsPrivate)) return material.parts;
+    if (material.type === "private" || (material.type === "public" && !wantsPrivate))
+      return material.parts;
     throw wrongKeyObjectType(material.type, wantsPrivate ? "private" : "private or public");
   }
   if (format === "jwk") {
@@ -206,10 +232,15 @@ export function asymmetricParts(given, wantsPrivate) {
     return readJwk(key, wantsPrivate);
   }
   if (!isBytesOrText(key)) {
-    throw invalidArgType(wrapped ? "key.key" : "key", [...BYTE_TYPES, "string", "KeyObject", "CryptoKey"], key);
+    throw invalidArgType(
+      wrapped ? "key.key" : "key",
+      [...BYTE_TYPES, "string", "KeyObject", "CryptoKey"],
+      key,
+    );
   }
   const bytes = toBytes(key, "key", encoding);
-  const secret = passphrase === undefined ? undefined : toBytes(passphrase, "key.passphrase", encoding);
+  const secret =
+    passphrase === undefined ? undefined : toBytes(passphrase, "key.passphrase", encoding);
   if (format === "pem") return readPem(bytes, wantsPrivate, secret);
   if (format === "der") return readDer(bytes, type, wantsPrivate, secret);
   throw invalidArgValue("options.format", format);
@@ -230,6 +261,7 @@ export function createPublicKey(key) {
 
 /** @param {any} key */
 export function createPrivateKey(key) {
-  if (materialOf(key) ?? materialOf(key?.key)) throw invalidArgType("key", ["string", ...BYTE_TYPES], key.key ?? key);
+  if (materialOf(key) ?? materialOf(key?.key))
+    throw invalidArgType("key", ["string", ...BYTE_TYPES], key.key ?? key);
   return keyObjectOf({ type: "private", parts: asymmetricParts(key, true) });
 }

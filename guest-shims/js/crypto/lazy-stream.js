@@ -1,4 +1,5 @@
-// Hashes and ciphers are streams, but few are used as such, so the stream is set up when it is first touched.
+// Hashes and ciphers are streams, but few are used as such, so the stream is set up when it is
+// first touched.
 
 import stream from "../node/stream.js";
 
@@ -21,9 +22,16 @@ for (const name of ["_readableState", "_writableState"]) {
       return this[name];
     },
     set(value) {
-      Object.defineProperty(this, name, { value, enumerable: true, configurable: true, writable: true });
+      Object.defineProperty(this, name, {
+        value,
+        enumerable: true,
+        configurable: true,
+        writable: true,
+      });
     },
   });
 }
 
-export const LazyTransform = /** @type {typeof import("node:stream").Transform} */ (/** @type {unknown} */ (Lazy));
+export const LazyTransform = /** @type {typeof import("node:stream").Transform} */ (
+  /** @type {unknown} */ (Lazy)
+);

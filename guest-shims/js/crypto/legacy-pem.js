@@ -1,4 +1,5 @@
-// Private keys that are encrypted in OpenSSL's traditional way, with `Proc-Type` and `DEK-Info` headers.
+// Private keys that are encrypted in OpenSSL's traditional way, with `Proc-Type` and `DEK-Info`
+// headers.
 
 import { unsupported } from "../core/unsupported.js";
 import { Buffer } from "../node/buffer.js";
@@ -31,6 +32,13 @@ export function encryptTraditionally(der, keyLength, passphrase) {
 export function decryptTraditionally(body, passphrase) {
   const [, name = "", iv, data] = /DEK-Info: *([\w-]+),([\dA-F]+)(.*)/is.exec(body) ?? [];
   const cipher = findCipher(name);
-  if (cipher?.mode !== "cbc") throw unsupported("A private key that is encrypted other than with AES-CBC");
-  return crypt(cipher.keyLength, passphrase, Buffer.from(iv, "hex"), Buffer.from(data, "base64"), false);
+  if (cipher?.mode !== "cbc")
+    throw unsupported("A private key that is encrypted other than with AES-CBC");
+  return crypt(
+    cipher.keyLength,
+    passphrase,
+    Buffer.from(iv, "hex"),
+    Buffer.from(data, "base64"),
+    false,
+  );
 }

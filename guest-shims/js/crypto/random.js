@@ -53,7 +53,8 @@ export function randomFillSync(buffer, offset = 0, size = undefined) {
     throw outOfRange("offset", `>= 0 && <= ${bytes.length}`, offset * scale);
   }
   const start = (offset * scale) >>> 0;
-  const length = size === undefined ? bytes.length - start : checkedSize(size, scale, start, bytes.length);
+  const length =
+    size === undefined ? bytes.length - start : checkedSize(size, scale, start, bytes.length);
   fillRandom(bytes.subarray(start, start + length));
   return buffer;
 }
@@ -74,7 +75,8 @@ export function randomInt(first, second, third) {
   if (!Number.isSafeInteger(max)) throw invalidArgType("max", "a safe integer", max);
   if (max <= min) throw outOfRange("max", `greater than the value of "min" (${min})`, max);
   const range = max - min;
-  if (range >= INTEGER_SPAN) throw outOfRange(fromZero ? "max" : "max - min", `<= ${INTEGER_SPAN - 1}`, range);
+  if (range >= INTEGER_SPAN)
+    throw outOfRange(fromZero ? "max" : "max - min", `<= ${INTEGER_SPAN - 1}`, range);
   // Draws beyond the last whole multiple of the range would favour low values.
   let draw;
   do draw = toBuffer(call("crypto.random", INTEGER_BYTES)).readUIntBE(0, INTEGER_BYTES);

@@ -22,17 +22,22 @@ function integerOption(options, name) {
 
 /** @param {any} key with its options @param {string} digest @param {boolean} signing */
 function prepare(key, digest, signing) {
-  if (signing && !key) throw coded(Error, "ERR_CRYPTO_SIGN_KEY_REQUIRED", "No key provided to sign");
+  if (signing && !key)
+    throw coded(Error, "ERR_CRYPTO_SIGN_KEY_REQUIRED", "No key provided to sign");
   const parts = asymmetricParts(key, signing);
   const padding = integerOption(key, "padding") ?? constants.RSA_PKCS1_PADDING;
   const saltLength = integerOption(key, "saltLength") ?? constants.RSA_PSS_SALTLEN_AUTO;
   const { dsaEncoding = "der" } = key;
-  if (dsaEncoding !== "der" && dsaEncoding !== "ieee-p1363") throw invalidArgValue("options.dsaEncoding", dsaEncoding);
+  if (dsaEncoding !== "der" && dsaEncoding !== "ieee-p1363")
+    throw invalidArgValue("options.dsaEncoding", dsaEncoding);
   const pss = padding === constants.RSA_PKCS1_PSS_PADDING;
   if (parts.kind === "rsa" && !pss && padding !== constants.RSA_PKCS1_PADDING) {
     throw unsupported(`An RSA signature with padding ${padding}`);
   }
-  return { parts, scheme: { digest, saltLength: pss ? saltLength : null, p1363: dsaEncoding !== "der" } };
+  return {
+    parts,
+    scheme: { digest, saltLength: pss ? saltLength : null, p1363: dsaEncoding !== "der" },
+  };
 }
 
 /** @param {unknown} algorithm */
@@ -109,7 +114,11 @@ function oneCall(algorithm, data, key, signing, callback) {
   if (named) validateString(algorithm, "algorithm");
   if (callback !== undefined) validateFunction(callback, "callback");
   const bytes = toBytes(data, "data");
-  const { parts, scheme } = prepare(key, named ? digestNamed(String(algorithm)) : "sha256", signing);
+  const { parts, scheme } = prepare(
+    key,
+    named ? digestNamed(String(algorithm)) : "sha256",
+    signing,
+  );
   if (parts.kind !== "ed25519") return [parts, scheme, digestOf(scheme.digest, bytes)];
   if (named) throw providerError("ERR_OSSL_INVALID_DIGEST", "1C80007A", "invalid digest");
   return [parts, scheme, bytes];

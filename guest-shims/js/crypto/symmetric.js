@@ -12,7 +12,8 @@ const BLOCK = 16;
 /** @type {FinalizationRegistry<number>} */
 const abandoned = new FinalizationRegistry((id) => call("crypto.cipherClose", id));
 
-const wrongLength = () => providerError("ERR_OSSL_WRONG_FINAL_BLOCK_LENGTH", "1C80006B", "wrong final block length");
+const wrongLength = () =>
+  providerError("ERR_OSSL_WRONG_FINAL_BLOCK_LENGTH", "1C80006B", "wrong final block length");
 
 export class Symmetric {
   #id;
@@ -20,7 +21,9 @@ export class Symmetric {
   #registration = {};
   #inBlocks;
   #encrypt;
-  /** Less than a block; or, when decrypting, up to a block, since the last one holds the padding. */
+  /**
+   * Less than a block; or, when decrypting, up to a block, since the last one holds the padding.
+   */
   #waiting = EMPTY;
   padded = true;
   /** Set by `finish`, in an authenticated mode. @type {Uint8Array | undefined} */
@@ -38,7 +41,8 @@ export class Symmetric {
   #apply(bytes) {
     if (bytes.length <= PIECE) return call("crypto.cipherUpdate", this.#id, bytes);
     const result = new Uint8Array(bytes.length);
-    for (const piece of piecesOf(bytes)) result.set(this.#apply(piece), piece.byteOffset - bytes.byteOffset);
+    for (const piece of piecesOf(bytes))
+      result.set(this.#apply(piece), piece.byteOffset - bytes.byteOffset);
     return result;
   }
 
@@ -51,7 +55,8 @@ export class Symmetric {
   update(bytes) {
     if (!this.#inBlocks) return this.#apply(bytes);
     const all = this.#waiting.length > 0 ? joinBytes([this.#waiting, bytes]) : bytes;
-    const kept = all.length % BLOCK || (this.padded && !this.#encrypt ? Math.min(BLOCK, all.length) : 0);
+    const kept =
+      all.length % BLOCK || (this.padded && !this.#encrypt ? Math.min(BLOCK, all.length) : 0);
     this.#waiting = copyOf(all.subarray(all.length - kept));
     return this.#apply(all.subarray(0, all.length - kept));
   }

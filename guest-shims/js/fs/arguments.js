@@ -22,10 +22,12 @@ import { constants } from "./constants.js";
  * @returns {Path}
  */
 export function toPath(value, name = "path") {
-  const isUrl = value?.href && value.protocol && value.auth === undefined && value.path === undefined;
+  const isUrl =
+    value?.href && value.protocol && value.auth === undefined && value.path === undefined;
   /** @type {any} */
   const path = isUrl ? fileURLToPath(value) : value;
-  if (typeof path !== "string" && !isUint8Array(path)) throw invalidArgType(name, ["string", "Buffer", "URL"], path);
+  if (typeof path !== "string" && !isUint8Array(path))
+    throw invalidArgType(name, ["string", "Buffer", "URL"], path);
   if (typeof path === "string" ? path.includes("\0") : path.includes(0)) {
     throw invalidArgValue(name, path, "must be a string, Uint8Array, or URL without null bytes");
   }
@@ -88,8 +90,16 @@ export function toFlags(flags, fallback) {
     throw invalidArgValue("flags", flags);
   }
   const access = text.includes("+") ? O_RDWR : text.includes("r") ? 0 : O_WRONLY;
-  const letters = Object.entries({ w: O_CREAT | O_TRUNC, a: O_CREAT | O_APPEND, x: O_EXCL, s: O_SYNC });
-  return letters.reduce((bits, [letter, more]) => (text.includes(letter) ? bits | more : bits), access);
+  const letters = Object.entries({
+    w: O_CREAT | O_TRUNC,
+    a: O_CREAT | O_APPEND,
+    x: O_EXCL,
+    s: O_SYNC,
+  });
+  return letters.reduce(
+    (bits, [letter, more]) => (text.includes(letter) ? bits | more : bits),
+    access,
+  );
 }
 
 /**
@@ -113,8 +123,10 @@ export function toMode(given, fallback) {
  */
 export function toThreeBits(given) {
   const mode = given ?? 0;
-  if (typeof mode !== "number") throw coded(TypeError, "ERR_INVALID_ARG_TYPE", "mode must be int32 or null/undefined");
-  if (!(mode > -1 && mode < 8)) throw coded(RangeError, "ERR_OUT_OF_RANGE", "mode is out of range: >= 0 && <= 7");
+  if (typeof mode !== "number")
+    throw coded(TypeError, "ERR_INVALID_ARG_TYPE", "mode must be int32 or null/undefined");
+  if (!(mode > -1 && mode < 8))
+    throw coded(RangeError, "ERR_OUT_OF_RANGE", "mode is out of range: >= 0 && <= 7");
   return mode | 0;
 }
 
@@ -144,7 +156,8 @@ export const bytesOf = (view) => new Uint8Array(view.buffer, view.byteOffset, vi
  */
 export function toBytes(data, encoding, name) {
   if (ArrayBuffer.isView(data)) return bytesOf(data);
-  if (typeof data !== "string") throw invalidArgType(name, ["string", "Buffer", "TypedArray", "DataView"], data);
+  if (typeof data !== "string")
+    throw invalidArgType(name, ["string", "Buffer", "TypedArray", "DataView"], data);
   return Buffer.from(data, encoding || "utf8");
 }
 

@@ -1,8 +1,19 @@
-// Operations on whole files. A small file takes one host call and no descriptor, so any number can be under way.
+// Operations on whole files. A small file takes one host call and no descriptor, so any number can
+// be under way.
 
 import { coded, validateBoolean, validateInteger } from "../internal/errors.js";
 import { Buffer } from "../node/buffer.js";
-import { decode, pathText, toBytes, toFd, toFlags, toMode, toOptions, toPath, toThreeBits } from "./arguments.js";
+import {
+  decode,
+  pathText,
+  toBytes,
+  toFd,
+  toFlags,
+  toMode,
+  toOptions,
+  toPath,
+  toThreeBits,
+} from "./arguments.js";
 import { constants } from "./constants.js";
 import { CHUNK, close, fstat, fsync, ftruncate, open, readInto, writeFrom } from "./descriptors.js";
 import { checkAborted, IS_ASYNC } from "./drive.js";
@@ -31,7 +42,8 @@ function* using(file, flags, mode, work) {
 /** @param {number} fd @param {AbortSignal} [signal] @returns {Work<Uint8Array>} */
 function* readRest(fd, signal) {
   const size = fd <= 2 ? 0 : (yield* fstat(fd)).size;
-  if (size >= 2 ** 31) throw coded(RangeError, "ERR_FS_FILE_TOO_LARGE", `File size (${size}) is greater than 2 GiB`);
+  if (size >= 2 ** 31)
+    throw coded(RangeError, "ERR_FS_FILE_TOO_LARGE", `File size (${size}) is greater than 2 GiB`);
   const pieces = [];
   // One byte more than is expected, so that a full piece shows that the file has grown.
   for (let room = size + 1; ; room = CHUNK) {
@@ -47,9 +59,13 @@ function* readRest(fd, signal) {
 export function* readFile(file, options) {
   const { encoding, flag, signal } = toOptions(options);
   yield* checkAborted(signal);
-  const small = typeof file === "number" ? null : yield ["fs.readFile", toPath(file), toFlags(flag, "r")];
+  const small =
+    typeof file === "number" ? null : yield ["fs.readFile", toPath(file), toFlags(flag, "r")];
   yield* checkAborted(signal);
-  return decode(small ?? (yield* using(file, flag, undefined, (fd) => readRest(fd, signal))), encoding);
+  return decode(
+    small ?? (yield* using(file, flag, undefined, (fd) => readRest(fd, signal))),
+    encoding,
+  );
 }
 
 /** @param {number} fd @param {Uint8Array} bytes @param {AbortSignal} [signal] @returns {Work<void>} */
@@ -63,7 +79,9 @@ function* writeWhole(fd, bytes, signal) {
 
 /** @param {any} data */
 const isSequence = (data) =>
-  typeof data === "object" && !ArrayBuffer.isView(data) && (data?.[Symbol.asyncIterator] ?? data?.[Symbol.iterator]);
+  typeof data === "object" &&
+  !ArrayBuffer.isView(data) &&
+  (data?.[Symbol.asyncIterator] ?? data?.[Symbol.iterator]);
 
 /**
  * @param {number} fd @param {any} sequence @param {Record<string, any>} options
@@ -78,7 +96,10 @@ function* writeSequence(fd, sequence, { encoding, signal }) {
     for (let next = yield chunks.next(); !next.done; next = yield chunks.next()) {
       yield* checkAborted(signal);
       const { value } = next;
-      yield* writeFrom(fd, toBytes(ArrayBuffer.isView(value) ? value : Buffer.from(value, encoding), null, "data"));
+      yield* writeFrom(
+        fd,
+        toBytes(ArrayBuffer.isView(value) ? value : Buffer.from(value, encoding), null, "data"),
+      );
     }
   } finally {
     yield chunks.return();
@@ -96,7 +117,8 @@ export function writer(defaultFlag, takesSequences) {
     const flags = toFlags(options.flag || null, defaultFlag);
     const flush = options.flush ?? false;
     validateBoolean(flush, "options.flush");
-    const bytes = takesSequences && isSequence(data) ? null : toBytes(data, options.encoding, "data");
+    const bytes =
+      takesSequences && isSequence(data) ? null : toBytes(data, options.encoding, "data");
     yield* checkAborted(options.signal);
     if (bytes && bytes.length <= CHUNK && typeof file !== "number" && !flush && !options.signal) {
       yield ["fs.writeFile", toPath(file), bytes, flags, toMode(options.mode, 0o666)];
@@ -123,7 +145,9 @@ export function* copyFile(from, to, mode) {
     // As on a file system that cannot share a file's blocks.
     yield IS_ASYNC;
     const [path, dest] = paths.map(pathText);
-    const error = new Error(`ENOTSUP: operation not supported on socket, copyfile '${path}' -> '${dest}'`);
+    const error = new Error(
+      `ENOTSUP: operation not supported on socket, copyfile '${path}' -> '${dest}'`,
+    );
     throw Object.assign(error, { errno: -95, code: "ENOTSUP", syscall: "copyfile", path, dest });
   }
   yield ["fs.copyFile", paths[0], paths[1], (bits & constants.COPYFILE_EXCL) !== 0];

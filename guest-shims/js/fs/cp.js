@@ -1,4 +1,5 @@
-// cp. It is made of single operations, so the host admits each file that it reads and each that it writes.
+// cp. It is made of single operations, so the host admits each file that it reads and each that it
+// writes.
 
 import { unsupported } from "../core/unsupported.js";
 import { coded, validateBoolean, validateFunction, validateObject } from "../internal/errors.js";
@@ -45,7 +46,8 @@ function toCopyOptions(given = {}) {
   const options = { ...SWITCHES, ...given, mode: toThreeBits(given.mode) };
   for (const name of Object.keys(SWITCHES)) validateBoolean(options[name], `options.${name}`);
   if (options.dereference && options.verbatimSymlinks) {
-    const message = 'Option "dereference" cannot be used in combination with option "verbatimSymlinks"';
+    const message =
+      'Option "dereference" cannot be used in combination with option "verbatimSymlinks"';
     throw coded(TypeError, "ERR_INCOMPATIBLE_OPTION_PAIR", message);
   }
   if (options.filter !== undefined) validateFunction(options.filter, "options.filter");
@@ -56,11 +58,17 @@ function toCopyOptions(given = {}) {
  * @param {Parameters<typeof systemError>[0]} name @param {Parameters<typeof systemError>[1]["code"]} code
  * @param {string} message @param {string} path
  */
-const refusal = (name, code, message, path) => systemError(name, { message, path, syscall: "cp", code });
+const refusal = (name, code, message, path) =>
+  systemError(name, { message, path, syscall: "cp", code });
 
 /** @param {string} from @param {string} to @param {string} path */
 const intoItself = (from, to, path) =>
-  refusal("ERR_FS_CP_EINVAL", "EINVAL", `cannot copy ${from} to a subdirectory of self ${to}`, path);
+  refusal(
+    "ERR_FS_CP_EINVAL",
+    "EINVAL",
+    `cannot copy ${from} to a subdirectory of self ${to}`,
+    path,
+  );
 
 /** @param {string} inner @param {string} outer */
 const isWithin = (inner, outer) =>
@@ -73,7 +81,8 @@ function* isWanted(from, to, { filter }) {
   const answer = filter(from, to);
   if (mayWait) return yield Promise.resolve(answer);
   if (!(answer instanceof Promise)) return answer;
-  const message = 'Expected boolean to be returned from the "filter" function but got an instance of Promise.';
+  const message =
+    'Expected boolean to be returned from the "filter" function but got an instance of Promise.';
   throw coded(TypeError, "ERR_INVALID_RETURN_VALUE", message);
 }
 
@@ -123,7 +132,8 @@ function* copy(from, to, options, isTop) {
   if (source.isSymbolicLink()) yield* copyLink(from, to, present, options);
   else if (source.isFile()) yield* copyContents(from, to, present, options);
   else if (!source.isDirectory()) throw unsupported("copying a pipe, a socket or a device");
-  else if (!options.recursive) throw refusal("ERR_FS_EISDIR", "EISDIR", `${from} is a directory (not copied)`, from);
+  else if (!options.recursive)
+    throw refusal("ERR_FS_EISDIR", "EISDIR", `${from} is a directory (not copied)`, from);
   else {
     // Only the forms that may wait refuse a folder that is there.
     if (present && options.errorOnExist && !options.force && (yield IS_ASYNC)) {
@@ -140,7 +150,8 @@ function* copy(from, to, options, isTop) {
 /** @param {string} from @param {string} to @param {Stats | undefined} present @param {Options} options @returns {Work<void>} */
 function* copyContents(from, to, present, options) {
   if (present && !options.force) {
-    if (options.errorOnExist) throw refusal("ERR_FS_CP_EEXIST", "EEXIST", `${to} already exists`, to);
+    if (options.errorOnExist)
+      throw refusal("ERR_FS_CP_EEXIST", "EEXIST", `${to} already exists`, to);
     return;
   }
   if (present) yield* unlink(to);
@@ -153,13 +164,20 @@ function* copyContents(from, to, present, options) {
 /** @param {string} from @param {string} to @param {Stats | undefined} present @param {Options} options @returns {Work<void>} */
 function* copyLink(from, to, present, options) {
   const text = yield* readlink(from);
-  const target = options.verbatimSymlinks ? text : pathModule.resolve(pathModule.dirname(from), text);
+  const target = options.verbatimSymlinks
+    ? text
+    : pathModule.resolve(pathModule.dirname(from), text);
   if (present?.isSymbolicLink()) {
     const former = pathModule.resolve(pathModule.dirname(to), yield* readlink(to));
     const leadsToFolder = (yield* unless(["ENOENT"], stat(from)))?.isDirectory();
     if (leadsToFolder && isWithin(former, target)) throw intoItself(target, former, to);
     if (isWithin(target, former) && (yield* stat(to)).isDirectory()) {
-      throw refusal("ERR_FS_CP_SYMLINK_TO_SUBDIRECTORY", "EINVAL", `cannot overwrite ${former} with ${target}`, to);
+      throw refusal(
+        "ERR_FS_CP_SYMLINK_TO_SUBDIRECTORY",
+        "EINVAL",
+        `cannot overwrite ${former} with ${target}`,
+        to,
+      );
     }
     yield* unlink(to);
   }

@@ -65,9 +65,18 @@ export function* writeFrom(fd, bytes, position) {
     native.write(fd, bytes);
     return bytes.length;
   }
-  const start = typeof position === "number" && Number.isSafeInteger(position) && position >= 0 ? position : null;
+  const start =
+    typeof position === "number" && Number.isSafeInteger(position) && position >= 0
+      ? position
+      : null;
   let count = 0;
-  do count += yield ["fs.write", fd, bytes.subarray(count, count + CHUNK), start === null ? null : start + count];
+  do
+    count += yield [
+      "fs.write",
+      fd,
+      bytes.subarray(count, count + CHUNK),
+      start === null ? null : start + count,
+    ];
   while (count < bytes.length);
   return count;
 }
@@ -76,15 +85,18 @@ export function* writeFrom(fd, bytes, position) {
 function toReadPosition(position, length) {
   if (position === null || position === undefined) return null;
   if (typeof position === "number") validateInteger(position, "position", -1);
-  else if (typeof position !== "bigint") throw invalidArgType("position", ["integer", "bigint"], position);
+  else if (typeof position !== "bigint")
+    throw invalidArgType("position", ["integer", "bigint"], position);
   const last = 2n ** 63n - 1n - BigInt(length);
-  if (position < -1 || position > last) throw outOfRange("position", `>= -1 && <= ${last}`, position);
+  if (position < -1 || position > last)
+    throw outOfRange("position", `>= -1 && <= ${last}`, position);
   // No file is that long.
   return position < 0 ? null : Math.min(Number(position), Number.MAX_SAFE_INTEGER - length);
 }
 
 /**
- * Takes a buffer with its offset, length and position, a buffer with those as options, or options alone.
+ * Takes a buffer with its offset, length and position, a buffer with those as options, or options
+ * alone.
  * @param {unknown} fd @param {any[]} args
  * @returns {Work<{ bytesRead: number, buffer: ArrayBufferView }>}
  */
@@ -103,22 +115,28 @@ export function* read(fd, ...args) {
   length = (length ?? buffer.byteLength - offset) | 0;
   const start = toReadPosition(position, length);
   if (length === 0) return { bytesRead: 0, buffer };
-  if (buffer.byteLength === 0) throw invalidArgValue("buffer", buffer, "is empty and cannot be written");
+  if (buffer.byteLength === 0)
+    throw invalidArgValue("buffer", buffer, "is empty and cannot be written");
   if (length < 0) throw outOfRange("length", ">= 0", length);
-  if (offset + length > buffer.byteLength) throw outOfRange("length", `<= ${buffer.byteLength - offset}`, length);
+  if (offset + length > buffer.byteLength)
+    throw outOfRange("length", `<= ${buffer.byteLength - offset}`, length);
   const bytes = bytesOf(buffer).subarray(offset, offset + length);
   return { bytesRead: yield* readInto(descriptor, bytes, start), buffer };
 }
 
 /**
- * Takes text with its position and encoding, or a buffer with its offset, length and position, listed or as options.
+ * Takes text with its position and encoding, or a buffer with its offset, length and position,
+ * listed or as options.
  * @param {unknown} fd @param {any} buffer @param {any[]} args
  * @returns {Work<{ bytesWritten: number, buffer: unknown }>}
  */
 export function* write(fd, buffer, ...args) {
   const descriptor = toFd(fd);
   if (!ArrayBuffer.isView(buffer)) {
-    return { bytesWritten: yield* writeFrom(descriptor, toBytes(buffer, args[1], "buffer"), args[0]), buffer };
+    return {
+      bytesWritten: yield* writeFrom(descriptor, toBytes(buffer, args[1], "buffer"), args[0]),
+      buffer,
+    };
   }
   let [offset, length, position] = args;
   if (typeof offset === "object" && offset !== null) ({ offset, length, position } = offset);
@@ -135,7 +153,8 @@ export function* write(fd, buffer, ...args) {
 
 /** @param {unknown} buffers @returns {Uint8Array[]} */
 function toViews(buffers) {
-  if (Array.isArray(buffers) && buffers.every((each) => ArrayBuffer.isView(each))) return buffers.map(bytesOf);
+  if (Array.isArray(buffers) && buffers.every((each) => ArrayBuffer.isView(each)))
+    return buffers.map(bytesOf);
   throw invalidArgType("buffers", "ArrayBufferView[]", buffers);
 }
 
@@ -158,7 +177,10 @@ export function* readv(fd, buffers, position) {
  * @returns {Work<{ bytesWritten: number, buffers: unknown }>}
  */
 export function* writev(fd, buffers, position) {
-  return { bytesWritten: yield* writeFrom(toFd(fd), Buffer.concat(toViews(buffers)), position), buffers };
+  return {
+    bytesWritten: yield* writeFrom(toFd(fd), Buffer.concat(toViews(buffers)), position),
+    buffers,
+  };
 }
 
 /** @param {unknown} fd @param {unknown} [options] @returns {Work<import("node:fs").Stats>} */
@@ -190,5 +212,10 @@ export function* fchmod(fd, mode) {
 
 /** @param {unknown} fd @param {unknown} atime @param {unknown} mtime @returns {Work<void>} */
 export function* futimes(fd, atime, mtime) {
-  yield ["fs.futimes", toFd(fd, "futimes"), toUnixTimestamp(atime, "atime"), toUnixTimestamp(mtime, "mtime")];
+  yield [
+    "fs.futimes",
+    toFd(fd, "futimes"),
+    toUnixTimestamp(atime, "atime"),
+    toUnixTimestamp(mtime, "mtime"),
+  ];
 }

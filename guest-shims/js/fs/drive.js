@@ -1,4 +1,5 @@
-// Each operation is written once, as a generator that yields host calls. These give it Node's three forms.
+// Each operation is written once, as a generator that yields host calls. These give it Node's three
+// forms.
 
 import { call, start } from "../core/host.js";
 import { AbortError, validateFunction } from "../internal/errors.js";
@@ -17,7 +18,10 @@ import { AbortError, validateFunction } from "../internal/errors.js";
 const callAny = /** @type {(...request: unknown[]) => any} */ (call);
 const startAny = /** @type {(...request: unknown[]) => Promise<any>} */ (start);
 
-/** Asks whether the operation may wait. Whatever it throws afterwards goes to the callback, not to the caller. */
+/**
+ * Asks whether the operation may wait. Whatever it throws afterwards goes to the callback, not to
+ * the caller.
+ */
 export const IS_ASYNC = null;
 
 /**
@@ -62,12 +66,17 @@ export async function runAsync(work, begun) {
 }
 
 /**
- * Bad arguments throw at once. The callback runs outside any promise, so what it throws is an uncaught exception.
+ * Bad arguments throw at once. The callback runs outside any promise, so what it throws is an
+ * uncaught exception.
  * @param {Work} work
  * @param {any} callback
  * @param {(result: any) => unknown[]} [spread] the callback's arguments after the error
  */
-export function runWithCallback(work, callback, spread = (result) => (result === undefined ? [] : [result])) {
+export function runWithCallback(
+  work,
+  callback,
+  spread = (result) => (result === undefined ? [] : [result]),
+) {
   // The other arguments are checked first. Nothing is done before the first step has been taken.
   const begun = work.next();
   validateFunction(callback, "cb");
@@ -109,7 +118,8 @@ export function callbackForm(name, operation, spread) {
  * @returns {Work<void>}
  */
 export function* checkAborted(signal) {
-  if (signal?.aborted && (yield IS_ASYNC)) throw new AbortError(undefined, { cause: signal.reason });
+  if (signal?.aborted && (yield IS_ASYNC))
+    throw new AbortError(undefined, { cause: signal.reason });
 }
 
 /**

@@ -21,10 +21,18 @@ export function systemError(code, cause) {
   const errno = ERRNOS[cause.code];
   const message = `${TITLES[code]}: ${syscall} returned ${cause.code} (${cause.message}) ${path}`;
   const error = coded(Error, code, message, { info: { ...cause, errno }, errno, syscall, path });
-  return Object.defineProperty(error, "name", { value: "SystemError", writable: true, configurable: true });
+  return Object.defineProperty(error, "name", {
+    value: "SystemError",
+    writable: true,
+    configurable: true,
+  });
 }
 
 /** What reading or writing the wrong standard stream gives. @param {string} syscall */
 export function badDescriptor(syscall) {
-  return Object.assign(new Error(`EBADF: bad file descriptor, ${syscall}`), { errno: -9, code: "EBADF", syscall });
+  return Object.assign(new Error(`EBADF: bad file descriptor, ${syscall}`), {
+    errno: -9,
+    code: "EBADF",
+    syscall,
+  });
 }

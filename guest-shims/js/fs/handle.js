@@ -98,7 +98,10 @@ export class FileHandle extends EventEmitter {
 
   /** @param {object} [options] */
   readLines(options) {
-    return readline.createInterface({ input: this.createReadStream(options), crlfDelay: Number.POSITIVE_INFINITY });
+    return readline.createInterface({
+      input: this.createReadStream(options),
+      crlfDelay: Number.POSITIVE_INFINITY,
+    });
   }
 
   /** @param {unknown[]} args */
@@ -133,8 +136,10 @@ export class FileHandle extends EventEmitter {
 
   /** @param {{ autoClose?: boolean }} [options] */
   readableWebStream(options = {}) {
-    if (this.#fd === -1) throw coded(Error, "ERR_INVALID_STATE", "Invalid state: The FileHandle is closed");
-    if (this.#isStreamed) throw coded(Error, "ERR_INVALID_STATE", "Invalid state: The FileHandle is locked");
+    if (this.#fd === -1)
+      throw coded(Error, "ERR_INVALID_STATE", "Invalid state: The FileHandle is closed");
+    if (this.#isStreamed)
+      throw coded(Error, "ERR_INVALID_STATE", "Invalid state: The FileHandle is locked");
     this.#isStreamed = true;
     validateObject(options, "options");
     const { autoClose = false } = options;

@@ -40,8 +40,12 @@ function* list(top, { encoding, recursive, withFileTypes }, { sorted, lastFirst 
       if (!recursive) continue;
       const inner = pathModule.join(pathText(folder), name);
       // Only `readdir` in its callback and blocking forms goes through links when it lists entries.
-      const mayLead = type === constants.UV_DIRENT_LINK && (!withFileTypes || (sorted && !lastFirst));
-      if (type === constants.UV_DIRENT_DIR || (mayLead && (yield* unless(BROKEN_LINK, stat(inner)))?.isDirectory())) {
+      const mayLead =
+        type === constants.UV_DIRENT_LINK && (!withFileTypes || (sorted && !lastFirst));
+      if (
+        type === constants.UV_DIRENT_DIR ||
+        (mayLead && (yield* unless(BROKEN_LINK, stat(inner)))?.isDirectory())
+      ) {
         unread.push({ folder: inner, prefix: `${prefix}${name}/` });
       }
     }
@@ -112,14 +116,17 @@ export class Dir {
 
   #checkIdle() {
     if (this.#reads === 0) return;
-    const message = "Cannot do synchronous work on directory handle with concurrent asynchronous operations";
+    const message =
+      "Cannot do synchronous work on directory handle with concurrent asynchronous operations";
     throw coded(Error, "ERR_DIR_CONCURRENT_OPERATION", message);
   }
 
   /** @param {unknown} [callback] */
   read(callback) {
     if (callback !== undefined) validateFunction(callback, "callback");
-    return callback === undefined ? runAsync(this.#read()) : runWithCallback(this.#read(), callback);
+    return callback === undefined
+      ? runAsync(this.#read())
+      : runWithCallback(this.#read(), callback);
   }
 
   readSync() {
@@ -130,7 +137,9 @@ export class Dir {
   /** @param {unknown} [callback] */
   close(callback) {
     if (callback !== undefined) validateFunction(callback, "callback");
-    return callback === undefined ? runAsync(this.#close()) : runWithCallback(this.#close(), callback);
+    return callback === undefined
+      ? runAsync(this.#close())
+      : runWithCallback(this.#close(), callback);
   }
 
   closeSync() {

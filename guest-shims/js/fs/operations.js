@@ -6,7 +6,8 @@ import { opendir } from "./listing.js";
 import { chown, lchown } from "./owners.js";
 import * as paths from "./paths.js";
 
-const { access, chmod, link, lstat, lutimes, mkdir, mkdtemp, readlink, rename, rm, rmdir, stat } = paths;
+const { access, chmod, link, lstat, lutimes, mkdir, mkdtemp, readlink, rename, rm, rmdir, stat } =
+  paths;
 const { symlink, unlink, utimes } = paths;
 
 /** @type {Record<string, import("./drive.js").Operation>} */

@@ -1,4 +1,5 @@
-// chown. A script cannot give a file away, but packages often set the owner that a file already has.
+// chown. A script cannot give a file away, but packages often set the owner that a file already
+// has.
 
 import { unsupported } from "../core/unsupported.js";
 import { validateInteger } from "../internal/errors.js";
@@ -23,7 +24,10 @@ function keepingOwner(syscall, look) {
       found = yield* look(file);
     } catch (error) {
       if (!error.syscall) throw error;
-      throw Object.assign(error, { syscall, message: error.message.replace(`, ${error.syscall}`, `, ${syscall}`) });
+      throw Object.assign(error, {
+        syscall,
+        message: error.message.replace(`, ${error.syscall}`, `, ${syscall}`),
+      });
     }
     if (![-1, UNCHANGED, found.uid].includes(uid) || ![-1, UNCHANGED, found.gid].includes(gid)) {
       throw unsupported("changing a file's owner");

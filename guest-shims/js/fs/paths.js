@@ -1,9 +1,23 @@
 // Operations on names: metadata, folders, links and removal.
 
 import { warnOfDeprecation } from "../internal/deprecation.js";
-import { validateBoolean, validateInt32, validateObject, validateOneOf, validateUint32 } from "../internal/errors.js";
+import {
+  validateBoolean,
+  validateInt32,
+  validateObject,
+  validateOneOf,
+  validateUint32,
+} from "../internal/errors.js";
 import pathModule from "../node/path.js";
-import { decode, pathText, toMode, toOptions, toPath, toThreeBits, toUnixTimestamp } from "./arguments.js";
+import {
+  decode,
+  pathText,
+  toMode,
+  toOptions,
+  toPath,
+  toThreeBits,
+  toUnixTimestamp,
+} from "./arguments.js";
 import { IS_ASYNC, unless } from "./drive.js";
 import { systemError } from "./errors.js";
 import { toStats } from "./stats.js";
@@ -19,7 +33,8 @@ function* statOf(path, options, follows) {
     return toStats(yield ["fs.stat", toPath(path), follows, false], options);
   } catch (error) {
     const isAbsent = error.code === "ENOENT" || error.code === "ENOTDIR";
-    if (!isAbsent || options?.throwIfNoEntry !== false || (!follows && (yield IS_ASYNC))) throw error;
+    if (!isAbsent || options?.throwIfNoEntry !== false || (!follows && (yield IS_ASYNC)))
+      throw error;
   }
 }
 
@@ -110,7 +125,9 @@ export function* realpathNative(path, options) {
  * @param {unknown} path @param {unknown} [options] @returns {Work}
  */
 export function* realpath(path, options) {
-  const absolute = pathModule.resolve(pathText(toPath(typeof path === "object" && path ? path : String(path))));
+  const absolute = pathModule.resolve(
+    pathText(toPath(typeof path === "object" && path ? path : String(path))),
+  );
   try {
     return yield* realpathNative(absolute, options);
   } catch (error) {
@@ -142,7 +159,8 @@ export function* unlink(path) {
 }
 
 /**
- * Retries are for files that Windows holds busy, so their options are checked and have nothing to do.
+ * Retries are for files that Windows holds busy, so their options are checked and have nothing to
+ * do.
  * @param {any} options
  * @returns {{ recursive: boolean, force: boolean }}
  */
@@ -157,7 +175,8 @@ function toRemoveOptions(options = {}) {
 }
 
 /**
- * Looks at what is about to be removed or replaced, so a denial names the grant that the whole operation needs.
+ * Looks at what is about to be removed or replaced, so a denial names the grant that the whole
+ * operation needs.
  * @param {import("./arguments.js").Path} path @param {boolean} follows @returns {Work<import("node:fs").Stats>}
  */
 export function* statToWrite(path, follows) {
@@ -179,7 +198,8 @@ export function* rmdir(path, options) {
       `In future versions of Node.js, fs.rmdir(path, { recursive: true }) will be removed. ${advice}`,
     );
   }
-  if (toRemoveOptions(options).recursive && (yield* lstat(target)).isDirectory()) yield* removeTree(target);
+  if (toRemoveOptions(options).recursive && (yield* lstat(target)).isDirectory())
+    yield* removeTree(target);
   else yield ["fs.rmdir", target];
 }
 

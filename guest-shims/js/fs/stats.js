@@ -27,7 +27,8 @@ export function Stats(...values) {
 /** @this {any} @param {bigint[]} values the fields, then the times in nanoseconds */
 function BigIntStats(...values) {
   for (const [at, field] of FIELDS.entries()) this[field] = values[at];
-  for (const [at, time] of TIMES.entries()) this[`${time}Ms`] = values[FIELDS.length + at] / 1_000_000n;
+  for (const [at, time] of TIMES.entries())
+    this[`${time}Ms`] = values[FIELDS.length + at] / 1_000_000n;
   for (const [at, time] of TIMES.entries()) this[`${time}Ns`] = values[FIELDS.length + at];
 }
 
@@ -41,7 +42,8 @@ export class Dirent {
 }
 
 /** @param {import("node:fs").Stats} stats @returns {number} its `UV_DIRENT_` constant */
-export const direntType = (stats) => KINDS.findIndex(([, format]) => (stats.mode & S_IFMT) === format) + 1;
+export const direntType = (stats) =>
+  KINDS.findIndex(([, format]) => (stats.mode & S_IFMT) === format) + 1;
 
 const statsMethods = {};
 for (const [at, [name, format]] of KINDS.entries()) {
@@ -56,7 +58,11 @@ for (const [at, [name, format]] of KINDS.entries()) {
     },
   };
   Reflect.set(statsMethods, name, methods.stats);
-  Object.defineProperty(Dirent.prototype, name, { value: methods.dirent, writable: true, configurable: true });
+  Object.defineProperty(Dirent.prototype, name, {
+    value: methods.dirent,
+    writable: true,
+    configurable: true,
+  });
 }
 for (const time of TIMES) {
   /** @this {any} @param {unknown} value */
@@ -85,7 +91,9 @@ export function toStats(described, options) {
   const fields = numbers.slice(0, FIELDS.length);
   const times = TIMES.map((_, at) => numbers.slice(FIELDS.length + 2 * at));
   if (options?.bigint) {
-    const nanoseconds = times.map(([seconds, nanos]) => BigInt(seconds) * 1_000_000_000n + BigInt(nanos));
+    const nanoseconds = times.map(
+      ([seconds, nanos]) => BigInt(seconds) * 1_000_000_000n + BigInt(nanos),
+    );
     return Reflect.construct(BigIntStats, [...fields.map(BigInt), ...nanoseconds]);
   }
   const milliseconds = times.map(([seconds, nanos]) => Number(seconds) * 1e3 + Number(nanos) / 1e6);

@@ -1,4 +1,5 @@
-// ReadStream and WriteStream. They are plain functions, since packages extend them with `.call` and `.apply`.
+// ReadStream and WriteStream. They are plain functions, since packages extend them with `.call` and
+// `.apply`.
 
 import {
   coded,
@@ -18,7 +19,10 @@ const { Readable, Writable, finished } = /** @type {any} */ (Stream);
 
 /** @typedef {(error?: unknown, result?: any) => void} Done */
 
-/** What a stream keeps out of sight: the functions that it calls, and who waits for the one in progress. */
+/**
+ * What a stream keeps out of sight: the functions that it calls, and who waits for the one in
+ * progress.
+ */
 const IO = Symbol("io");
 
 /** `node:fs` itself, so that a stream sees what a script has patched there. */
@@ -40,7 +44,13 @@ function viaHandle(handle) {
       );
     };
   const [write, writev] = [form("write", "bytesWritten"), form("writev", "bytesWritten")];
-  return { read: form("read", "bytesRead"), write, writev, fsync: form("sync"), close: form("close") };
+  return {
+    read: form("read", "bytesRead"),
+    write,
+    writev,
+    fsync: form("sync"),
+    close: form("close"),
+  };
 }
 
 /**
@@ -50,12 +60,21 @@ function attach(stream, path, options, flags) {
   const { fd } = options;
   let fs = options.fs ?? defaults.fs;
   if (fd === undefined || fd === null) {
-    Object.assign(stream, { fd: null, path: toPath(path), flags: options.flags ?? flags, mode: options.mode ?? 0o666 });
+    Object.assign(stream, {
+      fd: null,
+      path: toPath(path),
+      flags: options.flags ?? flags,
+      mode: options.mode ?? 0o666,
+    });
     validateFunction(fs.open, "options.fs.open");
   } else if (typeof fd === "number") stream.fd = toFd(fd);
   else if (typeof fd.readableWebStream === "function") {
     if (options.fs)
-      throw coded(Error, "ERR_METHOD_NOT_IMPLEMENTED", "The FileHandle with fs method is not implemented");
+      throw coded(
+        Error,
+        "ERR_METHOD_NOT_IMPLEMENTED",
+        "The FileHandle with fs method is not implemented",
+      );
     stream.fd = toFd(fd.fd);
     fs = viaHandle(fd);
     fd.on("close", () => stream.close());
@@ -96,13 +115,18 @@ const shared = {
       };
       return this.open();
     }
-    this[IO].fs.open(this.path, this.flags, this.mode, (/** @type {unknown} */ error, /** @type {number} */ fd) => {
-      if (error) return done(error);
-      this.fd = fd;
-      done();
-      this.emit("open", fd);
-      this.emit("ready");
-    });
+    this[IO].fs.open(
+      this.path,
+      this.flags,
+      this.mode,
+      (/** @type {unknown} */ error, /** @type {number} */ fd) => {
+        if (error) return done(error);
+        this.fd = fd;
+        done();
+        this.emit("open", fd);
+        this.emit("ready");
+      },
+    );
   },
 
   open: deprecate(() => {}, "ReadStream.prototype.open() is deprecated", "DEP0135"),
@@ -179,7 +203,9 @@ inherit(ReadStream, Readable, "_readableState", {
       if (error) return this.autoClose ? this.destroy(error) : this.emit("error", error);
       if (this.pos !== undefined) this.pos += count;
       this.bytesRead += count;
-      this.push(count === 0 ? null : count === length ? buffer : Buffer.from(buffer.subarray(0, count)));
+      this.push(
+        count === 0 ? null : count === length ? buffer : Buffer.from(buffer.subarray(0, count)),
+      );
     });
   },
 

@@ -1,4 +1,5 @@
-// watch and watchFile. Both look at the files again and again, so every look is admitted as any other read is.
+// watch and watchFile. Both look at the files again and again, so every look is admitted as any
+// other read is.
 
 import { clearInterval, setInterval } from "../core/timers.js";
 import { unsupported } from "../core/unsupported.js";
@@ -82,7 +83,8 @@ function* survey(path, isFolder, recursive) {
     if (!stats) continue;
     listing.set(name, { inode: stats.ino, version: stats.isDirectory() ? "" : versionOf(stats) });
     if (!recursive || !stats.isDirectory()) continue;
-    for (const inner of (yield* unless(GONE, readdir(file))) ?? []) pending.push(`${name}/${inner}`);
+    for (const inner of (yield* unless(GONE, readdir(file))) ?? [])
+      pending.push(`${name}/${inner}`);
   }
   return listing;
 }
@@ -94,7 +96,8 @@ function* changes(before, after) {
     const known = before.get(name);
     if (known?.inode !== inode) yield ["rename", name];
     // A new file that is not empty has been written to as well.
-    if (known?.inode === inode ? known.version !== version : /^[1-9]/.test(version)) yield ["change", name];
+    if (known?.inode === inode ? known.version !== version : /^[1-9]/.test(version))
+      yield ["change", name];
   }
 }
 
@@ -107,7 +110,14 @@ class FSWatcher extends Poller {
 /** @param {unknown} given @param {any} [settings] @param {any} [listener] @returns {FSWatcher} */
 export function watch(given, settings, listener) {
   if (typeof settings === "function") return watch(given, undefined, settings);
-  const { persistent = true, recursive, encoding, signal, ignore, throwIfNoEntry = true } = toOptions(settings);
+  const {
+    persistent = true,
+    recursive,
+    encoding,
+    signal,
+    ignore,
+    throwIfNoEntry = true,
+  } = toOptions(settings);
   const path = pathModule.resolve(pathText(toPath(given, "filename")));
   validateBoolean(recursive ?? false, "options.recursive");
   if (ignore !== undefined) throw unsupported("The watch option ignore");
@@ -135,7 +145,8 @@ export function watch(given, settings, listener) {
     restsUntil = began + REST * (performance.now() - began);
     const found = [...changes(before, listing)];
     for (const [event, name] of found) {
-      if (watcher._isRunning) watcher.emit("change", event, decode(Buffer.from(name), encoding ?? "utf8"));
+      if (watcher._isRunning)
+        watcher.emit("change", event, decode(Buffer.from(name), encoding ?? "utf8"));
     }
     // A file came and went between two looks. Node too gives no name where the system tells none.
     if (found.length === 0 && stamp !== stampBefore) watcher.emit("change", "rename", null);
@@ -153,7 +164,13 @@ export function watch(given, settings, listener) {
 export async function* watchIterator(path, options = {}) {
   toPath(path);
   validateObject(options, "options");
-  const { persistent = true, recursive = false, signal, maxQueue = 2048, overflow = "ignore" } = options;
+  const {
+    persistent = true,
+    recursive = false,
+    signal,
+    maxQueue = 2048,
+    overflow = "ignore",
+  } = options;
   validateBoolean(persistent, "options.persistent");
   validateBoolean(recursive, "options.recursive");
   validateAbortSignal(signal, "options.signal");
@@ -183,7 +200,8 @@ const statWatchers = new Map();
 /** @param {unknown} given @param {any} options @param {any} [listener] @returns {StatWatcher} */
 export function watchFile(given, options, listener) {
   const path = pathModule.resolve(pathText(toPath(given)));
-  if (typeof options !== "object" || options === null) return watchFile(path, {}, options ?? listener);
+  if (typeof options !== "object" || options === null)
+    return watchFile(path, {}, options ?? listener);
   if (typeof listener !== "function") throw invalidArgType("listener", "Function", listener);
   const { interval = WATCH_FILE_INTERVAL, persistent = true } = options;
   validateUint32(interval, "interval");
@@ -198,7 +216,12 @@ export function watchFile(given, options, listener) {
   let lastSeen = latest;
   const look = () => {
     const [before, now] = [latest, read()];
-    if (before && now ? before.ino === now.ino && versionOf(before) === versionOf(now) : before === now) return;
+    if (
+      before && now
+        ? before.ino === now.ino && versionOf(before) === versionOf(now)
+        : before === now
+    )
+      return;
     const previous = lastSeen ?? none();
     [latest, lastSeen] = [now, now ?? lastSeen];
     watcher.emit("change", now ?? none(), previous);

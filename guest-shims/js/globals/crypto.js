@@ -4,4 +4,8 @@ import { CryptoKey } from "../crypto/web/key.js";
 import { SubtleCrypto } from "../crypto/web/subtle.js";
 
 defineGlobals({ Crypto, CryptoKey, SubtleCrypto });
-Object.defineProperty(globalThis, "crypto", { get: () => webcrypto, enumerable: true, configurable: true });
+Object.defineProperty(globalThis, "crypto", {
+  get: () => webcrypto,
+  enumerable: true,
+  configurable: true,
+});

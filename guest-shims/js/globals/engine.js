@@ -42,7 +42,8 @@ const ofLatestMatch = [
 for (let group = 1; group <= 9; group++) ofLatestMatch.push([[`$${group}`], groupAt(group)]);
 for (const [names, read] of ofLatestMatch) {
   const get = () => read(native.latestMatch());
-  for (const name of names) Object.defineProperty(RegExp, name, { get, set() {}, configurable: true });
+  for (const name of names)
+    Object.defineProperty(RegExp, name, { get, set() {}, configurable: true });
 }
 
 // V8 ends a local time with the zone's name.
@@ -53,7 +54,9 @@ for (const name of /** @type {const} */ (["toString", "toTimeString"])) {
     /** @this {Date} */
     [name]() {
       const time = getTime.call(this);
-      return Number.isNaN(time) ? plain.call(this) : `${plain.call(this)} (${call("process.zoneName", time)})`;
+      return Number.isNaN(time)
+        ? plain.call(this)
+        : `${plain.call(this)} (${call("process.zoneName", time)})`;
     },
   }[name];
   Object.defineProperty(Date.prototype, name, { value });

@@ -7,5 +7,14 @@ import { BroadcastChannel, MessageChannel, MessageEvent, MessagePort } from "../
 import { Navigator, navigator } from "../web/navigator.js";
 
 defineGlobals({ Navigator });
-defineGlobals({ ...streams, Blob, BroadcastChannel, File, FormData, MessageChannel, MessageEvent, MessagePort });
+defineGlobals({
+  ...streams,
+  Blob,
+  BroadcastChannel,
+  File,
+  FormData,
+  MessageChannel,
+  MessageEvent,
+  MessagePort,
+});
 defineGlobals({ navigator, structuredClone }, { enumerable: true });

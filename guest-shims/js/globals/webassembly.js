@@ -1,4 +1,5 @@
-// The global `WebAssembly`. An interpreter inside the guest runs its modules, so they are held to the step's limits.
+// The global `WebAssembly`. An interpreter inside the guest runs its modules, so they are held to
+// the step's limits.
 
 import { defineGlobals } from "../core/define.js";
 import { Immediate } from "../core/timers.js";
@@ -38,9 +39,11 @@ function validate(source) {
 /** @param {Response | Promise<Response>} source */
 async function bytesOfReply(source) {
   const reply = await source;
-  if (!(reply instanceof Response)) throw new TypeError('The "source" argument must be an instance of Response');
+  if (!(reply instanceof Response))
+    throw new TypeError('The "source" argument must be an instance of Response');
   const type = reply.headers.get("content-type");
-  if (type !== "application/wasm") throw new TypeError(`WebAssembly response has unsupported MIME type '${type}'`);
+  if (type !== "application/wasm")
+    throw new TypeError(`WebAssembly response has unsupported MIME type '${type}'`);
   if (!reply.ok) throw new TypeError(`WebAssembly response has status code ${reply.status}`);
   return reply.arrayBuffer();
 }
@@ -60,12 +63,21 @@ const lacking = {
   Exception: unsupportedFunction("WebAssembly.Exception"),
 };
 const classes = { Module, Instance, Table, Memory, Global };
-for (const [name, value] of Object.entries({ ...classes, ...lacking, CompileError, LinkError, RuntimeError })) {
+for (const [name, value] of Object.entries({
+  ...classes,
+  ...lacking,
+  CompileError,
+  LinkError,
+  RuntimeError,
+})) {
   Object.defineProperty(namespace, name, { value, writable: true, configurable: true });
 }
 for (const [name, value] of Object.entries(classes)) {
   Object.defineProperty(value, "name", { value: name });
-  Object.defineProperty(value.prototype, Symbol.toStringTag, { value: `WebAssembly.${name}`, configurable: true });
+  Object.defineProperty(value.prototype, Symbol.toStringTag, {
+    value: `WebAssembly.${name}`,
+    configurable: true,
+  });
 }
 Object.defineProperty(namespace, Symbol.toStringTag, { value: "WebAssembly", configurable: true });
 

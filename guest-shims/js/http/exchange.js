@@ -1,12 +1,13 @@
-// One HTTP request and its reply, on the host. `host/src/sandbox/capabilities/net/` is the other end.
+// One HTTP request and its reply, on the host. `host/src/sandbox/capabilities/net/` is the other
+// end.
 
 import { call } from "../core/host.js";
 import { rethrowAttempts } from "../net/attempts.js";
 import { Handle, MAX_PIECE } from "../net/handle.js";
 
 /**
- * How many requests may await a reply's head. It is more than the host puts on the wire, and few enough that their
- * calls cannot crowd out the writes that they wait for.
+ * How many requests may await a reply's head. It is more than the host puts on the wire, and few
+ * enough that their calls cannot crowd out the writes that they wait for.
  */
 const MAX_AWAITING = 256;
 

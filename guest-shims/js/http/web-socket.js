@@ -1,4 +1,5 @@
-// The global WebSocket: the standard's interface around the `ws` package, which speaks through `node:http`.
+// The global WebSocket: the standard's interface around the `ws` package, which speaks through
+// `node:http`.
 
 import { blames } from "../core/host.js";
 import { DOMException } from "../web/dom-exception.js";
@@ -21,7 +22,11 @@ export class CloseEvent extends Event {
   constructor(type, init = {}) {
     super(type, init);
     const { wasClean = false, code = 0, reason = "" } = init;
-    this.#init = { wasClean: Boolean(wasClean), code: Number(code) & 0xffff, reason: toUsvString(reason) };
+    this.#init = {
+      wasClean: Boolean(wasClean),
+      code: Number(code) & 0xffff,
+      reason: toUsvString(reason),
+    };
   }
 
   get wasClean() {
@@ -50,7 +55,8 @@ function socketUrl(given) {
   if (!URL.canParse(text)) throw new DOMException("TypeError: Invalid URL", "SyntaxError");
   const url = new URL(text);
   url.protocol = url.protocol.replace(/^http(s?):$/, "ws$1:");
-  if (!/^wss?:$/.test(url.protocol)) throw new DOMException("expected a ws: or wss: url", "SyntaxError");
+  if (!/^wss?:$/.test(url.protocol))
+    throw new DOMException("expected a ws: or wss: url", "SyntaxError");
   if (url.href.includes("#")) throw new DOMException("hash", "SyntaxError");
   return url;
 }
@@ -69,7 +75,10 @@ export class WebSocket extends EventTarget {
     super();
     requireArguments(url === undefined ? 0 : 1, 1, "WebSocket constructor");
     this.#url = socketUrl(url);
-    const options = typeof init === "object" && !(Symbol.iterator in Object(init)) ? (init ?? {}) : { protocols: init };
+    const options =
+      typeof init === "object" && !(Symbol.iterator in Object(init))
+        ? (init ?? {})
+        : { protocols: init };
     const { protocols = [] } = options;
     const names = typeof protocols === "string" ? [protocols] : Array.from(protocols, String);
     if (
@@ -91,14 +100,18 @@ export class WebSocket extends EventTarget {
         this.dispatchEvent(new ErrorEvent(error));
       })
       .on("close", (code, reason) => {
-        this.dispatchEvent(new CloseEvent("close", { wasClean: code !== ABNORMAL, code, reason: `${reason}` }));
+        this.dispatchEvent(
+          new CloseEvent("close", { wasClean: code !== ABNORMAL, code, reason: `${reason}` }),
+        );
       });
   }
 
   /** @param {Buffer} bytes @param {boolean} isBinary */
   #deliver(bytes, isBinary) {
     const binary = () =>
-      this.#binaryType === "blob" ? new Blob([new Uint8Array(bytes)]) : new Uint8Array(bytes).buffer;
+      this.#binaryType === "blob"
+        ? new Blob([new Uint8Array(bytes)])
+        : new Uint8Array(bytes).buffer;
     const data = isBinary ? binary() : bytes.toString();
     this.dispatchEvent(new MessageEvent("message", { data, origin: this.#url.origin }));
   }
@@ -127,11 +140,14 @@ export class WebSocket extends EventTarget {
 
   /** @param {any} data */
   send(data) {
-    if (this.readyState === CONNECTING) throw new DOMException("Sent before connected.", "InvalidStateError");
+    if (this.readyState === CONNECTING)
+      throw new DOMException("Sent before connected.", "InvalidStateError");
     if (this.readyState !== OPEN) return;
     const isBytes = data instanceof ArrayBuffer || ArrayBuffer.isView(data);
     const message = isBytes ? Buffer.from(/** @type {Uint8Array} */ (viewOf(data))) : data;
-    this.#socket.send(isBytes || data instanceof Blob ? message : toUsvString(data), { compress: false });
+    this.#socket.send(isBytes || data instanceof Blob ? message : toUsvString(data), {
+      compress: false,
+    });
   }
 
   /** @param {number} [code] @param {string} [reason] */
@@ -142,7 +158,10 @@ export class WebSocket extends EventTarget {
     const text = reason === undefined ? "" : toUsvString(reason);
     const size = Buffer.byteLength(text);
     if (size > MAX_REASON) {
-      throw new DOMException(`Reason must be less than ${MAX_REASON} bytes; received ${size}`, "SyntaxError");
+      throw new DOMException(
+        `Reason must be less than ${MAX_REASON} bytes; received ${size}`,
+        "SyntaxError",
+      );
     }
     this.#socket.close(code === undefined ? (text ? 1000 : undefined) : Number(code), text);
   }

@@ -9,7 +9,9 @@ const CALLEE =
 /** Parentheses, and the comments, strings and regular expressions in which they do not count. */
 const TOKEN =
   /[()]|\/\/.*|\/\*[\s\S]*?\*\/|(["'`])(?:\\[\s\S]|(?!\1)[^\\])*\1|(?<=[(,=:!&|?]\s*)\/(?:\\.|\[.*?\]|[^/\n])+\//g;
-/** How far from the engine's position, which lies somewhere among the arguments, the call may reach. */
+/**
+ * How far from the engine's position, which lies somewhere among the arguments, the call may reach.
+ */
 const REACH = 2000;
 
 /**
@@ -32,14 +34,20 @@ function endOfCall(text, from) {
 export function getErrorSourceExpression(holder) {
   const [, file, line, column] = FRAME.exec(String(holder.stack).split("\n")[1]) ?? [];
   /** @type {string | null} */
-  const source = file ? call("module.source", file.startsWith("file:") ? fileURLToPath(file) : file) : null;
+  const source = file
+    ? call("module.source", file.startsWith("file:") ? fileURLToPath(file) : file)
+    : null;
   if (source === null) return undefined;
 
-  const position = source.split("\n", +line - 1).reduce((sum, text) => sum + text.length + 1, +column - 1);
+  const position = source
+    .split("\n", +line - 1)
+    .reduce((sum, text) => sum + text.length + 1, +column - 1);
   const offset = Math.max(0, position - REACH);
   const text = source.slice(offset, position + REACH);
   const at = position - offset;
-  const start = [...text.matchAll(CALLEE)].findLast(({ index }) => index <= at && endOfCall(text, index) > at)?.index;
+  const start = [...text.matchAll(CALLEE)].findLast(
+    ({ index }) => index <= at && endOfCall(text, index) > at,
+  )?.index;
   if (start === undefined) return undefined;
   return text.slice(start, endOfCall(text, start)).split(/\r?\n/)[0];
 }

@@ -23,7 +23,10 @@ const lowBytes = (text) => native.decodeLatin1(native.encodeLatin1(text));
  */
 function encodeBase64(text) {
   try {
-    return fromBase64(text, text.includes("-") || text.includes("_") ? { alphabet: "base64url" } : undefined);
+    return fromBase64(
+      text,
+      text.includes("-") || text.includes("_") ? { alphabet: "base64url" } : undefined,
+    );
   } catch {
     const [data] = lowBytes(text).split("=", 1);
     const clean = data
@@ -85,7 +88,9 @@ const ascii = {
   name: "ascii",
   decode(bytes) {
     const text = native.decodeLatin1(bytes);
-    return native.utf8Length(text) === text.length ? text : native.decodeLatin1(bytes.map((byte) => byte & 127));
+    return native.utf8Length(text) === text.length
+      ? text
+      : native.decodeLatin1(bytes.map((byte) => byte & 127));
   },
 };
 
@@ -115,7 +120,14 @@ const hex = {
 export const codecs = { utf8, ucs2: utf16le, latin1, ascii, base64, base64url, hex };
 
 const byName = new Map(
-  Object.entries({ ...codecs, "utf-8": utf8, utf16le, "utf-16le": utf16le, "ucs-2": utf16le, binary: latin1 }),
+  Object.entries({
+    ...codecs,
+    "utf-8": utf8,
+    utf16le,
+    "utf-16le": utf16le,
+    "ucs-2": utf16le,
+    binary: latin1,
+  }),
 );
 
 /** @param {any} name */
@@ -129,7 +141,8 @@ export function codecFor(name) {
 }
 
 /**
- * The usual name of an encoding, or undefined if there is no such encoding. No name at all means UTF-8.
+ * The usual name of an encoding, or undefined if there is no such encoding. No name at all means
+ * UTF-8.
  * @param {unknown} name
  * @returns {BufferEncoding | undefined}
  */

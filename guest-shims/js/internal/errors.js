@@ -4,7 +4,17 @@ import { inspect } from "./inspect/inspect.js";
 
 /** @typedef {Error & { code: string, [property: string]: any }} CodedError */
 
-const TYPEOF_NAMES = ["string", "function", "number", "object", "Function", "Object", "boolean", "bigint", "symbol"];
+const TYPEOF_NAMES = [
+  "string",
+  "function",
+  "number",
+  "object",
+  "Function",
+  "Object",
+  "boolean",
+  "bigint",
+  "symbol",
+];
 
 /** @this {CodedError} */
 function toStringWithCode() {
@@ -12,7 +22,8 @@ function toStringWithCode() {
 }
 
 /**
- * An error as Node makes its own: `code` is a property, and shows in the stack's first line and in `toString`.
+ * An error as Node makes its own: `code` is a property, and shows in the stack's first line and in
+ * `toString`.
  * @param {ErrorConstructor} Base
  * @param {string} code
  * @param {string} message
@@ -26,7 +37,11 @@ export function coded(Base, code, message, properties) {
   // The first line may be computed only when the stack is first read.
   void error.stack;
   Reflect.deleteProperty(error, "name");
-  Object.defineProperty(error, "toString", { value: toStringWithCode, writable: true, configurable: true });
+  Object.defineProperty(error, "toString", {
+    value: toStringWithCode,
+    writable: true,
+    configurable: true,
+  });
   return Object.assign(error, { code }, properties);
 }
 
@@ -36,7 +51,9 @@ export function coded(Base, code, message, properties) {
  * @param {string} [word]
  */
 export function listOf(items, word = "or") {
-  return items.length < 3 ? items.join(` ${word} `) : `${items.slice(0, -1).join(", ")}, ${word} ${items.at(-1)}`;
+  return items.length < 3
+    ? items.join(` ${word} `)
+    : `${items.slice(0, -1).join(", ")}, ${word} ${items.at(-1)}`;
 }
 
 /**
@@ -48,16 +65,21 @@ export function describeType(value) {
   if (value === null || value === undefined) return String(value);
   if (typeof value === "function") return `function ${value.name}`;
   if (typeof value === "object") {
-    return value.constructor?.name ? `an instance of ${value.constructor.name}` : inspect(value, { depth: -1 });
+    return value.constructor?.name
+      ? `an instance of ${value.constructor.name}`
+      : inspect(value, { depth: -1 });
   }
-  if (typeof value !== "string") return `type ${typeof value} (${inspect(value, { colors: false })})`;
+  if (typeof value !== "string")
+    return `type ${typeof value} (${inspect(value, { colors: false })})`;
   const text = value.length > 28 ? `${value.slice(0, 25)}...` : value;
   return `type string (${text.includes("'") ? JSON.stringify(text) : `'${text}'`})`;
 }
 
 /** @param {string[]} expected */
 function describeExpected(expected) {
-  let types = expected.filter((name) => TYPEOF_NAMES.includes(name)).map((name) => name.toLowerCase());
+  let types = expected
+    .filter((name) => TYPEOF_NAMES.includes(name))
+    .map((name) => name.toLowerCase());
   const rest = expected.filter((name) => !TYPEOF_NAMES.includes(name));
   const classes = rest.filter((name) => /^[A-Z][a-zA-Z0-9]*$/.test(name));
   const others = rest.filter((name) => !classes.includes(name));
@@ -66,10 +88,12 @@ function describeExpected(expected) {
     classes.push("Object");
   }
   const parts = [];
-  if (types.length > 0) parts.push(`${types.length > 1 ? "one of type" : "of type"} ${listOf(types)}`);
+  if (types.length > 0)
+    parts.push(`${types.length > 1 ? "one of type" : "of type"} ${listOf(types)}`);
   if (classes.length > 0) parts.push(`an instance of ${listOf(classes)}`);
   if (others.length > 1) parts.push(`one of ${listOf(others)}`);
-  else if (others.length === 1) parts.push(others[0].toLowerCase() === others[0] ? others[0] : `an ${others[0]}`);
+  else if (others.length === 1)
+    parts.push(others[0].toLowerCase() === others[0] ? others[0] : `an ${others[0]}`);
   return parts.join(" or ");
 }
 
@@ -98,7 +122,11 @@ export function invalidArgType(name, expected, actual) {
 export function invalidArgValue(name, value, reason = "is invalid", Base = TypeError) {
   const shown = inspect(value);
   const received = shown.length > 128 ? `${shown.slice(0, 128)}...` : shown;
-  return coded(Base, "ERR_INVALID_ARG_VALUE", `The ${roleOf(name)} '${name}' ${reason}. Received ${received}`);
+  return coded(
+    Base,
+    "ERR_INVALID_ARG_VALUE",
+    `The ${roleOf(name)} '${name}' ${reason}. Received ${received}`,
+  );
 }
 
 /**
@@ -108,9 +136,12 @@ export function invalidArgValue(name, value, reason = "is invalid", Base = TypeE
  * @param {any} value
  */
 export function outOfRange(name, range, value) {
-  const large = (typeof value === "bigint" || Number.isInteger(value)) && (value > 2 ** 32 || value < -(2 ** 32));
+  const large =
+    (typeof value === "bigint" || Number.isInteger(value)) &&
+    (value > 2 ** 32 || value < -(2 ** 32));
   const received = large
-    ? String(value).replace(/(?<=[^-])(?=(?:.{3})+$)/g, "_") + (typeof value === "bigint" ? "n" : "")
+    ? String(value).replace(/(?<=[^-])(?=(?:.{3})+$)/g, "_") +
+      (typeof value === "bigint" ? "n" : "")
     : inspect(value);
   const message = `The value of "${name}" is out of range. It must be ${range}. Received ${received}`;
   return coded(RangeError, "ERR_OUT_OF_RANGE", message);
@@ -127,9 +158,11 @@ export function missingArgs(...names) {
 }
 
 /** @param {string} type */
-export const invalidThis = (type) => coded(TypeError, "ERR_INVALID_THIS", `Value of "this" must be of type ${type}`);
+export const invalidThis = (type) =>
+  coded(TypeError, "ERR_INVALID_THIS", `Value of "this" must be of type ${type}`);
 
-export const illegalConstructor = () => coded(TypeError, "ERR_ILLEGAL_CONSTRUCTOR", "Illegal constructor");
+export const illegalConstructor = () =>
+  coded(TypeError, "ERR_ILLEGAL_CONSTRUCTOR", "Illegal constructor");
 
 /** @param {unknown} encoding */
 export function unknownEncoding(encoding) {
@@ -170,7 +203,8 @@ export function validateFunction(value, name) {
  * @param {unknown} value @param {string} name
  */
 export function validateObject(value, name) {
-  if (value === null || typeof value !== "object" || Array.isArray(value)) throw invalidArgType(name, "Object", value);
+  if (value === null || typeof value !== "object" || Array.isArray(value))
+    throw invalidArgType(name, "Object", value);
 }
 
 /** @param {unknown} value @param {string} name @returns {asserts value is any[]} */
@@ -186,7 +220,8 @@ export function validateStringArray(value, name) {
 
 /** @param {unknown} value @param {string} [name] */
 export function validateBuffer(value, name = "buffer") {
-  if (!ArrayBuffer.isView(value)) throw invalidArgType(name, ["Buffer", "TypedArray", "DataView"], value);
+  if (!ArrayBuffer.isView(value))
+    throw invalidArgType(name, ["Buffer", "TypedArray", "DataView"], value);
 }
 
 /**
@@ -196,7 +231,10 @@ export function validateBuffer(value, name = "buffer") {
 export function validateNumber(value, name, min, max) {
   if (typeof value !== "number") throw invalidArgType(name, "number", value);
   if ((min === undefined || value >= min) && (max === undefined || value <= max)) return;
-  const bounds = [min === undefined ? [] : `>= ${min}`, max === undefined ? [] : `<= ${max}`].flat();
+  const bounds = [
+    min === undefined ? [] : `>= ${min}`,
+    max === undefined ? [] : `<= ${max}`,
+  ].flat();
   throw outOfRange(name, bounds.join(" && "), value);
 }
 
@@ -204,7 +242,12 @@ export function validateNumber(value, name, min, max) {
  * @param {unknown} value @param {string} name @param {number} [min] @param {number} [max]
  * @returns {asserts value is number}
  */
-export function validateInteger(value, name, min = Number.MIN_SAFE_INTEGER, max = Number.MAX_SAFE_INTEGER) {
+export function validateInteger(
+  value,
+  name,
+  min = Number.MIN_SAFE_INTEGER,
+  max = Number.MAX_SAFE_INTEGER,
+) {
   if (typeof value !== "number") throw invalidArgType(name, "number", value);
   if (!Number.isInteger(value)) throw outOfRange(name, "an integer", value);
   if (value < min || value > max) throw outOfRange(name, `>= ${min} && <= ${max}`, value);
@@ -235,7 +278,10 @@ export function validateOneOf(value, name, admitted) {
  * @param {unknown} signal @param {string} name
  */
 export function validateAbortSignal(signal, name) {
-  if (signal !== undefined && (signal === null || typeof signal !== "object" || !("aborted" in signal))) {
+  if (
+    signal !== undefined &&
+    (signal === null || typeof signal !== "object" || !("aborted" in signal))
+  ) {
     throw invalidArgType(name, "AbortSignal", signal);
   }
 }

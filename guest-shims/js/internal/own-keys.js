@@ -10,7 +10,8 @@ const enumerable = Object.prototype.propertyIsEnumerable;
 export const isEnumerable = (object, key) => enumerable.call(object, key);
 
 /** @param {string | symbol} key */
-export const isIndex = (key) => typeof key === "string" && /^(?:0|[1-9]\d*)$/.test(key) && +key < 2 ** 32 - 1;
+export const isIndex = (key) =>
+  typeof key === "string" && /^(?:0|[1-9]\d*)$/.test(key) && +key < 2 ** 32 - 1;
 
 /** @param {object} object */
 function enumerableSymbols(object) {

@@ -1,4 +1,5 @@
-// The step's standard streams. `process` imports this and streams import `process`, so streams are fetched late.
+// The step's standard streams. `process` imports this and streams import `process`, so streams are
+// fetched late.
 
 import { native } from "../core/native.js";
 import { codecFor, utf8 } from "./encodings.js";
@@ -37,7 +38,8 @@ export function createInput() {
 }
 
 /**
- * Writes for the global console. Until the script has the stream it cannot have patched it, so none is made.
+ * Writes for the global console. Until the script has the stream it cannot have patched it, so none
+ * is made.
  * @param {1 | 2} fd
  * @param {string} text
  */

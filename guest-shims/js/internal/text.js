@@ -13,18 +13,23 @@ const NOTHING = new Uint8Array(0);
 
 /** @param {any} options */
 function settingsOf(options) {
-  if (typeof options !== "object" && typeof options !== "function") throw invalidArgType("options", "Object", options);
+  if (typeof options !== "object" && typeof options !== "function")
+    throw invalidArgType("options", "Object", options);
   return options ?? {};
 }
 
 /**
- * How many bytes at the end could still become a character. A start that no byte can mend is not waited on.
+ * How many bytes at the end could still become a character. A start that no byte can mend is not
+ * waited on.
  * @param {Uint8Array} bytes
  */
 function mendableTail(bytes) {
   const count = unfinishedUtf8(bytes);
   const lead = bytes[bytes.length - count];
-  return count > 0 && lead >= 0xc2 && lead <= 0xf4 && native.decodeUtf8(bytes.subarray(-count)).length === 1
+  return count > 0 &&
+    lead >= 0xc2 &&
+    lead <= 0xf4 &&
+    native.decodeUtf8(bytes.subarray(-count)).length === 1
     ? count
     : 0;
 }
@@ -51,7 +56,9 @@ export class TextEncoder {
     const written = Reflect.get(target, "utf8Write").call(target, source);
     return {
       read:
-        written === native.utf8Length(source) ? source.length : native.decodeUtf8(target.subarray(0, written)).length,
+        written === native.utf8Length(source)
+          ? source.length
+          : native.decodeUtf8(target.subarray(0, written)).length,
       written,
     };
   }
@@ -79,7 +86,11 @@ export class TextDecoder {
     /** @type {string | null} */
     const encoding = name === "utf-8" || name === "utf8" ? "utf-8" : call("text.name", name);
     if (encoding === null)
-      throw coded(RangeError, "ERR_ENCODING_NOT_SUPPORTED", `The "${name}" encoding is not supported`);
+      throw coded(
+        RangeError,
+        "ERR_ENCODING_NOT_SUPPORTED",
+        `The "${name}" encoding is not supported`,
+      );
     this.#encoding = encoding;
     this.#fatal = Boolean(fatal);
     this.#ignoreBOM = Boolean(ignoreBOM);
@@ -88,12 +99,14 @@ export class TextDecoder {
   /** @param {any} [input] @param {{ stream?: boolean } | null} [options] @returns {string} */
   decode(input = NOTHING, options = null) {
     if (!ArrayBuffer.isView(input) && !isAnyArrayBuffer(input)) {
-      const message = 'The "input" argument must be an instance of SharedArrayBuffer, ArrayBuffer or ArrayBufferView.';
+      const message =
+        'The "input" argument must be an instance of SharedArrayBuffer, ArrayBuffer or ArrayBufferView.';
       throw Object.assign(new TypeError(message), { code: "ERR_INVALID_ARG_TYPE" });
     }
     const bytes = input instanceof Uint8Array ? input : bytesOf(input);
     const more = options !== null && Boolean(settingsOf(options).stream);
-    const text = this.#encoding === "utf-8" ? this.#decodeUtf8(bytes, more) : this.#decodeOnHost(bytes, more);
+    const text =
+      this.#encoding === "utf-8" ? this.#decodeUtf8(bytes, more) : this.#decodeOnHost(bytes, more);
     if (text !== null) return text;
     throw coded(
       TypeError,

@@ -7,7 +7,9 @@ const { classOf } = native;
 /** @param {string[]} classes @returns {(value: unknown) => boolean} */
 function is(...classes) {
   const [only] = classes;
-  return classes.length === 1 ? (value) => classOf(value) === only : (value) => classes.includes(classOf(value));
+  return classes.length === 1
+    ? (value) => classOf(value) === only
+    : (value) => classes.includes(classOf(value));
 }
 
 export const isAnyArrayBuffer = is("ArrayBuffer", "SharedArrayBuffer");

@@ -1,16 +1,26 @@
-// A context of `node:vm`: a realm of its own, whose global object reads and writes an object of the script's.
+// A context of `node:vm`: a realm of its own, whose global object reads and writes an object of the
+// script's.
 
 import { native } from "../core/native.js";
 
 /** @typedef {import("../core/native.js").RunScript} RunScript */
 
 /** The engine has these, and V8 does not. */
-const FOREIGN_GLOBALS = ["InternalError", "DOMException", "performance", "queueMicrotask", "atob", "btoa"];
+const FOREIGN_GLOBALS = [
+  "InternalError",
+  "DOMException",
+  "performance",
+  "queueMicrotask",
+  "atob",
+  "btoa",
+];
 /** The shims add these, or replace the engine's. They work on the values of any realm. */
 const SHARED_GLOBALS = ["Intl", "WebAssembly"];
 const SHARED_METHODS = /^toLocale|^localeCompare$/;
 const CONSOLE_METHODS =
-  "debug error info log warn dir table trace group groupEnd clear count assert time timeEnd".split(" ");
+  "debug error info log warn dir table trace group groupEnd clear count assert time timeEnd".split(
+    " ",
+  );
 
 const own = /** @type {any} */ (globalThis);
 
@@ -22,7 +32,9 @@ function furnish(global) {
     Object.defineProperty(holder, name, { value, writable: true, configurable: true });
   for (const name of SHARED_GLOBALS) define(global, name, own[name]);
   for (const type of ["Array", "BigInt", "Date", "Number", "String"]) {
-    const methods = Object.getOwnPropertyNames(own[type].prototype).filter((name) => SHARED_METHODS.test(name));
+    const methods = Object.getOwnPropertyNames(own[type].prototype).filter((name) =>
+      SHARED_METHODS.test(name),
+    );
     if (type === "Date") methods.push("toString", "toTimeString");
     for (const name of methods) define(global[type].prototype, name, own[type].prototype[name]);
   }
@@ -46,7 +58,8 @@ function standIn(builtIns, object) {
       const value = isInObject(key) ? object[key] : builtIns[key];
       return value === object ? global : value;
     },
-    set: (_, key, value) => (!isFixed(key) || Reflect.set(builtIns, key, value)) && Reflect.set(object, key, value),
+    set: (_, key, value) =>
+      (!isFixed(key) || Reflect.set(builtIns, key, value)) && Reflect.set(object, key, value),
     has: (_, key) => key in object || key in builtIns,
     defineProperty(_, key, descriptor) {
       // A proxy may report a property as fixed only if its target has it so.
@@ -54,10 +67,13 @@ function standIn(builtIns, object) {
       if (fixes && !Reflect.defineProperty(builtIns, key, descriptor)) return false;
       return Reflect.defineProperty(object, key, descriptor);
     },
-    deleteProperty: (_, key) => Reflect.deleteProperty(object, key) && Reflect.deleteProperty(builtIns, key),
+    deleteProperty: (_, key) =>
+      Reflect.deleteProperty(object, key) && Reflect.deleteProperty(builtIns, key),
     getOwnPropertyDescriptor(_, key) {
       const found = isFixed(key) ? undefined : Reflect.getOwnPropertyDescriptor(object, key);
-      return found ? { ...found, configurable: true } : Reflect.getOwnPropertyDescriptor(builtIns, key);
+      return found
+        ? { ...found, configurable: true }
+        : Reflect.getOwnPropertyDescriptor(builtIns, key);
     },
     ownKeys: () => [...new Set([...Reflect.ownKeys(object), ...Reflect.ownKeys(builtIns)])],
   });

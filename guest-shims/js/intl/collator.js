@@ -12,7 +12,10 @@ const COLLATIONS = /** @type {Record<string, string[]>} */ ({
   es: ["trad"],
   zh: ["pinyin", "stroke"],
 });
-/** The languages in which searching, unlike sorting, is no different from the root locale's sorting in Latin text. */
+/**
+ * The languages in which searching, unlike sorting, is no different from the root locale's sorting
+ * in Latin text.
+ */
 const SEARCH_LIKE_SORT = ["en"];
 
 export class Collator {
@@ -29,7 +32,8 @@ export class Collator {
     if (usage === "search" && !SEARCH_LIKE_SORT.includes(language))
       throw unsupported(`Collation for searching in ${base}`);
     const co = options.keyword("collation") ?? keywords.co;
-    if (co && !COLLATIONS[language]?.includes(co)) throw unsupported(`The collation ${co} in the locale ${base}`);
+    if (co && !COLLATIONS[language]?.includes(co))
+      throw unsupported(`The collation ${co} in the locale ${base}`);
 
     const [usualCaseFirst, usuallyIgnored] = call("intl.collatorDefaults", base);
     const numericInTag = keywords.kn === "" ? true : keywords.kn === "false" ? false : undefined;
@@ -43,7 +47,15 @@ export class Collator {
       kf: caseFirstInTag === caseFirst ? caseFirst : undefined,
       kn: numericInTag === numeric ? String(numeric) : undefined,
     });
-    this.#resolved = { locale, usage, sensitivity, ignorePunctuation, collation: co || "default", numeric, caseFirst };
+    this.#resolved = {
+      locale,
+      usage,
+      sensitivity,
+      ignorePunctuation,
+      collation: co || "default",
+      numeric,
+      caseFirst,
+    };
     this.#description = `${withKeywords(base, { co, kf: caseFirst, kn: String(numeric) })} ${sensitivity} ${ignorePunctuation}`;
   }
 
@@ -56,7 +68,9 @@ export class Collator {
     const [a, b] = [`${left}`, `${right}`];
     if (
       this.#resolved.usage === "search" &&
-      /[\u0338\u2260\u0600-\u06ff\u0e00-\u11ff\u19b0-\u19ba\u3130-\u318f\uaa80-\ud7ff\ufb50-\ufeff]/.test(a + b)
+      /[\u0338\u2260\u0600-\u06ff\u0e00-\u11ff\u19b0-\u19ba\u3130-\u318f\uaa80-\ud7ff\ufb50-\ufeff]/.test(
+        a + b,
+      )
     ) {
       throw unsupported("Collation for searching in Arabic, Korean or Thai text");
     }

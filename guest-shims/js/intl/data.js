@@ -8,7 +8,9 @@ import { completed, correctionsFor } from "./tables.js";
 /** @typedef {import("./tables.js").Table} Table */
 
 /** Kept as text, so that a step that formats nothing has no objects to scan. */
-const CORRECTIONS = new Map(Object.entries(corrections).map(([locale, topics]) => [locale, JSON.stringify(topics)]));
+const CORRECTIONS = new Map(
+  Object.entries(corrections).map(([locale, topics]) => [locale, JSON.stringify(topics)]),
+);
 const CACHE_SIZE = 512;
 /** Beyond this, ICU and ICU4X cut a number short in different ways. */
 const MAX_PLURAL_DIGITS = 18;
@@ -41,7 +43,8 @@ export const isSupported = (locale) => locale !== "und" && CORRECTIONS.has(local
 const topicsOf = (locale) => cached(locale, () => JSON.parse(CORRECTIONS.get(locale) ?? "{}"));
 
 /** A topic that ICU4X has no table for. @param {string} locale @param {string} topic @returns {Table} */
-export const factsOf = (locale, topic) => cached(`${locale} ${topic}`, () => correctionsFor(topicsOf, locale, topic));
+export const factsOf = (locale, topic) =>
+  cached(`${locale} ${topic}`, () => correctionsFor(topicsOf, locale, topic));
 
 /** @param {string} locale @param {string} topic @param {string} [detail] @returns {Table} */
 export function tableOf(locale, topic, detail = "") {
@@ -78,5 +81,9 @@ export function pluralCategory(locale, ordinal, digits, exponent) {
  */
 export function pluralForm(table, key, locale, digits, exponent = 0) {
   if (!digits) return table[key];
-  return table[`${key}.=${digits}`] ?? table[`${key}.${pluralCategory(locale, false, digits, exponent)}`] ?? table[key];
+  return (
+    table[`${key}.=${digits}`] ??
+    table[`${key}.${pluralCategory(locale, false, digits, exponent)}`] ??
+    table[key]
+  );
 }

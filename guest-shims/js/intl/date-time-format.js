@@ -4,8 +4,22 @@ import { unsupported } from "../core/unsupported.js";
 import { boundedCache, required, tableOf } from "./data.js";
 import { indianFields, indianPattern } from "./indian-calendar.js";
 import { inDigits, push, symbolsOf, textOf } from "./parts.js";
-import { Options, chooseLocale, getCanonicalLocales, withKeywords, withoutUndefined } from "./service.js";
-import { FIELD_OF, HOUR_LETTERS, LETTERS, joined, keyOf, patternFor, skeletonOf } from "./skeleton.js";
+import {
+  Options,
+  chooseLocale,
+  getCanonicalLocales,
+  withKeywords,
+  withoutUndefined,
+} from "./service.js";
+import {
+  FIELD_OF,
+  HOUR_LETTERS,
+  LETTERS,
+  joined,
+  keyOf,
+  patternFor,
+  skeletonOf,
+} from "./skeleton.js";
 import { offsetAt, resolveZone, zoneName } from "./zones.js";
 
 /** @typedef {import("./skeleton.js").Skeleton} Skeleton */
@@ -24,7 +38,8 @@ const NativeDate = Date;
 const patterns = boundedCache();
 
 /** @param {string} field @param {string | undefined} letters */
-const optionFor = (field, letters) => Object.keys(LETTERS[field]).find((value) => LETTERS[field][value] === letters);
+const optionFor = (field, letters) =>
+  Object.keys(LETTERS[field]).find((value) => LETTERS[field][value] === letters);
 
 /** The letters that show each field, in the order in which Node looks for them. */
 const SIGNS = {
@@ -41,7 +56,8 @@ const SIGNS = {
 };
 
 /**
- * Node reads the options back from the pattern's text, and takes the letters of a word such as "de" for fields too.
+ * Node reads the options back from the pattern's text, and takes the letters of a word such as "de"
+ * for fields too.
  * @param {string} pattern
  * @returns {Record<string, string | undefined>}
  */
@@ -52,7 +68,12 @@ function optionsIn(pattern) {
     const count = [5, 4, 3, 2].find((length) => pattern.includes(sign.repeat(length))) ?? 1;
     if (field === "timeZoneName") return [field, optionFor(field, sign.repeat(count))];
     const numeric = count < 3 && !["weekday", "era", "dayPeriod"].includes(field);
-    return [field, numeric ? ["numeric", "2-digit"][count - 1] : ["short", "long", "narrow"][Math.max(count - 3, 0)]];
+    return [
+      field,
+      numeric
+        ? ["numeric", "2-digit"][count - 1]
+        : ["short", "long", "narrow"][Math.max(count - 3, 0)],
+    ];
   });
   return Object.fromEntries(entries);
 }
@@ -66,17 +87,24 @@ function readFields(options, kind, defaults) {
       skeleton[field] = LETTERS[field][options.choice(field, Object.keys(LETTERS[field]))];
   }
   if (skeleton.timeZoneName?.startsWith("v")) throw unsupported("A generic timeZoneName");
-  if (options.oneOf("dayPeriod", ["narrow", "long", "short"])) throw unsupported("The option dayPeriod");
+  if (options.oneOf("dayPeriod", ["narrow", "long", "short"]))
+    throw unsupported("The option dayPeriod");
   const fraction = options.integer("fractionalSecondDigits", 1, 3) ?? 0;
   options.oneOf("formatMatcher", ["best fit", "basic"]);
-  const [dateStyle, timeStyle] = [options.oneOf("dateStyle", STYLES), options.oneOf("timeStyle", STYLES)];
+  const [dateStyle, timeStyle] = [
+    options.oneOf("dateStyle", STYLES),
+    options.oneOf("timeStyle", STYLES),
+  ];
   if (dateStyle || timeStyle) {
-    if (Object.keys(skeleton).length > 0 || fraction) throw new TypeError("Invalid option : option");
+    if (Object.keys(skeleton).length > 0 || fraction)
+      throw new TypeError("Invalid option : option");
     if (kind === "date" && timeStyle) throw new TypeError("Invalid option : timeStyle");
     if (kind === "time" && dateStyle) throw new TypeError("Invalid option : dateStyle");
   } else {
-    const hasDate = kind !== "time" && (skeleton.weekday ?? skeleton.year ?? skeleton.month ?? skeleton.day);
-    const hasTime = kind !== "date" && (skeleton.hour ?? skeleton.minute ?? skeleton.second ?? fraction);
+    const hasDate =
+      kind !== "time" && (skeleton.weekday ?? skeleton.year ?? skeleton.month ?? skeleton.day);
+    const hasTime =
+      kind !== "date" && (skeleton.hour ?? skeleton.minute ?? skeleton.second ?? fraction);
     if (!hasDate && !hasTime) Object.assign(skeleton, defaults);
   }
   return { skeleton: /** @type {Skeleton} */ (skeleton), fraction, dateStyle, timeStyle };
@@ -87,7 +115,8 @@ function choosePattern(table, { skeleton, dateStyle, timeStyle }, cycle) {
   let wanted = skeleton;
   if (dateStyle || timeStyle) {
     const [date, time] = [table[`date.${dateStyle}`], table[`time.${timeStyle}`]];
-    const styled = dateStyle && timeStyle ? joined(table[`join.${dateStyle}`], date, time) : (date ?? time);
+    const styled =
+      dateStyle && timeStyle ? joined(table[`join.${dateStyle}`], date, time) : (date ?? time);
     if (!timeStyle || styled.includes(`{${HOUR_LETTERS[cycle]}`)) return styled;
     if (styled.includes("{c")) return "";
     wanted = skeletonOf(styled);
@@ -117,16 +146,19 @@ export class DateTimeFormat {
     const { base, keywords } = chooseLocale(requested);
     const table = tableOf(base, "calendar");
     const calendar = options.keyword("calendar") ?? keywords.ca ?? table.calendar ?? "gregory";
-    if (calendar !== "gregory" && calendar !== "indian") throw unsupported(`The calendar ${calendar}`);
+    if (calendar !== "gregory" && calendar !== "indian")
+      throw unsupported(`The calendar ${calendar}`);
     this.#calendar = calendar;
     this.#symbols = symbolsOf(base, options.keyword("numberingSystem") ?? keywords.nu);
 
     const [hour12, cycle] = [options.boolean("hour12"), options.oneOf("hourCycle", CYCLES)];
     const inTag = CYCLES.includes(keywords.hc) ? keywords.hc : undefined;
-    // Japan counts twelve hours from 0. Without the region, Node does so only where it chose to show the hour itself.
+    // Japan counts twelve hours from 0. Without the region, Node does so only where it chose to
+    // show the hour itself.
     const asksForHour = options.given.hour !== undefined || options.given.timeStyle !== undefined;
     const twelve = base.endsWith("-JP") || (base === "ja" && !asksForHour) ? "h11" : "h12";
-    this.#cycle = hour12 === undefined ? (cycle ?? inTag ?? table.hourCycle) : hour12 ? twelve : "h23";
+    this.#cycle =
+      hour12 === undefined ? (cycle ?? inTag ?? table.hourCycle) : hour12 ? twelve : "h23";
     this.#zone = resolveZone(options.string("timeZone"));
     const fields = readFields(options, kind, defaults);
 
@@ -177,7 +209,8 @@ export class DateTimeFormat {
   /** @param {string} letters @param {Date} local @param {number} year @param {number} time */
   #field(letters, local, year, time) {
     /** @param {number} value */
-    const number = (value) => inDigits(String(value).padStart(letters.length, "0"), this.#symbols.digits);
+    const number = (value) =>
+      inDigits(String(value).padStart(letters.length, "0"), this.#symbols.digits);
     /** @param {number} index */
     const name = (index) => this.#table[letters].split("|")[index];
     switch (letters[0]) {
@@ -211,7 +244,9 @@ export class DateTimeFormat {
         return number(Math.floor(local.getUTCMilliseconds() / 10 ** (3 - letters.length)));
       default: {
         const own = this.#symbols === symbolsOf(this.#base, undefined);
-        const locale = own ? this.#base : required("", "A time zone's name in other digits", this.#base);
+        const locale = own
+          ? this.#base
+          : required("", "A time zone's name in other digits", this.#base);
         return zoneName(locale, optionFor("timeZoneName", letters) ?? "", this.#zone.id, time);
       }
     }
@@ -230,7 +265,12 @@ export class DateTimeFormat {
     const otherCalendar = this.#calendar === "indian" ? indianFields(local, year) : undefined;
     this.#pieces.forEach((piece, index) => {
       if (index % 2 === 0) push(parts, "literal", piece);
-      else push(parts, FIELD_OF[piece[0]], otherCalendar?.[piece] ?? this.#field(piece, local, year, time));
+      else
+        push(
+          parts,
+          FIELD_OF[piece[0]],
+          otherCalendar?.[piece] ?? this.#field(piece, local, year, time),
+        );
     });
     return parts;
   }

@@ -1,4 +1,5 @@
-// India's national calendar, as a numeric date in American English. @js-temporal/polyfill asks for one as it loads.
+// India's national calendar, as a numeric date in American English. @js-temporal/polyfill asks for
+// one as it loads.
 
 import { unsupported } from "../core/unsupported.js";
 
@@ -9,7 +10,11 @@ const NEW_YEAR = 80;
 
 /** @param {string} locale @param {import("./skeleton.js").Skeleton} skeleton @returns {string} */
 export function indianPattern(locale, { year, month, day, ...others }) {
-  if (!["en", "en-US"].includes(locale) || `${year}${month}${day}` !== "yMd" || Object.keys(others).length > 0) {
+  if (
+    !["en", "en-US"].includes(locale) ||
+    `${year}${month}${day}` !== "yMd" ||
+    Object.keys(others).length > 0
+  ) {
     throw unsupported("The calendar indian, other than as a numeric date in American English,");
   }
   return "{M}/{d}/{y} {G}";

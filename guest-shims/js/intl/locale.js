@@ -13,7 +13,13 @@ import {
 
 const SUBTAGS = /^(\w+)(?:-([A-Z][a-z]{3}))?(?:-([A-Z]{2}|\d{3})\b)?(.*)$/;
 const SHAPES = { language: /^[a-z]{2,3}$/i, script: /^[a-z]{4}$/i, region: /^([a-z]{2}|\d{3})$/i };
-const KEYS = { calendar: "ca", caseFirst: "kf", collation: "co", hourCycle: "hc", numberingSystem: "nu" };
+const KEYS = {
+  calendar: "ca",
+  caseFirst: "kf",
+  collation: "co",
+  hourCycle: "hc",
+  numberingSystem: "nu",
+};
 
 /** @param {object} locale */
 function tagOf(locale) {
@@ -30,7 +36,8 @@ function withOptions(tag, options) {
   const own = subtagsOf(baseNameOf(tag));
   const subtags = Object.entries(SHAPES).map(([name, shape], index) => {
     const value = options.string(name);
-    if (value !== undefined && !shape.test(value)) throw new RangeError("Incorrect locale information provided");
+    if (value !== undefined && !shape.test(value))
+      throw new RangeError("Incorrect locale information provided");
     return value ?? own[index];
   });
   const keywords = withoutUndefined({
@@ -61,7 +68,9 @@ export class Locale {
     const canonical = localeTags.get(tag) ?? canonicalTag(`${tag}`);
     localeTags.set(
       this,
-      options === undefined ? canonical : withOptions(canonical, new Options(options, "Intl.Locale")),
+      options === undefined
+        ? canonical
+        : withOptions(canonical, new Options(options, "Intl.Locale")),
     );
   }
 
@@ -96,6 +105,10 @@ function defineGetter(name, read) {
   });
 }
 
-for (const [index, name] of Object.keys(SHAPES).entries()) defineGetter(name, (tag) => subtagsOf(tag)[index]);
+for (const [index, name] of Object.keys(SHAPES).entries())
+  defineGetter(name, (tag) => subtagsOf(tag)[index]);
 for (const [name, key] of Object.entries(KEYS)) defineGetter(name, (tag) => keywordsOf(tag)[key]);
-Object.defineProperty(Locale.prototype, Symbol.toStringTag, { value: "Intl.Locale", configurable: true });
+Object.defineProperty(Locale.prototype, Symbol.toStringTag, {
+  value: "Intl.Locale",
+  configurable: true,
+});

@@ -13,8 +13,8 @@ const SPECIAL_CASING = ["az", "el", "lt", "tr"];
 const cached = boundedCache();
 
 /**
- * A sort makes the same collator from the same arguments many thousand times. Options are known by their values, which
- * is sound only for a plain object of primitives.
+ * A sort makes the same collator from the same arguments many thousand times. Options are known by
+ * their values, which is sound only for a plain object of primitives.
  * @template T
  * @param {string} kind @param {unknown} locales @param {any} options @param {() => T} make
  * @returns {T}
@@ -26,7 +26,8 @@ function reused(kind, locales, options, make) {
     if (options === null || Object.getPrototypeOf(options) !== Object.prototype) return make();
     for (const name of Object.getOwnPropertyNames(options)) {
       const value = options[name];
-      if (typeof value === "object" || typeof value === "function" || typeof value === "symbol") return make();
+      if (typeof value === "object" || typeof value === "function" || typeof value === "symbol")
+        return make();
       key += `\0${name}\0${typeof value}${value}`;
     }
   }
@@ -56,7 +57,10 @@ function listed(list, length, locales, options) {
   if (open.has(list)) return "";
   open.add(list);
   try {
-    return Array.from({ length }, (_, index) => `${list[index]?.toLocaleString(locales, options) ?? ""}`).join(",");
+    return Array.from(
+      { length },
+      (_, index) => `${list[index]?.toLocaleString(locales, options) ?? ""}`,
+    ).join(",");
   } finally {
     open.delete(list);
   }
@@ -68,7 +72,9 @@ export function installMethods() {
     defineMembers(prototype, {
       toLocaleString(locales = undefined, options = undefined) {
         const value = unwrap.call(this);
-        return reused("number", locales, options, () => new NumberFormat(locales, options)).format(value);
+        return reused("number", locales, options, () => new NumberFormat(locales, options)).format(
+          value,
+        );
       },
     });
   }
@@ -81,7 +87,12 @@ export function installMethods() {
         if (Number.isNaN(time)) return "Invalid Date";
         // A script may change its zone.
         const key = `${method}\0${process.env.TZ}`;
-        return reused(key, locales, options, () => new DateTimeFormat(locales, options, kind, defaults)).format(time);
+        return reused(
+          key,
+          locales,
+          options,
+          () => new DateTimeFormat(locales, options, kind, defaults),
+        ).format(time);
       },
     });
   }
@@ -89,7 +100,10 @@ export function installMethods() {
   defineMembers(String.prototype, {
     localeCompare(/** @type {unknown} */ other, locales = undefined, options = undefined) {
       const text = textFrom(this, "localeCompare");
-      return reused("collator", locales, options, () => new Collator(locales, options)).compare(text, other);
+      return reused("collator", locales, options, () => new Collator(locales, options)).compare(
+        text,
+        other,
+      );
     },
     toLocaleLowerCase(locales = undefined) {
       return inCase(textFrom(this, "toLocaleLowerCase"), locales, false);
@@ -108,7 +122,9 @@ export function installMethods() {
 
   const typedArray = Object.getPrototypeOf(Uint8Array.prototype);
   const { keys } = typedArray;
-  const lengthOf = /** @type {() => number} */ (Object.getOwnPropertyDescriptor(typedArray, "length")?.get);
+  const lengthOf = /** @type {() => number} */ (
+    Object.getOwnPropertyDescriptor(typedArray, "length")?.get
+  );
   defineMembers(typedArray, {
     toLocaleString(locales = undefined, options = undefined) {
       // It throws for anything but a typed array that is within its buffer.

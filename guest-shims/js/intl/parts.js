@@ -41,7 +41,8 @@ export function fill(pattern, type, fillings) {
 export const textOf = (parts) => parts.reduce((text, part) => text + part.value, "");
 
 /** @param {string} text @param {string} digits a numbering system's ten, all in the basic plane */
-export const inDigits = (text, digits) => (digits[0] === "0" ? text : text.replace(/\d/g, (digit) => digits[+digit]));
+export const inDigits = (text, digits) =>
+  digits[0] === "0" ? text : text.replace(/\d/g, (digit) => digits[+digit]);
 
 /**
  * A locale's symbols for numbers: in its own numbering system, or in Latin digits.
@@ -50,6 +51,7 @@ export const inDigits = (text, digits) => (digits[0] === "0" ? text : text.repla
 export function symbolsOf(locale, system) {
   const own = tableOf(locale, "number");
   if (system === undefined || system === own.system) return own;
-  if (system !== "latn") throw unsupported(`The numbering system ${system} in the locale ${locale}`);
+  if (system !== "latn")
+    throw unsupported(`The numbering system ${system} in the locale ${locale}`);
   return tableOf(locale, "number", system);
 }

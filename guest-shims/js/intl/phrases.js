@@ -6,7 +6,13 @@ import { factsOf, pluralCategory, pluralForm, required, tableOf } from "./data.j
 import { NumberFormat } from "./number-format.js";
 import { fill, push, textOf } from "./parts.js";
 import { Rounding, toExact } from "./rounding.js";
-import { Options, chooseLocale, getCanonicalLocales, withKeywords, withoutUndefined } from "./service.js";
+import {
+  Options,
+  chooseLocale,
+  getCanonicalLocales,
+  withKeywords,
+  withoutUndefined,
+} from "./service.js";
 import { SPANS } from "./units.js";
 
 const WIDTHS = ["long", "short", "narrow"];
@@ -43,7 +49,9 @@ export class PluralRules {
   /** @param {any} value */
   select(value) {
     const { text, shift } = toExact(+value);
-    return text ? pluralCategory(this.#base, this.#type === "ordinal", this.#rounding.apply(text, shift), 0) : "other";
+    return text
+      ? pluralCategory(this.#base, this.#type === "ordinal", this.#rounding.apply(text, shift), 0)
+      : "other";
   }
 }
 
@@ -75,16 +83,26 @@ export class RelativeTimeFormat {
   #parts(value, given, method) {
     const [number, name] = [+value, `${given}`];
     const where = `Intl.RelativeTimeFormat.prototype.${method}()`;
-    if (!Number.isFinite(number)) throw new RangeError(`Value need to be finite number for ${where}`);
+    if (!Number.isFinite(number))
+      throw new RangeError(`Value need to be finite number for ${where}`);
     const unit = name.replace(/s$/, "");
     if (!SPANS.includes(unit)) throw new RangeError(`Invalid unit argument for ${where} '${name}'`);
     const table = tableOf(this.#base, "relative", `${this.#style}-${unit}`);
     // ICU takes a number within half a hundredth of a whole one for that one.
-    const phrase = this.#numeric === "auto" && table[(Math.sign(number) * Math.round(Math.abs(number) * 100)) / 100];
+    const phrase =
+      this.#numeric === "auto" &&
+      table[(Math.sign(number) * Math.round(Math.abs(number) * 100)) / 100];
     if (phrase) return [{ type: "literal", value: phrase }];
     const { parts, digits } = this.#numbers.layOut(Math.abs(number));
-    const pattern = pluralForm(table, number < 0 || Object.is(number, -0) ? "past" : "future", this.#base, digits);
-    const filled = fill(required(pattern, `A time relative by a ${unit}`, this.#base), "literal", { 0: parts });
+    const pattern = pluralForm(
+      table,
+      number < 0 || Object.is(number, -0) ? "past" : "future",
+      this.#base,
+      digits,
+    );
+    const filled = fill(required(pattern, `A time relative by a ${unit}`, this.#base), "literal", {
+      0: parts,
+    });
     return filled.map((part) => (part.type === "literal" ? part : { ...part, unit }));
   }
 
@@ -128,7 +146,8 @@ export class ListFormat {
   /** @param {Iterable<unknown>} [list] */
   formatToParts(list = []) {
     const items = [...list].map((item) => {
-      if (typeof item !== "string") throw new TypeError(`Iterable yielded ${String(item)} which is not a string`);
+      if (typeof item !== "string")
+        throw new TypeError(`Iterable yielded ${String(item)} which is not a string`);
       return item;
     });
     /** @type {import("./parts.js").Part[]} */
@@ -137,13 +156,22 @@ export class ListFormat {
     const { locale, type, style } = this.#resolved;
     const last = `${items[items.length - 1].slice(0, DECIDING_CHARACTERS).replaceAll("\0", " ").toWellFormed()}`;
     /** @type {string[]} */
-    const separators = call("intl.listTemplate", locale, type, style, Math.min(items.length, SAMPLE_ITEMS), last).split(
-      "\0",
-    );
+    const separators = call(
+      "intl.listTemplate",
+      locale,
+      type,
+      style,
+      Math.min(items.length, SAMPLE_ITEMS),
+      last,
+    ).split("\0");
     const final = separators[separators.length - 1];
     separators[separators.length - 1] = final.slice(0, final.length - last.length);
     items.forEach((item, index) => {
-      push(parts, "literal", separators[index === items.length - 1 ? separators.length - 1 : Math.min(index, 2)]);
+      push(
+        parts,
+        "literal",
+        separators[index === items.length - 1 ? separators.length - 1 : Math.min(index, 2)],
+      );
       push(parts, "element", item);
     });
     return parts;

@@ -5,7 +5,17 @@ import { call } from "../core/host.js";
 const MAX_FRACTION = 100;
 const MAX_SIGNIFICANT = 21;
 const INCREMENTS = [1, 2, 5, 10, 20, 25, 50, 100, 200, 250, 500, 1000, 2000, 2500, 5000];
-const MODES = ["halfExpand", "ceil", "floor", "expand", "trunc", "halfCeil", "halfFloor", "halfTrunc", "halfEven"];
+const MODES = [
+  "halfExpand",
+  "ceil",
+  "floor",
+  "expand",
+  "trunc",
+  "halfCeil",
+  "halfFloor",
+  "halfTrunc",
+  "halfEven",
+];
 
 /**
  * A number without loss: `text` times ten to the `shift`.
@@ -18,12 +28,15 @@ const MODES = ["halfExpand", "ceil", "floor", "expand", "trunc", "halfCeil", "ha
 
 /** @param {any} value a number, a BigInt, or text with more digits than a number holds @returns {Exact} */
 export function toExact(value) {
-  const primitive = Object(value) === value && typeof value.valueOf === "function" ? value.valueOf() : value;
+  const primitive =
+    Object(value) === value && typeof value.valueOf === "function" ? value.valueOf() : value;
   const number = typeof primitive === "bigint" ? Math.sign(Number(primitive)) : +primitive;
   const negative = number < 0 || Object.is(number, -0);
   if (!Number.isFinite(number)) return { text: "", shift: 0, negative, nan: Number.isNaN(number) };
   const written =
-    typeof primitive === "string" && number !== 0 && /^[+-]?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(primitive.trim());
+    typeof primitive === "string" &&
+    number !== 0 &&
+    /^[+-]?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(primitive.trim());
   const [text, shift = 0] = (
     written || typeof primitive === "bigint" ? `${primitive}`.trim().toLowerCase() : `${number}`
   ).split("e");
@@ -52,14 +65,21 @@ export class Rounding {
   /** @param {import("./service.js").Options} options @param {number} least @param {number} most @param {boolean} compact */
   constructor(options, least, most, compact) {
     this.roundingIncrement = options.integer("roundingIncrement", 1, 5000) ?? 1;
-    if (!INCREMENTS.includes(this.roundingIncrement)) throw new RangeError("roundingIncrement value is out of range.");
+    if (!INCREMENTS.includes(this.roundingIncrement))
+      throw new RangeError("roundingIncrement value is out of range.");
     this.minimumIntegerDigits = options.integer("minimumIntegerDigits", 1, MAX_SIGNIFICANT) ?? 1;
-    this.roundingPriority = options.choice("roundingPriority", ["auto", "morePrecision", "lessPrecision"]);
+    this.roundingPriority = options.choice("roundingPriority", [
+      "auto",
+      "morePrecision",
+      "lessPrecision",
+    ]);
     this.roundingMode = options.choice("roundingMode", MODES);
     this.trailingZeroDisplay = options.choice("trailingZeroDisplay", ["auto", "stripIfInteger"]);
     const { given } = options;
-    const significant = given.minimumSignificantDigits !== undefined || given.maximumSignificantDigits !== undefined;
-    const fraction = given.minimumFractionDigits !== undefined || given.maximumFractionDigits !== undefined;
+    const significant =
+      given.minimumSignificantDigits !== undefined || given.maximumSignificantDigits !== undefined;
+    const fraction =
+      given.minimumFractionDigits !== undefined || given.maximumFractionDigits !== undefined;
     const both = this.roundingPriority !== "auto";
     if (significant || both) this.#readSignificant(options);
     if (both || (!significant && (fraction || !compact))) this.#readFraction(options, least, most);
@@ -119,17 +139,30 @@ export class Rounding {
 
   /** The digits to show, with a point and without a sign. @param {string} text @param {number} shift @returns {string} */
   apply(text, shift) {
-    const { maximumSignificantDigits: significant, maximumFractionDigits: fraction, roundingIncrement } = this;
+    const {
+      maximumSignificantDigits: significant,
+      maximumFractionDigits: fraction,
+      roundingIncrement,
+    } = this;
     const before = magnitudeOf(text, shift);
     const bySignificance = significant === undefined ? 0 : before - significant + 1;
     const finer = this.roundingPriority === "morePrecision";
-    let useSignificant = fraction === undefined || (significant !== undefined && bySignificance <= -fraction === finer);
-    let [magnitude, increment] = [useSignificant ? bySignificance : 0 - (fraction ?? 0), roundingIncrement];
+    let useSignificant =
+      fraction === undefined ||
+      (significant !== undefined && bySignificance <= -fraction === finer);
+    let [magnitude, increment] = [
+      useSignificant ? bySignificance : 0 - (fraction ?? 0),
+      roundingIncrement,
+    ];
     for (; increment % 10 === 0; increment /= 10) magnitude++;
     /** @type {string} */
     const rounded = call("intl.round", text, shift, magnitude, increment, this.roundingMode);
     // A carry moves the last significant digit up, and that may turn a narrow choice the other way.
-    if (significant && bySignificance === -(fraction ?? Number.NaN) && magnitudeOf(rounded, 0) > before)
+    if (
+      significant &&
+      bySignificance === -(fraction ?? Number.NaN) &&
+      magnitudeOf(rounded, 0) > before
+    )
       useSignificant = !finer;
 
     const least = useSignificant
@@ -137,6 +170,8 @@ export class Rounding {
       : this.minimumFractionDigits;
     if (!least || least < 0) return rounded;
     const [whole, part = ""] = rounded.split(".");
-    return !part && this.trailingZeroDisplay === "stripIfInteger" ? whole : `${whole}.${part.padEnd(least, "0")}`;
+    return !part && this.trailingZeroDisplay === "stripIfInteger"
+      ? whole
+      : `${whole}.${part.padEnd(least, "0")}`;
   }
 }

@@ -6,8 +6,12 @@ import { Options, chooseLocale, getCanonicalLocales } from "./service.js";
 
 /** The host's mark at the last unit of a word; any other segment ends in 1. */
 const WORD_END = 2;
-/** Scripts written without spaces, whose words ICU finds with dictionaries that ICU4X does not share. */
-const UNSPACED = /[\p{sc=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
+/**
+ * Scripts written without spaces, whose words ICU finds with dictionaries that ICU4X does not
+ * share.
+ */
+const UNSPACED =
+  /[\p{sc=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
 
 class Segments {
   #input;
@@ -31,7 +35,10 @@ class Segments {
     const found = { segment: this.#input.slice(index, last + 1), index, input: this.#input };
     if (!this.#words) return found;
     // ICU4X does not count a word that ends in a combining mark.
-    return { ...found, isWordLike: this.#marks[last] === WORD_END || /^[\p{L}\p{Nd}]/u.test(found.segment) };
+    return {
+      ...found,
+      isWordLike: this.#marks[last] === WORD_END || /^[\p{L}\p{Nd}]/u.test(found.segment),
+    };
   }
 
   /** @param {any} position */

@@ -1,4 +1,5 @@
-// What the constructors of Intl share: reading options, choosing a locale, and the shape of the class.
+// What the constructors of Intl share: reading options, choosing a locale, and the shape of the
+// class.
 
 import { call } from "../core/host.js";
 import { unsupported, unsupportedFunction } from "../core/unsupported.js";
@@ -38,14 +39,19 @@ export const baseNameOf = (tag) => tag.replace(/-[a-z\d]-.*/, "");
 export function keywordsOf(tag) {
   const extension = /-u((?:-\w{2,})+)/.exec(tag.replace(/-x-.*/, ""))?.[1] ?? "";
   return Object.fromEntries(
-    [...extension.matchAll(/-(\w\w)((?:-\w{3,})*)(?!\w)/g)].map(([, key, value]) => [key, value.slice(1)]),
+    [...extension.matchAll(/-(\w\w)((?:-\w{3,})*)(?!\w)/g)].map(([, key, value]) => [
+      key,
+      value.slice(1),
+    ]),
   );
 }
 
 /** @param {string} base @param {Record<string, string | undefined>} keywords */
 export function withKeywords(base, keywords) {
   const given = Object.entries(keywords).filter(([, value]) => value !== undefined);
-  const words = given.sort().map(([key, value]) => (value && value !== "true" ? `${key}-${value}` : key));
+  const words = given
+    .sort()
+    .map(([key, value]) => (value && value !== "true" ? `${key}-${value}` : key));
   return words.length > 0 ? `${base}-u-${words.join("-")}` : base;
 }
 
@@ -54,7 +60,8 @@ function isAvailable(tag) {
   const base = baseNameOf(tag);
   if (isSupported(base)) return true;
   const [language] = base.split("-");
-  if (language === "und" || call("intl.transformLocale", language, "maximize") === language) return false;
+  if (language === "und" || call("intl.transformLocale", language, "maximize") === language)
+    return false;
   throw unsupported(`The locale ${base}`);
 }
 
@@ -98,7 +105,9 @@ export class Options {
   oneOf(name, admitted) {
     const value = this.string(name);
     if (value === undefined || admitted.includes(value)) return value;
-    throw new RangeError(`Value ${value} out of range for ${this.service} options property ${name}`);
+    throw new RangeError(
+      `Value ${value} out of range for ${this.service} options property ${name}`,
+    );
   }
 
   /** The first value is the default. @param {string} name @param {string[]} admitted */
@@ -118,7 +127,8 @@ export class Options {
   /** The value of a keyword, such as a calendar. @param {string} name */
   keyword(name) {
     const value = this.string(name);
-    if (value === undefined || /^[a-z\d]{3,8}(-[a-z\d]{3,8})*$/i.test(value)) return value?.toLowerCase();
+    if (value === undefined || /^[a-z\d]{3,8}(-[a-z\d]{3,8})*$/i.test(value))
+      return value?.toLowerCase();
     throw new RangeError(`Invalid ${name} : ${value}`);
   }
 }
@@ -130,7 +140,10 @@ export const withoutUndefined = (fields) =>
 /** Defines methods and accessors as built-ins have them: not enumerable. @param {object} target @param {object} members */
 export function defineMembers(target, members) {
   for (const key of Reflect.ownKeys(members)) {
-    Object.defineProperty(target, key, { ...Object.getOwnPropertyDescriptor(members, key), enumerable: false });
+    Object.defineProperty(target, key, {
+      ...Object.getOwnPropertyDescriptor(members, key),
+      enumerable: false,
+    });
   }
 }
 
@@ -147,7 +160,10 @@ export function defineService(name, Implementation, { methods, bound, lacking = 
   /** @param {object} self @param {string} method */
   function implementationOf(self, method) {
     const found = hidden.get(self);
-    if (!found) throw new TypeError(`Method Intl.${name}.prototype.${method} called on incompatible receiver`);
+    if (!found)
+      throw new TypeError(
+        `Method Intl.${name}.prototype.${method} called on incompatible receiver`,
+      );
     return found;
   }
 
@@ -159,9 +175,13 @@ export function defineService(name, Implementation, { methods, bound, lacking = 
     return self;
   }
   Object.defineProperty(Service, "name", { value: name });
-  Object.defineProperty(Service.prototype, Symbol.toStringTag, { value: `Intl.${name}`, configurable: true });
+  Object.defineProperty(Service.prototype, Symbol.toStringTag, {
+    value: `Intl.${name}`,
+    configurable: true,
+  });
   defineMembers(Service, {
-    supportedLocalesOf: (/** @type {unknown} */ locales) => getCanonicalLocales(locales).filter(isAvailable),
+    supportedLocalesOf: (/** @type {unknown} */ locales) =>
+      getCanonicalLocales(locales).filter(isAvailable),
   });
 
   for (const method of ["resolvedOptions", ...methods]) {
@@ -172,7 +192,9 @@ export function defineService(name, Implementation, { methods, bound, lacking = 
     });
   }
   for (const method of lacking)
-    defineMembers(Service.prototype, { [method]: unsupportedFunction(`Intl.${name}.prototype.${method}`) });
+    defineMembers(Service.prototype, {
+      [method]: unsupportedFunction(`Intl.${name}.prototype.${method}`),
+    });
   if (bound) {
     defineMembers(Service.prototype, {
       get [bound]() {

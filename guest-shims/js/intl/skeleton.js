@@ -1,7 +1,8 @@
 // From the fields that were asked for to a locale's pattern for them. This file makes no host call.
 //
-// A skeleton gives each field as CLDR's pattern letters. A calendar table has patterns under "=" and a skeleton's
-// letters. As in ICU, the nearest one is taken, and the fields in which it differs are widened to fit.
+// A skeleton gives each field as CLDR's pattern letters. A calendar table has patterns under "="
+// and a skeleton's letters. As in ICU, the nearest one is taken, and the fields in which it differs
+// are widened to fit.
 
 /** @typedef {import("./tables.js").Table} Table */
 /** @typedef {Partial<Record<(typeof FIELDS)[number], string>>} Skeleton */
@@ -30,7 +31,12 @@ export const LETTERS = /** @type {Record<string, Record<string, string>>} */ ({
   },
 });
 
-export const HOUR_LETTERS = /** @type {Record<string, string>} */ ({ h11: "K", h12: "h", h23: "H", h24: "k" });
+export const HOUR_LETTERS = /** @type {Record<string, string>} */ ({
+  h11: "K",
+  h12: "h",
+  h23: "H",
+  h24: "k",
+});
 
 /** What each pattern letter stands for, named as `formatToParts` names it. @type {Record<string, string>} */
 export const FIELD_OF = {
@@ -70,7 +76,8 @@ export function relativesOf(skeleton) {
   for (const [field, generalise] of GENERALISATIONS) {
     const last = relatives[relatives.length - 1];
     const letters = last[field];
-    if (letters && generalise(letters) !== letters) relatives.push({ ...last, [field]: generalise(letters) });
+    if (letters && generalise(letters) !== letters)
+      relatives.push({ ...last, [field]: generalise(letters) });
   }
   return relatives;
 }
@@ -110,16 +117,27 @@ export function patternFor(table, skeleton) {
     return joined(table["join.weekday"], `{${skeleton.weekday}}`, nearest(table, time));
   }
   const { month, weekday } = skeleton;
-  const width = month === "MMMM" ? (weekday ? "full" : "long") : month === "MMM" ? "medium" : "short";
-  return joined(table[`joinFields.${width}`] ?? table[`join.${width}`], nearest(table, date), nearest(table, time));
+  const width =
+    month === "MMMM" ? (weekday ? "full" : "long") : month === "MMM" ? "medium" : "short";
+  return joined(
+    table[`joinFields.${width}`] ?? table[`join.${width}`],
+    nearest(table, date),
+    nearest(table, time),
+  );
 }
 
 /** @param {string} pattern @returns {Skeleton} with the hour as "h" */
 export function skeletonOf(pattern) {
-  const fields = [...pattern.matchAll(/\{(\w+)\}/g)].map(([, letters]) => [FIELD_OF[letters[0]], letters]);
+  const fields = [...pattern.matchAll(/\{(\w+)\}/g)].map(([, letters]) => [
+    FIELD_OF[letters[0]],
+    letters,
+  ]);
   /** @type {Record<string, string>} */
   const usual = { L: "M", c: "E", H: "h", K: "h", k: "h" };
   return Object.fromEntries(
-    fields.map(([field, letters]) => [field, (usual[letters[0]] ?? letters[0]).repeat(letters.length)]),
+    fields.map(([field, letters]) => [
+      field,
+      (usual[letters[0]] ?? letters[0]).repeat(letters.length),
+    ]),
   );
 }

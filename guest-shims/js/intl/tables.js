@@ -1,5 +1,5 @@
-// How ICU4X's tables are completed and corrected. This file makes no host call, so that the program that writes
-// corrections.json can use it.
+// How ICU4X's tables are completed and corrected. This file makes no host call, so that the program
+// that writes corrections.json can use it.
 
 /** @typedef {Record<string, string>} Table */
 
@@ -18,7 +18,9 @@ function completedNumber(table) {
   const { minus, decimal, group } = table;
   /** @param {string} key */
   const signed = (key) =>
-    table[`${key}-`] ? table[`${key}-`].replace(minus, "{-}").replace(/(?<!\{)-/, "{-}") : `{-}${table[key]}`;
+    table[`${key}-`]
+      ? table[`${key}-`].replace(minus, "{-}").replace(/(?<!\{)-/, "{-}")
+      : `{-}${table[key]}`;
   return {
     ...table,
     "standard-": signed("standard"),
@@ -33,11 +35,13 @@ function completedNumber(table) {
 
 /** ICU4X writes one letter where three mean the same. @param {string} pattern */
 const spelledOut = (pattern) =>
-  pattern.replace(/\{([EGa])\1?\}/g, "{$1$1$1}").replace(/\{(e{3,})\}/g, (field) => field.replaceAll("e", "E"));
+  pattern
+    .replace(/\{([EGa])\1?\}/g, "{$1$1$1}")
+    .replace(/\{(e{3,})\}/g, (field) => field.replaceAll("e", "E"));
 
 /**
- * ICU4X has long, medium and short patterns for a few sets of fields, where Node has a pattern for each skeleton.
- * These are first guesses at the latter.
+ * ICU4X has long, medium and short patterns for a few sets of fields, where Node has a pattern for
+ * each skeleton. These are first guesses at the latter.
  * @param {Table} source
  */
 function completedCalendar(source) {
@@ -66,14 +70,24 @@ function completedCalendar(source) {
       const textual = /\{[ML]{3}/.test(medium) ? medium : long;
       table[`=${era}${skeleton}`] = short;
       if (!skeleton.includes("M")) continue;
-      table[`=${era}${skeleton.replace("M", "MMM")}`] = textual.replace(/\{([ML])\1{3}\}/, "{$1$1$1}");
+      table[`=${era}${skeleton.replace("M", "MMM")}`] = textual.replace(
+        /\{([ML])\1{3}\}/,
+        "{$1$1$1}",
+      );
       table[`=${era}${skeleton.replace("M", "MMMM")}`] = long;
     }
   }
-  Object.assign(table, { "=EEE": "{ccc}", "=m": "{m}", "=s": "{s}", "=ms": "{mm}:{ss}", "=z": "{z}" });
+  Object.assign(table, {
+    "=EEE": "{ccc}",
+    "=m": "{m}",
+    "=s": "{s}",
+    "=ms": "{mm}:{ss}",
+    "=z": "{z}",
+  });
 
   /** @param {string} time @param {string} zone */
-  const zoned = (time, zone) => source["glue:mtz"].replace("{0}", time).replace("{2}", zone).replace("{1}", zone);
+  const zoned = (time, zone) =>
+    source["glue:mtz"].replace("{0}", time).replace("{2}", zone).replace("{1}", zone);
   for (const [cycle, hour] of Object.entries({ h: "h", h0: "H" })) {
     for (const [index, skeleton] of [hour, `${hour}m`, `${hour}ms`].entries()) {
       table[`=${skeleton}`] = variants(`time:${cycle}`)[index * 3 + 1];
@@ -107,4 +121,5 @@ export function completed(topic, table) {
 }
 
 /** In some locales ICU4X signs an offset as it signs a number, and Node does not. @param {string} name a zone's */
-export const withPlainSigns = (name) => name.replace(/\u200e?([+-])|\u200e?\u2212/, (_, sign) => sign ?? "-");
+export const withPlainSigns = (name) =>
+  name.replace(/\u200e?([+-])|\u200e?\u2212/, (_, sign) => sign ?? "-");

@@ -5,7 +5,8 @@ export const UNITS = `year month week day hour minute second millisecond microse
   kilometer meter centimeter millimeter mile mile-scandinavian yard foot inch kilogram gram stone pound ounce
   liter milliliter gallon fluid-ounce hectare acre`.split(/\s+/);
 
-export const OTHER_UNITS = `bit kilobit megabit gigabit terabit byte kilobyte megabyte gigabyte terabyte petabyte
+export const OTHER_UNITS =
+  `bit kilobit megabit gigabit terabit byte kilobyte megabyte gigabyte terabyte petabyte
   celsius fahrenheit degree percent`.split(/\s+/);
 
 /** Those that the corrections supply, in English alone. */

@@ -22,7 +22,10 @@ export function resolveZone(given) {
     return { id, shown: id };
   }
   const lower = given?.toLowerCase() ?? "";
-  const id = call("intl.zone", (Object.hasOwn(aliases(), lower) ? aliases()[lower] : given) ?? null);
+  const id = call(
+    "intl.zone",
+    (Object.hasOwn(aliases(), lower) ? aliases()[lower] : given) ?? null,
+  );
   if (!id && lower.startsWith("systemv/")) throw unsupported(`The time zone ${given}`);
   if (!id && given !== undefined) throw new RangeError(`Invalid time zone specified: ${given}`);
   if (id === "Etc/UTC" || id === "Etc/GMT") return { id: "Etc/UTC", shown: "UTC" };
@@ -43,7 +46,13 @@ export function zoneName(locale, style, id, time) {
   // Node names no zone before 1970.
   const byOffset = style.endsWith("Offset") || (time < 0 && id !== "Etc/UTC");
   /** @type {string} */
-  const found = call("intl.zoneName", locale, byOffset ? style.replace(/(Offset)?$/, "Offset") : style, id, time);
+  const found = call(
+    "intl.zoneName",
+    locale,
+    byOffset ? style.replace(/(Offset)?$/, "Offset") : style,
+    id,
+    time,
+  );
   const table = factsOf(locale, byOffset ? "zoneOffsets" : `zoneNames ${style}`);
   const name = factsOf(locale, "zoneOffsets").plainSigns ? withPlainSigns(found) : found;
   const corrected = table[`${id} ${name}`] ?? table[name] ?? name;
@@ -52,7 +61,9 @@ export function zoneName(locale, style, id, time) {
     table.refused ||
     (!byOffset && time < Date.parse(factsOf("und", `namedSince ${style}`)[id ?? ""]))
   ) {
-    throw unsupported(`The ${style} name of the time zone ${id} in the locale ${locale}, at this date,`);
+    throw unsupported(
+      `The ${style} name of the time zone ${id} in the locale ${locale}, at this date,`,
+    );
   }
   return corrected;
 }

@@ -23,7 +23,8 @@ export function isIPv6(input) {
   // An IPv4 address at the end stands for two groups.
   const halves = address.replace(/(?<=:)[\d.]+$/, (end) => (isIPv4(end) ? "0:0" : end)).split("::");
   const groups = halves.flatMap((half) => (half === "" ? [] : half.split(":")));
-  const complete = halves.length === 1 ? groups.length === 8 : halves.length === 2 && groups.length < 8;
+  const complete =
+    halves.length === 1 ? groups.length === 8 : halves.length === 2 && groups.length < 8;
   return complete && groups.every((group) => /^[\da-f]{1,4}$/i.test(group));
 }
 
@@ -50,16 +51,30 @@ export function routeIn(options) {
   if (options.path) throw unsupported("A Unix domain socket");
   const refused = REFUSED.find((name) => options[name]);
   if (refused) throw unsupported(`The connection option ${refused}`);
-  if (options.lookup && options.lookup !== lookup) throw unsupported("The connection option lookup");
+  if (options.lookup && options.lookup !== lookup)
+    throw unsupported("The connection option lookup");
   const { port } = options;
   if (port === undefined) {
-    throw coded(TypeError, "ERR_MISSING_ARGS", 'The "options" or "port" or "path" argument must be specified');
+    throw coded(
+      TypeError,
+      "ERR_MISSING_ARGS",
+      'The "options" or "port" or "path" argument must be specified',
+    );
   }
   if (typeof port !== "number" && typeof port !== "string") {
     throw invalidArgType("options.port", ["number", "string"], port);
   }
-  if (`${port}`.trim() === "" || !Number.isInteger(Number(port)) || Number(port) < 0 || Number(port) > 0xffff) {
-    throw coded(RangeError, "ERR_SOCKET_BAD_PORT", `Port should be >= 0 and < 65536. Received ${describeType(port)}.`);
+  if (
+    `${port}`.trim() === "" ||
+    !Number.isInteger(Number(port)) ||
+    Number(port) < 0 ||
+    Number(port) > 0xffff
+  ) {
+    throw coded(
+      RangeError,
+      "ERR_SOCKET_BAD_PORT",
+      `Port should be >= 0 and < 65536. Received ${describeType(port)}.`,
+    );
   }
   const host = options.host || "localhost";
   validateString(host, "options.host");

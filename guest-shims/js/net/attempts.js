@@ -10,7 +10,9 @@ export function fromAttempts(error) {
   const errors = error.attempts.map((/** @type {any} */ attempt) =>
     Object.assign(new Error(`connect ${attempt.code} ${attempt.address}:${attempt.port}`), attempt),
   );
-  return errors.length === 1 ? errors[0] : Object.assign(new AggregateError(errors), { code: errors[0].code });
+  return errors.length === 1
+    ? errors[0]
+    : Object.assign(new AggregateError(errors), { code: errors[0].code });
 }
 
 /**

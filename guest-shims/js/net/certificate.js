@@ -1,4 +1,5 @@
-// A peer's certificate as Node describes it, and the check of its names. The host has verified the chain.
+// A peer's certificate as Node describes it, and the check of its names. The host has verified the
+// chain.
 
 import { coded } from "../internal/errors.js";
 import crypto from "../node/crypto.js";
@@ -23,7 +24,9 @@ const ATTRIBUTES = new Map(
 );
 const [VERSION, EXTENSIONS, UTC_TIME] = [0xa0, 0xa3, 0x17];
 const [ALT_NAMES, BASIC_CONSTRAINTS] = ["551d11", "551d13"];
-const ALT_NAME_KINDS = new Map(Object.entries({ 129: "email", 130: "DNS", 134: "URI", 135: "IP Address" }));
+const ALT_NAME_KINDS = new Map(
+  Object.entries({ 129: "email", 130: "DNS", 134: "URI", 135: "IP Address" }),
+);
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 
 /**
@@ -50,7 +53,8 @@ function nameOf(element) {
   const name = Object.create(null);
   for (const [kind, value] of inside(element).flatMap(inside).map(inside)) {
     const key = ATTRIBUTES.get(kind.body.toString("hex"));
-    if (key) name[key] = key in name ? [name[key], value.body.toString()].flat() : value.body.toString();
+    if (key)
+      name[key] = key in name ? [name[key], value.body.toString()].flat() : value.body.toString();
   }
   return name;
 }
@@ -58,7 +62,8 @@ function nameOf(element) {
 /** @param {Element} element */
 function timeOf({ tag, body }) {
   const century = tag !== UTC_TIME ? "" : body[0] >= "5".charCodeAt(0) ? "19" : "20";
-  const [, year, month, day, ...time] = /(....)(..)(..)(..)(..)(..)/.exec(century + body.toString()) ?? [];
+  const [, year, month, day, ...time] =
+    /(....)(..)(..)(..)(..)(..)/.exec(century + body.toString()) ?? [];
   return `${MONTHS[Number(month) - 1]} ${day.replace(/^0/, " ")} ${time.join(":")} ${year} GMT`;
 }
 
@@ -116,7 +121,8 @@ export function describeCertificate(der) {
 }
 
 /** @param {string} address */
-const canonicalAddress = (address) => (isIP(address) === 6 ? new URL(`http://[${address}]`).hostname : address);
+const canonicalAddress = (address) =>
+  isIP(address) === 6 ? new URL(`http://[${address}]`).hostname : address;
 
 /** @param {string} name */
 const labelsOf = (name) => name.replace(/\.$/, "").toLowerCase().split(".");
@@ -132,7 +138,8 @@ function matchesName(host, pattern) {
   const parts = wanted.split("*");
   if (parts.length === 1 || wanted.includes("xn--")) return label === wanted;
   const [start, end] = parts;
-  const fits = label.length >= start.length + end.length && label.startsWith(start) && label.endsWith(end);
+  const fits =
+    label.length >= start.length + end.length && label.startsWith(start) && label.endsWith(end);
   return parts.length === 2 && under.length >= 2 && fits;
 }
 
@@ -143,7 +150,9 @@ function matchesName(host, pattern) {
  */
 function mismatch(host, { subject, subjectaltname }) {
   const listed = (/** @type {string} */ kind) =>
-    `${subjectaltname ?? ""}`.split(", ").flatMap((name) => (name.startsWith(kind) ? [name.slice(kind.length)] : []));
+    `${subjectaltname ?? ""}`
+      .split(", ")
+      .flatMap((name) => (name.startsWith(kind) ? [name.slice(kind.length)] : []));
   if (isIP(host)) {
     const addresses = listed("IP Address:").map(canonicalAddress);
     if (addresses.includes(canonicalAddress(host))) return undefined;
@@ -153,7 +162,9 @@ function mismatch(host, { subject, subjectaltname }) {
   const candidates = names.length > 0 ? names : [subject?.CN ?? []].flat();
   if (candidates.some((name) => matchesName(host, name))) return undefined;
   if (names.length > 0) return `Host: ${host}. is not in the cert's altnames: ${subjectaltname}`;
-  return candidates.length > 0 ? `Host: ${host}. is not cert's CN: ${subject.CN}` : "Cert does not contain a DNS name";
+  return candidates.length > 0
+    ? `Host: ${host}. is not cert's CN: ${subject.CN}`
+    : "Cert does not contain a DNS name";
 }
 
 /**

@@ -32,10 +32,11 @@ export class Handle {
       const promise = /** @type {Function} */ (start)(name, id, ...args);
       if (!this.#refed) setRef(promise, false);
       this.#pending.add(promise);
-      const settle = (/** @type {(value: unknown) => void} */ finish) => (/** @type {unknown} */ value) => {
-        this.#pending.delete(promise);
-        if (this.id === id) finish(value);
-      };
+      const settle =
+        (/** @type {(value: unknown) => void} */ finish) => (/** @type {unknown} */ value) => {
+          this.#pending.delete(promise);
+          if (this.id === id) finish(value);
+        };
       promise.then(settle(resolve), settle(reject));
     });
   }

@@ -1,7 +1,8 @@
 // net.Socket, over a connection of the host's.
 //
-// It connects a tick after `connect`. An HTTP request that is handed the socket before then claims it, and has the host
-// carry the request under `allow.net`. Only a socket that nobody claims is a raw one, which needs `allow.connect`.
+// It connects a tick after `connect`. An HTTP request that is handed the socket before then claims
+// it, and has the host carry the request under `allow.net`. Only a socket that nobody claims is a
+// raw one, which needs `allow.connect`.
 
 import { call } from "../core/host.js";
 import { unsupported } from "../core/unsupported.js";
@@ -69,7 +70,8 @@ export class Socket extends Duplex {
 
   /** @param {any} [options] */
   constructor(options = {}) {
-    const { allowHalfOpen, signal, highWaterMark, readableHighWaterMark, writableHighWaterMark } = options ?? {};
+    const { allowHalfOpen, signal, highWaterMark, readableHighWaterMark, writableHighWaterMark } =
+      options ?? {};
     const marks = { highWaterMark, readableHighWaterMark, writableHighWaterMark };
     super({ ...marks, allowHalfOpen: Boolean(allowHalfOpen), emitClose: false });
     const refused = ["fd", "handle", "onread"].find((name) => options?.[name] !== undefined);
@@ -103,7 +105,9 @@ export class Socket extends Duplex {
       this.destroy(error);
       return;
     }
-    this[after](this.#handle.start("socket.connect").catch(rethrowAttempts), (ends) => this[establish](ends));
+    this[after](this.#handle.start("socket.connect").catch(rethrowAttempts), (ends) =>
+      this[establish](ends),
+    );
   }
 
   /** @param {Ends} ends */
@@ -118,8 +122,16 @@ export class Socket extends Duplex {
     this.connecting = false;
     if (local && remote) {
       const family = familyOf(remote[0]);
-      Object.assign(this, { localAddress: local[0], localPort: local[1], localFamily: `IPv${family}` });
-      Object.assign(this, { remoteAddress: remote[0], remotePort: remote[1], remoteFamily: `IPv${family}` });
+      Object.assign(this, {
+        localAddress: local[0],
+        localPort: local[1],
+        localFamily: `IPv${family}`,
+      });
+      Object.assign(this, {
+        remoteAddress: remote[0],
+        remotePort: remote[1],
+        remoteFamily: `IPv${family}`,
+      });
       const host = this[route]?.host;
       if (host !== remote[0]) this.emit("lookup", null, remote[0], family, host);
     }
@@ -138,7 +150,8 @@ export class Socket extends Duplex {
     const waiting = this.#waiting;
     this.#waiting = undefined;
     waiting?.resume();
-    // Reading begins unasked, so that the script hears of the server's end. A listener for `connect` may pause it.
+    // Reading begins unasked, so that the script hears of the server's end. A listener for
+    // `connect` may pause it.
     process.nextTick(() => {
       if (this.#wantsData) this.#pull();
       else if (!this.isPaused()) this.read(0);
@@ -155,7 +168,8 @@ export class Socket extends Duplex {
   }
 
   /**
-   * Goes on outside the promise, so that what a listener throws is an uncaught exception, as on Node.
+   * Goes on outside the promise, so that what a listener throws is an uncaught exception, as on
+   * Node.
    * @template T
    * @param {Promise<T>} promise
    * @param {(value: T) => void} next
@@ -205,7 +219,11 @@ export class Socket extends Duplex {
     let rest;
     try {
       // As on Node, what the system can take now is sent even if the socket is destroyed next.
-      const [taken, isFlushed] = call("socket.offer", this.#handle.id ?? 0, bytes.subarray(0, MAX_OFFER));
+      const [taken, isFlushed] = call(
+        "socket.offer",
+        this.#handle.id ?? 0,
+        bytes.subarray(0, MAX_OFFER),
+      );
       this.#written += taken;
       rest = taken === bytes.length && isFlushed ? undefined : bytes.subarray(taken);
     } catch (error) {
@@ -245,7 +263,9 @@ export class Socket extends Duplex {
   write(chunk, encoding, callback) {
     if (!(this.readableEnded && this.writableEnded && !this.allowHalfOpen))
       return super.write(chunk, encoding, callback);
-    const error = Object.assign(new Error("This socket has been ended by the other party"), { code: "EPIPE" });
+    const error = Object.assign(new Error("This socket has been ended by the other party"), {
+      code: "EPIPE",
+    });
     const done = typeof encoding === "function" ? encoding : callback;
     if (typeof done === "function") process.nextTick(done, error);
     this.destroy(error);
@@ -299,7 +319,11 @@ export class Socket extends Duplex {
   }
 
   address() {
-    const { localAddress: address, localFamily: family, localPort: port } = /** @type {any} */ (this);
+    const {
+      localAddress: address,
+      localFamily: family,
+      localPort: port,
+    } = /** @type {any} */ (this);
     return address === undefined ? {} : { address, family, port };
   }
 
@@ -319,7 +343,10 @@ export class Socket extends Duplex {
   [touch]() {
     clearTimeout(this.#timer);
     if (!this.timeout || this.destroyed) return;
-    this.#timer = setTimeout(() => this.emit("timeout"), Math.min(this.timeout, 2 ** 31 - 1)).unref();
+    this.#timer = setTimeout(
+      () => this.emit("timeout"),
+      Math.min(this.timeout, 2 ** 31 - 1),
+    ).unref();
   }
 
   ref() {
@@ -349,9 +376,17 @@ export class Socket extends Duplex {
 }
 
 /** The properties that say where a connected socket's ends are. */
-export const END_PROPERTIES = ["local", "remote"].flatMap((end) => [`${end}Address`, `${end}Port`, `${end}Family`]);
+export const END_PROPERTIES = ["local", "remote"].flatMap((end) => [
+  `${end}Address`,
+  `${end}Port`,
+  `${end}Family`,
+]);
 for (const name of [...END_PROPERTIES, "bytesRead"]) {
-  Object.defineProperty(Socket.prototype, name, { value: undefined, writable: true, configurable: true });
+  Object.defineProperty(Socket.prototype, name, {
+    value: undefined,
+    writable: true,
+    configurable: true,
+  });
 }
 
 /**
@@ -374,8 +409,8 @@ export function connect(...args) {
 }
 
 /**
- * Calls back once a socket is connected and secured and has sent all that was written to it, so that its connection
- * can be taken over.
+ * Calls back once a socket is connected and secured and has sent all that was written to it, so
+ * that its connection can be taken over.
  * @param {Socket} socket
  * @param {() => void} action
  */

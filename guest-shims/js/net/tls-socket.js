@@ -1,4 +1,5 @@
-// tls.TLSSocket: a socket whose connection the host secures, from the start or after a plain beginning.
+// tls.TLSSocket: a socket whose connection the host secures, from the start or after a plain
+// beginning.
 
 import { call } from "../core/host.js";
 import { unsupported, unsupportedFunction } from "../core/unsupported.js";
@@ -28,7 +29,9 @@ import { trustIn } from "./trust.js";
  * @property {string | null} distrust The code of the failure that `rejectUnauthorized: false` passed over.
  */
 
-/** Takes in a finished handshake. It returns false if the script's own check has refused the server. */
+/**
+ * Takes in a finished handshake. It returns false if the script's own check has refused the server.
+ */
 export const accept = Symbol("accept");
 
 /** @param {string} standardName */
@@ -118,7 +121,11 @@ export class TLSSocket extends Socket {
     try {
       const id = call("socket.layer", plain ?? 0);
       // The name is checked here, since Node's check also knows of common names.
-      const secured = this[attach](id, false).start("socket.secure", { ...this.#trust, servername, anyName: true });
+      const secured = this[attach](id, false).start("socket.secure", {
+        ...this.#trust,
+        servername,
+        anyName: true,
+      });
       this[after](secured, (agreed) => {
         if (!this[accept](agreed, true)) return;
         this[attach](id);
@@ -141,8 +148,10 @@ export class TLSSocket extends Socket {
     this.servername = servername ?? false;
     const host = servername ?? this[route]?.host ?? "localhost";
     /** @type {any} */
-    const refusal = checksName && !secured.distrust && this.#checkIdentity(host, this.getPeerCertificate(true));
-    this.authorizationError = secured.distrust ?? (refusal ? (refusal.code ?? refusal.message) : null);
+    const refusal =
+      checksName && !secured.distrust && this.#checkIdentity(host, this.getPeerCertificate(true));
+    this.authorizationError =
+      secured.distrust ?? (refusal ? (refusal.code ?? refusal.message) : null);
     this.authorized = !secured.distrust && !refusal;
     if (refusal && !unverified) {
       this.destroy(refusal);
@@ -161,10 +170,13 @@ export class TLSSocket extends Socket {
   /** @param {boolean} [detailed] whether each certificate names the next that the server sent */
   getPeerCertificate(detailed) {
     if (this.destroyed) return null;
-    const chain = (this.#secured?.chain ?? []).slice(0, detailed ? undefined : 1).map(describeCertificate);
+    const chain = (this.#secured?.chain ?? [])
+      .slice(0, detailed ? undefined : 1)
+      .map(describeCertificate);
     for (const [index, certificate] of detailed ? chain.entries() : []) {
       const isRoot = JSON.stringify(certificate.issuer) === JSON.stringify(certificate.subject);
-      if (isRoot || chain[index + 1]) certificate.issuerCertificate = isRoot ? certificate : chain[index + 1];
+      if (isRoot || chain[index + 1])
+        certificate.issuerCertificate = isRoot ? certificate : chain[index + 1];
     }
     return chain[0] ?? {};
   }
@@ -192,7 +204,8 @@ export function connect(...args) {
   const [place, listener] = readConnectArguments(args);
   const options = { ...place, ...args.slice(1, 3).find((each) => typeof each === "object") };
   const socket = new TLSSocket(options.socket, options);
-  if (options.socket && !socket[route]) throw unsupported("TLS over a stream that is no connected socket");
+  if (options.socket && !socket[route])
+    throw unsupported("TLS over a stream that is no connected socket");
   if (listener) socket.once("secureConnect", listener);
   if (options.socket) return socket;
   if (options.timeout) socket.setTimeout(options.timeout);

@@ -66,8 +66,10 @@ function onlyVersionIn({ minVersion, maxVersion, secureProtocol }) {
 function contextIn(options) {
   const refused = REFUSED.find((name) => options[name]);
   if (refused) throw unsupported(`The TLS option ${refused}`);
-  if (options.ciphers && options.ciphers !== defaults.DEFAULT_CIPHERS) throw unsupported("The TLS option ciphers");
-  if (options.ecdhCurve && options.ecdhCurve !== "auto") throw unsupported("The TLS option ecdhCurve");
+  if (options.ciphers && options.ciphers !== defaults.DEFAULT_CIPHERS)
+    throw unsupported("The TLS option ciphers");
+  if (options.ecdhCurve && options.ecdhCurve !== "auto")
+    throw unsupported("The TLS option ecdhCurve");
   const ca = options.ca ? Buffer.from(joinPem(options.ca)) : undefined;
   return { ca, identity: identityIn(options), onlyVersion: onlyVersionIn(options) };
 }
@@ -91,7 +93,8 @@ export function trustIn(options) {
   if (secureContext && !contents.has(secureContext)) {
     throw coded(TypeError, "ERR_TLS_INVALID_CONTEXT", "context must be a SecureContext");
   }
-  if (ALPNProtocols && !Array.isArray(ALPNProtocols)) throw unsupported("ALPNProtocols other than a list of names");
+  if (ALPNProtocols && !Array.isArray(ALPNProtocols))
+    throw unsupported("ALPNProtocols other than a list of names");
   return {
     ...(secureContext ? contents.get(secureContext) : contextIn(options)),
     unverified: skipsVerification(rejectUnauthorized),

@@ -1,11 +1,12 @@
-// The engine carries one value across promise reactions, ticks and timers: here, a map from storage to store that is
-// replaced, and changed only by `disable`.
+// The engine carries one value across promise reactions, ticks and timers: here, a map from storage
+// to store that is replaced, and changed only by `disable`.
 
 import { native } from "../core/native.js";
 import { unsupported } from "../core/unsupported.js";
 import { validateFunction, validateObject, validateString } from "../internal/errors.js";
 
-const stores = () => /** @type {Map<AsyncLocalStorage, unknown> | undefined} */ (native.getContext());
+const stores = () =>
+  /** @type {Map<AsyncLocalStorage, unknown> | undefined} */ (native.getContext());
 
 /**
  * @param {unknown} context

@@ -13,14 +13,20 @@ import { Blob, File } from "../web/blob.js";
 const MAX_STRING_LENGTH = 536870888;
 
 /** @type {Record<string, RegExp | undefined>} What each encoding that `transcode` takes cannot hold. */
-const UNENCODABLE = { ascii: /\P{ASCII}/gu, latin1: /[\u0100-\u{10ffff}]/gu, utf8: undefined, utf16le: undefined };
+const UNENCODABLE = {
+  ascii: /\P{ASCII}/gu,
+  latin1: /[\u0100-\u{10ffff}]/gu,
+  utf8: undefined,
+  utf16le: undefined,
+};
 
 /** @param {any} input */
 function inputBytes(input) {
   if (!isTypedArray(input) && !isAnyArrayBuffer(input)) {
     throw invalidArgType("input", ["ArrayBuffer", "Buffer", "TypedArray"], input);
   }
-  if (input.detached) throw coded(Error, "ERR_INVALID_STATE", "Cannot validate on a detached buffer");
+  if (input.detached)
+    throw coded(Error, "ERR_INVALID_STATE", "Cannot validate on a detached buffer");
   return bytesOf(input);
 }
 
@@ -50,7 +56,8 @@ export default {
   SlowBuffer,
   transcode,
   isUtf8: (/** @type {unknown} */ input) => isUtf8(inputBytes(input)),
-  isAscii: (/** @type {unknown} */ input) => !/[\x80-\xff]/.test(native.decodeLatin1(inputBytes(input))),
+  isAscii: (/** @type {unknown} */ input) =>
+    !/[\x80-\xff]/.test(native.decodeLatin1(inputBytes(input))),
   kMaxLength: MAX_LENGTH,
   kStringMaxLength: MAX_STRING_LENGTH,
   btoa,

@@ -32,7 +32,11 @@ function Console(options, ...rest) {
   } = given;
   for (const [name, stream] of Object.entries({ stdout, stderr })) {
     if (typeof stream?.write === "function") continue;
-    throw coded(TypeError, "ERR_CONSOLE_WRITABLE_STREAM", `Console expects a writable stream instance for ${name}`);
+    throw coded(
+      TypeError,
+      "ERR_CONSOLE_WRITABLE_STREAM",
+      `Console expects a writable stream instance for ${name}`,
+    );
   }
   validateOneOf(colorMode, "colorMode", ["auto", true, false]);
   validateInteger(groupIndentation, "groupIndentation", 0, 1000);
@@ -42,7 +46,10 @@ function Console(options, ...rest) {
   const methods = consoleMethods(
     this,
     (fd, text) => (ignoreErrors ? writeIgnoringErrors(streams[fd], text) : streams[fd].write(text)),
-    (fd) => ({ colors: colorMode === "auto" ? Boolean(streams[fd].isTTY) : colorMode, ...inspectOptions }),
+    (fd) => ({
+      colors: colorMode === "auto" ? Boolean(streams[fd].isTTY) : colorMode,
+      ...inspectOptions,
+    }),
     groupIndentation,
   );
   Object.defineProperties(this, {
@@ -50,7 +57,8 @@ function Console(options, ...rest) {
     _stderr: { value: stderr },
     [kMethods]: { value: methods },
   });
-  for (const name of Object.keys(methods)) Reflect.set(this, name, Reflect.get(this, name).bind(this));
+  for (const name of Object.keys(methods))
+    Reflect.set(this, name, Reflect.get(this, name).bind(this));
 }
 
 const kMethods = Symbol("methods");
@@ -69,7 +77,8 @@ for (const name of Object.keys(globalMethods)) {
 
 /** React calls it wherever it exists. @param {unknown} name */
 function createTask(name) {
-  if (typeof name !== "string" || name === "") throw new Error("First argument must be a non-empty string.");
+  if (typeof name !== "string" || name === "")
+    throw new Error("First argument must be a non-empty string.");
   return {
     /** @param {unknown} work */
     run(work) {
@@ -80,7 +89,13 @@ function createTask(name) {
 }
 
 // The last four report only to an inspector, in Node too.
-Object.assign(console, globalMethods, { Console, createTask, profile() {}, profileEnd() {}, timeStamp() {} });
+Object.assign(console, globalMethods, {
+  Console,
+  createTask,
+  profile() {},
+  profileEnd() {},
+  timeStamp() {},
+});
 Object.defineProperties(console, {
   _stdout: { get: () => process.stdout, configurable: true },
   _stderr: { get: () => process.stderr, configurable: true },

@@ -12,7 +12,14 @@ import * as generation from "../crypto/generate.js";
 import { Hash, Hmac, hash } from "../crypto/hash.js";
 import * as derivation from "../crypto/kdf.js";
 import { KeyObject, createPrivateKey, createPublicKey, createSecretKey } from "../crypto/keys.js";
-import { randomBytes, randomFill, randomFillSync, randomInt, randomUUID, randomUUIDv7 } from "../crypto/random.js";
+import {
+  randomBytes,
+  randomFill,
+  randomFillSync,
+  randomInt,
+  randomUUID,
+  randomUUIDv7,
+} from "../crypto/random.js";
 import * as rsa from "../crypto/rsa.js";
 import { Sign, Verify, sign, verify } from "../crypto/sign.js";
 import { toCryptoKey } from "../crypto/web/from-key-object.js";
@@ -41,7 +48,9 @@ function timingSafeEqual(first, second) {
 
 /** As in Node, a class can be called without `new`. @param {Function} Class */
 function callable(Class) {
-  const wrapped = new Proxy(Class, { apply: (target, _self, args) => Reflect.construct(target, args) });
+  const wrapped = new Proxy(Class, {
+    apply: (target, _self, args) => Reflect.construct(target, args),
+  });
   Object.defineProperty(Class.prototype, "constructor", { value: wrapped });
   return wrapped;
 }
@@ -84,7 +93,11 @@ const crypto = {
   webcrypto,
 };
 
-Object.defineProperty(KeyObject.prototype, "toCryptoKey", { value: toCryptoKey, writable: true, configurable: true });
+Object.defineProperty(KeyObject.prototype, "toCryptoKey", {
+  value: toCryptoKey,
+  writable: true,
+  configurable: true,
+});
 
 Object.defineProperty(crypto, "fips", { value: 0 });
 for (const alias of ["pseudoRandomBytes", "prng", "rng"]) {

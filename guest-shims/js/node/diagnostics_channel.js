@@ -1,4 +1,5 @@
-// `node:diagnostics_channel`, for the channels that scripts and packages make. Node's own channels are not fed.
+// `node:diagnostics_channel`, for the channels that scripts and packages make. Node's own channels
+// are not fed.
 
 import { unsupported } from "../core/unsupported.js";
 import { invalidArgType, validateFunction } from "../internal/errors.js";
@@ -39,7 +40,8 @@ class Channel {
   /** @param {Subscriber} subscriber */
   subscribe(subscriber) {
     validateFunction(subscriber, "subscription");
-    if (NODES_OWN.test(String(this.name))) throw unsupported(`the diagnostics channel ${String(this.name)}`);
+    if (NODES_OWN.test(String(this.name)))
+      throw unsupported(`the diagnostics channel ${String(this.name)}`);
     this.#subscribers = [...this.#subscribers, subscriber];
   }
 
@@ -92,7 +94,8 @@ class Channel {
 
 /** @param {string | symbol} name */
 function channel(name) {
-  if (typeof name !== "string" && typeof name !== "symbol") throw invalidArgType("channel", ["string", "symbol"], name);
+  if (typeof name !== "string" && typeof name !== "symbol")
+    throw invalidArgType("channel", ["string", "symbol"], name);
   return channels.get(name) ?? new Channel(name);
 }
 
@@ -108,8 +111,10 @@ class TracingChannel {
       throw invalidArgType("nameOrChannels", ["string", "object", "TracingChannel"], source);
     }
     for (const phase of PHASES) {
-      const value = typeof source === "string" ? channel(`tracing:${source}:${phase}`) : source[phase];
-      if (!(value instanceof Channel)) throw invalidArgType(`nameOrChannels.${phase}`, "Channel", value);
+      const value =
+        typeof source === "string" ? channel(`tracing:${source}:${phase}`) : source[phase];
+      if (!(value instanceof Channel))
+        throw invalidArgType(`nameOrChannels.${phase}`, "Channel", value);
       this.#on[phase] = value;
       Object.defineProperty(this, phase, { value });
     }
@@ -121,13 +126,16 @@ class TracingChannel {
 
   /** @param {Record<string, Subscriber>} subscribers */
   subscribe(subscribers) {
-    for (const phase of PHASES) if (subscribers[phase]) this.#on[phase].subscribe(subscribers[phase]);
+    for (const phase of PHASES)
+      if (subscribers[phase]) this.#on[phase].subscribe(subscribers[phase]);
   }
 
   /** @param {Record<string, Subscriber>} subscribers */
   unsubscribe(subscribers) {
     return (
-      PHASES.filter((phase) => subscribers[phase] && !this.#on[phase].unsubscribe(subscribers[phase])).length === 0
+      PHASES.filter(
+        (phase) => subscribers[phase] && !this.#on[phase].unsubscribe(subscribers[phase]),
+      ).length === 0
     );
   }
 
@@ -207,7 +215,8 @@ class TracingChannel {
 
 export default {
   channel,
-  hasSubscribers: (/** @type {string | symbol} */ name) => channels.get(name)?.hasSubscribers ?? false,
+  hasSubscribers: (/** @type {string | symbol} */ name) =>
+    channels.get(name)?.hasSubscribers ?? false,
   subscribe: (/** @type {string | symbol} */ name, /** @type {Subscriber} */ subscriber) =>
     channel(name).subscribe(subscriber),
   tracingChannel: (/** @type {unknown} */ source) => new TracingChannel(source),

@@ -17,7 +17,8 @@ function getEventListeners(source, name) {
 
 /** @param {any} source */
 function getMaxListeners(source) {
-  if (typeof source?.getMaxListeners === "function") return source._maxListeners ?? EventEmitter.defaultMaxListeners;
+  if (typeof source?.getMaxListeners === "function")
+    return source._maxListeners ?? EventEmitter.defaultMaxListeners;
   if (isEventTarget(source)) return listenerLimitOf(source);
   throw notASource("emitter", source);
 }

@@ -18,7 +18,8 @@ import { validateFunction } from "../internal/errors.js";
 import promises from "./fs/promises.js";
 
 const PROMISIFIED = Symbol.for("nodejs.util.promisify.custom");
-const { fchmod, fdatasync, fstat, fsync, ftruncate, futimes, open, read, readv, write, writev } = descriptors;
+const { fchmod, fdatasync, fstat, fsync, ftruncate, futimes, open, read, readv, write, writev } =
+  descriptors;
 const { F_OK, R_OK, W_OK, X_OK } = constants;
 
 /** @type {Record<string, any>} */
@@ -85,10 +86,17 @@ fs.realpathSync.native = syncForm("native", realpathNative);
 fs.exists[PROMISIFIED] = named("exists", (/** @type {unknown} */ path) => runAsync(exists(path)));
 
 /** These give a count and the buffer: both to a callback, and the count alone when they block. */
-const counting = /** @type {Record<string, import("../fs/drive.js").Operation>} */ ({ read, readv, write, writev });
+const counting = /** @type {Record<string, import("../fs/drive.js").Operation>} */ ({
+  read,
+  readv,
+  write,
+  writev,
+});
 for (const [name, operation] of Object.entries(counting)) {
   fs[name] = callbackForm(name, operation, Object.values);
-  fs[name][PROMISIFIED] = named(name, (/** @type {unknown[]} */ ...args) => runAsync(operation(...args)));
+  fs[name][PROMISIFIED] = named(name, (/** @type {unknown[]} */ ...args) =>
+    runAsync(operation(...args)),
+  );
   const count = (/** @type {unknown[]} */ ...args) => Object.values(runSync(operation(...args)))[0];
   fs[`${name}Sync`] = named(`${name}Sync`, count);
 }

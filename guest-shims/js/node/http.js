@@ -3,7 +3,11 @@
 import { Agent, globalAgents } from "../http/client/agent.js";
 import { IncomingMessage } from "../http/client/incoming.js";
 import { MAX_HEADER_SIZE } from "../http/client/options.js";
-import { OutgoingMessage, validateHeaderName, validateHeaderValue } from "../http/client/outgoing.js";
+import {
+  OutgoingMessage,
+  validateHeaderName,
+  validateHeaderValue,
+} from "../http/client/outgoing.js";
 import { ClientRequest } from "../http/client/request.js";
 import { METHODS, STATUS_CODES } from "../http/status-codes.js";
 

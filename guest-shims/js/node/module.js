@@ -3,14 +3,27 @@ import { createRequire, Module } from "../core/modules/commonjs.js";
 import { toPath } from "../core/modules/names.js";
 import { invalidArgValue } from "../internal/errors.js";
 
-const compileCacheStatus = Object.freeze({ __proto__: null, FAILED: 0, ENABLED: 1, ALREADY_ENABLED: 2, DISABLED: 3 });
+const compileCacheStatus = Object.freeze({
+  __proto__: null,
+  FAILED: 0,
+  ENABLED: 1,
+  ALREADY_ENABLED: 2,
+  DISABLED: 3,
+});
 
-Object.defineProperty(Module.prototype, "isPreloading", { value: false, writable: true, configurable: true });
+Object.defineProperty(Module.prototype, "isPreloading", {
+  value: false,
+  writable: true,
+  configurable: true,
+});
 
 export default Object.assign(Module, {
   constants: Object.freeze({ __proto__: null, compileCacheStatus }),
   // The host keeps bytecode by itself, and Node answers so where its own cache is turned off.
-  enableCompileCache: () => ({ status: compileCacheStatus.DISABLED, message: "The sandbox has a cache of its own" }),
+  enableCompileCache: () => ({
+    status: compileCacheStatus.DISABLED,
+    message: "The sandbox has a cache of its own",
+  }),
   flushCompileCache() {},
   getCompileCacheDir: () => undefined,
   Module,

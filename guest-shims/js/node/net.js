@@ -4,7 +4,8 @@ import { validateBoolean, validateInt32 } from "../internal/errors.js";
 import { isIP, isIPv4, isIPv6 } from "../net/address.js";
 import { connect, Socket } from "../net/socket.js";
 
-// The host tries each address of a name in turn whatever these say. Packages read and set them as they load.
+// The host tries each address of a name in turn whatever these say. Packages read and set them as
+// they load.
 let autoSelectFamily = true;
 let attemptTimeout = 250;
 

@@ -1,4 +1,5 @@
-// `node:os`. It describes the sandbox: one processor, the step's memory, and no network interface or other load.
+// `node:os`. It describes the sandbox: one processor, the step's memory, and no network interface
+// or other load.
 
 import { call } from "../core/host.js";
 import { modules } from "../core/node-exports.json";
@@ -17,7 +18,10 @@ export const constants = bare({
   priority: bare(priority),
 });
 
-/** Many packages ask for these as they load, or for a `User-Agent`. So a policy that hides the host gives stand-ins. */
+/**
+ * Many packages ask for these as they load, or for a `User-Agent`. So a policy that hides the host
+ * gives stand-ins.
+ */
 const STAND_INS = {
   homedir: "/nonexistent",
   hostname: "sandbox",
@@ -43,7 +47,9 @@ function userInfo(options) {
 const os = {
   arch: () => process.arch,
   availableParallelism: () => 1,
-  cpus: () => [{ model: "unknown", speed: 0, times: { user: 0, nice: 0, sys: 0, idle: 0, irq: 0 } }],
+  cpus: () => [
+    { model: "unknown", speed: 0, times: { user: 0, nice: 0, sys: 0, idle: 0, irq: 0 } },
+  ],
   endianness: () => "LE",
   freemem: freeMemory,
   getPriority: () => 0,
@@ -54,7 +60,8 @@ const os = {
   networkInterfaces: () => ({}),
   platform: () => process.platform,
   release: () => fact("release"),
-  tmpdir: () => (process.env.TMPDIR || process.env.TMP || process.env.TEMP || "/tmp").replace(/(?<=.)\/$/, ""),
+  tmpdir: () =>
+    (process.env.TMPDIR || process.env.TMP || process.env.TEMP || "/tmp").replace(/(?<=.)\/$/, ""),
   totalmem: totalMemory,
   type: () => (process.platform === "darwin" ? "Darwin" : "Linux"),
   uptime: () => process.uptime(),

@@ -1,4 +1,5 @@
-// `node:querystring`: a port of Node's own, which looks for the global `Buffer` when it meets a bad escape.
+// `node:querystring`: a port of Node's own, which looks for the global `Buffer` when it meets a bad
+// escape.
 
 import untyped from "unenv/node/querystring";
 
@@ -15,7 +16,9 @@ export const parse = (text, separator, equals, options) =>
 
 /** @type {typeof port.stringify} */
 export const stringify = (object, separator, equals, options) =>
-  port.stringify(object, separator, equals, { encodeURIComponent: options?.encodeURIComponent ?? querystring.escape });
+  port.stringify(object, separator, equals, {
+    encodeURIComponent: options?.encodeURIComponent ?? querystring.escape,
+  });
 
 /** @type {typeof port} */
 const querystring = { ...port, parse, decode: parse, stringify, encode: stringify };

@@ -31,9 +31,17 @@ function cursorTo(stream, x, y, callback) {
   if (Number.isNaN(x)) throw invalidArgValue("x", x);
   if (Number.isNaN(y)) throw invalidArgValue("y", y);
   if (stream && typeof x !== "number" && typeof y === "number") {
-    throw coded(TypeError, "ERR_INVALID_CURSOR_POS", "Cannot set cursor row without setting its column");
+    throw coded(
+      TypeError,
+      "ERR_INVALID_CURSOR_POS",
+      "Cannot set cursor row without setting its column",
+    );
   }
-  return send(stream, typeof x === "number" ? to(x, y) : "", typeof y === "function" ? y : callback);
+  return send(
+    stream,
+    typeof x === "number" ? to(x, y) : "",
+    typeof y === "function" ? y : callback,
+  );
 }
 
 /** @param {Output} stream @param {number} dx @param {number} dy @param {Callback} [callback] */
@@ -50,4 +58,12 @@ function createInterface(source, ...rest) {
   return new Interface(source, ...rest);
 }
 
-export default { Interface, clearLine, clearScreenDown, createInterface, cursorTo, moveCursor, promises };
+export default {
+  Interface,
+  clearLine,
+  clearScreenDown,
+  createInterface,
+  cursorTo,
+  moveCursor,
+  promises,
+};

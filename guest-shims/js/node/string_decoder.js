@@ -32,9 +32,11 @@ const methods = {
   /** @param {string | ArrayBufferView} chunk */
   write(chunk) {
     if (typeof chunk === "string") return chunk;
-    if (!ArrayBuffer.isView(chunk)) throw invalidArgType("buf", ["Buffer", "TypedArray", "DataView"], chunk);
+    if (!ArrayBuffer.isView(chunk))
+      throw invalidArgType("buf", ["Buffer", "TypedArray", "DataView"], chunk);
     if (!this[kHeld]) throw invalidThis("StringDecoder");
-    const bytes = this[kHeld].length > 0 ? Buffer.concat([this[kHeld], bytesOf(chunk)]) : bytesOf(chunk);
+    const bytes =
+      this[kHeld].length > 0 ? Buffer.concat([this[kHeld], bytesOf(chunk)]) : bytesOf(chunk);
     const held = UNFINISHED[this.encoding]?.(bytes, this[kHeld].length) ?? 0;
     this[kHeld] = held > 0 ? Buffer.from(bytes.subarray(-held)) : NOTHING;
     return codecFor(this.encoding).decode(held > 0 ? bytes.subarray(0, -held) : bytes);
@@ -42,7 +44,8 @@ const methods = {
 
   /** @param {string | ArrayBufferView} [chunk] */
   end(chunk) {
-    const text = (chunk === undefined ? "" : this.write(chunk)) + this[kHeld].toString(this.encoding);
+    const text =
+      (chunk === undefined ? "" : this.write(chunk)) + this[kHeld].toString(this.encoding);
     this[kHeld] = NOTHING;
     return text;
   },

@@ -7,4 +7,10 @@ import { defaults, SecureContext } from "../net/trust.js";
 /** @param {object} [options] */
 const createSecureContext = (options) => new SecureContext(options);
 
-export default Object.assign(defaults, { checkServerIdentity, connect, createSecureContext, SecureContext, TLSSocket });
+export default Object.assign(defaults, {
+  checkServerIdentity,
+  connect,
+  createSecureContext,
+  SecureContext,
+  TLSSocket,
+});

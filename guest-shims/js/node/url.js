@@ -17,10 +17,18 @@ function urlToHttpOptions(url) {
   return Object.assign(
     Object.create(null),
     url,
-    { protocol, hostname: hostname?.startsWith("[") ? hostname.slice(1, -1) : hostname, hash, search, pathname },
+    {
+      protocol,
+      hostname: hostname?.startsWith("[") ? hostname.slice(1, -1) : hostname,
+      hash,
+      search,
+      pathname,
+    },
     { path: `${pathname || ""}${search || ""}`, href },
     port !== "" && { port: Number(port) },
-    (username || password) && { auth: `${decodeURIComponent(username)}:${decodeURIComponent(password)}` },
+    (username || password) && {
+      auth: `${decodeURIComponent(username)}:${decodeURIComponent(password)}`,
+    },
   );
 }
 

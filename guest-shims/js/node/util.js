@@ -2,13 +2,24 @@
 
 import { myersDiff } from "port:internal/assert/myers_diff.js";
 import { isDeepStrictEqual } from "port:internal/util/comparisons.ts";
-import { invalidArgType, validateAbortSignal, validateString, validateStringArray } from "../internal/errors.js";
+import {
+  invalidArgType,
+  validateAbortSignal,
+  validateString,
+  validateStringArray,
+} from "../internal/errors.js";
 import { addAbortListener } from "../internal/events/waiting.js";
 import { format, formatAll } from "../internal/inspect/format.js";
 import { inspect } from "../internal/inspect/inspect.js";
 import { withoutEscapes } from "../internal/inspect/styles.js";
 import { TextDecoder, TextEncoder } from "../internal/text.js";
-import { callbackify, debuglog, deprecate, inherits, promisify } from "../internal/util/functions.js";
+import {
+  callbackify,
+  debuglog,
+  deprecate,
+  inherits,
+  promisify,
+} from "../internal/util/functions.js";
 import { MIMEParams, MIMEType } from "../internal/util/mime.js";
 import { parseArgs } from "../internal/util/parse-args.js";
 import { parseEnv } from "../internal/util/parse-env.js";
@@ -19,7 +30,8 @@ import types from "./util/types.js";
 
 /** @param {object} options @param {unknown[]} args */
 function formatWithOptions(options, ...args) {
-  if (typeof options !== "object" || options === null) throw invalidArgType("inspectOptions", "Object", options);
+  if (typeof options !== "object" || options === null)
+    throw invalidArgType("inspectOptions", "Object", options);
   return formatAll(options, args);
 }
 
@@ -48,7 +60,8 @@ function diff(actual, expected) {
 }
 
 /** @param {object} target @param {unknown} source */
-const extend = (target, source) => (typeof source === "object" ? Object.assign(target, source) : target);
+const extend = (target, source) =>
+  typeof source === "object" ? Object.assign(target, source) : target;
 
 export { callbackify, format, inherits, inspect, promisify, types };
 export default {

@@ -71,7 +71,8 @@ function placeOf(given, defaultName) {
   const { filename = defaultName, lineOffset = 0, importModuleDynamically } = options;
   validateString(filename, "options.filename");
   validateInt32(lineOffset, "options.lineOffset");
-  if (typeof importModuleDynamically === "function") throw unsupported("A function for importModuleDynamically");
+  if (typeof importModuleDynamically === "function")
+    throw unsupported("A function for importModuleDynamically");
   if (options.cachedData !== undefined || options.produceCachedData)
     throw unsupported("The cached data of a vm.Script");
   return [filename, Math.max(lineOffset + 1, 1)];
@@ -89,12 +90,19 @@ function execute(run, code, [name, line], options) {
   validateUint32(timeout, "options.timeout", true);
   const result = native.withinTime(() => run(code, name, line, true), timeout, TIMED_OUT);
   if (result !== TIMED_OUT) return result;
-  throw coded(Error, "ERR_SCRIPT_EXECUTION_TIMEOUT", `Script execution timed out after ${timeout}ms`);
+  throw coded(
+    Error,
+    "ERR_SCRIPT_EXECUTION_TIMEOUT",
+    `Script execution timed out after ${timeout}ms`,
+  );
 }
 
 /** @type {(object: any, options: any) => object} */
 const contextFor = (object, options) =>
-  createContext(object, { codeGeneration: options?.contextCodeGeneration, microtaskMode: options?.microtaskMode });
+  createContext(object, {
+    codeGeneration: options?.contextCodeGeneration,
+    microtaskMode: options?.microtaskMode,
+  });
 
 const SCRIPT_NAME = "evalmachine.<anonymous>";
 
@@ -151,7 +159,10 @@ function compileFunction(code, params = [], options = {}) {
   for (const param of params)
     if (!PARAMETER.test(param)) throw new SyntaxError(`${param} is not the name of a parameter`);
   const { parsingContext, contextExtensions = [] } = options;
-  const run = parsingContext === undefined ? native.runScript : runnerOf(parsingContext, "options.parsingContext");
+  const run =
+    parsingContext === undefined
+      ? native.runScript
+      : runnerOf(parsingContext, "options.parsingContext");
   const scopes = contextExtensions
     .map((/** @type {object} */ _, /** @type {number} */ at) => `with (this[${at}]) `)
     .join("");
@@ -169,10 +180,21 @@ export default {
   createScript: (code, options) => new Script(code, options),
   /** @type {(code: string, context: object, options?: any) => unknown} */
   runInContext: (code, context, options) =>
-    execute(runnerOf(context, "contextifiedObject"), `${code}`, placeOf(options, SCRIPT_NAME), options),
+    execute(
+      runnerOf(context, "contextifiedObject"),
+      `${code}`,
+      placeOf(options, SCRIPT_NAME),
+      options,
+    ),
   /** @type {(code: string, object?: object, options?: any) => unknown} */
   runInNewContext: (code, object, options) =>
-    execute(runnerOf(contextFor(object, options), "contextObject"), `${code}`, placeOf(options, SCRIPT_NAME), options),
+    execute(
+      runnerOf(contextFor(object, options), "contextObject"),
+      `${code}`,
+      placeOf(options, SCRIPT_NAME),
+      options,
+    ),
   /** @type {(code: string, options?: any) => unknown} */
-  runInThisContext: (code, options) => execute(native.runScript, `${code}`, placeOf(options, SCRIPT_NAME), options),
+  runInThisContext: (code, options) =>
+    execute(native.runScript, `${code}`, placeOf(options, SCRIPT_NAME), options),
 };

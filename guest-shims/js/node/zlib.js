@@ -27,7 +27,11 @@ const ENGINES = [
 function toBytes(data) {
   if (ArrayBuffer.isView(data)) return Buffer.from(data.buffer, data.byteOffset, data.byteLength);
   if (typeof data === "string" || isAnyArrayBuffer(data)) return Buffer.from(data);
-  throw invalidArgType("buffer", ["string", "Buffer", "TypedArray", "DataView", "ArrayBuffer"], data);
+  throw invalidArgType(
+    "buffer",
+    ["string", "Buffer", "TypedArray", "DataView", "ArrayBuffer"],
+    data,
+  );
 }
 
 /** @param {ZlibBase} engine @param {unknown} buffer */
@@ -73,19 +77,32 @@ for (const [name, format, compress] of ENGINES) {
   /** Works with and without `new`, as in Node. @this {any} @param {unknown} options @returns {ZlibBase} */
   function Engine(options) {
     if (!(this instanceof Engine)) {
-      warnOfDeprecation("DEP0184", `Instantiating ${name} without the 'new' keyword has been deprecated.`);
+      warnOfDeprecation(
+        "DEP0184",
+        `Instantiating ${name} without the 'new' keyword has been deprecated.`,
+      );
     }
-    return new ZlibBase(this instanceof Engine ? this : Object.create(Engine.prototype), format, compress, options);
+    return new ZlibBase(
+      this instanceof Engine ? this : Object.create(Engine.prototype),
+      format,
+      compress,
+      options,
+    );
   }
   Object.defineProperty(Engine, "name", { value: name });
   Object.setPrototypeOf(Engine, ZlibBase);
   Object.setPrototypeOf(Engine.prototype, ZlibBase.prototype);
 
-  const create = (/** @type {unknown} */ options) => Engine.call(Object.create(Engine.prototype), options);
+  const create = (/** @type {unknown} */ options) =>
+    Engine.call(Object.create(Engine.prototype), options);
   const verb = name[0].toLowerCase() + name.slice(1);
   zlib[name] = Engine;
   zlib[`create${name}`] = create;
-  zlib[verb] = (/** @type {unknown} */ data, /** @type {any} */ options, /** @type {any} */ callback) => {
+  zlib[verb] = (
+    /** @type {unknown} */ data,
+    /** @type {any} */ options,
+    /** @type {any} */ callback,
+  ) => {
     if (typeof options === "function") collect(create({}), data, options);
     else collect(create(options), data, callback);
   };

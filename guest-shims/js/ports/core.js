@@ -14,11 +14,14 @@ const uncapitalized = (word) => word[0].toLowerCase() + word.slice(1);
 
 /** @type {(word: string) => string | symbol} "Push" is `push`, and "SymbolIterator" is `Symbol.iterator` */
 const keyOf = (word) =>
-  word.startsWith("Symbol") ? Reflect.get(Symbol, uncapitalized(word.slice("Symbol".length))) : uncapitalized(word);
+  word.startsWith("Symbol")
+    ? Reflect.get(Symbol, uncapitalized(word.slice("Symbol".length)))
+    : uncapitalized(word);
 
 /**
- * A built-in by Node's name for it: `ObjectKeys`, or `ArrayPrototypePush` as a function of the array. The ports take
- * theirs as they load, so a script that replaces a built-in does not change them.
+ * A built-in by Node's name for it: `ObjectKeys`, or `ArrayPrototypePush` as a function of the
+ * array. The ports take theirs as they load, so a script that replaces a built-in does not change
+ * them.
  * @param {string} name
  * @returns {unknown}
  */
@@ -33,7 +36,8 @@ function primordial(name) {
     const key = name.slice(`${className}Prototype`.length);
     if (key === "") return prototype;
     if (keyOf(key) in prototype) return call.bind(prototype[keyOf(key)]);
-    if (key.endsWith("Apply")) return Function.prototype.apply.bind(prototype[keyOf(key.slice(0, -"Apply".length))]);
+    if (key.endsWith("Apply"))
+      return Function.prototype.apply.bind(prototype[keyOf(key.slice(0, -"Apply".length))]);
     const getter = Object.getOwnPropertyDescriptor(prototype, keyOf(key.slice("Get".length)))?.get;
     if (getter) return call.bind(getter);
   }
@@ -52,7 +56,8 @@ function SafeIterator(collection) {
 export const primordials = new Proxy({}, { get: (_, name) => primordial(String(name)) });
 
 /**
- * The modules that the ports load on first use, by the end of their names. Whoever bundles one puts it here.
+ * The modules that the ports load on first use, by the end of their names. Whoever bundles one puts
+ * it here.
  * @type {Record<string, object>}
  */
 export const lateModules = {};

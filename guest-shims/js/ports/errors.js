@@ -15,12 +15,19 @@ function constructible(make) {
 
 /** @type {Record<string, [ErrorConstructor, (...args: any[]) => string]>} */
 const MESSAGES = {
-  ERR_AMBIGUOUS_ARGUMENT: [TypeError, (name, reason) => `The "${name}" argument is ambiguous. ${reason}`],
-  ERR_CONSTRUCT_CALL_REQUIRED: [TypeError, (name) => `Class constructor ${name} cannot be invoked without \`new\``],
+  ERR_AMBIGUOUS_ARGUMENT: [
+    TypeError,
+    (name, reason) => `The "${name}" argument is ambiguous. ${reason}`,
+  ],
+  ERR_CONSTRUCT_CALL_REQUIRED: [
+    TypeError,
+    (name) => `Class constructor ${name} cannot be invoked without \`new\``,
+  ],
   ERR_INTERNAL_ASSERTION: [Error, (message) => message ?? "An internal assertion failed"],
   ERR_INVALID_MIME_SYNTAX: [
     TypeError,
-    (part, text, at) => `The MIME syntax for a ${part} in "${text}" is invalid${at === -1 ? "" : ` at ${at}`}`,
+    (part, text, at) =>
+      `The MIME syntax for a ${part} in "${text}" is invalid${at === -1 ? "" : ` at ${at}`}`,
   ],
   ERR_INVALID_RETURN_VALUE: [
     TypeError,

@@ -39,11 +39,15 @@ export function makeTools(servers, callHost) {
   /** @type {CallHost} */
   const refuse = (name) => {
     const granted = servers.length > 0 ? ` Its servers are: ${servers.join(", ")}.` : "";
-    throw new Error(`This step may not call the tool ${name}; add "${name}" to its \`allow.tools\`.${granted}`);
+    throw new Error(
+      `This step may not call the tool ${name}; add "${name}" to its \`allow.tools\`.${granted}`,
+    );
   };
   /** @type {Record<string | symbol, object>} */
   const listed = Object.fromEntries(servers.map((server) => [server, toolsOf(server, callHost)]));
-  return new Proxy(listed, { get: (_, key) => (key in listed || !isName(key) ? listed[key] : toolsOf(key, refuse)) });
+  return new Proxy(listed, {
+    get: (_, key) => (key in listed || !isName(key) ? listed[key] : toolsOf(key, refuse)),
+  });
 }
 
 /** @param {(text: string) => void} hide returns once the host masks the text */
@@ -59,7 +63,10 @@ export function makeMask(hide) {
       for (const member of Object.values(value)) hideStrings(member, seen);
     } else if (Object(value) === value) {
       // To pass over it would leave a secret in the open.
-      const kind = typeof value.then === "function" ? "a promise; await it first" : "this object; make it text first";
+      const kind =
+        typeof value.then === "function"
+          ? "a promise; await it first"
+          : "this object; make it text first";
       throw new TypeError(`mask() cannot mask ${kind}`);
     }
   };
@@ -69,7 +76,10 @@ export function makeMask(hide) {
    * @returns {T}
    */
   return function mask(value) {
-    hideStrings(typeof value === "number" || typeof value === "bigint" ? `${value}` : value, new Set());
+    hideStrings(
+      typeof value === "number" || typeof value === "bigint" ? `${value}` : value,
+      new Set(),
+    );
     return value;
   };
 }

@@ -20,7 +20,8 @@ const global = /** @type {any} */ (globalThis);
  */
 
 /** @type {(namespace: Record<string, unknown>) => Evaluated} */
-export const ofModule = (namespace) => bare({ exported: namespace.default, returned: namespace[RETURNED] });
+export const ofModule = (namespace) =>
+  bare({ exported: namespace.default, returned: namespace[RETURNED] });
 
 /**
  * @param {any} exported
@@ -36,7 +37,8 @@ function handlerIn(exported) {
  * Whether there is anything for `resultOf` to wait for.
  * @param {Evaluated} entry
  */
-export const mayGiveResult = (entry) => entry.returned !== undefined || handlerIn(entry.exported) !== undefined;
+export const mayGiveResult = (entry) =>
+  entry.returned !== undefined || handlerIn(entry.exported) !== undefined;
 
 /**
  * @param {Evaluated} entry

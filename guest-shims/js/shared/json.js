@@ -1,10 +1,14 @@
 // JSON in which every integer keeps its digits. One that a double cannot give back is a BigInt.
 //
-// `JSON.parse` and `JSON.stringify` take no BigInt, so it passes through them as a string that starts with a marker.
+// `JSON.parse` and `JSON.stringify` take no BigInt, so it passes through them as a string that
+// starts with a marker.
 
 import { exec, indexOf, parse, random, slice, stringify, toBigInt } from "./pristine.js";
 
-/** Every shorter integer is exact as a double. The first character leaves out the digits of a fraction. */
+/**
+ * Every shorter integer is exact as a double. The first character leaves out the digits of a
+ * fraction.
+ */
 const LONG_INTEGER = /(?:^|[^\d."])\d{16}/;
 const QUOTE_OR_NUMBER = /"|-?\d+([.eE][-+\deE]*)?/g;
 
@@ -73,7 +77,9 @@ export function writeJson(value) {
     if (indexOf(`${error?.message}`, "BigInt") < 0) throw error;
   }
   const marker = newMarker();
-  const marked = stringify(value, (_, member) => (typeof member === "bigint" ? marker + member : member));
+  const marked = stringify(value, (_, member) =>
+    typeof member === "bigint" ? marker + member : member,
+  );
   return finishJson(marked, marker);
 }
 

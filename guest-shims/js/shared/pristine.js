@@ -1,5 +1,6 @@
-// Built-ins as they are before a script runs. The files of this folder and verdict.js run on both backends, after a
-// script that may have replaced any global or method, so they call no method of a string or an array.
+// Built-ins as they are before a script runs. The files of this folder and verdict.js run on both
+// backends, after a script that may have replaced any global or method, so they call no method of a
+// string or an array.
 
 /** @type {(method: Function) => (self: any, ...args: any[]) => any} */
 const detach = (method) => Function.prototype.call.bind(method);
@@ -33,7 +34,8 @@ export function isPlainObject(value) {
 }
 
 /**
- * With no prototype, a `toJSON` or a `then` that the script put on every object cannot rewrite this one.
+ * With no prototype, a `toJSON` or a `then` that the script put on every object cannot rewrite this
+ * one.
  * @template {object} T
  * @param {T} object
  * @returns {T}

@@ -39,7 +39,8 @@ export function makeRuntime(createRequire, toPath, entryPath) {
  */
 function decorate(decorators, target, key, descriptor) {
   const inOrder = decorators.filter((decorator) => decorator !== undefined).reverse();
-  if (key === undefined) return inOrder.reduce((value, decorator) => decorator(value) || value, target);
+  if (key === undefined)
+    return inOrder.reduce((value, decorator) => decorator(value) || value, target);
   let property = descriptor === null ? Object.getOwnPropertyDescriptor(target, key) : undefined;
   for (const decorator of inOrder) property = decorator(target, key, property) || property;
   if (property) Object.defineProperty(target, key, property);

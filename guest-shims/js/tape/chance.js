@@ -1,5 +1,5 @@
-// Puts a script's clock and randomness on a tape, and takes them from one. Both backends load this, so that a tape
-// from either means the same to the other.
+// Puts a script's clock and randomness on a tape, and takes them from one. Both backends load this,
+// so that a tape from either means the same to the other.
 
 /**
  * @typedef {object} Chance `Chance` in runner/src/tape/model.rs.
@@ -15,7 +15,10 @@
  * @property {(callee: Function) => boolean} isRuntime Whether it was the runtime that called, and not the script.
  */
 
-/** How many readings of one time are noted one by one. Those of a busy loop are noted when the time changes. */
+/**
+ * How many readings of one time are noted one by one. Those of a busy loop are noted when the time
+ * changes.
+ */
 const PROMPT_READS = 64;
 const PIECE = 64 << 10;
 
@@ -59,7 +62,8 @@ function replayTime(readings) {
     }
     return time;
   }
-  if (Number.isNaN(clock.offset)) clock.offset = readings.length > 0 ? readings[readings.length - 1][0] - realNow() : 0;
+  if (Number.isNaN(clock.offset))
+    clock.offset = readings.length > 0 ? readings[readings.length - 1][0] - realNow() : 0;
   return realNow() + clock.offset;
 }
 
@@ -92,7 +96,9 @@ function draw(kind, drawn) {
  * @param {number} [length]
  */
 function drawBytes(filled, offset = 0, length = filled.byteLength - offset) {
-  const [buffer, start] = ArrayBuffer.isView(filled) ? [filled.buffer, filled.byteOffset] : [filled, 0];
+  const [buffer, start] = ArrayBuffer.isView(filled)
+    ? [filled.buffer, filled.byteOffset]
+    : [filled, 0];
   for (let at = 0; at < length; at += PIECE) {
     const piece = Buffer.from(buffer, start + offset + at, Math.min(PIECE, length - at));
     piece.write(draw(`bytes:${piece.length}`, piece.toString("hex")), "hex");
@@ -100,7 +106,8 @@ function drawBytes(filled, offset = 0, length = filled.byteLength - offset) {
 }
 
 /**
- * xoshiro128**. An engine's own `Math.random` is such a generator too, and each engine has a different one.
+ * xoshiro128**. An engine's own `Math.random` is such a generator too, and each engine has a
+ * different one.
  * @param {string} seed 32 hexadecimal digits
  */
 function generator(seed) {
@@ -131,7 +138,8 @@ function replace(holder, name, replacement) {
 }
 
 /**
- * Has a function's result pass through `tape`. The real function still checks the arguments and draws the value.
+ * Has a function's result pass through `tape`. The real function still checks the arguments and
+ * draws the value.
  * @param {any} holder
  * @param {string} name
  * @param {(result: any, args: any[]) => unknown} tape
@@ -156,7 +164,11 @@ function tapeClock() {
   const traps = {
     apply: () => `${new RealDate(readClock(/** @type {Function} */ (traps.apply)))}`,
     construct: (_, args, target) =>
-      construct(RealDate, args.length > 0 ? args : [readClock(/** @type {Function} */ (traps.construct))], target),
+      construct(
+        RealDate,
+        args.length > 0 ? args : [readClock(/** @type {Function} */ (traps.construct))],
+        target,
+      ),
   };
   const TapedDate = new Proxy(RealDate, traps);
   Object.defineProperty(RealDate.prototype, "constructor", { value: TapedDate });
@@ -181,19 +193,29 @@ function tapeRandomness(crypto) {
   /** @param {any} filled @param {any[]} args */
   const part = (filled, [, offset = 0, size]) => {
     const scale = filled.BYTES_PER_ELEMENT ?? 1;
-    drawBytes(filled, Math.floor(offset * scale), size === undefined ? undefined : Math.floor(size * scale));
+    drawBytes(
+      filled,
+      Math.floor(offset * scale),
+      size === undefined ? undefined : Math.floor(size * scale),
+    );
     return filled;
   };
   const web = Object.getPrototypeOf(crypto.webcrypto);
   for (const holder of [web, crypto]) {
     wrap(holder, "randomUUID", (uuid) => draw("uuid", uuid));
     // Node's `crypto.getRandomValues` is fixed, and calls the other.
-    if (Object.getOwnPropertyDescriptor(holder, "getRandomValues")?.writable) wrap(holder, "getRandomValues", whole);
+    if (Object.getOwnPropertyDescriptor(holder, "getRandomValues")?.writable)
+      wrap(holder, "getRandomValues", whole);
   }
   wrap(crypto, "randomBytes", whole, randomBytes);
   wrap(crypto, "randomFillSync", part);
   wrap(crypto, "randomFill", part, randomFillSync);
-  wrap(crypto, "randomInt", (value, bounds) => Number(draw(`int:${bounds.join(":")}`, `${value}`)), randomInt);
+  wrap(
+    crypto,
+    "randomInt",
+    (value, bounds) => Number(draw(`int:${bounds.join(":")}`, `${value}`)),
+    randomInt,
+  );
 }
 
 /**

@@ -1,4 +1,5 @@
-// Ties a sandbox step's clock and randomness to its tape. The host tapes its requests and calls by itself.
+// Ties a sandbox step's clock and randomness to its tape. The host tapes its requests and calls by
+// itself.
 
 import { call } from "../core/host.js";
 import crypto from "../node/crypto.js";

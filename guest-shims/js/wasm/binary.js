@@ -1,4 +1,5 @@
-// Reads what a module imports, declares and exports. The interpreter reads its code, and says whether it is valid.
+// Reads what a module imports, declares and exports. The interpreter reads its code, and says
+// whether it is valid.
 
 import { native } from "../core/native.js";
 import { TYPES } from "./interpreter.js";
@@ -152,7 +153,8 @@ export function outlineOf(bytes) {
     function: (reader) => outline.function.push(signatures[reader.number()]),
     table: (reader) => outline.table.push({ type: reader.type(), ...reader.limits() }),
     memory: (reader) => outline.memory.push(reader.limits()),
-    global: (reader) => outline.global.push({ type: reader.type(), isMutable: reader.byte() === 1 }),
+    global: (reader) =>
+      outline.global.push({ type: reader.type(), isMutable: reader.byte() === 1 }),
   };
 
   const file = new Reader(bytes);
@@ -190,7 +192,11 @@ export function outlineOf(bytes) {
         });
         break;
       case SECTIONS.exports:
-        outline.exports = section.list(() => ({ name: section.name(), kind: section.kind(), index: section.number() }));
+        outline.exports = section.list(() => ({
+          name: section.name(),
+          kind: section.kind(),
+          index: section.number(),
+        }));
         break;
       case SECTIONS.start:
         outline.start = section.number();

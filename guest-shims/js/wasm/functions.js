@@ -1,4 +1,5 @@
-// Functions and references as they pass between JavaScript and a module. c/wasm.c converts the numbers.
+// Functions and references as they pass between JavaScript and a module. c/wasm.c converts the
+// numbers.
 
 import { keepTogether, TYPES, wasm } from "./interpreter.js";
 
@@ -9,7 +10,8 @@ import { keepTogether, TYPES, wasm } from "./interpreter.js";
 export const exported = new WeakMap();
 
 /**
- * Each `externref` that a module has been given, by handle. Nothing says when a module lets go of one, so they stay.
+ * Each `externref` that a module has been given, by handle. Nothing says when a module lets go of
+ * one, so they stay.
  * @type {unknown[]}
  */
 const externals = [null];
@@ -62,7 +64,8 @@ export function functionAt(address) {
   const [store, module, index] = wasm.placeOfFunction(address);
   const known = store.functions.get(address);
   if (known) return known;
-  const signature = /** @type {import("./binary.js").Outline} */ (store.modules.get(module)).function[index];
+  const signature = /** @type {import("./binary.js").Outline} */ (store.modules.get(module))
+    .function[index];
   const { params, results } = signature;
   /** @param {unknown[]} args */
   const withReferences = (...args) => {
@@ -70,7 +73,9 @@ export function functionAt(address) {
     if (results.length > 1) return results.map((type, at) => fromWasm(result[at], type));
     return results.length === 1 ? fromWasm(result, results[0]) : undefined;
   };
-  const made = [...params, ...results].every(isNumber) ? wasm.call.bind(store, address) : withReferences;
+  const made = [...params, ...results].every(isNumber)
+    ? wasm.call.bind(store, address)
+    : withReferences;
   Object.defineProperties(made, { name: { value: `${index}` }, length: { value: params.length } });
   store.functions.set(address, made);
   exported.set(made, { address, store, signature });
@@ -88,7 +93,8 @@ export function adaptImport(given, { params, results }, store) {
   if (results.length < 2 && [...params, ...results].every(isNumber)) return given;
   return (/** @type {unknown[]} */ ...args) => {
     const result = given(...params.map((type, at) => fromWasm(args[at], type)));
-    if (results.length < 2) return results.length === 1 ? toWasm(result, results[0], store) : undefined;
+    if (results.length < 2)
+      return results.length === 1 ? toWasm(result, results[0], store) : undefined;
     const values = [...result];
     if (values.length !== results.length) throw new TypeError("multi-return length mismatch");
     return results.map((type, at) => toWasm(values[at], type, store));

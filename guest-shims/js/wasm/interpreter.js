@@ -78,7 +78,11 @@ function errorClass(name) {
     return Reflect.construct(Error, args, new.target ?? NativeError);
   }
   Object.setPrototypeOf(NativeError.prototype, Error.prototype);
-  Object.defineProperty(NativeError.prototype, "name", { value: name, writable: true, configurable: true });
+  Object.defineProperty(NativeError.prototype, "name", {
+    value: name,
+    writable: true,
+    configurable: true,
+  });
   return Object.setPrototypeOf(Object.defineProperty(NativeError, "name", { value: name }), Error);
 }
 

@@ -33,7 +33,8 @@ const instances = new WeakMap();
  * @returns {Uint8Array<ArrayBuffer>} a copy
  */
 export function bytesOf(source) {
-  if (ArrayBuffer.isView(source)) return new Uint8Array(source.buffer, source.byteOffset, source.byteLength).slice();
+  if (ArrayBuffer.isView(source))
+    return new Uint8Array(source.buffer, source.byteOffset, source.byteLength).slice();
   if (native.classOf(source).endsWith("ArrayBuffer")) return new Uint8Array(source).slice();
   throw new TypeError("WebAssembly.Module(): Argument 0 must be a buffer source");
 }
@@ -44,7 +45,9 @@ export function bytesOf(source) {
  */
 function missing(feature) {
   const cause = unsupported(`WebAssembly with ${feature}`);
-  const error = Object.assign(new CompileError(cause.message), { code: Reflect.get(cause, "code") });
+  const error = Object.assign(new CompileError(cause.message), {
+    code: Reflect.get(cause, "code"),
+  });
   blames.set(error, /** @type {number} */ (blames.get(cause)));
   return error;
 }
@@ -62,19 +65,27 @@ export class Module {
         : new CompileError(`WebAssembly.Module(): ${error.message}`);
     }
     const fault = wasm.validate(bytes.buffer);
-    if (fault === "unknown opcode") throw missing("SIMD, threads, exceptions or another recent instruction");
+    if (fault === "unknown opcode")
+      throw missing("SIMD, threads, exceptions or another recent instruction");
     if (fault) throw new CompileError(`WebAssembly.Module(): ${fault}`);
     modules.set(this, { bytes: bytes.buffer, outline });
   }
 
   /** @param {Module} module */
   static imports(module) {
-    return stateOf(modules, module, "Module").outline.imports.map(({ module, name, kind }) => ({ module, name, kind }));
+    return stateOf(modules, module, "Module").outline.imports.map(({ module, name, kind }) => ({
+      module,
+      name,
+      kind,
+    }));
   }
 
   /** @param {Module} module */
   static exports(module) {
-    return stateOf(modules, module, "Module").outline.exports.map(({ name, kind }) => ({ name, kind }));
+    return stateOf(modules, module, "Module").outline.exports.map(({ name, kind }) => ({
+      name,
+      kind,
+    }));
   }
 
   /**
@@ -82,16 +93,20 @@ export class Module {
    * @param {string} name
    */
   static customSections(module, name) {
-    const named = stateOf(modules, module, "Module").outline.custom.filter((section) => section.name === `${name}`);
+    const named = stateOf(modules, module, "Module").outline.custom.filter(
+      (section) => section.name === `${name}`,
+    );
     return named.map((section) => section.content.slice().buffer);
   }
 }
 
 /** @type {(size: number, maximum: number | undefined, wanted: import("./binary.js").Limits) => boolean} */
-const fits = (size, maximum, wanted) => size >= wanted.initial && (maximum ?? Infinity) <= (wanted.maximum ?? Infinity);
+const fits = (size, maximum, wanted) =>
+  size >= wanted.initial && (maximum ?? Infinity) <= (wanted.maximum ?? Infinity);
 
 /**
- * Each takes what was given for an import and what the module asks for, and gives what to link, or nothing.
+ * Each takes what was given for an import and what the module asks for, and gives what to link, or
+ * nothing.
  * @type {Record<Kind, (given: any, wanted: any) => unknown>}
  */
 const admit = {
@@ -102,18 +117,23 @@ const admit = {
   },
   table(given, wanted) {
     const table = tables.get(given);
-    return table && table.type === wanted.type && fits(wasm.tableSize(table.owner), table.maximum, wanted)
+    return table &&
+      table.type === wanted.type &&
+      fits(wasm.tableSize(table.owner), table.maximum, wanted)
       ? given
       : undefined;
   },
   memory(given, wanted) {
     const memory = memories.get(given);
-    return memory && fits(bufferOf(memory.store).byteLength / PAGE, memory.maximum, wanted) ? given : undefined;
+    return memory && fits(bufferOf(memory.store).byteLength / PAGE, memory.maximum, wanted)
+      ? given
+      : undefined;
   },
   global(given, { type, isMutable }) {
     const global = globals.get(given);
     if (global) return global.type === type && global.isMutable === isMutable ? given : undefined;
-    const isValue = type >= TYPES.anyfunc || typeof given === (type === TYPES.i64 ? "bigint" : "number");
+    const isValue =
+      type >= TYPES.anyfunc || typeof given === (type === TYPES.i64 ? "bigint" : "number");
     return isValue && !isMutable ? new Global({ value: nameOfType(type) }, given) : undefined;
   },
 };
@@ -125,22 +145,29 @@ const admit = {
  */
 function gather(outline, imports) {
   if (Object(imports) !== imports && (imports !== undefined || outline.imports.length > 0)) {
-    throw new TypeError("WebAssembly.Instance(): Imports argument must be present and must be an object");
+    throw new TypeError(
+      "WebAssembly.Instance(): Imports argument must be present and must be an object",
+    );
   }
   /** @type {Record<Kind, any[]>} */
   const parts = { function: [], table: [], memory: [], global: [] };
   for (const [number, { module, name, kind, index }] of outline.imports.entries()) {
     const place = `WebAssembly.Instance(): Import #${number} "${module}"`;
     const group = imports[module];
-    if (Object(group) !== group) throw new TypeError(`${place}: module is not an object or function`);
+    if (Object(group) !== group)
+      throw new TypeError(`${place}: module is not an object or function`);
     const admitted = admit[kind](group[name], outline[kind][index]);
-    if (!admitted) throw new LinkError(`${place} "${name}": it is not a ${kind} of the type that the module asks for`);
+    if (!admitted)
+      throw new LinkError(
+        `${place} "${name}": it is not a ${kind} of the type that the module asks for`,
+      );
     parts[kind].push(admitted);
   }
   for (const { type, ...limits } of outline.table.slice(parts.table.length)) {
     parts.table.push(new Table({ element: nameOfType(type), ...limits }, null));
   }
-  for (const limits of outline.memory.slice(parts.memory.length)) parts.memory.push(new Memory(limits));
+  for (const limits of outline.memory.slice(parts.memory.length))
+    parts.memory.push(new Memory(limits));
   return parts;
 }
 
@@ -153,14 +180,24 @@ export class Instance {
     const { bytes, outline } = stateOf(modules, module, "Module");
     const parts = gather(outline, imports);
     const store = memories.get(parts.memory[0])?.store ?? newStore(0);
-    const functions = parts.function.map((given, index) => adaptImport(given, outline.function[index], store));
+    const functions = parts.function.map((given, index) =>
+      adaptImport(given, outline.function[index], store),
+    );
     const ownTables = parts.table.map((table) => stateOf(tables, table, "Table").owner);
     const ownGlobals = parts.global.map((global) => stateOf(globals, global, "Global"));
     keep(store, [bytes, functions]);
-    for (const owner of [...ownTables, ...ownGlobals.map((global) => global.owner)]) keepTogether(store, owner);
+    for (const owner of [...ownTables, ...ownGlobals.map((global) => global.owner)])
+      keepTogether(store, owner);
 
-    const addresses = (/** @type {{ address: number }[]} */ list) => list.map(({ address }) => address);
-    const linked = wasm.linkModule(store, bytes, functions, addresses(ownTables), addresses(ownGlobals));
+    const addresses = (/** @type {{ address: number }[]} */ list) =>
+      list.map(({ address }) => address);
+    const linked = wasm.linkModule(
+      store,
+      bytes,
+      functions,
+      addresses(ownTables),
+      addresses(ownGlobals),
+    );
     store.modules.set(linked, outline);
     for (const [index, given] of parts.function.entries()) {
       if (exported.has(given)) store.functions.set(wasm.functionOfModule(linked, index), given);
@@ -175,7 +212,10 @@ export class Instance {
         const address = wasm.globalOfModule(linked, index | 0);
         globals.set(parts.global[index], { owner: store, address, ...outline.global[index] });
       }
-      exports[name] = kind === "function" ? functionAt(wasm.functionOfModule(linked, index | 0)) : parts[kind][index];
+      exports[name] =
+        kind === "function"
+          ? functionAt(wasm.functionOfModule(linked, index | 0))
+          : parts[kind][index];
     }
     instances.set(this, Object.freeze(exports));
   }

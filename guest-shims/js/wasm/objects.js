@@ -37,7 +37,8 @@ export function stateOf(all, object, name) {
  */
 function toCount(value, name) {
   const count = Math.trunc(+value);
-  if (!(count >= 0 && count < 2 ** 32)) throw new TypeError(`${name} must be convertible to a valid number`);
+  if (!(count >= 0 && count < 2 ** 32))
+    throw new TypeError(`${name} must be convertible to a valid number`);
   return count >>> 0;
 }
 
@@ -47,8 +48,12 @@ function toCount(value, name) {
  */
 function limitsOf(descriptor, most) {
   const initial = toCount(descriptor.initial, "Property 'initial'");
-  const maximum = descriptor.maximum === undefined ? undefined : toCount(descriptor.maximum, "Property 'maximum'");
-  if (initial > most) throw new RangeError(`Property 'initial': value ${initial} is above the upper bound ${most}`);
+  const maximum =
+    descriptor.maximum === undefined
+      ? undefined
+      : toCount(descriptor.maximum, "Property 'maximum'");
+  if (initial > most)
+    throw new RangeError(`Property 'initial': value ${initial} is above the upper bound ${most}`);
   if (initial > (maximum ?? most))
     throw new RangeError(`Property 'maximum': value ${maximum} is below the lower bound`);
   if (descriptor.address === "i64") throw unsupported("WebAssembly with 64-bit addresses");
@@ -56,7 +61,8 @@ function limitsOf(descriptor, most) {
 }
 
 /** @type {(name: unknown) => number | undefined} */
-const typeNamed = (name) => (Object.hasOwn(TYPES, `${name}`) ? Reflect.get(TYPES, `${name}`) : undefined);
+const typeNamed = (name) =>
+  Object.hasOwn(TYPES, `${name}`) ? Reflect.get(TYPES, `${name}`) : undefined;
 
 /** @type {(value: unknown, type: number) => unknown} */
 const orDefault = (value, type) => {
@@ -68,7 +74,10 @@ const orDefault = (value, type) => {
 export const newStore = (maxPages) =>
   Object.assign(wasm.newStore(maxPages), { modules: new Map(), functions: new Map() });
 
-/** Its constructor makes the given object `this`, so that a subclass can add a private field to any object. */
+/**
+ * Its constructor makes the given object `this`, so that a subclass can add a private field to any
+ * object.
+ */
 class Adopter {
   /** @param {object} object */
   constructor(object) {
@@ -100,7 +109,8 @@ export class Memory {
       throw new RangeError(`Property 'maximum': value ${maximum} is above the upper bound`);
     if (descriptor.shared) throw unsupported("WebAssembly with shared memory");
     const store = newStore(maximum ?? MAX_PAGES);
-    if (wasm.growMemory(store, initial) < 0) throw new RangeError("WebAssembly.Memory(): could not allocate memory");
+    if (wasm.growMemory(store, initial) < 0)
+      throw new RangeError("WebAssembly.Memory(): could not allocate memory");
     memories.set(this, { store, maximum });
   }
 
@@ -110,7 +120,10 @@ export class Memory {
 
   /** @param {number} pages */
   grow(pages) {
-    const before = wasm.growMemory(stateOf(memories, this, "Memory").store, toCount(pages, "Argument 0"));
+    const before = wasm.growMemory(
+      stateOf(memories, this, "Memory").store,
+      toCount(pages, "Argument 0"),
+    );
     if (before < 0) throw new RangeError("WebAssembly.Memory.grow(): Maximum memory size exceeded");
     return before;
   }
@@ -133,7 +146,8 @@ export class Table {
    */
   constructor(descriptor, value = undefined) {
     const type = typeNamed(descriptor.element) ?? 0;
-    if (type < TYPES.anyfunc) throw new TypeError("Descriptor property 'element' must be a WebAssembly reference type");
+    if (type < TYPES.anyfunc)
+      throw new TypeError("Descriptor property 'element' must be a WebAssembly reference type");
     const { initial, maximum } = limitsOf(descriptor, MAX_ELEMENTS);
     const owner = wasm.newTable(type, Math.min(maximum ?? MAX_ELEMENTS, MAX_ELEMENTS));
     wasm.growTable(owner, initial, toWasm(orDefault(value, type), type, owner));
@@ -156,7 +170,11 @@ export class Table {
    */
   set(index, value = undefined) {
     const { owner, type } = stateOf(tables, this, "Table");
-    wasm.write(cellOf(owner, toCount(index, "Argument 0")), type, toWasm(orDefault(value, type), type, owner));
+    wasm.write(
+      cellOf(owner, toCount(index, "Argument 0")),
+      type,
+      toWasm(orDefault(value, type), type, owner),
+    );
   }
 
   /**
@@ -167,7 +185,8 @@ export class Table {
     const { owner, type, maximum = MAX_ELEMENTS } = stateOf(tables, this, "Table");
     const more = toCount(count, "Argument 0");
     const before = wasm.tableSize(owner);
-    if (before + more > Math.min(maximum, MAX_ELEMENTS)) throw new RangeError(`failed to grow table by ${more}`);
+    if (before + more > Math.min(maximum, MAX_ELEMENTS))
+      throw new RangeError(`failed to grow table by ${more}`);
     wasm.growTable(owner, before + more, toWasm(orDefault(value, type), type, owner));
     return before;
   }
@@ -194,7 +213,10 @@ export class Global {
 
   set value(value) {
     const { owner, address, type, isMutable } = stateOf(globals, this, "Global");
-    if (!isMutable) throw new TypeError("set WebAssembly.Global.value: Can't set the value of an immutable global.");
+    if (!isMutable)
+      throw new TypeError(
+        "set WebAssembly.Global.value: Can't set the value of an immutable global.",
+      );
     wasm.write(wasm.globalCell(address), type, toWasm(value, type, owner));
   }
 

@@ -56,7 +56,10 @@ export class AbortSignal extends EventTarget {
     validateUint32(delay, "delay");
     const signal = new AbortSignal(internal);
     const expire = () =>
-      abortSignal(signal, new DOMException("The operation was aborted due to timeout", "TimeoutError"));
+      abortSignal(
+        signal,
+        new DOMException("The operation was aborted due to timeout", "TimeoutError"),
+      );
     setTimeout(expire, delay).unref();
     return signal;
   }
@@ -64,11 +67,14 @@ export class AbortSignal extends EventTarget {
   /** @param {Iterable<AbortSignal>} given */
   static any(given) {
     if (Object(given) !== given || typeof given[Symbol.iterator] !== "function") {
-      throw Object.assign(new TypeError("signals can not be converted to sequence."), { code: "ERR_INVALID_ARG_TYPE" });
+      throw Object.assign(new TypeError("signals can not be converted to sequence."), {
+        code: "ERR_INVALID_ARG_TYPE",
+      });
     }
     const signals = [...given];
     for (const [index, signal] of signals.entries()) {
-      if (!(signal instanceof AbortSignal)) throw invalidArgType(`signals[${index}]`, "AbortSignal", signal);
+      if (!(signal instanceof AbortSignal))
+        throw invalidArgType(`signals[${index}]`, "AbortSignal", signal);
     }
     const aborted = signals.find((signal) => signal.#aborted);
     if (aborted) return AbortSignal.abort(aborted.#reason);

@@ -42,15 +42,20 @@ export class Blob {
    */
   constructor(sources = [], options = undefined) {
     if (typeof sources === "string" || typeof sources?.[Symbol.iterator] !== "function") {
-      throw Object.assign(new TypeError("Value can not be converted to sequence."), { code: "ERR_INVALID_ARG_TYPE" });
+      throw Object.assign(new TypeError("Value can not be converted to sequence."), {
+        code: "ERR_INVALID_ARG_TYPE",
+      });
     }
-    if (options != null && Object(options) !== options) throw invalidArgType("options", "a dictionary", options);
+    if (options != null && Object(options) !== options)
+      throw invalidArgType("options", "a dictionary", options);
     const { type = "", endings = "transparent" } = options ?? {};
-    if (`${endings}` !== "transparent" && `${endings}` !== "native") throw invalidArgValue("options.endings", endings);
+    if (`${endings}` !== "transparent" && `${endings}` !== "native")
+      throw invalidArgValue("options.endings", endings);
     const parts = Array.from(sources, (source) => {
       if (isBlob(source)) return source.#bytes;
       return (
-        viewOf(source) ?? native.encodeUtf8(endings === "native" ? `${source}`.replaceAll("\r\n", "\n") : `${source}`)
+        viewOf(source) ??
+        native.encodeUtf8(endings === "native" ? `${source}`.replaceAll("\r\n", "\n") : `${source}`)
       );
     });
     this.#bytes = joinBytes(parts);
@@ -103,7 +108,8 @@ export class File extends Blob {
     const [bits, name, options] = args;
     super(bits, options);
     this.#name = toUsvString(name);
-    this.#lastModified = options?.lastModified === undefined ? Date.now() : Number(options.lastModified) || 0;
+    this.#lastModified =
+      options?.lastModified === undefined ? Date.now() : Number(options.lastModified) || 0;
   }
 
   get name() {

@@ -10,7 +10,10 @@ import { ReadableStream, TransformStream, WritableStream } from "./streams.js";
 /** A method by which a built-in object, such as a key, gives a copy of itself. */
 export const cloneSelf = Symbol("cloneSelf");
 
-/** A method by which a built-in object moves into a new one. Such an object can be transferred, and not copied. */
+/**
+ * A method by which a built-in object moves into a new one. Such an object can be transferred, and
+ * not copied.
+ */
 export const transferSelf = Symbol("transferSelf");
 
 /** @type {WeakSet<object>} */
@@ -22,7 +25,15 @@ export function markAsUncloneable(value) {
 }
 
 /** @type {Record<string, any>} */
-const ERRORS = { __proto__: null, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError };
+const ERRORS = {
+  __proto__: null,
+  EvalError,
+  RangeError,
+  ReferenceError,
+  SyntaxError,
+  TypeError,
+  URIError,
+};
 /** @type {Record<string, any>} */
 const WRAPPERS = { __proto__: null, Boolean, Number, String, BigInt };
 /** @type {Record<string, any>} */
@@ -33,11 +44,13 @@ const VIEWS = Object.fromEntries(
 );
 
 /** @param {any} value */
-const isStream = (value) => [ReadableStream, WritableStream, TransformStream].some((Class) => value instanceof Class);
+const isStream = (value) =>
+  [ReadableStream, WritableStream, TransformStream].some((Class) => value instanceof Class);
 
 /** @param {any} value */
 function refusal(value) {
-  const shown = typeof value === "object" ? `#<${value.constructor?.name ?? "Object"}>` : String(value);
+  const shown =
+    typeof value === "object" ? `#<${value.constructor?.name ?? "Object"}>` : String(value);
   return new DOMException(`${shown} could not be cloned.`, "DataCloneError");
 }
 
@@ -55,7 +68,8 @@ function define(target, key, value, enumerable) {
  */
 function shellOf(value, kind, copy) {
   if (kind in WRAPPERS) return Object(WRAPPERS[kind].prototype.valueOf.call(value));
-  if (Object.hasOwn(VIEWS, kind)) return new VIEWS[kind](copy(value.buffer), value.byteOffset, value.length);
+  if (Object.hasOwn(VIEWS, kind))
+    return new VIEWS[kind](copy(value.buffer), value.byteOffset, value.length);
   switch (kind) {
     case "Object":
       return {};
@@ -75,8 +89,14 @@ function shellOf(value, kind, copy) {
       return value;
     case "ArrayBuffer": {
       if (value.detached)
-        throw new DOMException("An ArrayBuffer is detached and could not be cloned.", "DataCloneError");
-      const buffer = new ArrayBuffer(value.byteLength, value.resizable ? { maxByteLength: value.maxByteLength } : {});
+        throw new DOMException(
+          "An ArrayBuffer is detached and could not be cloned.",
+          "DataCloneError",
+        );
+      const buffer = new ArrayBuffer(
+        value.byteLength,
+        value.resizable ? { maxByteLength: value.maxByteLength } : {},
+      );
       new Uint8Array(buffer).set(new Uint8Array(value));
       return buffer;
     }
@@ -91,7 +111,8 @@ function shellOf(value, kind, copy) {
   }
 }
 
-const unsupportedType = () => new DOMException("Cannot clone object of unsupported type.", "DataCloneError");
+const unsupportedType = () =>
+  new DOMException("Cannot clone object of unsupported type.", "DataCloneError");
 
 /** The interfaces that Node refuses. It copies the rest as plain objects. */
 const UNCLONEABLE = ["URL", "URLSearchParams", "Headers", "Request", "Response", "FormData"];
@@ -101,7 +122,9 @@ function copyOfInterface(value) {
   if (value instanceof File) return new File([value], value.name, value);
   if (isBlob(value)) return new Blob([value], { type: value.type });
   if (value instanceof DOMException) {
-    return Object.assign(new DOMException(value.message, value.name), { stack: Reflect.get(value, "stack") });
+    return Object.assign(new DOMException(value.message, value.name), {
+      stack: Reflect.get(value, "stack"),
+    });
   }
   if (UNCLONEABLE.includes(value[Symbol.toStringTag])) throw unsupportedType();
   return value[cloneSelf]?.();
@@ -123,7 +146,8 @@ function clone(value, copies) {
   if (kind === "Proxy" && value === process.env) return { ...value };
   if (kind === "Object" && Object.getPrototypeOf(value) !== Object.prototype) {
     if (transferSelf in value || isStream(value)) {
-      const problem = "Object that needs transfer was found in message but not listed in transferList";
+      const problem =
+        "Object that needs transfer was found in message but not listed in transferList";
       throw new DOMException(problem, "DataCloneError");
     }
     const own = copyOfInterface(value);
@@ -139,7 +163,8 @@ function clone(value, copies) {
       else shell[key] = copy(value[key]);
     }
   } else if (kind === "Map") {
-    for (const [key, member] of [...Map.prototype.entries.call(value)]) shell.set(copy(key), copy(member));
+    for (const [key, member] of [...Map.prototype.entries.call(value)])
+      shell.set(copy(key), copy(member));
   } else if (kind === "Set") {
     for (const member of [...Set.prototype.values.call(value)]) shell.add(copy(member));
   } else if (kind === "Error" && Object.hasOwn(value, "cause")) {
@@ -165,7 +190,9 @@ export function cloneWithTransfer(value, transfer) {
       throw new DOMException(`Transfer list contains duplicate ${what}`, "DataCloneError");
     }
   }
-  const copies = new Map(transfer.filter((item) => item[transferSelf]).map((item) => [item, item[transferSelf]()]));
+  const copies = new Map(
+    transfer.filter((item) => item[transferSelf]).map((item) => [item, item[transferSelf]()]),
+  );
   const moved = [...copies.values()];
   const copy = clone(value, copies);
   // Only now, so that a value that cannot be cloned costs the script no buffer.
@@ -178,7 +205,8 @@ export function structuredClone(...args) {
   if (args.length < 1) throw missingArgs("The value argument must be specified");
   const [value, options] = args;
   if (options != null && typeof options !== "object") {
-    const message = "Failed to execute 'structuredClone': Options cannot be converted to a dictionary";
+    const message =
+      "Failed to execute 'structuredClone': Options cannot be converted to a dictionary";
     throw Object.assign(new TypeError(message), { code: "ERR_INVALID_ARG_TYPE" });
   }
   return cloneWithTransfer(value, [...(options?.transfer ?? [])])[0];

@@ -76,10 +76,15 @@ const FORMATS = { gzip: "gzip", deflate: "zlib", "deflate-raw": "raw", brotli: "
 
 /** @param {unknown} chunk */
 function bytesOf(chunk) {
-  if (chunk === null) throw coded(TypeError, "ERR_STREAM_NULL_VALUES", "May not write null values to stream");
+  if (chunk === null)
+    throw coded(TypeError, "ERR_STREAM_NULL_VALUES", "May not write null values to stream");
   const bytes = typeof chunk === "string" ? native.encodeUtf8(chunk) : viewOf(chunk);
   if (bytes && !isSharedArrayBuffer(bytes.buffer)) return bytes;
-  throw invalidArgType("chunk", [bytes ? "ArrayBuffer" : "string", "Buffer", "TypedArray", "DataView"], chunk);
+  throw invalidArgType(
+    "chunk",
+    [bytes ? "ArrayBuffer" : "string", "Buffer", "TypedArray", "DataView"],
+    chunk,
+  );
 }
 
 /**
@@ -100,7 +105,9 @@ function zlibPair(given, compress) {
     try {
       for (const piece of coder.runSync(bytes, flush)) controller.enqueue(piece);
     } catch (cause) {
-      throw "errno" in cause ? Object.assign(new TypeError(undefined, { cause }), { code: cause.code }) : cause;
+      throw "errno" in cause
+        ? Object.assign(new TypeError(undefined, { cause }), { code: cause.code })
+        : cause;
     }
     if (!coder.hasExcess) return;
     const message = "Trailing junk found after the end of the compressed stream";
@@ -150,7 +157,12 @@ export class DecompressionStream {
   }
 }
 
-for (const Class of [TextEncoderStream, TextDecoderStream, CompressionStream, DecompressionStream]) {
+for (const Class of [
+  TextEncoderStream,
+  TextDecoderStream,
+  CompressionStream,
+  DecompressionStream,
+]) {
   defineInterface(Class);
   showAs(Class, (stream) => pick(stream, Object.keys(Class.prototype)));
 }

@@ -45,7 +45,11 @@ export class DOMException {
     this.#message = `${message}`;
     Error.captureStackTrace(this, new.target);
     if (hasOptions && "cause" in options) {
-      Object.defineProperty(this, "cause", { value: options.cause, writable: true, configurable: true });
+      Object.defineProperty(this, "cause", {
+        value: options.cause,
+        writable: true,
+        configurable: true,
+      });
     }
   }
 

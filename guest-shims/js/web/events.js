@@ -1,6 +1,12 @@
 // Event, CustomEvent and EventTarget. As on Node, there is no tree for an event to travel through.
 
-import { coded, invalidArgType, missingArgs, validateAbortSignal, validateObject } from "../internal/errors.js";
+import {
+  coded,
+  invalidArgType,
+  missingArgs,
+  validateAbortSignal,
+  validateObject,
+} from "../internal/errors.js";
 import { EventEmitter } from "../internal/events/emitter.js";
 import { inspect } from "../internal/inspect/inspect.js";
 import { checkReceivers, defineInterface, pick, showAs } from "./idl.js";
@@ -11,7 +17,10 @@ import { checkReceivers, defineInterface, pick, showAs } from "./idl.js";
 /** A method that a target may have, to be told when its listeners of a type change. */
 export const listenersChanged = Symbol("listenersChanged");
 
-/** Options of `addEventListener`. A listener with the first is called even after `stopImmediatePropagation`. */
+/**
+ * Options of `addEventListener`. A listener with the first is called even after
+ * `stopImmediatePropagation`.
+ */
 export const kResistStopPropagation = Symbol("kResistStopPropagation");
 export const kWeakHandler = Symbol("kWeak");
 export const ONCE_WITHOUT_FAIL = { once: true, [kResistStopPropagation]: true };
@@ -125,7 +134,11 @@ export class Event {
     };
     deliver = (event, target, listeners, spend) => {
       if (event.#dispatching) {
-        throw coded(Error, "ERR_EVENT_RECURSION", `The event "${event.#type}" is already being dispatched`);
+        throw coded(
+          Error,
+          "ERR_EVENT_RECURSION",
+          `The event "${event.#type}" is already being dispatched`,
+        );
       }
       event.#target = target;
       event.#dispatching = true;
@@ -229,7 +242,8 @@ export class EventTarget {
   removeEventListener(...args) {
     if (args.length < 2) throw missingArgs("type", "listener");
     const [type, callback, options] = args;
-    const listener = checkListener(callback) && this.#find(`${type}`, callback, options?.capture === true);
+    const listener =
+      checkListener(callback) && this.#find(`${type}`, callback, options?.capture === true);
     if (listener) this.#remove(`${type}`, listener);
   }
 
@@ -237,7 +251,9 @@ export class EventTarget {
   dispatchEvent(event) {
     if (!(event instanceof Event)) throw invalidArgType("event", "Event", event);
     const { type } = event;
-    deliver(event, this, this.#listeners.get(type) ?? [], (listener) => this.#remove(type, listener));
+    deliver(event, this, this.#listeners.get(type) ?? [], (listener) =>
+      this.#remove(type, listener),
+    );
     return !event.defaultPrevented;
   }
 
@@ -249,12 +265,16 @@ export class EventTarget {
       `Possible EventTarget memory leak detected. ${count} ${type} listeners added to ${inspect(this, { depth: -1 })}. ` +
         `MaxListeners is ${this.#limit}. Use events.setMaxListeners() to increase limit`,
     );
-    process.emitWarning(Object.assign(warning, { name: "MaxListenersExceededWarning", target: this, type, count }));
+    process.emitWarning(
+      Object.assign(warning, { name: "MaxListenersExceededWarning", target: this, type, count }),
+    );
   }
 
   /** @param {string} type @param {unknown} callback @param {boolean} capture */
   #find(type, callback, capture) {
-    return this.#listeners.get(type)?.find((each) => each.callback === callback && each.capture === capture);
+    return this.#listeners
+      .get(type)
+      ?.find((each) => each.callback === callback && each.capture === capture);
   }
 
   /** @param {string} type @param {Listener} listener */
@@ -278,7 +298,8 @@ export class EventTarget {
       target.#limit = limit;
       target.#hasWarned = false;
     };
-    listenersOf = (target, type) => target.#listeners.get(type)?.map((listener) => listener.callback) ?? [];
+    listenersOf = (target, type) =>
+      target.#listeners.get(type)?.map((listener) => listener.callback) ?? [];
   }
 }
 

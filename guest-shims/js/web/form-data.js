@@ -2,7 +2,13 @@
 
 import { inspect } from "../internal/inspect/inspect.js";
 import { File, isBlob } from "./blob.js";
-import { defineInterface, definePairIteration, requireArguments, showAs, toUsvString } from "./idl.js";
+import {
+  defineInterface,
+  definePairIteration,
+  requireArguments,
+  showAs,
+  toUsvString,
+} from "./idl.js";
 
 /** @typedef {[name: string, value: string | File]} Entry */
 
@@ -11,11 +17,15 @@ import { defineInterface, definePairIteration, requireArguments, showAs, toUsvSt
  * @param {any} value
  */
 export function isBlobLike(value) {
-  return isBlob(value) || (typeof value?.stream === "function" && /^(Blob|File)$/.test(value[Symbol.toStringTag]));
+  return (
+    isBlob(value) ||
+    (typeof value?.stream === "function" && /^(Blob|File)$/.test(value[Symbol.toStringTag]))
+  );
 }
 
 /**
- * A package's blob cannot be read at once, so it is kept behind a file's face until the form is sent.
+ * A package's blob cannot be read at once, so it is kept behind a file's face until the form is
+ * sent.
  * @param {any} blob
  * @param {string} name
  * @returns {any}
@@ -23,7 +33,10 @@ export function isBlobLike(value) {
 function foreignFile(blob, name) {
   const { size, type, lastModified = Date.now() } = blob;
   const face = { [Symbol.toStringTag]: "File", name, size, type, lastModified };
-  const methods = ["stream", "arrayBuffer", "slice", "text"].map((method) => [method, blob[method]?.bind(blob)]);
+  const methods = ["stream", "arrayBuffer", "slice", "text"].map((method) => [
+    method,
+    blob[method]?.bind(blob),
+  ]);
   return Object.assign(face, Object.fromEntries(methods));
 }
 
@@ -38,13 +51,18 @@ function toEntry(method, args) {
   if (!isBlobLike(value)) {
     if (args.length < 3) return [toUsvString(name), toUsvString(value)];
     const shown = typeof value === "string" ? `"${value}"` : inspect(value);
-    throw new TypeError(`FormData.${method}: Expected value ("${shown}") to be an instance of Blob.`);
+    throw new TypeError(
+      `FormData.${method}: Expected value ("${shown}") to be an instance of Blob.`,
+    );
   }
   const isFile = value[Symbol.toStringTag] === "File";
   if (isFile && filename === undefined) return [toUsvString(name), value];
   const called = filename === undefined ? "blob" : toUsvString(filename);
   const options = { type: value.type, lastModified: value.lastModified };
-  return [toUsvString(name), isBlob(value) ? new File([value], called, options) : foreignFile(value, called)];
+  return [
+    toUsvString(name),
+    isBlob(value) ? new File([value], called, options) : foreignFile(value, called),
+  ];
 }
 
 export class FormData {
@@ -108,5 +126,7 @@ function nameIn(method, args) {
 defineInterface(FormData);
 showAs(FormData, (form) => {
   const fields = [...form.keys()].map((name) => [name, form.getAll(name)]);
-  return Object.fromEntries(fields.map(([name, values]) => [name, values.length > 1 ? values : values[0]]));
+  return Object.fromEntries(
+    fields.map(([name, values]) => [name, values.length > 1 ? values : values[0]]),
+  );
 });

@@ -1,4 +1,5 @@
-// What every web interface has in common: the shape of its prototype, its argument conversions and how it is shown.
+// What every web interface has in common: the shape of its prototype, its argument conversions and
+// how it is shown.
 
 import { invalidThis } from "../internal/errors.js";
 import { isAnyArrayBuffer } from "../internal/types.js";
@@ -19,7 +20,10 @@ export function defineInterface(Class, hidden = []) {
       Object.defineProperty(Class.prototype, name, { enumerable: true });
     }
   }
-  Object.defineProperty(Class.prototype, Symbol.toStringTag, { value: Class.name, configurable: true });
+  Object.defineProperty(Class.prototype, Symbol.toStringTag, {
+    value: Class.name,
+    configurable: true,
+  });
 }
 
 /**
@@ -58,14 +62,19 @@ export function showAs(Class, fields) {
     const inner = { ...options, depth: options.depth === null ? null : options.depth - 1 };
     return `${this.constructor.name} ${inspect(fields(this), inner)}`;
   }
-  Object.defineProperty(Class.prototype, inspectCustom, { value, writable: true, configurable: true });
+  Object.defineProperty(Class.prototype, inspectCustom, {
+    value,
+    writable: true,
+    configurable: true,
+  });
 }
 
 /**
  * @param {any} source
  * @param {string[]} names
  */
-export const pick = (source, names) => Object.fromEntries(names.map((name) => [name, source[name]]));
+export const pick = (source, names) =>
+  Object.fromEntries(names.map((name) => [name, source[name]]));
 
 /**
  * @param {number} given
@@ -87,7 +96,9 @@ export function toByteString(value) {
   const index = text.search(/[\u0100-\uffff]/);
   if (index < 0) return text;
   const found = `the character at index ${index} has a value of ${text.charCodeAt(index)}`;
-  throw new TypeError(`Cannot convert argument to a ByteString because ${found} which is greater than 255.`);
+  throw new TypeError(
+    `Cannot convert argument to a ByteString because ${found} which is greater than 255.`,
+  );
 }
 
 /**
@@ -96,7 +107,8 @@ export function toByteString(value) {
  * @returns {Uint8Array | undefined}
  */
 export function viewOf(value) {
-  if (ArrayBuffer.isView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
+  if (ArrayBuffer.isView(value))
+    return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
   return isAnyArrayBuffer(value) ? new Uint8Array(/** @type {ArrayBuffer} */ (value)) : undefined;
 }
 
@@ -115,8 +127,8 @@ export function joinBytes(parts) {
 }
 
 /**
- * Adds `keys`, `values`, `entries`, `forEach` and iteration. The pairs are asked for again at each turn, so that
- * changes made on the way are seen.
+ * Adds `keys`, `values`, `entries`, `forEach` and iteration. The pairs are asked for again at each
+ * turn, so that changes made on the way are seen.
  * @param {Function} Class
  * @param {(self: any) => [string, unknown][]} pairsOf
  */
@@ -145,16 +157,23 @@ export function definePairIteration(Class, pairsOf) {
       const inner = { ...options, depth: options.depth === null ? null : options.depth - 1 };
       const left = pairsOf(this.#target).slice(this.#index).map(this.#select);
       const items = left.map((item) => inspect(item, inner));
-      const listed = inspect(left, inner).includes("\n") ? `\n  ${items.join(",\n  ")}` : ` ${items.join(", ")}`;
+      const listed = inspect(left, inner).includes("\n")
+        ? `\n  ${items.join(",\n  ")}`
+        : ` ${items.join(", ")}`;
       return `${Class.name} Iterator {${listed} }`;
     }
     static {
       checkReceivers(PairIterator.prototype, `${Class.name}Iterator`, (value) => #index in value);
     }
   }
-  Object.setPrototypeOf(PairIterator.prototype, Object.getPrototypeOf(Object.getPrototypeOf([].values())));
+  Object.setPrototypeOf(
+    PairIterator.prototype,
+    Object.getPrototypeOf(Object.getPrototypeOf([].values())),
+  );
   Reflect.deleteProperty(PairIterator.prototype, "constructor");
-  Object.defineProperty(PairIterator.prototype, Symbol.toStringTag, { value: `${Class.name} Iterator` });
+  Object.defineProperty(PairIterator.prototype, Symbol.toStringTag, {
+    value: `${Class.name} Iterator`,
+  });
 
   const members = {
     keys() {
@@ -169,7 +188,9 @@ export function definePairIteration(Class, pairsOf) {
     /** @param {Function} callback @param {unknown} [thisArg] */
     forEach(callback, thisArg = globalThis) {
       if (typeof callback !== "function") {
-        throw new TypeError(`Failed to execute 'forEach' on '${Class.name}': parameter 1 is not of type 'Function'.`);
+        throw new TypeError(
+          `Failed to execute 'forEach' on '${Class.name}': parameter 1 is not of type 'Function'.`,
+        );
       }
       for (let index = 0; index < pairsOf(this).length; index++) {
         const [name, value] = pairsOf(this)[index];
@@ -179,5 +200,9 @@ export function definePairIteration(Class, pairsOf) {
   };
   Object.assign(Class.prototype, members);
   const value = members.entries;
-  Object.defineProperty(Class.prototype, Symbol.iterator, { value, writable: true, configurable: true });
+  Object.defineProperty(Class.prototype, Symbol.iterator, {
+    value,
+    writable: true,
+    configurable: true,
+  });
 }

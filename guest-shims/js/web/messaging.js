@@ -15,7 +15,13 @@ export class MessageEvent extends Event {
   constructor(type, init = {}) {
     super(type, init);
     const { data = null, origin = "", lastEventId = "", source = null, ports = [] } = init;
-    this.#init = { data, origin: `${origin}`, lastEventId: `${lastEventId}`, source, ports: [...ports] };
+    this.#init = {
+      data,
+      origin: `${origin}`,
+      lastEventId: `${lastEventId}`,
+      source,
+      ports: [...ports],
+    };
   }
 
   get data() {
@@ -65,7 +71,8 @@ export class MessagePort extends EventTarget {
 
   /** @param {symbol} [key] */
   constructor(key = undefined) {
-    if (key !== internal) throw coded(TypeError, "ERR_CONSTRUCT_CALL_INVALID", "Illegal constructor");
+    if (key !== internal)
+      throw coded(TypeError, "ERR_CONSTRUCT_CALL_INVALID", "Illegal constructor");
     super();
   }
 
@@ -73,7 +80,9 @@ export class MessagePort extends EventTarget {
   postMessage(...args) {
     if (args.length < 1) throw missingArgs("value");
     const [value, list] = args;
-    const [data, ports] = cloneWithTransfer(value, [...(list?.[Symbol.iterator] ? list : (list?.transfer ?? []))]);
+    const [data, ports] = cloneWithTransfer(value, [
+      ...(list?.[Symbol.iterator] ? list : (list?.transfer ?? [])),
+    ]);
     const { peer } = this.#end;
     if (!peer) return;
     peer.inbox.push(new MessageEvent("message", { data, ports }));
@@ -135,7 +144,8 @@ export class MessagePort extends EventTarget {
    */
   #wrap(listener) {
     const wrapper =
-      this.#wrappers.get(listener) ?? ((/** @type {MessageEvent} */ event) => listener.call(this, event.data));
+      this.#wrappers.get(listener) ??
+      ((/** @type {MessageEvent} */ event) => listener.call(this, event.data));
     this.#wrappers.set(listener, wrapper);
     return wrapper;
   }
@@ -236,7 +246,11 @@ for (const [alias, name] of [
   ["removeListener", "off"],
 ]) {
   const value = Reflect.get(MessagePort.prototype, name);
-  Object.defineProperty(MessagePort.prototype, alias, { value, writable: true, configurable: true });
+  Object.defineProperty(MessagePort.prototype, alias, {
+    value,
+    writable: true,
+    configurable: true,
+  });
 }
 for (const Class of [MessagePort, BroadcastChannel]) {
   defineHandler(Class, "message");

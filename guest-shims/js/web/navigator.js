@@ -46,7 +46,8 @@ export class Navigator {
 }
 
 for (const name of Object.getOwnPropertyNames(Navigator.prototype)) {
-  if (name !== "constructor") Object.defineProperty(Navigator.prototype, name, { enumerable: true });
+  if (name !== "constructor")
+    Object.defineProperty(Navigator.prototype, name, { enumerable: true });
 }
 
 export const navigator = new Navigator(internal);

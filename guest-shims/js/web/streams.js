@@ -41,7 +41,8 @@ function refuse({ prototype }, methods, problem, applies) {
   }
 }
 
-const { ReadableStream, ReadableStreamDefaultController, TransformStream, WritableStream } = polyfill;
+const { ReadableStream, ReadableStreamDefaultController, TransformStream, WritableStream } =
+  polyfill;
 const isLocked = (/** @type {{ locked: boolean }} */ stream) => stream.locked;
 
 refuse(ReadableStream, ["getReader", "tee", "values"], "ReadableStream is locked", isLocked);
@@ -51,7 +52,8 @@ refuse(
   ReadableStreamDefaultController,
   ["enqueue", "close"],
   "Controller is already closed",
-  (controller) => controller._closeRequested || stateOf(controller._controlledReadableStream) !== "readable",
+  (controller) =>
+    controller._closeRequested || stateOf(controller._controlledReadableStream) !== "readable",
 );
 
 const { from } = ReadableStream;
@@ -59,7 +61,9 @@ ReadableStream.from = (/** @type {any} */ source) => {
   if (source?.[Symbol.asyncIterator] ?? source?.[Symbol.iterator]) return from(source);
   throw coded(TypeError, "ERR_ARG_NOT_ITERABLE", `${source} must be iterable`);
 };
-Object.defineProperty(ReadableStream.prototype, Symbol.asyncIterator, { value: ReadableStream.prototype.values });
+Object.defineProperty(ReadableStream.prototype, Symbol.asyncIterator, {
+  value: ReadableStream.prototype.values,
+});
 
 /**
  * What `node:stream` looks for on a web stream.
@@ -90,7 +94,8 @@ function defineNodeHooks({ prototype }, open, controllerOf) {
 const closings = new WeakMap();
 
 /**
- * Settles when a stream closes or fails. The polyfill tells only the holder of its lock, so this watches its state.
+ * Settles when a stream closes or fails. The polyfill tells only the holder of its lock, so this
+ * watches its state.
  * @param {any} stream
  */
 function closingOf(stream) {

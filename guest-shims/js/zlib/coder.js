@@ -67,7 +67,8 @@ export class Coder {
       let id;
       if (format === "zstd") {
         // The host sees the input in pieces, and a frame that is made in one go states its size.
-        const pledgedSize = job?.flush === this.finish ? job.input.length : this.#settings.pledgedSize;
+        const pledgedSize =
+          job?.flush === this.finish ? job.input.length : this.#settings.pledgedSize;
         id = call("zlib.openZstd", { compress, parameters, dictionary, pledgedSize });
       } else if (format === "brotli") id = call("zlib.openBrotli", compress, parameters);
       else id = call("zlib.open", { ...ZLIB_DEFAULTS, ...this.#settings });
@@ -81,7 +82,12 @@ export class Coder {
   #nextCall(job) {
     const { input, flush } = job;
     const last = input.length <= INPUT_PIECE;
-    return [this.#open(job), last ? input : input.subarray(0, INPUT_PIECE), last ? flush : 0, this.#room];
+    return [
+      this.#open(job),
+      last ? input : input.subarray(0, INPUT_PIECE),
+      last ? flush : 0,
+      this.#room,
+    ];
   }
 
   /** @param {Job} job @param {Piece} piece */
@@ -96,7 +102,10 @@ export class Coder {
       job.done = true;
       const isEmptyZstd = this.#settings.format === "zstd" && this.read === 0;
       if (job.flush === this.finish && !ended && !isEmptyZstd) {
-        throw Object.assign(new Error("unexpected end of file"), { errno: -5, code: "Z_BUF_ERROR" });
+        throw Object.assign(new Error("unexpected end of file"), {
+          errno: -5,
+          code: "Z_BUF_ERROR",
+        });
       }
     }
     return output;
@@ -134,7 +143,8 @@ export class Coder {
   left = new Uint32Array(2);
 
   /**
-   * The call of Node's own binding, which packages such as pngjs make. It stops when either side runs out.
+   * The call of Node's own binding, which packages such as pngjs make. It stops when either side
+   * runs out.
    * @param {number} flush
    * @param {Uint8Array} input @param {number} inputAt @param {number} inputLength
    * @param {Uint8Array} into @param {number} at @param {number} room

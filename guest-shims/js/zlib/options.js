@@ -20,7 +20,8 @@ export function numberOption(value, name, min, max, fallback) {
   if (value === undefined || Number.isNaN(value)) return fallback;
   if (typeof value !== "number") throw invalidArgType(name, "number", value);
   if (!Number.isFinite(value)) throw outOfRange(name, "a finite number", value);
-  if (value < min || value > max) throw outOfRange(name, `>= ${min}${max < Infinity ? ` and <= ${max}` : ""}`, value);
+  if (value < min || value > max)
+    throw outOfRange(name, `>= ${min}${max < Infinity ? ` and <= ${max}` : ""}`, value);
   return Math.trunc(value);
 }
 
@@ -30,8 +31,13 @@ function dictionaryOf(dictionary) {
   if (ArrayBuffer.isView(dictionary)) {
     return new Uint8Array(dictionary.buffer, dictionary.byteOffset, dictionary.byteLength).slice();
   }
-  if (isAnyArrayBuffer(dictionary)) return new Uint8Array(/** @type {ArrayBuffer} */ (dictionary)).slice();
-  throw invalidArgType("options.dictionary", ["Buffer", "TypedArray", "DataView", "ArrayBuffer"], dictionary);
+  if (isAnyArrayBuffer(dictionary))
+    return new Uint8Array(/** @type {ArrayBuffer} */ (dictionary)).slice();
+  throw invalidArgType(
+    "options.dictionary",
+    ["Buffer", "TypedArray", "DataView", "ArrayBuffer"],
+    dictionary,
+  );
 }
 
 /** @param {object} params @param {"Brotli" | "zstd"} library @param {number} last @returns {[number, number][]} */
@@ -57,12 +63,18 @@ function parametersOf(params, library, last) {
 /** @param {boolean} compress @param {any} options @returns {Settings} */
 function zstdSettings(compress, { params, dictionary, pledgedSrcSize }) {
   if (pledgedSrcSize < 0) {
-    throw Object.assign(new TypeError("pledgedSrcSize may not be negative"), { code: "ERR_INVALID_ARG_VALUE" });
+    throw Object.assign(new TypeError("pledgedSrcSize may not be negative"), {
+      code: "ERR_INVALID_ARG_VALUE",
+    });
   }
   return {
     format: "zstd",
     compress,
-    parameters: parametersOf(params ?? {}, "zstd", LAST_ZSTD_PARAMETER[compress ? "compressing" : "decompressing"]),
+    parameters: parametersOf(
+      params ?? {},
+      "zstd",
+      LAST_ZSTD_PARAMETER[compress ? "compressing" : "decompressing"],
+    ),
     dictionary: ArrayBuffer.isView(dictionary) ? dictionaryOf(dictionary) : undefined,
     pledgedSize: typeof pledgedSrcSize === "number" ? Math.trunc(pledgedSrcSize) : undefined,
   };
@@ -78,11 +90,17 @@ export function settingsOf(format, compress, options) {
   if (format === "zstd") return zstdSettings(compress, options);
   if (format === "brotli") {
     if (dictionaryOf(options.dictionary)) throw unsupported("A Brotli dictionary");
-    return { format, compress, parameters: parametersOf(options.params ?? {}, "Brotli", LAST_BROTLI_PARAMETER) };
+    return {
+      format,
+      compress,
+      parameters: parametersOf(options.params ?? {}, "Brotli", LAST_BROTLI_PARAMETER),
+    };
   }
   const fromHeader = !compress && format !== "raw" && (options.windowBits ?? 0) === 0;
   const least = compress && format === "gzip" ? 9 : 8;
-  const windowBits = fromHeader ? 0 : numberOption(options.windowBits, "options.windowBits", least, 15, 15);
+  const windowBits = fromHeader
+    ? 0
+    : numberOption(options.windowBits, "options.windowBits", least, 15, 15);
   return {
     format,
     compress,

@@ -8,7 +8,9 @@ import { Coder } from "./coder.js";
 import { constants } from "./constants.js";
 import { numberOption, settingsOf } from "./options.js";
 
-const { Transform, finished } = /** @type {typeof import("node:stream")} */ (/** @type {unknown} */ (streamModule));
+const { Transform, finished } = /** @type {typeof import("node:stream")} */ (
+  /** @type {unknown} */ (streamModule)
+);
 const { Z_NO_FLUSH, Z_BLOCK, Z_PARTIAL_FLUSH, Z_SYNC_FLUSH, Z_FULL_FLUSH, Z_FINISH } = constants;
 
 const MAX_BUFFER_LENGTH = Number.MAX_SAFE_INTEGER;
@@ -16,20 +18,30 @@ const MAX_BUFFER_LENGTH = Number.MAX_SAFE_INTEGER;
 const FLUSH_ORDER = [Z_NO_FLUSH, Z_BLOCK, Z_PARTIAL_FLUSH, Z_SYNC_FLUSH, Z_FULL_FLUSH, Z_FINISH];
 /** @type {Record<string, { last: number, full: number } | undefined>} Of the formats that have their own. */
 const FLUSH_MODES = {
-  brotli: { last: constants.BROTLI_OPERATION_EMIT_METADATA, full: constants.BROTLI_OPERATION_FLUSH },
+  brotli: {
+    last: constants.BROTLI_OPERATION_EMIT_METADATA,
+    full: constants.BROTLI_OPERATION_FLUSH,
+  },
   zstd: { last: constants.ZSTD_e_end, full: constants.ZSTD_e_flush },
 };
-/** A flush waits its turn among the writes as an empty chunk, known by its identity. Indexed by mode. */
+/**
+ * A flush waits its turn among the writes as an empty chunk, known by its identity. Indexed by
+ * mode.
+ */
 const flushChunks = FLUSH_ORDER.map(() => Buffer.alloc(0));
 
 /** @param {number} limit */
 export const tooLarge = (limit) =>
   coded(RangeError, "ERR_BUFFER_TOO_LARGE", `Cannot create a Buffer larger than ${limit} bytes`);
 
-/** Makes `new` give back an object that exists already, so that a subclass's private fields are added to that one. */
-const Adopter = /** @type {new (stream: object, options: object) => import("node:stream").Transform} */ (
-  /** @type {unknown} */ (adopt)
-);
+/**
+ * Makes `new` give back an object that exists already, so that a subclass's private fields are
+ * added to that one.
+ */
+const Adopter =
+  /** @type {new (stream: object, options: object) => import("node:stream").Transform} */ (
+    /** @type {unknown} */ (adopt)
+  );
 
 /** @param {object} stream @param {object} options */
 function adopt(stream, options) {
@@ -64,19 +76,40 @@ export class ZlibBase extends Adopter {
       writableObjectMode: false,
     });
     const coder = new Coder(settings);
-    const { last: lastMode, full: fullMode } = FLUSH_MODES[format] ?? { last: Z_BLOCK, full: Z_FULL_FLUSH };
+    const { last: lastMode, full: fullMode } = FLUSH_MODES[format] ?? {
+      last: Z_BLOCK,
+      full: Z_FULL_FLUSH,
+    };
     this.#settings = settings;
     // Packages such as tar and pngjs rely on Node's names for these fields.
     /** @type {Coder | null} */
     this._handle = coder;
     this._writeState = coder.left;
     this._outOffset = 0;
-    this._chunkSize = numberOption(options.chunkSize, "options.chunkSize", 64, Infinity, constants.Z_DEFAULT_CHUNK);
+    this._chunkSize = numberOption(
+      options.chunkSize,
+      "options.chunkSize",
+      64,
+      Infinity,
+      constants.Z_DEFAULT_CHUNK,
+    );
     this._defaultFlushFlag = numberOption(options.flush, "options.flush", 0, lastMode, Z_NO_FLUSH);
-    this._finishFlushFlag = numberOption(options.finishFlush, "options.finishFlush", 0, lastMode, coder.finish);
+    this._finishFlushFlag = numberOption(
+      options.finishFlush,
+      "options.finishFlush",
+      0,
+      lastMode,
+      coder.finish,
+    );
     this._defaultFullFlushFlag = fullMode;
     const limit = options.maxOutputLength;
-    this._maxOutputLength = numberOption(limit, "options.maxOutputLength", 1, MAX_BUFFER_LENGTH, MAX_BUFFER_LENGTH);
+    this._maxOutputLength = numberOption(
+      limit,
+      "options.maxOutputLength",
+      1,
+      MAX_BUFFER_LENGTH,
+      MAX_BUFFER_LENGTH,
+    );
     this._info = options.info;
     this._level = settings.level;
     this._strategy = settings.strategy;
@@ -126,7 +159,8 @@ export class ZlibBase extends Adopter {
       process.nextTick(callback);
       return;
     }
-    if (newStrategy !== constants.Z_DEFAULT_STRATEGY) throw unsupported("Changing to another zlib strategy");
+    if (newStrategy !== constants.Z_DEFAULT_STRATEGY)
+      throw unsupported("Changing to another zlib strategy");
     this.flush(Z_SYNC_FLUSH, () => {
       if (!this._handle) return;
       this._handle.setLevel(newLevel);
@@ -162,7 +196,8 @@ export class ZlibBase extends Adopter {
     const asked = flushChunks.indexOf(/** @type {any} */ (chunk));
     let flush = asked < 0 ? this._defaultFlushFlag : asked;
     const last = this.writableEnded && this.writableLength === chunk.byteLength;
-    if (last && FLUSH_ORDER.indexOf(this._finishFlushFlag) > FLUSH_ORDER.indexOf(flush)) flush = this._finishFlushFlag;
+    if (last && FLUSH_ORDER.indexOf(this._finishFlushFlag) > FLUSH_ORDER.indexOf(flush))
+      flush = this._finishFlushFlag;
     this._processChunk(chunk, flush, callback);
   }
 

@@ -14,7 +14,8 @@ use crate::account::Account;
 use crate::source::entry;
 use crate::{exhaustion, trial};
 
-/// Runs each script in a fresh Node child: the `node` on `PATH`, or the one that `STEPWELL_NODE` names.
+/// Runs each script in a fresh Node child: the `node` on `PATH`, or the one that `STEPWELL_NODE`
+/// names.
 #[derive(Default)]
 pub struct NodeBackend {
     spares: Arc<Spares>,
@@ -28,7 +29,8 @@ impl NodeBackend {
 
     fn child_for(&self, launch: &Launch) -> std::io::Result<Child> {
         let spare = self.spares.take(launch);
-        // A launch earns its second spare by coming again, since every step may have a different one.
+        // A launch earns its second spare by coming again, since every step may have a different
+        // one.
         let more = if spare.is_some() { 2 } else { 1 };
         let child = spare.map_or_else(|| Child::start(launch, false), Ok)?;
         if self.spares.are_wanted() && launch.can_start_ahead() {
@@ -40,15 +42,17 @@ impl NodeBackend {
 
     async fn describe() -> Result<String, String> {
         let program = runtime::locate()?;
-        let proved = trial::run(|job, link| run(job, link, |launch| Child::start(launch, false))).await;
+        let proved =
+            trial::run(|job, link| run(job, link, |launch| Child::start(launch, false))).await;
         child::reaper_path().map_err(|error| {
-            exhaustion::explain(&error)
-                .unwrap_or_else(|| format!("the reaper could not be set up: {error}; make the cache folder writable"))
+            exhaustion::explain(&error).unwrap_or_else(|| {
+                format!("the reaper could not be set up: {error}; make the cache folder writable")
+            })
         })?;
         proved?;
-        let version = runtime::version(&program)
-            .await
-            .ok_or_else(|| format!("`{} --version` gave no version; repair or reinstall Node", program.display()))?;
+        let version = runtime::version(&program).await.ok_or_else(|| {
+            format!("`{} --version` gave no version; repair or reinstall Node", program.display())
+        })?;
         Ok(format!("Node {version} at {}", program.display()))
     }
 }
@@ -65,7 +69,11 @@ impl Executor for NodeBackend {
 
     async fn readiness(&self) -> Readiness {
         let described = Self::describe().await;
-        Readiness { backend: Backend::Node, ready: described.is_ok(), detail: described.unwrap_or_else(|why| why) }
+        Readiness {
+            backend: Backend::Node,
+            ready: described.is_ok(),
+            detail: described.unwrap_or_else(|why| why),
+        }
     }
 
     fn expect_more(&self) {
@@ -73,7 +81,11 @@ impl Executor for NodeBackend {
     }
 }
 
-async fn run(job: Arc<Job>, link: Arc<dyn Link>, child_for: impl FnOnce(&Launch) -> std::io::Result<Child>) -> Ending {
+async fn run(
+    job: Arc<Job>,
+    link: Arc<dyn Link>,
+    child_for: impl FnOnce(&Launch) -> std::io::Result<Child>,
+) -> Ending {
     let program = match runtime::locate() {
         Ok(program) => program,
         Err(complaint) => return Ending::Absent(complaint),

@@ -1,4 +1,5 @@
-//! The lines of JSON that pass between the host and a child. The other end is `guest-shims/js/child/channel.js`.
+//! The lines of JSON that pass between the host and a child. The other end is
+//! `guest-shims/js/child/channel.js`.
 
 use std::collections::VecDeque;
 use std::io;
@@ -86,7 +87,8 @@ pub struct Lines {
     max_line: usize,
 }
 
-/// Lines that wait to be written. `flush` can be dropped half way, so a child that does not read blocks nothing.
+/// Lines that wait to be written. `flush` can be dropped half way, so a child that does not read
+/// blocks nothing.
 pub struct Outbox {
     writer: OwnedWriteHalf,
     waiting: VecDeque<u8>,
@@ -107,14 +109,17 @@ impl Lines {
         Self { max_line: MAX_LINE.saturating_add(max_output_bytes.saturating_mul(3)), ..self }
     }
 
-    /// The next value, or `None` at the end. The error does not quote the line, which may hold part of a secret.
+    /// The next value, or `None` at the end. The error does not quote the line, which may hold part
+    /// of a secret.
     pub async fn next<T: DeserializeOwned>(&mut self) -> Result<Option<T>, &'static str> {
         let room = (self.max_line - self.line.len()) as u64;
         // A failed read is a peer that died with lines unread.
         let _ = (&mut self.reader).take(room).read_until(b'\n', &mut self.line).await;
         let line = std::mem::take(&mut self.line);
         match line.last() {
-            Some(b'\n') => serde_json::from_slice(&line).map(Some).map_err(|_| "carried something that is no message"),
+            Some(b'\n') => serde_json::from_slice(&line)
+                .map(Some)
+                .map_err(|_| "carried something that is no message"),
             _ if line.len() == self.max_line => Err("carried a message of more than 16 MiB"),
             _ => Ok(None),
         }

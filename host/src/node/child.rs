@@ -34,7 +34,9 @@ impl std::fmt::Display for Exit {
         match *self {
             Self::Code(code) => write!(formatter, "exited with code {code}"),
             Self::Signal(signal) => write!(formatter, "was ended by {}", signal_name(signal)),
-            Self::Errno(errno) => write!(formatter, "could not be started: {}", io::Error::from_raw_os_error(errno)),
+            Self::Errno(errno) => {
+                write!(formatter, "could not be started: {}", io::Error::from_raw_os_error(errno))
+            }
         }
     }
 }
@@ -60,7 +62,13 @@ impl Child {
         let (stderr, its_stderr) = io::pipe()?;
         let (channel, its_channel) = UnixStream::pair()?;
         let (replies, its_replies) = UnixStream::pair()?;
-        let its_ends = [nothing()?, its_stdout.into(), its_stderr.into(), its_channel.into(), its_replies.into()];
+        let its_ends = [
+            nothing()?,
+            its_stdout.into(),
+            its_stderr.into(),
+            its_channel.into(),
+            its_replies.into(),
+        ];
         let reaper = Reaper::start(&launch.arguments(ahead), launch.environment(), its_ends)?;
         Ok(Self { reaper, stdout: stdout.into(), stderr: stderr.into(), channel, replies })
     }
@@ -79,12 +87,14 @@ impl Reaper {
     ) -> io::Result<Self> {
         let (lifeline, its_lifeline) = UnixStream::pair()?;
         let ends: Vec<OwnedFd> = ends.into_iter().chain([its_lifeline.into()]).collect();
-        let environment: Vec<_> = environment.map(|(name, value)| [name, value].join(OsStr::new("="))).collect();
+        let environment: Vec<_> =
+            environment.map(|(name, value)| [name, value].join(OsStr::new("="))).collect();
         Ok(Self { pid: spawn(&reaper_path()?, arguments, &environment, &ends)?, lifeline })
     }
 
     pub fn is_running(&self) -> bool {
-        let report = rustix::net::recv(&self.lifeline, &mut [0], RecvFlags::PEEK | RecvFlags::DONTWAIT);
+        let report =
+            rustix::net::recv(&self.lifeline, &mut [0], RecvFlags::PEEK | RecvFlags::DONTWAIT);
         matches!(report, Err(rustix::io::Errno::AGAIN))
     }
 
@@ -99,7 +109,11 @@ impl Drop for Reaper {
         self.stop();
         let pid = self.pid;
         if let Ok(None) = rustix::process::waitpid(Some(pid), WaitOptions::NOHANG) {
-            let wait = move || rustix::io::retry_on_intr(|| rustix::process::waitpid(Some(pid), WaitOptions::empty()));
+            let wait = move || {
+                rustix::io::retry_on_intr(|| {
+                    rustix::process::waitpid(Some(pid), WaitOptions::empty())
+                })
+            };
             let _ = std::thread::Builder::new().stack_size(64 << 10).spawn(wait);
         }
     }
@@ -116,32 +130,48 @@ pub fn reaper_path() -> io::Result<PathBuf> {
 }
 
 /// `std::process::Command` can pass more than three descriptors only by forking, which is slow for a large host.
-fn spawn(path: &Path, arguments: &[OsString], environment: &[OsString], ends: &[OwnedFd]) -> io::Result<Pid> {
-    let c_strings =
-        |texts: &[OsString]| -> Result<Vec<_>, _> { texts.iter().map(|text| CString::new(text.as_bytes())).collect() };
+fn spawn(
+    path: &Path,
+    arguments: &[OsString],
+    environment: &[OsString],
+    ends: &[OwnedFd],
+) -> io::Result<Pid> {
+    let c_strings = |texts: &[OsString]| -> Result<Vec<_>, _> {
+        texts.iter().map(|text| CString::new(text.as_bytes())).collect()
+    };
     let path = CString::new(path.as_os_str().as_bytes())?;
     let arguments = [vec![c"stepwell-reaper".to_owned()], c_strings(arguments)?].concat();
     let environment = c_strings(environment)?;
     let pointers = |strings: &[CString]| -> Vec<*mut c_char> {
-        strings.iter().map(|string| string.as_ptr().cast_mut()).chain([std::ptr::null_mut()]).collect()
+        strings
+            .iter()
+            .map(|string| string.as_ptr().cast_mut())
+            .chain([std::ptr::null_mut()])
+            .collect()
     };
     // An end with a low number could be overwritten before its own turn came.
     let raised = ends.iter().map(|end| rustix::io::fcntl_dupfd_cloexec(end, DESCRIPTORS as RawFd));
     let raised = raised.collect::<Result<Vec<_>, _>>()?;
 
     let mut pid = 0;
-    // SAFETY: both structures are initialised before use and destroyed after it, and the strings, the null-terminated
-    // lists of them and the descriptors all outlive the call.
+    // SAFETY: both structures are initialised before use and destroyed after it, and the strings,
+    // the null-terminated lists of them and the descriptors all outlive the call.
     let errno = unsafe {
-        let (mut actions, mut attributes, mut signals) = (std::mem::zeroed(), std::mem::zeroed(), std::mem::zeroed());
+        let (mut actions, mut attributes, mut signals) =
+            (std::mem::zeroed(), std::mem::zeroed(), std::mem::zeroed());
         libc::posix_spawn_file_actions_init(&mut actions);
         libc::posix_spawnattr_init(&mut attributes);
         let mut errno = 0;
         for (end, number) in raised.iter().zip(0..) {
-            errno = errno.max(libc::posix_spawn_file_actions_adddup2(&mut actions, end.as_raw_fd(), number));
+            errno = errno.max(libc::posix_spawn_file_actions_adddup2(
+                &mut actions,
+                end.as_raw_fd(),
+                number,
+            ));
         }
         // Its own session keeps the terminal's Ctrl-C for the host, which decides what to stop.
-        let flags = platform::SPAWN_SESSION | libc::POSIX_SPAWN_SETSIGMASK | libc::POSIX_SPAWN_SETSIGDEF;
+        let flags =
+            platform::SPAWN_SESSION | libc::POSIX_SPAWN_SETSIGMASK | libc::POSIX_SPAWN_SETSIGDEF;
         libc::posix_spawnattr_setflags(&mut attributes, flags as libc::c_short);
         libc::sigemptyset(&mut signals);
         libc::posix_spawnattr_setsigmask(&mut attributes, &signals);

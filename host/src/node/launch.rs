@@ -1,4 +1,5 @@
-//! What a child is started with. Any step with an equal launch can use a child that was started ahead of need.
+//! What a child is started with. Any step with an equal launch can use a child that was started
+//! ahead of need.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -9,13 +10,29 @@ use stepwell_runner::{ByteSize, Job};
 
 use super::memory;
 
-/// What a child takes from the host's environment, with `LC_*`. None of it injects code or holds a registry's token.
+/// What a child takes from the host's environment, with `LC_*`. None of it injects code or holds a
+/// registry's token.
 const INHERITED: &[&[&str]] = &[
     &["PATH", "HOME", "USER", "LOGNAME", "SHELL", "TMPDIR", "TMP", "TEMP"],
     &["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR"],
     &["LANG", "LANGUAGE", "TZ", "TZDIR"],
-    &["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy"],
-    &["NODE_USE_ENV_PROXY", "NODE_EXTRA_CA_CERTS", "NODE_USE_SYSTEM_CA", "SSL_CERT_FILE", "SSL_CERT_DIR"],
+    &[
+        "HTTP_PROXY",
+        "HTTPS_PROXY",
+        "ALL_PROXY",
+        "NO_PROXY",
+        "http_proxy",
+        "https_proxy",
+        "all_proxy",
+        "no_proxy",
+    ],
+    &[
+        "NODE_USE_ENV_PROXY",
+        "NODE_EXTRA_CA_CERTS",
+        "NODE_USE_SYSTEM_CA",
+        "SSL_CERT_FILE",
+        "SSL_CERT_DIR",
+    ],
     &[
         "NVM_DIR",
         "NVM_BIN",
@@ -26,10 +43,18 @@ const INHERITED: &[&[&str]] = &[
         "NODENV_ROOT",
         "NODENV_VERSION",
     ],
-    &["ASDF_DIR", "ASDF_DATA_DIR", "ASDF_NODEJS_VERSION", "MISE_DATA_DIR", "MISE_CONFIG_DIR", "MISE_NODE_VERSION"],
+    &[
+        "ASDF_DIR",
+        "ASDF_DATA_DIR",
+        "ASDF_NODEJS_VERSION",
+        "MISE_DATA_DIR",
+        "MISE_CONFIG_DIR",
+        "MISE_NODE_VERSION",
+    ],
 ];
 
-/// Prefixes of the further variables that Node, its libraries or the dynamic loader read once, as they start.
+/// Prefixes of the further variables that Node, its libraries or the dynamic loader read once, as
+/// they start.
 const READ_AT_START: &[&str] = &[
     "NODE",
     "UV_",
@@ -46,7 +71,8 @@ const READ_AT_START: &[&str] = &[
     "NO_COLOR",
 ];
 
-/// The bootstrap travels in a variable, which it deletes, so that the command line stays short enough to read.
+/// The bootstrap travels in a variable, which it deletes, so that the command line stays short
+/// enough to read.
 const BOOTSTRAP_VARIABLE: &str = "STEPWELL_CHILD";
 const RUN_BOOTSTRAP: &str = "Function('require', process.env.STEPWELL_CHILD)(require)";
 
@@ -64,9 +90,13 @@ impl Launch {
     pub fn for_job(program: PathBuf, job: &Job) -> (Self, Vec<&(String, String)>) {
         let preloads = job.env.iter().any(|(name, _)| name == "NODE_OPTIONS");
         let (early, late): (Vec<_>, Vec<_>) = job.env.iter().partition(|(name, _)| {
-            preloads || is_inherited(name) || READ_AT_START.iter().any(|prefix| name.starts_with(prefix))
+            preloads
+                || is_inherited(name)
+                || READ_AT_START.iter().any(|prefix| name.starts_with(prefix))
         });
-        let env = inherited().chain(early.into_iter().map(|(name, value)| (name.into(), value.into()))).collect();
+        let env = inherited()
+            .chain(early.into_iter().map(|(name, value)| (name.into(), value.into())))
+            .collect();
         (Self { program, folder: job.project.clone(), memory: job.memory, env }, late)
     }
 
@@ -77,7 +107,9 @@ impl Launch {
             own.is_some() && own != std::env::var_os(name).as_ref()
         };
         !self.env.contains_key(OsStr::new("NODE_OPTIONS"))
-            && !["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "OPENSSL_CONF", "LD_PRELOAD"].into_iter().any(names_a_file)
+            && !["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "OPENSSL_CONF", "LD_PRELOAD"]
+                .into_iter()
+                .any(names_a_file)
     }
 
     /// The reaper's arguments.
@@ -85,8 +117,10 @@ impl Launch {
         let mut arguments = vec![self.folder.as_os_str().into(), self.program.clone().into()];
         arguments.extend(memory::heap_flags(self.memory).map(OsString::from));
         arguments.extend(["--expose-internals", "--eval", RUN_BOOTSTRAP].map(OsString::from));
-        arguments
-            .extend([self.memory.bytes(), memory::with_garbage(self.memory)].map(|bytes| bytes.to_string().into()));
+        arguments.extend(
+            [self.memory.bytes(), memory::with_garbage(self.memory)]
+                .map(|bytes| bytes.to_string().into()),
+        );
         arguments.extend(ahead.then(|| "ahead".into()));
         arguments
     }

@@ -12,7 +12,8 @@ const CHUNK: usize = 64 << 10;
 const DRAIN_ROUNDS: usize = 16;
 /// V8's last words are a few lines and a native stack.
 const TAIL: usize = 16 << 10;
-const OUT_OF_MEMORY: [&str; 4] = ["out of memory", "Fatal JavaScript invalid", "Fatal javascript OOM", "process OOM"];
+const OUT_OF_MEMORY: [&str; 4] =
+    ["out of memory", "Fatal JavaScript invalid", "Fatal javascript OOM", "process OOM"];
 
 struct Pipe {
     receiver: Receiver,
@@ -29,8 +30,13 @@ pub struct Logs<'a> {
 
 impl<'a> Logs<'a> {
     pub fn new(stdout: OwnedFd, stderr: OwnedFd, link: &'a dyn Link) -> io::Result<Self> {
-        let pipe =
-            |fd| Receiver::from_owned_fd(fd).map(|receiver| Pipe { receiver, buffer: vec![0; CHUNK], open: true });
+        let pipe = |fd| {
+            Receiver::from_owned_fd(fd).map(|receiver| Pipe {
+                receiver,
+                buffer: vec![0; CHUNK],
+                open: true,
+            })
+        };
         Ok(Self { link, stdout: pipe(stdout)?, stderr: pipe(stderr)?, stderr_tail: Vec::new() })
     }
 
@@ -50,7 +56,9 @@ impl<'a> Logs<'a> {
         for stream in [Stream::Stdout, Stream::Stderr] {
             for _ in 0..DRAIN_ROUNDS {
                 let pipe = self.pipe(stream);
-                let Ok(count) = rustix::io::read(&pipe.receiver, &mut pipe.buffer[..]) else { break };
+                let Ok(count) = rustix::io::read(&pipe.receiver, &mut pipe.buffer[..]) else {
+                    break;
+                };
                 self.pass_on(stream, count);
                 if count < CHUNK {
                     break;
@@ -59,10 +67,12 @@ impl<'a> Logs<'a> {
         }
     }
 
-    /// Whether stderr ends in V8's report of a full heap. It tells an abort's cause, and means nothing without one.
+    /// Whether stderr ends in V8's report of a full heap. It tells an abort's cause, and means
+    /// nothing without one.
     pub fn reports_out_of_memory(&self) -> bool {
         let tail = String::from_utf8_lossy(&self.stderr_tail);
-        let mut fatal = tail.lines().filter(|line| line.contains("FATAL ERROR") || line.starts_with("# Fatal"));
+        let mut fatal =
+            tail.lines().filter(|line| line.contains("FATAL ERROR") || line.starts_with("# Fatal"));
         fatal.any(|line| OUT_OF_MEMORY.iter().any(|words| line.contains(words)))
     }
 

@@ -1,7 +1,7 @@
 //! The host's half of the memory limit: V8's heap flags, and a bound on the whole process.
 //!
-//! From outside, garbage looks like anything else, so this bound leaves room for as much as V8 lets pile up. The exact
-//! half is `guest-shims/js/child/memory.js`.
+//! From outside, garbage looks like anything else, so this bound leaves room for as much as V8 lets
+//! pile up. The exact half is `guest-shims/js/child/memory.js`.
 
 use std::time::Duration;
 
@@ -13,16 +13,20 @@ pub const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// What Node's own objects take of the old generation.
 const IDLE_HEAP_MIB: u64 = 5;
-/// V8 lets 64 MiB of dead typed arrays build up before it collects them, and its own working space comes on top.
+/// V8 lets 64 MiB of dead typed arrays build up before it collects them, and its own working space
+/// comes on top.
 const GARBAGE: ByteSize = ByteSize::from_mib(96);
 
 pub fn heap_flags(limit: ByteSize) -> [String; 2] {
     let semi_space = (limit.mib() / 32).clamp(1, 16);
-    [format!("--max-old-space-size={}", limit.mib() + IDLE_HEAP_MIB), format!("--max-semi-space-size={semi_space}")]
+    [
+        format!("--max-old-space-size={}", limit.mib() + IDLE_HEAP_MIB),
+        format!("--max-semi-space-size={semi_space}"),
+    ]
 }
 
-/// The most that a script which keeps to `limit` may take, garbage included. V8 holds up to three large typed arrays where
-/// one is live, so this admits arrays of up to half the limit each.
+/// The most that a script which keeps to `limit` may take, garbage included. V8 holds up to three
+/// large typed arrays where one is live, so this admits arrays of up to half the limit each.
 pub fn with_garbage(limit: ByteSize) -> u64 {
     limit.bytes().saturating_add(limit.bytes() / 2).saturating_add(GARBAGE.bytes())
 }

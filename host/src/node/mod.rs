@@ -1,6 +1,7 @@
 //! The Node backend: a fresh child for each step. It is bounded, not confined.
 //!
-//! The host starts a reaper, the reaper starts Node, and Node runs `guest-shims/js/child/` and then the script.
+//! The host starts a reaper, the reaper starts Node, and Node runs `guest-shims/js/child/` and then
+//! the script.
 
 mod backend;
 mod channel;

@@ -1,8 +1,10 @@
-//! The process between the host and Node. It is a program of its own, which `build.rs` compiles with no dependencies.
+//! The process between the host and Node. It is a program of its own, which `build.rs` compiles
+//! with no dependencies.
 //!
 //! Usage: `reaper FOLDER PROGRAM ARGUMENT...`. It runs the program in a new process group and adopts its orphans. When
-//! the program ends, or the lifeline closes because the host is done or dead, it kills them all. Its last act is to
-//! write how the program ended to the lifeline, as the JSON of `Exit` in `child.rs`.
+//! the program ends, or the lifeline closes because the host is done or dead, it kills them all.
+//! Its last act is to write how the program ended to the lifeline, as the JSON of `Exit` in
+//! `child.rs`.
 
 use std::ffi::c_int;
 use std::io::{self, Write};
@@ -57,7 +59,8 @@ fn run(lifeline: &UnixStream) -> io::Result<ExitStatus> {
     let (Some(folder), Some(program)) = (arguments.next(), arguments.next()) else {
         return Err(io::ErrorKind::InvalidInput.into());
     };
-    // Running out of heap aborts Node, and a core file would be slow to write and hold the step's secrets.
+    // Running out of heap aborts Node, and a core file would be slow to write and hold the step's
+    // secrets.
     setrlimit(RLIMIT_CORE, &[0, 0]);
     let mut command = Command::new(program);
     command.args(arguments).current_dir(folder).process_group(0);
@@ -82,7 +85,9 @@ fn run(lifeline: &UnixStream) -> io::Result<ExitStatus> {
     let mut status = 0;
     loop {
         let ended = waitpid(-1, &mut status, 0);
-        if ended == pid || (ended < 0 && io::Error::last_os_error().kind() != io::ErrorKind::Interrupted) {
+        if ended == pid
+            || (ended < 0 && io::Error::last_os_error().kind() != io::ErrorKind::Interrupted)
+        {
             break;
         }
     }
@@ -126,7 +131,8 @@ mod system {
     }
 
     pub fn adopt_orphans_of(command: &mut Command) {
-        // SAFETY: each option is given the argument that it takes, and `prctl` may be called between fork and exec.
+        // SAFETY: each option is given the argument that it takes, and `prctl` may be called
+        // between fork and exec.
         unsafe {
             prctl(PR_SET_NAME, c"stepwell-reaper".as_ptr());
             prctl(PR_SET_CHILD_SUBREAPER, 1 as c_ulong);
@@ -145,7 +151,8 @@ mod system {
             let pid = process.file_name().to_str()?.parse().ok()?;
             let stat = std::fs::read(process.path().join("stat")).ok()?;
             // The name before these fields may hold any bytes.
-            let parent = stat.rsplit(|&byte| byte == b')').next()?.split(|&byte| byte == b' ').nth(2)?;
+            let parent =
+                stat.rsplit(|&byte| byte == b')').next()?.split(|&byte| byte == b' ').nth(2)?;
             (parent == own.as_bytes()).then_some(pid)
         };
         processes.filter_map(child).collect()

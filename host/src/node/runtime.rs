@@ -17,22 +17,31 @@ pub fn locate() -> Result<PathBuf, String> {
     if let Some(named) = std::env::var_os(OVERRIDE).filter(|named| !named.is_empty()) {
         let found = std::path::absolute(&named).ok().filter(runs);
         return found.ok_or_else(|| {
-            format!("{OVERRIDE} names {}, which is not a program; point it at Node, or unset it", named.display())
+            format!(
+                "{OVERRIDE} names {}, which is not a program; point it at Node, or unset it",
+                named.display()
+            )
         });
     }
     // A relative entry would let a project supply its own `node`.
     let path = std::env::var_os("PATH").unwrap_or_default();
     let folders = std::env::split_paths(&path).filter(|folder| folder.is_absolute());
-    folders
-        .map(|folder| folder.join("node"))
-        .find(runs)
-        .ok_or_else(|| format!("`node` is not on PATH; install Node {OLDEST_MAJOR} or later, or name it in {OVERRIDE}"))
+    folders.map(|folder| folder.join("node")).find(runs).ok_or_else(|| {
+        format!(
+            "`node` is not on PATH; install Node {OLDEST_MAJOR} or later, or name it in {OVERRIDE}"
+        )
+    })
 }
 
 /// What `node --version` prints, such as `v20.20.2`.
 pub async fn version(program: &Path) -> Option<String> {
     let mut command = tokio::process::Command::new(program);
-    command.arg("--version").env_clear().envs(super::launch::inherited()).stdin(Stdio::null()).kill_on_drop(true);
+    command
+        .arg("--version")
+        .env_clear()
+        .envs(super::launch::inherited())
+        .stdin(Stdio::null())
+        .kill_on_drop(true);
     let output = tokio::time::timeout(VERSION_TIMEOUT, command.output()).await.ok()?.ok()?;
     let text = String::from_utf8(output.stdout).ok()?;
     Some(text.lines().next()?.trim().to_owned()).filter(|version| major(version).is_some())

@@ -120,7 +120,8 @@ impl<'a> Session<'a> {
         let account = self.task.account;
         let mut stopped = account.link.stopped();
         let mut start_timeout = std::pin::pin!(tokio::time::sleep(START_TIMEOUT));
-        let mut poll = tokio::time::interval_at(Instant::now() + memory::POLL_INTERVAL, memory::POLL_INTERVAL);
+        let mut poll =
+            tokio::time::interval_at(Instant::now() + memory::POLL_INTERVAL, memory::POLL_INTERVAL);
         poll.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut listening = true;
 
@@ -161,22 +162,31 @@ impl<'a> Session<'a> {
                 self.logs.drain();
                 self.answers.post(&());
             }
-            Message::Strip(path) => self.stripping.push(Box::pin(strip_file(path, self.task.account))),
+            Message::Strip(path) => {
+                self.stripping.push(Box::pin(strip_file(path, self.task.account)))
+            }
             Message::Inline(()) if let Script::Inline(source, language) = &self.task.job.script => {
                 self.stripping.push(Box::pin(entry::reshape(source, *language, self.task.account)));
             }
-            Message::Respell { specifier, importer } => self.answers.post(&respell(&specifier, &importer, |_| true)),
+            Message::Respell { specifier, importer } => {
+                self.answers.post(&respell(&specifier, &importer, |_| true))
+            }
             Message::Mask(text) => {
-                // The child waits, so what is in the pipes now was written before the call, and all else after it.
+                // The child waits, so what is in the pipes now was written before the call, and all
+                // else after it.
                 self.logs.drain();
                 self.task.account.link.mask(&text);
                 self.answers.post(&());
             }
             Message::Traffic(event) => event.report(self.task.account.link.traffic()),
             Message::Note(note) => self.requests.note(self.task.account.link.traffic(), note),
-            Message::Chance(()) => self.answers.post(&traffic::chance(self.task.account.link.traffic())),
+            Message::Chance(()) => {
+                self.answers.post(&traffic::chance(self.task.account.link.traffic()))
+            }
             Message::Interceptor(()) => self.answers.post(&stepwell_guest_shims::INTERCEPTOR_JS),
-            Message::Call { id, name, argument } if self.calls.len() < MAX_CALLS && name == traffic::ANSWER => {
+            Message::Call { id, name, argument }
+                if self.calls.len() < MAX_CALLS && name == traffic::ANSWER =>
+            {
                 let answer = self.requests.answer(self.task.account.link.traffic(), &argument);
                 self.calls.push(Box::pin(async move { (id, answer.await) }));
             }
@@ -185,13 +195,16 @@ impl<'a> Session<'a> {
                     && (name.contains('/') || self.task.job.host_functions.contains(&name)) =>
             {
                 let link = &*self.task.account.link;
-                self.calls.push(Box::pin(async move { (id, link.call_host(&name, &argument).await) }));
+                self.calls
+                    .push(Box::pin(async move { (id, link.call_host(&name, &argument).await) }));
             }
             Message::OutOfMemory(()) => {
                 self.check_limits()?;
                 return Err(Ending::OutOfMemory);
             }
-            Message::Verdict { verdict, last, partial_output } if self.started && self.verdict.is_none() => {
+            Message::Verdict { verdict, last, partial_output }
+                if self.started && self.verdict.is_none() =>
+            {
                 self.check_limits()?;
                 if let Some(json) = partial_output {
                     self.task.account.link.partial_output(&json);
@@ -211,7 +224,8 @@ impl<'a> Session<'a> {
         if let Some(complaint) = runtime::too_old(program, version) {
             return Err(Ending::Absent(complaint));
         }
-        // A version manager may stand between the reaper and Node, and a wrapper may put Node in another namespace.
+        // A version manager may stand between the reaper and Node, and a wrapper may put Node in
+        // another namespace.
         let in_session = |pid: &Pid| rustix::process::getsid(Some(*pid)) == Ok(self.reaper.pid);
         if let Some(node) = Pid::from_raw(pid.max(0)).filter(in_session) {
             self.group = rustix::process::getpgid(Some(node)).ok();
@@ -219,11 +233,17 @@ impl<'a> Session<'a> {
             self.counting = Some(account.cpu.count(CpuClock::of_process(pid)));
         }
         let (entry, code) = match &job.script {
-            Script::File(path) => (path.clone(), Some(Code { format: entry::format_of_file(path), text: None })),
+            Script::File(path) => {
+                (path.clone(), Some(Code { format: entry::format_of_file(path), text: None }))
+            }
             Script::Inline(source, language) => {
-                // Node does not load a module a second time, so all that may have a top-level `return` is parsed first.
+                // Node does not load a module a second time, so all that may have a top-level
+                // `return` is parsed first.
                 let is_plain = entry::looks_plain(source, *language) && !source.contains("return");
-                (job.project.join(Script::INLINE_NAME), is_plain.then(|| Code::of_text(Format::Module, &**source)))
+                (
+                    job.project.join(Script::INLINE_NAME),
+                    is_plain.then(|| Code::of_text(Format::Module, &**source)),
+                )
             }
         };
         self.answers.post(&Assignment {
@@ -258,12 +278,16 @@ impl<'a> Session<'a> {
     /// For a child that ended by itself.
     fn ending_of(&mut self, exit: Option<Exit>) -> Ending {
         let program = self.task.program.display();
-        let aborted = |signal| [libc::SIGABRT, libc::SIGTRAP, libc::SIGILL, libc::SIGSEGV].contains(&signal);
+        let aborted =
+            |signal| [libc::SIGABRT, libc::SIGTRAP, libc::SIGILL, libc::SIGSEGV].contains(&signal);
         match (exit, self.verdict.take()) {
-            (Some(exit @ Exit::Errno(_)), _) => {
-                Ending::SpawnFailed(format!("{program}, in {}, {exit}", self.task.job.project.display()))
-            }
-            (Some(Exit::Signal(signal)), _) if aborted(signal) && self.logs.reports_out_of_memory() => {
+            (Some(exit @ Exit::Errno(_)), _) => Ending::SpawnFailed(format!(
+                "{program}, in {}, {exit}",
+                self.task.job.project.display()
+            )),
+            (Some(Exit::Signal(signal)), _)
+                if aborted(signal) && self.logs.reports_out_of_memory() =>
+            {
                 Ending::OutOfMemory
             }
             _ if !self.started => {
@@ -293,12 +317,15 @@ async fn strip_file(path: PathBuf, account: &Account) -> Result<Result<Code, Sou
             return Err(io::Error::other("it is not a file"));
         }
         let mut bytes = Vec::new();
-        std::fs::File::open(&path)?.take(typescript::MAX_SOURCE as u64 + 1).read_to_end(&mut bytes)?;
+        std::fs::File::open(&path)?
+            .take(typescript::MAX_SOURCE as u64 + 1)
+            .read_to_end(&mut bytes)?;
         Ok(bytes)
     };
     match tokio::task::spawn_blocking(read).await.map_err(io::Error::other).flatten() {
         Ok(bytes) => {
-            let stripped = typescript::strip(&String::from_utf8_lossy(&bytes), dialect, account).await?;
+            let stripped =
+                typescript::strip(&String::from_utf8_lossy(&bytes), dialect, account).await?;
             Ok(stripped.map(|text| Code::of_text(Format::Module, text)))
         }
         Err(error) => match crate::exhaustion::explain(&error) {

@@ -7,7 +7,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::child::Child;
 use super::launch::Launch;
 
-/// Node takes longer to start than a short step takes to run, so one spare alone would never be ready in time.
+/// Node takes longer to start than a short step takes to run, so one spare alone would never be
+/// ready in time.
 const EACH_LAUNCH: usize = 2;
 /// An idle child holds about 10 MiB that it does not share.
 const IN_ALL: usize = 6;
@@ -37,7 +38,8 @@ impl Spares {
         waiting.remove(index).map(|(_, child)| child)
     }
 
-    /// Starts up to `most` children like this one. It blocks. A failure is left for the step that meets it to report.
+    /// Starts up to `most` children like this one. It blocks. A failure is left for the step that
+    /// meets it to report.
     pub fn refill(&self, launch: &Launch, most: usize) {
         let _one_at_a_time = self.refilling.lock();
         let present = self.waiting().iter().filter(|(its_launch, _)| its_launch == launch).count();

@@ -19,8 +19,9 @@ pub struct Supervised {
 }
 
 impl Supervised {
-    /// Starts the command's program with its arguments, in its folder, with exactly the variables that were set on it.
-    /// Gives the program's stdin, stdout and stderr. A missing program shows as [`Self::ended`], not as an error here.
+    /// Starts the command's program with its arguments, in its folder, with exactly the variables
+    /// that were set on it. Gives the program's stdin, stdout and stderr. A missing program shows
+    /// as [`Self::ended`], not as an error here.
     ///
     /// # Panics
     /// Outside a tokio runtime.
@@ -28,10 +29,13 @@ impl Supervised {
         let folder = command.get_current_dir().map_or(".".as_ref(), |folder| folder.as_os_str());
         let arguments = [folder, command.get_program()].into_iter().chain(command.get_args());
         let arguments: Vec<OsString> = arguments.map(OsString::from).collect();
-        let environment: BTreeMap<_, _> = command.get_envs().filter_map(|(name, value)| Some((name, value?))).collect();
+        let environment: BTreeMap<_, _> =
+            command.get_envs().filter_map(|(name, value)| Some((name, value?))).collect();
 
-        let ((its_stdin, stdin), (stdout, its_stdout), (stderr, its_stderr)) = (io::pipe()?, io::pipe()?, io::pipe()?);
-        let its_ends = [its_stdin.into(), its_stdout.into(), its_stderr.into(), nothing()?, nothing()?];
+        let ((its_stdin, stdin), (stdout, its_stdout), (stderr, its_stderr)) =
+            (io::pipe()?, io::pipe()?, io::pipe()?);
+        let its_ends =
+            [its_stdin.into(), its_stdout.into(), its_stderr.into(), nothing()?, nothing()?];
         let reaper = Reaper::start(&arguments, environment.into_iter(), its_ends)?;
         let report = channel::open(reaper.lifeline.try_clone()?)?;
         Ok((

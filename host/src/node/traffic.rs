@@ -1,5 +1,5 @@
-//! What a child says of its network use, and its requests in a replay. The other ends are `traffic.js` and `tape/` in
-//! `guest-shims/js/child/`.
+//! What a child says of its network use, and its requests in a replay. The other ends are
+//! `traffic.js` and `tape/` in `guest-shims/js/child/`.
 
 use std::collections::HashMap;
 
@@ -74,8 +74,13 @@ impl Requests {
             Note::Untaped(what) => player.refuse(&what),
             _ if self.bytes > MAX_TAPE_BYTES => player.refuse("sending more than a tape can hold"),
             Note::Request(id, request) => {
-                let headers: usize = request.headers.iter().map(|(name, value)| name.len() + value.len()).sum();
-                self.bytes += REQUEST_BYTES + request.method.len() + request.url.len() + headers + request.body.len();
+                let headers: usize =
+                    request.headers.iter().map(|(name, value)| name.len() + value.len()).sum();
+                self.bytes += REQUEST_BYTES
+                    + request.method.len()
+                    + request.url.len()
+                    + headers
+                    + request.body.len();
                 self.unanswered.insert(id, request);
             }
             Note::Sent(id, bytes) => {
@@ -99,8 +104,10 @@ impl Requests {
             let (Some(Track::Replay(player)), Some(request)) = (traffic.track(), request) else {
                 return Err("no such request is being replayed".to_owned());
             };
-            let played =
-                Played { answer: player.answer(request).await, linger_ms: player.duration().as_millis() as u64 };
+            let played = Played {
+                answer: player.answer(request).await,
+                linger_ms: player.duration().as_millis() as u64,
+            };
             serde_json::to_string(&played).map_err(|error| error.to_string())
         }
     }

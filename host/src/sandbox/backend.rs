@@ -19,12 +19,13 @@ use crate::trial;
 /// How a [`Sandbox`] is set up.
 #[derive(Clone, Debug)]
 pub struct SandboxOptions {
-    /// Where the compiled guest and compiled modules are kept. Without it, each process compiles them afresh.
+    /// Where the compiled guest and compiled modules are kept. Without it, each process compiles
+    /// them afresh.
     pub cache_dir: Option<PathBuf>,
     /// How many steps are expected at once. More than that still run, but start more slowly.
     pub slots: usize,
-    /// Whether the process runs one command and ends. It then starts sooner, by mapping the cache's files in place of
-    /// copying them, and would not survive one being cut short.
+    /// Whether the process runs one command and ends. It then starts sooner, by mapping the cache's
+    /// files in place of copying them, and would not survive one being cut short.
     pub is_brief: bool,
 }
 
@@ -34,7 +35,8 @@ type Loading = Shared<BoxFuture<'static, Result<Arc<Engine>, Ending>>>;
 pub struct Sandbox {
     options: SandboxOptions,
     engine: OnceLock<Arc<Engine>>,
-    /// The attempt that steps are waiting for. One that fails is forgotten, since its cause may pass.
+    /// The attempt that steps are waiting for. One that fails is forgotten, since its cause may
+    /// pass.
     loading: Mutex<Option<Loading>>,
 }
 
@@ -72,7 +74,10 @@ impl Executor for Sandbox {
     async fn execute(&self, job: Arc<Job>, link: Arc<dyn Link>) -> Ending {
         let run = async {
             match self.engine(&*link).await {
-                Ok(engine) => run_step(engine, Arc::new(Step::new(job.clone(), link.clone(), job.memory))).await,
+                Ok(engine) => {
+                    run_step(engine, Arc::new(Step::new(job.clone(), link.clone(), job.memory)))
+                        .await
+                }
                 Err(ending) => ending,
             }
         };
@@ -86,11 +91,19 @@ impl Executor for Sandbox {
     async fn readiness(&self) -> Readiness {
         let proved = trial::run(|job, link| self.execute(job, link)).await;
         let describe = |()| self.engine.get().map(|engine| engine.describe()).unwrap_or_default();
-        Readiness { backend: Backend::Sandbox, ready: proved.is_ok(), detail: proved.map_or_else(|why| why, describe) }
+        Readiness {
+            backend: Backend::Sandbox,
+            ready: proved.is_ok(),
+            detail: proved.map_or_else(|why| why, describe),
+        }
     }
 
     fn warnings(&self, script: &Path, project: &Path) -> Vec<StaticWarning> {
-        crate::source::warnings::unsupported_imports(script, project, stepwell_guest_shims::is_absent_builtin)
+        crate::source::warnings::unsupported_imports(
+            script,
+            project,
+            stepwell_guest_shims::is_absent_builtin,
+        )
     }
 }
 

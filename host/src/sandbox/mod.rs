@@ -1,6 +1,7 @@
 //! The sandbox backend: QuickJS-NG in wasmtime, a fresh instance for each step.
 //!
-//! It has five layers, and each uses only those before it: `calls`, `capabilities`, `instance`, `engine`, `backend`.
+//! It has five layers, and each uses only those before it: `calls`, `capabilities`, `instance`,
+//! `engine`, `backend`.
 
 mod backend;
 mod calls;

@@ -1,4 +1,5 @@
-//! What the parser has said of a source, kept so that a script that comes again costs no second trip to it.
+//! What the parser has said of a source, kept so that a script that comes again costs no second
+//! trip to it.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -18,8 +19,14 @@ impl<T> Default for Answers<T> {
 }
 
 impl<T: Clone + Serialize + DeserializeOwned> Answers<T> {
-    /// Only the parser's own answers are kept. A helper that ran out of time or memory may not do so again.
-    pub async fn ask(&self, task: Task, source: &str, account: &Account) -> Result<T, ParserFailure> {
+    /// Only the parser's own answers are kept. A helper that ran out of time or memory may not do
+    /// so again.
+    pub async fn ask(
+        &self,
+        task: Task,
+        source: &str,
+        account: &Account,
+    ) -> Result<T, ParserFailure> {
         let key = key_of(&task, source);
         if let Some(known) = self.0.get(&key) {
             return Ok(known);

@@ -1,4 +1,5 @@
-//! A step's own script: what it is run as, and what its text says of how it ended. Both backends ask here.
+//! A step's own script: what it is run as, and what its text says of how it ended. Both backends
+//! ask here.
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -41,7 +42,8 @@ pub(crate) fn format_of_file(path: &Path) -> Format {
     match path.extension().and_then(|extension| extension.to_str()) {
         Some("cjs") => Format::Commonjs,
         Some("js") => {
-            let mut folders = path.ancestors().skip(1).take_while(|folder| !folder.ends_with("node_modules"));
+            let mut folders =
+                path.ancestors().skip(1).take_while(|folder| !folder.ends_with("node_modules"));
             let kind = folders.find_map(read_package_ambient).and_then(|package| package.kind);
             if kind.as_deref() == Some("module") { Format::Module } else { Format::Ambiguous }
         }
@@ -49,7 +51,8 @@ pub(crate) fn format_of_file(path: &Path) -> Format {
     }
 }
 
-/// Whether inline code is an ES module as it stands, unless it has a top-level `return`. It needs no parser.
+/// Whether inline code is an ES module as it stands, unless it has a top-level `return`. It needs
+/// no parser.
 pub(crate) fn looks_plain(source: &str, language: Language) -> bool {
     language == Language::JavaScript && !may_need_reshaping(source)
 }
@@ -71,7 +74,8 @@ pub(crate) async fn reshape(
     }
 }
 
-/// Fails a script that gave nothing by a slip, and tells inline TypeScript that it was read as JavaScript.
+/// Fails a script that gave nothing by a slip, and tells inline TypeScript that it was read as
+/// JavaScript.
 pub(crate) async fn review(job: &Job, ending: Ending, account: &Account) -> Ending {
     match ending {
         Ending::Verdict(Verdict::Output(ref json)) if json == "{}" => tokio::select! {
@@ -107,8 +111,12 @@ async fn find_slip(job: &Job, account: &Account) -> Option<Thrown> {
             if !["function", "=>", "export"].iter().any(|sign| source.contains(sign)) {
                 return None;
             }
-            let language = if is_typescript(path) { Language::TypeScript } else { Language::JavaScript };
-            (ANSWERS.ask(Task::FindSlip { language, is_inline: false }, &source, account).await, path.clone())
+            let language =
+                if is_typescript(path) { Language::TypeScript } else { Language::JavaScript };
+            (
+                ANSWERS.ask(Task::FindSlip { language, is_inline: false }, &source, account).await,
+                path.clone(),
+            )
         }
     };
     let SourceError { message, line, column } = found.ok()??;

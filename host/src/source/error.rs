@@ -26,7 +26,8 @@ impl SourceError {
     }
 
     pub(super) fn from_diagnostic(diagnostic: &OxcDiagnostic, source: &str) -> Self {
-        // With two labels and no primary one, the earlier only gives context, as in a redeclaration.
+        // With two labels and no primary one, the earlier only gives context, as in a
+        // redeclaration.
         let label = diagnostic.labels.iter().max_by_key(|label| (label.primary(), label.offset()));
         Self::at(diagnostic.message.to_string(), source, label.map_or(0, |label| label.offset()))
     }
@@ -42,7 +43,11 @@ pub(super) struct Place {
 impl Place {
     pub fn of(source: &str, offset: u32) -> Self {
         let mut place = Self::default();
-        source.get(..offset as usize).unwrap_or(source).chars().for_each(|character| place.pass(character));
+        source
+            .get(..offset as usize)
+            .unwrap_or(source)
+            .chars()
+            .for_each(|character| place.pass(character));
         place
     }
 

@@ -18,7 +18,8 @@ const MAX_MANIFEST: u64 = 1 << 20;
 const MAX_MANIFEST_DEPTH: usize = 64;
 
 /// Opening a pipe must not wait for a writer.
-const FLAGS: OFlags = OFlags::RDONLY.union(OFlags::CLOEXEC).union(OFlags::NONBLOCK).union(OFlags::NOCTTY);
+const FLAGS: OFlags =
+    OFlags::RDONLY.union(OFlags::CLOEXEC).union(OFlags::NONBLOCK).union(OFlags::NOCTTY);
 
 type Watcher = Box<dyn Fn(&Path) + Send + Sync>;
 
@@ -36,11 +37,18 @@ fn announce(path: &Path) -> &Path {
     path
 }
 
-/// Reads a path that has been checked with its links resolved. A link that has since appeared in it is refused.
+/// Reads a path that has been checked with its links resolved. A link that has since appeared in it
+/// is refused.
 pub(crate) fn read_source_ambient(path: &Path) -> io::Result<Vec<u8>> {
     announce(path);
     #[cfg(target_os = "linux")]
-    match rustix::fs::openat2(rustix::fs::CWD, path, FLAGS, Mode::empty(), rustix::fs::ResolveFlags::NO_SYMLINKS) {
+    match rustix::fs::openat2(
+        rustix::fs::CWD,
+        path,
+        FLAGS,
+        Mode::empty(),
+        rustix::fs::ResolveFlags::NO_SYMLINKS,
+    ) {
         Err(rustix::io::Errno::NOSYS | rustix::io::Errno::PERM) => {}
         opened => return read_bounded(opened?.into(), MAX_SOURCE),
     }
@@ -62,7 +70,11 @@ pub(super) fn read_manifest_ambient(path: &Path) -> io::Result<Vec<u8>> {
 
 fn read_manifest(file: File) -> io::Result<Vec<u8>> {
     let bytes = read_bounded(file, MAX_MANIFEST)?;
-    if nesting(&bytes) > MAX_MANIFEST_DEPTH { Err(io::Error::other("it is nested too deeply")) } else { Ok(bytes) }
+    if nesting(&bytes) > MAX_MANIFEST_DEPTH {
+        Err(io::Error::other("it is nested too deeply"))
+    } else {
+        Ok(bytes)
+    }
 }
 
 /// What is needed of a `package.json` outside the resolver.
@@ -112,7 +124,9 @@ impl FileSystem for AmbientFiles {
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         let opened = rustix::fs::open(announce(path), FLAGS, Mode::empty());
-        if let Some(lack) = opened.as_ref().err().and_then(|errno| exhaustion::explain_errno(*errno)) {
+        if let Some(lack) =
+            opened.as_ref().err().and_then(|errno| exhaustion::explain_errno(*errno))
+        {
             self.1.get_or_init(|| lack);
         }
         read_manifest(opened?.into())

@@ -1,7 +1,8 @@
 //! The parser's helper process. `isolated/` is the host's side.
 //!
-//! A helper is the host's own program, started afresh, so an embedder installs nothing more. A start-up function takes
-//! it over before `main`: none of the embedder's `main` runs, and it has none of the host's memory or variables.
+//! A helper is the host's own program, started afresh, so an embedder installs nothing more. A
+//! start-up function takes it over before `main`: none of the embedder's `main` runs, and it has
+//! none of the host's memory or variables.
 
 use std::io::{self, Read, Write};
 use std::os::fd::{FromRawFd, RawFd};
@@ -25,13 +26,15 @@ fn answer(task: Task, source: &str) -> io::Result<Vec<u8>> {
         Task::Strip { dialect } => framed(&translate::module(source, dialect)),
         Task::Reshape { language } => framed(&inline::reshape(source, language)),
         Task::IsOnlyTypeScript => framed(&inline::is_only_typescript(source)),
-        Task::FindSlip { language, is_inline } => framed(&idle::diagnose(source, language, is_inline)),
+        Task::FindSlip { language, is_inline } => {
+            framed(&idle::diagnose(source, language, is_inline))
+        }
         Task::Imports { path } => framed(&imports::parse(Path::new(&path), source)),
     }
 }
 
-// SAFETY: the loader calls each entry of this section as a C function. This one reads one variable and returns,
-// unless the process is a helper.
+// SAFETY: the loader calls each entry of this section as a C function. This one reads one variable
+// and returns, unless the process is a helper.
 #[used]
 #[cfg_attr(target_os = "linux", unsafe(link_section = ".init_array"))]
 #[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func"))]
@@ -57,11 +60,13 @@ fn exit() -> ! {
     unsafe { libc::_exit(0) }
 }
 
-/// Lets go of what the host left open, and undoes what it may have done to the signal that ends a slow request.
+/// Lets go of what the host left open, and undoes what it may have done to the signal that ends a
+/// slow request.
 fn confine() {
     _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
     platform::name_and_keep_private(c"stepwell-parser");
-    // SAFETY: plain system calls on initialised values, in a process where no other code will use what is closed.
+    // SAFETY: plain system calls on initialised values, in a process where no other code will use
+    // what is closed.
     unsafe {
         let mut none = std::mem::zeroed();
         libc::sigemptyset(&mut none);
@@ -80,7 +85,8 @@ fn wait_until_the_host_is_gone() {
 }
 
 fn serve() -> io::Result<()> {
-    // SAFETY: the host opened this descriptor for the helper alone, and the process ends when this function does.
+    // SAFETY: the host opened this descriptor for the helper alone, and the process ends when this
+    // function does.
     let mut socket = unsafe { UnixStream::from_raw_fd(SOCKET) };
     let (idle_data, inherited) = (platform::own_data_size(), getrlimit(Resource::Data));
     socket.write_all(&[READY])?;

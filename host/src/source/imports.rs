@@ -22,24 +22,28 @@ const CODE_EXTENSIONS: &[&str] = &["js", "mjs", "cjs", "ts", "mts", "cts"];
 /// A specifier and its line.
 pub(super) type Import = (String, u32);
 
-/// `script` and the code and JSON files that it reaches by literal relative specifiers. Packages are left out. It blocks.
+/// `script` and the code and JSON files that it reaches by literal relative specifiers. Packages
+/// are left out. It blocks.
 pub fn own_files(script: &Path, project: &Path) -> Vec<PathBuf> {
     let imports_of = |path: &Path, source: &str| {
-        let names_a_file = quoted_strings(path, source).iter().any(|(text, _)| resolve(path, text).is_some());
+        let names_a_file =
+            quoted_strings(path, source).iter().any(|(text, _)| resolve(path, text).is_some());
         if names_a_file { parsed_imports(path, source) } else { Vec::new() }
     };
     walk(script, project, imports_of).into_iter().map(|(file, _)| file).collect()
 }
 
-/// Each file with its imports, from `script` on, but not into `node_modules` or out of the project and the script's
-/// folder.
+/// Each file with its imports, from `script` on, but not into `node_modules` or out of the project
+/// and the script's folder.
 pub(super) fn walk(
     script: &Path,
     project: &Path,
     imports_of: fn(&Path, &str) -> Vec<Import>,
 ) -> Vec<(PathBuf, Vec<Import>)> {
     let is_own = |file: &PathBuf| {
-        let mut within = [Some(project), script.parent()].into_iter().filter_map(|root| file.strip_prefix(root?).ok());
+        let mut within = [Some(project), script.parent()]
+            .into_iter()
+            .filter_map(|root| file.strip_prefix(root?).ok());
         within.any(|rest| rest.iter().all(|part| part != "node_modules"))
     };
     let mut found = Vec::new();
@@ -66,35 +70,47 @@ fn has_extension(file: &Path, extensions: &[&str]) -> bool {
 
 fn read_code(file: &Path) -> Option<String> {
     let metadata = file.metadata().ok().filter(|_| has_extension(file, CODE_EXTENSIONS))?;
-    let bytes = (metadata.is_file() && metadata.len() <= MAX_SOURCE as u64).then(|| std::fs::read(file))?.ok()?;
+    let bytes = (metadata.is_file() && metadata.len() <= MAX_SOURCE as u64)
+        .then(|| std::fs::read(file))?
+        .ok()?;
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// The code or JSON file that a relative specifier names, with the endings that `require` adds, or by TypeScript's rules.
+/// The code or JSON file that a relative specifier names, with the endings that `require` adds, or
+/// by TypeScript's rules.
 fn resolve(importer: &Path, specifier: &str) -> Option<PathBuf> {
-    let is_module = |path: &Path| has_extension(path, CODE_EXTENSIONS) || has_extension(path, &["json"]);
+    let is_module =
+        |path: &Path| has_extension(path, CODE_EXTENSIONS) || has_extension(path, &["json"]);
     if is_typescript(importer) {
-        return respell(specifier, importer, is_module).map(PathBuf::from).filter(|path| path.is_absolute());
+        return respell(specifier, importer, is_module)
+            .map(PathBuf::from)
+            .filter(|path| path.is_absolute());
     }
     if !specifier.starts_with("./") && !specifier.starts_with("../") {
         return None;
     }
     let folder = importer.parent()?;
-    let candidates = ["", ".js", ".json", "/index.js"].map(|ending| folder.join(format!("{specifier}{ending}")));
+    let candidates =
+        ["", ".js", ".json", "/index.js"].map(|ending| folder.join(format!("{specifier}{ending}")));
     candidates.iter().find(|path| is_module(path) && path.is_file())?.canonicalize().ok()
 }
 
-/// Taking every quoted string for an import finds too much and misses nothing, so it can spare the parser.
+/// Taking every quoted string for an import finds too much and misses nothing, so it can spare the
+/// parser.
 pub(super) fn quoted_strings(_: &Path, source: &str) -> Vec<Import> {
     let could_be_a_specifier = |piece: &&str| piece.len() < 256 && !piece.contains('\n');
-    let pieces: HashSet<&str> = source.split(['"', '\'', '`']).filter(could_be_a_specifier).collect();
+    let pieces: HashSet<&str> =
+        source.split(['"', '\'', '`']).filter(could_be_a_specifier).collect();
     pieces.into_iter().map(|piece| (piece.to_owned(), 0)).collect()
 }
 
 /// A file that does not parse has none.
 pub(super) fn parsed_imports(path: &Path, source: &str) -> Vec<Import> {
-    isolated::run_blocking(Task::Imports { path: path.to_string_lossy().into_owned() }, source.to_owned())
-        .unwrap_or_default()
+    isolated::run_blocking(
+        Task::Imports { path: path.to_string_lossy().into_owned() },
+        source.to_owned(),
+    )
+    .unwrap_or_default()
 }
 
 /// It runs in the helper.
@@ -103,7 +119,9 @@ pub(super) fn parse(path: &Path, source: &str) -> Vec<Import> {
     let source_type = SourceType::unambiguous().with_typescript(is_typescript(path));
     let options = ParseOptions { allow_return_outside_function: true, ..ParseOptions::default() };
     let mut imports = Imports::default();
-    imports.visit_program(&Parser::new(&allocator, source, source_type).with_options(options).parse().program);
+    imports.visit_program(
+        &Parser::new(&allocator, source, source_type).with_options(options).parse().program,
+    );
     let found = imports.0.into_iter().take(MAX_IMPORTS_A_FILE);
     found.map(|(specifier, offset)| (specifier, Place::of(source, offset).line + 1)).collect()
 }
@@ -120,17 +138,25 @@ impl<'a> Visit<'a> for Imports {
         };
         let literal = match node {
             AstKind::ImportDeclaration(import) if import.import_kind.is_value() => {
-                let only_types =
-                    import.specifiers.as_ref().is_some_and(|all| !all.is_empty() && all.iter().all(is_type));
+                let only_types = import
+                    .specifiers
+                    .as_ref()
+                    .is_some_and(|all| !all.is_empty() && all.iter().all(is_type));
                 (!only_types).then_some(&import.source)
             }
-            AstKind::ExportFromDeclaration(export) if export.export_kind.is_value() => Some(&export.source),
-            AstKind::ExportAllDeclaration(export) if export.export_kind.is_value() => Some(&export.source),
+            AstKind::ExportFromDeclaration(export) if export.export_kind.is_value() => {
+                Some(&export.source)
+            }
+            AstKind::ExportAllDeclaration(export) if export.export_kind.is_value() => {
+                Some(&export.source)
+            }
             AstKind::CallExpression(call) => call.common_js_require(),
             AstKind::ImportExpression(import) => match &import.source {
                 Expression::StringLiteral(literal) => Some(&**literal),
                 Expression::TemplateLiteral(template) => {
-                    self.0.extend(template.single_quasi().map(|text| (text.to_string(), template.span.start)));
+                    self.0.extend(
+                        template.single_quasi().map(|text| (text.to_string(), template.span.start)),
+                    );
                     None
                 }
                 _ => None,
@@ -146,7 +172,10 @@ pub(super) mod tests {
     use super::*;
 
     /// Calls `use_it` with the first file and the project.
-    pub(in crate::source) fn in_project<T>(files: &[(&str, &str)], use_it: impl FnOnce(&Path, &Path) -> T) -> T {
+    pub(in crate::source) fn in_project<T>(
+        files: &[(&str, &str)],
+        use_it: impl FnOnce(&Path, &Path) -> T,
+    ) -> T {
         let folder = tempfile::tempdir().unwrap();
         let project = folder.path().canonicalize().unwrap();
         for (name, text) in files {
@@ -159,7 +188,10 @@ pub(super) mod tests {
     #[test]
     fn own_files_are_those_imported_and_not_those_mentioned() {
         let files = [
-            ("s.mjs", "import './a.cjs'; import('./later.ts'); import 'p'; write('./state.json', './made.js');"),
+            (
+                "s.mjs",
+                "import './a.cjs'; import('./later.ts'); import 'p'; write('./state.json', './made.js');",
+            ),
             ("a.cjs", "require('./rates'); require('./node_modules/p'); require('./absent');"),
             ("later.ts", "import './s.mjs'; import type { A } from './made.js';"),
             ("rates.json", "[\"./made.js\"]"),
@@ -168,7 +200,8 @@ pub(super) mod tests {
             ("made.js", ""),
         ];
         in_project(&files, |script, project| {
-            let expected = ["s.mjs", "a.cjs", "later.ts", "rates.json"].map(|name| project.join(name));
+            let expected =
+                ["s.mjs", "a.cjs", "later.ts", "rates.json"].map(|name| project.join(name));
             assert_eq!(own_files(script, project), expected);
         });
     }

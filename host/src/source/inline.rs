@@ -1,4 +1,5 @@
-//! Turns inline code, in any of its shapes, into an ES module or CommonJS. Every token stays on its line.
+//! Turns inline code, in any of its shapes, into an ES module or CommonJS. Every token stays on its
+//! line.
 
 use oxc::allocator::Allocator;
 use oxc::ast::ast::{Program, Statement};
@@ -16,26 +17,33 @@ const RUNTIME: &str = "babelHelpers";
 /// `RETURNED` in guest-shims/js/shared/handler.js.
 const RETURNED: &str = "__returned";
 
-/// False for JavaScript that needs no change if it compiles as a module. It is quick, and errs only towards yes.
+/// False for JavaScript that needs no change if it compiles as a module. It is quick, and errs only
+/// towards yes.
 pub(super) fn may_need_reshaping(source: &str) -> bool {
     mentions_commonjs(source) || may_end_in_function(source)
 }
 
-/// Whether some statement may begin with a function. What stands before a function inside an expression rules it out.
+/// Whether some statement may begin with a function. What stands before a function inside an
+/// expression rules it out.
 fn may_end_in_function(source: &str) -> bool {
     let begins_statement = |before: &str| {
         let before = before.trim_end_matches(['(', ' ', '\t']);
-        let before = before.strip_suffix("async").unwrap_or(before).trim_end_matches(['(', ' ', '\t']);
-        before.is_empty() || before.ends_with([';', '}', '/', '\n', '\r', '\u{feff}', '\u{2028}', '\u{2029}'])
+        let before =
+            before.strip_suffix("async").unwrap_or(before).trim_end_matches(['(', ' ', '\t']);
+        before.is_empty()
+            || before.ends_with([';', '}', '/', '\n', '\r', '\u{feff}', '\u{2028}', '\u{2029}'])
     };
     let begins_arrow = |at: usize| match source[..at].trim_end().strip_suffix(')') {
         // Parameters that hold brackets of their own are not worth matching here.
         Some(parameters) => match parameters.rfind(['(', ')']) {
-            Some(opening) if parameters[opening..].starts_with('(') => begins_statement(&parameters[..opening]),
+            Some(opening) if parameters[opening..].starts_with('(') => {
+                begins_statement(&parameters[..opening])
+            }
             _ => true,
         },
         None => {
-            let is_in_name = |character: char| character.is_alphanumeric() || "_$".contains(character);
+            let is_in_name =
+                |character: char| character.is_alphanumeric() || "_$".contains(character);
             begins_statement(source[..at].trim_end().trim_end_matches(is_in_name))
         }
     };
@@ -59,7 +67,10 @@ pub(super) fn reshape(source: &str, language: Language) -> Result<Code, SourceEr
         }
         return Ok(Code::of_text(Format::Module, source.as_str()));
     }
-    let outline = Outline::of(&parsed.program, SemanticBuilder::new().build(&parsed.program).semantic.scoping());
+    let outline = Outline::of(
+        &parsed.program,
+        SemanticBuilder::new().build(&parsed.program).semantic.scoping(),
+    );
     if !outline.is_module && !outline.commonjs_variables.is_empty() {
         return Ok(Code::of_text(Format::Commonjs, source.as_str()));
     }
@@ -70,7 +81,9 @@ pub(super) fn reshape(source: &str, language: Language) -> Result<Code, SourceEr
 /// Whether code is valid as TypeScript, and not as JavaScript.
 pub(super) fn is_only_typescript(source: &str) -> bool {
     let parses = |language| {
-        parse(&Allocator::default(), &export_bare_function(source, language), language).diagnostics.is_empty()
+        parse(&Allocator::default(), &export_bare_function(source, language), language)
+            .diagnostics
+            .is_empty()
     };
     !parses(Language::JavaScript) && parses(Language::TypeScript)
 }
@@ -81,7 +94,8 @@ fn export_bare_function(source: &str, language: Language) -> String {
     let program = parse(&allocator, source, language).program;
     let mut source = source.to_owned();
     if let Some(function) = bare_function(&program) {
-        let outline = Outline::of(&program, SemanticBuilder::new().build(&program).semantic.scoping());
+        let outline =
+            Outline::of(&program, SemanticBuilder::new().build(&program).semantic.scoping());
         if !outline.has_default_export && !outline.returns {
             match function {
                 Statement::FunctionDeclaration(declared) if let Some(name) = &declared.id => {
@@ -97,9 +111,15 @@ fn export_bare_function(source: &str, language: Language) -> String {
 /// Puts all but the imports in a function, whose result the module exports.
 fn wrap_in_function(program: &Program<'_>) -> Result<String, SourceError> {
     let source = program.source_text;
-    let leading = program.body.iter().take_while(|statement| matches!(statement, Statement::ImportDeclaration(_)));
+    let leading = program
+        .body
+        .iter()
+        .take_while(|statement| matches!(statement, Statement::ImportDeclaration(_)));
     let mut copied = leading.last().map_or(0, |import| import.span().end as usize);
-    let mut module = format!("{};export const {RETURNED} = await (async () => {{", without_hashbang(&source[..copied]));
+    let mut module = format!(
+        "{};export const {RETURNED} = await (async () => {{",
+        without_hashbang(&source[..copied])
+    );
     let mut moved = String::new();
     for statement in &program.body {
         let (start, mut end) = (statement.span().start as usize, statement.span().end as usize);
@@ -121,7 +141,9 @@ fn wrap_in_function(program: &Program<'_>) -> Result<String, SourceError> {
         }
         module.push_str(&without_hashbang(&source[copied..start]));
         module.push(';');
-        module.extend(source[start + 1..end].chars().map(|old| if old.is_whitespace() { old } else { ' ' }));
+        module.extend(
+            source[start + 1..end].chars().map(|old| if old.is_whitespace() { old } else { ' ' }),
+        );
         copied = end;
     }
     Ok(format!("{module}{}\n}})();\n{moved}", without_hashbang(&source[copied..])))
@@ -131,7 +153,8 @@ fn without_hashbang(source: &str) -> String {
     source.strip_prefix("#!").map_or_else(|| source.to_owned(), |rest| format!("//{rest}"))
 }
 
-/// Gives a module the variables of CommonJS that it uses, and the functions that its decorators call.
+/// Gives a module the variables of CommonJS that it uses, and the functions that its decorators
+/// call.
 pub(super) fn with_runtime(module: String, outline: &Outline, has_decorators: bool) -> String {
     let mut variables = outline.commonjs_variables.clone();
     if variables.is_empty() && !has_decorators {
@@ -142,7 +165,9 @@ pub(super) fn with_runtime(module: String, outline: &Outline, has_decorators: bo
         return module + &import;
     }
     let mut exports = String::new();
-    if !outline.has_default_export && variables.iter().any(|name| ["module", "exports"].contains(name)) {
+    if !outline.has_default_export
+        && variables.iter().any(|name| ["module", "exports"].contains(name))
+    {
         variables.push("module: __module");
         exports.push_str("const __exports = __module.exports;");
         exports.push_str("export { __exports as default, __exports as \"module.exports\" };");
@@ -157,10 +182,18 @@ mod tests {
 
     #[test]
     fn the_quick_look_misses_no_shape() {
-        let functions =
-            ["() => 1", "x => x", "async x => x", "async ({ a = f() }) => a", "(async (a) => a)", "function f() {}"];
+        let functions = [
+            "() => 1",
+            "x => x",
+            "async x => x",
+            "async ({ a = f() }) => a",
+            "(async (a) => a)",
+            "function f() {}",
+        ];
         for function in functions {
-            for before in ["", "\u{feff}", "/* note */ ", "// note\n", "import 'a';", "import a from 'a'\n  "] {
+            for before in
+                ["", "\u{feff}", "/* note */ ", "// note\n", "import 'a';", "import a from 'a'\n  "]
+            {
                 let source = format!("{before}{function}");
                 assert!(may_need_reshaping(&source), "{source}");
                 let reshaped = reshape(&source, Language::JavaScript).unwrap().text.unwrap();

@@ -1,7 +1,8 @@
-//! Prints a program with each token back on the line, and where there is room the column, that it came from.
+//! Prints a program with each token back on the line, and where there is room the column, that it
+//! came from.
 //!
-//! oxc prints every semicolon, so its own line breaks mean nothing outside templates and can all be dropped. New ones
-//! go in before the tokens that its source map names.
+//! oxc prints every semicolon, so its own line breaks mean nothing outside templates and can all be
+//! dropped. New ones go in before the tokens that its source map names.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -41,12 +42,21 @@ pub fn print_in_place(program: &Program<'_>) -> String {
     let placed = lay_out(&printed.code, &in_source_order(&anchors), &shape);
 
     // Wrong line numbers are better than a changed meaning.
-    let print = |program: &Program<'_>| Codegen::new().with_options(self::options()).build(program).code;
-    if parse(&allocator, &placed).is_some_and(|after| print(&after) == print(&before)) { placed } else { printed.code }
+    let print =
+        |program: &Program<'_>| Codegen::new().with_options(self::options()).build(program).code;
+    if parse(&allocator, &placed).is_some_and(|after| print(&after) == print(&before)) {
+        placed
+    } else {
+        printed.code
+    }
 }
 
 fn options() -> CodegenOptions {
-    CodegenOptions { comments: CommentOptions::disabled(), indent_width: 0, ..CodegenOptions::default() }
+    CodegenOptions {
+        comments: CommentOptions::disabled(),
+        indent_width: 0,
+        ..CodegenOptions::default()
+    }
 }
 
 fn parse<'a>(allocator: &'a Allocator, code: &'a str) -> Option<Program<'a>> {
@@ -54,8 +64,9 @@ fn parse<'a>(allocator: &'a Allocator, code: &'a str) -> Option<Program<'a>> {
     parsed.diagnostics.is_empty().then_some(parsed.program)
 }
 
-/// The longest run of anchors that never goes back in the source. The others are code that the transform moved, such
-/// as the field of a parameter property, and following them would push everything after them down.
+/// The longest run of anchors that never goes back in the source. The others are code that the
+/// transform moved, such as the field of a parameter property, and following them would push
+/// everything after them down.
 fn in_source_order(anchors: &[Anchor]) -> Vec<Anchor> {
     let mut run_ends: Vec<usize> = Vec::new();
     let mut previous = Vec::with_capacity(anchors.len());
@@ -78,7 +89,8 @@ fn in_source_order(anchors: &[Anchor]) -> Vec<Anchor> {
 struct Shape {
     /// A template's text with the character after it, and the `#!` line.
     verbatim: Vec<Range<usize>>,
-    /// The start and end of what follows `return`, `throw` or `yield`. It needs parentheses to start on a new line.
+    /// The start and end of what follows `return`, `throw` or `yield`. It needs parentheses to
+    /// start on a new line.
     operands: HashMap<usize, usize>,
 }
 
@@ -94,7 +106,9 @@ impl<'a> Visit<'a> for Shape {
             AstKind::YieldExpression(expression) => expression.argument.as_ref(),
             _ => None,
         };
-        self.operands.extend(operand.map(|operand| (operand.span().start as usize, operand.span().end as usize)));
+        self.operands.extend(
+            operand.map(|operand| (operand.span().start as usize, operand.span().end as usize)),
+        );
     }
 }
 
@@ -119,7 +133,8 @@ fn lay_out(code: &str, anchors: &[Anchor], shape: &Shape) -> String {
         if verbatim[offset] {
             page.push(character);
         } else if character == '\n' {
-            // Where a statement or block has just opened or closed, no space is needed in its place.
+            // Where a statement or block has just opened or closed, no space is needed in its
+            // place.
             if !page.text.ends_with([';', '{', '}', ',']) {
                 page.push(' ');
             }
@@ -143,7 +158,8 @@ fn lay_out(code: &str, anchors: &[Anchor], shape: &Shape) -> String {
 fn may_start_a_line(code: &str, offset: usize) -> bool {
     let (before, after) = code.split_at(offset);
     let (before, after) = (before.trim_end_matches(' '), after.trim_start_matches(' '));
-    let postfix = (after.starts_with("++") || after.starts_with("--")) && before.ends_with([')', ']']);
+    let postfix =
+        (after.starts_with("++") || after.starts_with("--")) && before.ends_with([')', ']']);
     let after_async = before.strip_suffix("async").is_some_and(|rest| !rest.ends_with(['.', '_']));
     !(postfix || after_async || after.starts_with("=>"))
 }

@@ -1,4 +1,5 @@
-//! Reading a script's source without running it: its shape, TypeScript, imports and static warnings.
+//! Reading a script's source without running it: its shape, TypeScript, imports and static
+//! warnings.
 
 mod answers;
 pub(crate) mod entry;

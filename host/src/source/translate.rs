@@ -1,4 +1,5 @@
-//! TypeScript to JavaScript, with each token on its source line. It runs in the parser's own process.
+//! TypeScript to JavaScript, with each token on its source line. It runs in the parser's own
+//! process.
 
 use std::path::Path;
 
@@ -75,9 +76,10 @@ impl<'a> Visit<'a> for Untranslated {
                  set `experimentalDecorators` in tsconfig.json, or compile the file to JavaScript first",
                 decorator.span.start,
             ),
-            AstKind::AccessorProperty(field) => {
-                ("an `accessor` field cannot be translated; write a getter and a setter", field.span.start)
-            }
+            AstKind::AccessorProperty(field) => (
+                "an `accessor` field cannot be translated; write a getter and a setter",
+                field.span.start,
+            ),
             _ => return,
         };
         self.0.get_or_insert(found);

@@ -26,8 +26,14 @@ pub struct Dialect {
 impl Dialect {
     /// For the key of a cache.
     pub fn to_bytes(self) -> [u8; 4] {
-        let Self { assigns_fields, experimental_decorators, decorator_metadata, keeps_unused_imports } = self;
-        [assigns_fields, experimental_decorators, decorator_metadata, keeps_unused_imports].map(u8::from)
+        let Self {
+            assigns_fields,
+            experimental_decorators,
+            decorator_metadata,
+            keeps_unused_imports,
+        } = self;
+        [assigns_fields, experimental_decorators, decorator_metadata, keeps_unused_imports]
+            .map(u8::from)
     }
 }
 
@@ -42,9 +48,11 @@ pub struct Settings {
 impl Settings {
     /// For a TypeScript file. A project's settings do not reach into its packages.
     pub fn of(file: &Path) -> Result<Self, SourceError> {
-        let folders = file.ancestors().skip(1).take_while(|folder| !folder.ends_with("node_modules"));
-        let Some(nearest) =
-            folders.map(|folder| folder.join("tsconfig.json")).find(|path| find_file_ambient(path).is_some())
+        let folders =
+            file.ancestors().skip(1).take_while(|folder| !folder.ends_with("node_modules"));
+        let Some(nearest) = folders
+            .map(|folder| folder.join("tsconfig.json"))
+            .find(|path| find_file_ambient(path).is_some())
         else {
             return Ok(Self::default());
         };
@@ -55,25 +63,34 @@ impl Settings {
             Err(_) => folder.join(path),
         };
 
-        let is_old_target = options().find_map(|set| set.target.as_deref()).is_some_and(is_before_es2022);
-        let defines_fields = options().find_map(|set| set.use_define_for_class_fields).unwrap_or(!is_old_target);
-        let experimental_decorators = options().find_map(|set| set.experimental_decorators) == Some(true);
+        let is_old_target =
+            options().find_map(|set| set.target.as_deref()).is_some_and(is_before_es2022);
+        let defines_fields =
+            options().find_map(|set| set.use_define_for_class_fields).unwrap_or(!is_old_target);
+        let experimental_decorators =
+            options().find_map(|set| set.experimental_decorators) == Some(true);
         let dialect = Dialect {
             assigns_fields: !defines_fields,
             experimental_decorators,
             decorator_metadata: experimental_decorators
                 && options().find_map(|set| set.emit_decorator_metadata) == Some(true),
-            keeps_unused_imports: options().find_map(|set| set.verbatim_module_syntax) == Some(true),
+            keeps_unused_imports: options().find_map(|set| set.verbatim_module_syntax)
+                == Some(true),
         };
 
-        let base_url = chain
-            .iter()
-            .find_map(|config| Some(anchor(config.directory(), config.compiler_options.base_url.as_ref()?)));
+        let base_url = chain.iter().find_map(|config| {
+            Some(anchor(config.directory(), config.compiler_options.base_url.as_ref()?))
+        });
         let mut paths = Vec::new();
-        if let Some((config, patterns)) = chain.iter().find_map(|it| Some((it, it.compiler_options.paths.as_ref()?))) {
+        if let Some((config, patterns)) =
+            chain.iter().find_map(|it| Some((it, it.compiler_options.paths.as_ref()?)))
+        {
             let folder = base_url.as_deref().unwrap_or(config.directory());
             for (pattern, targets) in patterns.iter() {
-                paths.push((pattern.clone(), targets.iter().map(|target| anchor(folder, target)).collect()));
+                paths.push((
+                    pattern.clone(),
+                    targets.iter().map(|target| anchor(folder, target)).collect(),
+                ));
             }
         }
         Ok(Self { dialect, base_url, paths })
@@ -92,23 +109,32 @@ fn read_chain(nearest: &Path) -> Result<Vec<TsConfig>, SourceError> {
     while let Some(path) = waiting.pop() {
         let fault = |problem: String| SourceError::of_file(format!("{} {problem}", path.display()));
         if chain.len() == MAX_FILES {
-            return Err(fault(format!("is extended in a circle, or through more than {MAX_FILES} files")));
+            return Err(fault(format!(
+                "is extended in a circle, or through more than {MAX_FILES} files"
+            )));
         }
-        let bytes = read_manifest_ambient(&path).map_err(|error| fault(format!("cannot be read: {error}")))?;
+        let bytes = read_manifest_ambient(&path)
+            .map_err(|error| fault(format!("cannot be read: {error}")))?;
         if bytes.len() > MAX_BYTES {
             return Err(fault(format!("is larger than {} KiB", MAX_BYTES >> 10)));
         }
         let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
         // The parser's own words could quote a file that the step may not read.
-        let config = TsConfig::parse(false, &path, &path, text)
-            .map_err(|error| fault(format!("is not valid at line {}, column {}", error.line(), error.column())))?;
+        let config = TsConfig::parse(false, &path, &path, text).map_err(|error| {
+            fault(format!("is not valid at line {}, column {}", error.line(), error.column()))
+        })?;
         let extended = match &config.extends {
             Some(ExtendsField::Single(name)) => std::slice::from_ref(name),
             Some(ExtendsField::Multiple(names)) => names.as_slice(),
             None => &[],
         };
         // A shared configuration is a development package, which a server may not have installed.
-        waiting.extend(extended.iter().take(MAX_FILES).filter_map(|name| find_extended(config.directory(), name)));
+        waiting.extend(
+            extended
+                .iter()
+                .take(MAX_FILES)
+                .filter_map(|name| find_extended(config.directory(), name)),
+        );
         chain.push(config);
     }
     Ok(chain)

@@ -14,22 +14,32 @@ type Stripped = Result<String, SourceError>;
 
 /// Whether the file's name marks it as TypeScript.
 pub fn is_typescript(path: &Path) -> bool {
-    path.extension().is_some_and(|found| ["ts", "mts", "cts", "tsx"].iter().any(|known| found == *known))
+    path.extension()
+        .is_some_and(|found| ["ts", "mts", "cts", "tsx"].iter().any(|known| found == *known))
 }
 
 /// How a TypeScript file is to be translated, if it can be.
 pub(crate) fn dialect_of(path: &Path) -> Result<Dialect, SourceError> {
     if path.extension().is_some_and(|extension| extension == "tsx") {
-        return Err(SourceError::of_file("JSX cannot be translated; compile the file to JavaScript first"));
+        return Err(SourceError::of_file(
+            "JSX cannot be translated; compile the file to JavaScript first",
+        ));
     }
     Settings::of(path).map(|settings| settings.dialect)
 }
 
-/// Turns a TypeScript module into JavaScript whose stack traces need no source map. The outer error is the host's
-/// fault and not the file's: it says what the host lacks.
-pub(crate) async fn strip(source: &str, dialect: Dialect, account: &Account) -> Result<Stripped, String> {
+/// Turns a TypeScript module into JavaScript whose stack traces need no source map. The outer error
+/// is the host's fault and not the file's: it says what the host lacks.
+pub(crate) async fn strip(
+    source: &str,
+    dialect: Dialect,
+    account: &Account,
+) -> Result<Stripped, String> {
     static ANSWERS: LazyLock<Answers<Stripped>> = LazyLock::new(Answers::default);
-    ANSWERS.ask(Task::Strip { dialect }, source, account).await.or_else(|failure| failure.blame().map(Err))
+    ANSWERS
+        .ask(Task::Strip { dialect }, source, account)
+        .await
+        .or_else(|failure| failure.blame().map(Err))
 }
 
 #[cfg(test)]
@@ -38,14 +48,16 @@ mod tests {
     use crate::source::isolated;
 
     fn stripped(source: &str) -> Stripped {
-        let answer = isolated::run_blocking(Task::Strip { dialect: Dialect::default() }, source.to_owned());
+        let answer =
+            isolated::run_blocking(Task::Strip { dialect: Dialect::default() }, source.to_owned());
         answer.unwrap_or_else(|failure| Err(failure.blame().unwrap()))
     }
 
     /// Each `atN` in the source lies on line N, and must stay there.
     fn assert_marks_stay(source: &str) {
         let code = stripped(source).unwrap();
-        let marked = source.lines().zip(1..).filter(|(line, number)| line.contains(&format!("at{number}(")));
+        let marked =
+            source.lines().zip(1..).filter(|(line, number)| line.contains(&format!("at{number}(")));
         let numbers: Vec<usize> = marked.map(|(_, number)| number).collect();
         assert!(!numbers.is_empty());
         for number in numbers {
@@ -92,6 +104,11 @@ mod tests {
         for source in ["[".repeat(2_000_000), format!("enum E {{ A0 = 'x', {doubling} }}")] {
             assert!(stripped(&source).unwrap_err().message.contains("too complex"));
         }
-        assert!(stripped(&" ".repeat(MAX_SOURCE + 1)).unwrap_err().message.contains("larger than 8 MiB"));
+        assert!(
+            stripped(&" ".repeat(MAX_SOURCE + 1))
+                .unwrap_err()
+                .message
+                .contains("larger than 8 MiB")
+        );
     }
 }

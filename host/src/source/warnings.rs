@@ -6,10 +6,16 @@ use stepwell_runner::StaticWarning;
 
 use super::imports::{Import, parsed_imports, quoted_strings, walk};
 
-/// `is_unsupported` is asked about names without `node:`. A file that does not parse gives no warning.
-pub fn unsupported_imports(script: &Path, project: &Path, is_unsupported: fn(&str) -> bool) -> Vec<StaticWarning> {
+/// `is_unsupported` is asked about names without `node:`. A file that does not parse gives no
+/// warning.
+pub fn unsupported_imports(
+    script: &Path,
+    project: &Path,
+    is_unsupported: fn(&str) -> bool,
+) -> Vec<StaticWarning> {
     let warning = |file: &Path, (specifier, line): &Import| {
-        let name = Some(specifier.strip_prefix("node:").unwrap_or(specifier)).filter(|name| is_unsupported(name))?;
+        let name = Some(specifier.strip_prefix("node:").unwrap_or(specifier))
+            .filter(|name| is_unsupported(name))?;
         let message = format!(
             "node:{name} can be imported in the sandbox, but throws when used; \
              if this step uses it, give the step `backend: node`"
@@ -18,7 +24,10 @@ pub fn unsupported_imports(script: &Path, project: &Path, is_unsupported: fn(&st
     };
     let warnings_by = |imports_of| -> Vec<_> {
         let files = walk(script, project, imports_of);
-        files.iter().flat_map(|(file, imports)| imports.iter().filter_map(|import| warning(file, import))).collect()
+        files
+            .iter()
+            .flat_map(|(file, imports)| imports.iter().filter_map(|import| warning(file, import)))
+            .collect()
     };
     if warnings_by(quoted_strings).is_empty() { Vec::new() } else { warnings_by(parsed_imports) }
 }
@@ -53,12 +62,19 @@ mod tests {
     fn mentions_types_and_packages_are_not_warned_of() {
         let own = "// import 'net'\nimport type { A } from 'net';\nimport { type B } from 'net';\n\
                    import './node_modules/p/i.js';\nlog('net', './unused.js');";
-        let files = [("s.ts", own), ("node_modules/p/i.js", "import 'net';"), ("unused.js", "import 'net';")];
+        let files = [
+            ("s.ts", own),
+            ("node_modules/p/i.js", "import 'net';"),
+            ("unused.js", "import 'net';"),
+        ];
         assert_eq!(warned(&files), [""; 0]);
     }
 
     #[test]
     fn a_file_that_overflows_the_parser_gives_no_warning() {
-        assert_eq!(warned(&[("s.mjs", &format!("import 'net';{}", "(".repeat(2_000_000)))]), [""; 0]);
+        assert_eq!(
+            warned(&[("s.mjs", &format!("import 'net';{}", "(".repeat(2_000_000)))]),
+            [""; 0]
+        );
     }
 }

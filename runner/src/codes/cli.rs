@@ -11,7 +11,8 @@ codes! {
     FLAG_INVALID = rejected("flag_invalid", 400, FixRequest, "Change the flag as the message says.");
     /// No flow has a tag that was asked for, or the tags leave no flow to run.
     NOTHING_SELECTED = rejected("nothing_selected", 400, FixRequest, "Use a tag that one of the flows has.");
-    /// `compare` was given a flow that has phases, or whose script steps all name their own backend.
+    /// `compare` was given a flow that has phases, or whose script steps all name their own
+    /// backend.
     NOT_COMPARABLE = rejected("not_comparable", 400, FixRequest,
         "Compare a flow without phases that has a script step with no `backend`.");
     /// A run met more than a tape can hold. It ran to its end, and the tape has its beginning.

@@ -13,7 +13,8 @@ codes! {
     /// No flow has this path or name.
     FLOW_NOT_FOUND = rejected("flow_not_found", 400, FixRequest,
         "Give the path of a flow file, or the name of one in .stepwell/flows/.");
-    /// With its `run` steps, items and attempts laid out, a flow has too many steps or is nested too deeply.
+    /// With its `run` steps, items and attempts laid out, a flow has too many steps or is nested
+    /// too deeply.
     FLOW_TOO_LARGE = rejected("flow_too_large", 400, FixRequest, "Split it into flows that are run one by one.");
     /// A step begins with a key that is not a directive.
     UNKNOWN_DIRECTIVE = rejected("unknown_directive", 400, FixRequest,

@@ -31,7 +31,9 @@ mod service;
 mod temporal;
 
 #[allow(unused_imports, reason = "an area may have no rows")]
-pub use self::{cli::*, flow::*, phase::*, record::*, request::*, script::*, service::*, temporal::*};
+pub use self::{
+    cli::*, flow::*, phase::*, record::*, request::*, script::*, service::*, temporal::*,
+};
 pub use page::markdown;
 
 use row::Code;

@@ -7,7 +7,9 @@ use crate::Code;
 pub fn markdown() -> String {
     let mut page = include_str!("preface.md").to_owned();
     for (area, rows) in AREAS.iter().filter(|(_, rows)| !rows.is_empty()) {
-        page += &format!("\n## {area}\n\n| `error_code` | Outcome | `ran` | `disposition` | Meaning | `recovery` |\n");
+        page += &format!(
+            "\n## {area}\n\n| `error_code` | Outcome | `ran` | `disposition` | Meaning | `recovery` |\n"
+        );
         page += "|---|---|---|---|---|---|\n";
         page.extend(rows.iter().map(|code| line(code)));
     }
@@ -21,5 +23,8 @@ fn line(code: &Code) -> String {
         None => format!("`{}`", code.status),
     };
     let [meaning, recovery] = [code.meaning, code.recovery].map(|text| text.replace('|', "\\|"));
-    format!("| `{}` | {outcome} | {} | `{}` | {meaning} | {recovery} |\n", code.name, code.ran, code.disposition)
+    format!(
+        "| `{}` | {outcome} | {} | `{}` | {meaning} | {recovery} |\n",
+        code.name, code.ran, code.disposition
+    )
 }

@@ -4,7 +4,8 @@ codes! {
     /// The flow's `schema_version` is newer than this release reads.
     SCHEMA_VERSION_UNSUPPORTED = rejected("schema_version_unsupported", 400, FixRequest,
         "Set `schema_version: 1`, or use a later release of Stepwell.");
-    /// A flow with phases was given to something that runs plain flows, or a `decide` step stands outside a phase.
+    /// A flow with phases was given to something that runs plain flows, or a `decide` step stands
+    /// outside a phase.
     PHASES_NOT_SUPPORTED = rejected("phases_not_supported", 400, FixRequest,
         "Run a flow with phases by itself, with `stepwell run`, which saves its progress in the project.");
     /// A `phase` command was given a flow that has `steps`.

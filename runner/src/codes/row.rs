@@ -133,8 +133,18 @@ pub struct Code {
 type Text = &'static str;
 
 impl Code {
-    pub(super) const fn rejected(meaning: Text, name: Text, http: u16, next: Disposition, recovery: Text) -> Self {
-        Self { rejects: true, http, ..Self::script(meaning, name, Kind::Invalid, Ran::No, next, recovery) }
+    pub(super) const fn rejected(
+        meaning: Text,
+        name: Text,
+        http: u16,
+        next: Disposition,
+        recovery: Text,
+    ) -> Self {
+        Self {
+            rejects: true,
+            http,
+            ..Self::script(meaning, name, Kind::Invalid, Ran::No, next, recovery)
+        }
     }
 
     pub(super) const fn script(
@@ -151,7 +161,11 @@ impl Code {
             Kind::Spawn => 503,
             _ => 500,
         };
-        Self { kind: Some(kind), http, ..Self::step(meaning, name, kind.status(), ran, next, recovery) }
+        Self {
+            kind: Some(kind),
+            http,
+            ..Self::step(meaning, name, kind.status(), ran, next, recovery)
+        }
     }
 
     pub(super) const fn step(
@@ -163,6 +177,16 @@ impl Code {
         recovery: Text,
     ) -> Self {
         let meaning = meaning.trim_ascii();
-        Self { name, meaning, rejects: false, kind: None, status, ran, disposition, recovery, http: 500 }
+        Self {
+            name,
+            meaning,
+            rejects: false,
+            kind: None,
+            status,
+            ran,
+            disposition,
+            recovery,
+            http: 500,
+        }
     }
 }

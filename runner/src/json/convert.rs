@@ -13,7 +13,8 @@ use super::value::{Json, Object};
 impl Json {
     /// A value as JSON. One that serde_json cannot write, such as a map with lists for keys, gives the error's text.
     pub fn of(value: &(impl Serialize + ?Sized)) -> Self {
-        serde_json::to_string(value).map_or_else(|error| error.to_string().into(), Self::from_compact)
+        serde_json::to_string(value)
+            .map_or_else(|error| error.to_string().into(), Self::from_compact)
     }
 
     /// An object with these keys and values.
@@ -56,7 +57,8 @@ impl Json {
 
     /// As a tree in which an integer beyond 64 bits is the nearest double, for a reader that cares only for types.
     pub fn to_rounded_value(&self) -> Value {
-        next_value(&mut Tokens::new(self.as_json()), |_, nearest| nearest.into()).unwrap_or_default()
+        next_value(&mut Tokens::new(self.as_json()), |_, nearest| nearest.into())
+            .unwrap_or_default()
     }
 }
 
@@ -86,7 +88,11 @@ fn scalar(token: &str, long_integer: fn(&str, f64) -> Value) -> Value {
         return unquote(token).into();
     }
     match token.parse::<f64>() {
-        Ok(nearest) if is_integer(token) && token.parse::<i64>().is_err() && token.parse::<u64>().is_err() => {
+        Ok(nearest)
+            if is_integer(token)
+                && token.parse::<i64>().is_err()
+                && token.parse::<u64>().is_err() =>
+        {
             long_integer(token, nearest)
         }
         _ => serde_json::from_str(token).unwrap_or_default(),
@@ -108,7 +114,21 @@ macro_rules! serializable {
         }
     )+};
 }
-serializable!(Value, &Value, &str, String, &String, Cow<'_, str>, bool, u32, i32, i64, u64, usize, f64);
+serializable!(
+    Value,
+    &Value,
+    &str,
+    String,
+    &String,
+    Cow<'_, str>,
+    bool,
+    u32,
+    i32,
+    i64,
+    u64,
+    usize,
+    f64
+);
 
 impl From<&Json> for Json {
     fn from(json: &Json) -> Self {

@@ -1,7 +1,7 @@
 //! JSON that stays text until a part of it is needed.
 //!
-//! A tree of values costs up to 200 times its text and cannot hold a long integer, so `input`, `output`, requests and
-//! tools' results all travel as [`Json`].
+//! A tree of values costs up to 200 times its text and cannot hold a long integer, so `input`,
+//! `output`, requests and tools' results all travel as [`Json`].
 
 mod convert;
 mod read;

@@ -36,12 +36,13 @@ enum Breach {
 }
 
 impl Json {
-    /// Reads JSON as deep as a script's `output` may be. Numbers keep their digits, and half of a surrogate pair
-    /// becomes U+FFFD.
+    /// Reads JSON as deep as a script's `output` may be. Numbers keep their digits, and half of a
+    /// surrogate pair becomes U+FFFD.
     pub fn parse(text: &str) -> Result<Self, Rejection> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let invalid = |problem: String, line: usize, column: usize| {
-            let [line, column] = [line, column].map(|place| u32::try_from(place.max(1)).unwrap_or(u32::MAX));
+            let [line, column] =
+                [line, column].map(|place| u32::try_from(place.max(1)).unwrap_or(u32::MAX));
             Rejection::new(codes::JSON_INVALID, problem).line(line).column(column)
         };
         if let Err(error) = serde_json::from_str::<IgnoredAny>(text) {
@@ -49,13 +50,19 @@ impl Json {
         }
         compact(text, MAX_MESSAGE_DEPTH).map_err(|(breach, offset)| {
             let before = &text[..offset];
-            let (line, column) = (before.lines().count(), before.lines().next_back().map_or(0, str::len));
-            invalid(format!("not usable as JSON: {breach}, at line {line} column {column}"), line, column)
+            let (line, column) =
+                (before.lines().count(), before.lines().next_back().map_or(0, str::len));
+            invalid(
+                format!("not usable as JSON: {breach}, at line {line} column {column}"),
+                line,
+                column,
+            )
         })
     }
 }
 
-/// For what Stepwell itself wrote, such as a report or a saved document. It works with serde_json alone.
+/// For what Stepwell itself wrote, such as a report or a saved document. It works with serde_json
+/// alone.
 impl<'de> Deserialize<'de> for Json {
     fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
         let raw = Box::<RawValue>::deserialize(source)?;
@@ -95,21 +102,25 @@ fn has_proto_key(json: &str) -> bool {
     false
 }
 
-/// Valid JSON without its spaces, and with each string in the one spelling that [`quote`] gives it. The error has the
-/// offset at which it was found.
+/// Valid JSON without its spaces, and with each string in the one spelling that [`quote`] gives it.
+/// The error has the offset at which it was found.
 fn compact(json: &str, max_depth: usize) -> Result<Json, (Breach, usize)> {
     let (mut tokens, mut depth) = (Tokens::new(json), 0);
     let mut compacted = String::with_capacity(json.len());
     while let Some(token) = tokens.next() {
         match token.as_bytes()[0] {
-            b'[' | b'{' if depth == max_depth => return Err((Breach::TooDeep(max_depth), tokens.offset())),
+            b'[' | b'{' if depth == max_depth => {
+                return Err((Breach::TooDeep(max_depth), tokens.offset()));
+            }
             b'[' | b'{' => depth += 1,
             b']' | b'}' => depth -= 1,
             b'"' if has_other_spelling(token) => {
                 compacted.push_str(&quote(&unquote(token)));
                 continue;
             }
-            _ if is_number(token) && overflows(token) => return Err((Breach::OutOfRange, tokens.offset())),
+            _ if is_number(token) && overflows(token) => {
+                return Err((Breach::OutOfRange, tokens.offset()));
+            }
             _ => {}
         }
         compacted.push_str(token);

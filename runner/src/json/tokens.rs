@@ -26,7 +26,8 @@ impl<'a> Tokens<'a> {
         self.text[self.at..].trim_ascii_start().starts_with(':')
     }
 
-    /// The first token of the next key or value. `None` is the end of the list or object that encloses it.
+    /// The first token of the next key or value. `None` is the end of the list or object that
+    /// encloses it.
     pub fn next_member(&mut self) -> Option<&'a str> {
         self.find(|token| !matches!(*token, "," | ":")).filter(|token| !matches!(*token, "]" | "}"))
     }
@@ -67,7 +68,10 @@ impl<'a> Iterator for Tokens<'a> {
                 self.at += 1;
             },
             _ => {
-                while bytes.get(self.at).is_some_and(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte)) {
+                while bytes
+                    .get(self.at)
+                    .is_some_and(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte))
+                {
                     self.at += 1;
                 }
             }
@@ -94,7 +98,8 @@ pub(crate) fn unquote(token: &str) -> Cow<'_, str> {
     if !token.contains('\\') {
         return Cow::Borrowed(&token[1..token.len() - 1]);
     }
-    // Read as bytes, a lone surrogate is no error: it becomes the three bytes that UTF-8 would give it.
+    // Read as bytes, a lone surrogate is no error: it becomes the three bytes that UTF-8 would give
+    // it.
     let mut parser = serde_json::Deserializer::from_str(token);
     let mut bytes = serde_bytes::ByteBuf::deserialize(&mut parser).unwrap_or_default().into_vec();
     for at in 0..bytes.len().saturating_sub(2) {

@@ -71,7 +71,8 @@ impl Json {
         })
     }
 
-    /// The keys and values of an object, read as they are asked for and not kept. Any other value has none.
+    /// The keys and values of an object, read as they are asked for and not kept. Any other value
+    /// has none.
     pub fn entries(&self) -> impl Iterator<Item = (String, Self)> {
         let mut members = self.members().take_while(|_| self.is_map());
         std::iter::from_fn(move || {
@@ -114,12 +115,20 @@ impl Json {
 
     /// Its keys and values, if it is an object.
     pub fn as_map(&self) -> Option<&Object> {
-        if let Some(Shape::Map(map)) = self.is_map().then(|| self.shape()) { Some(map) } else { None }
+        if let Some(Shape::Map(map)) = self.is_map().then(|| self.shape()) {
+            Some(map)
+        } else {
+            None
+        }
     }
 
     /// Its items, if it is a list.
     pub fn as_list(&self) -> Option<&[Self]> {
-        if let Some(Shape::List(items)) = self.is_list().then(|| self.shape()) { Some(items) } else { None }
+        if let Some(Shape::List(items)) = self.is_list().then(|| self.shape()) {
+            Some(items)
+        } else {
+            None
+        }
     }
 
     /// Its text, if it is a string.

@@ -10,8 +10,8 @@ use super::tokens::{Tokens, is_integer, is_number};
 use super::value::Json;
 
 impl Json {
-    /// As it reads inside other text: a string as it is, and any other value as JSON, with each number as JavaScript
-    /// writes it.
+    /// As it reads inside other text: a string as it is, and any other value as JSON, with each
+    /// number as JavaScript writes it.
     pub fn to_text(&self) -> Cow<'_, str> {
         match self.as_str() {
             Some(text) => Cow::Borrowed(text),
@@ -37,7 +37,8 @@ impl Json {
         text
     }
 
-    /// Text that is the same for two values that differ only in the order of keys and the spelling of numbers.
+    /// Text that is the same for two values that differ only in the order of keys and the spelling
+    /// of numbers.
     pub fn fingerprint(&self) -> String {
         let mut text = String::new();
         write_sorted(&mut Tokens::new(self.as_json()), &mut text);
@@ -75,7 +76,9 @@ fn write_sorted(tokens: &mut Tokens<'_>, text: &mut String) -> bool {
 /// It works with serde_json alone.
 impl Serialize for Json {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serde_json::from_str::<&RawValue>(self.as_json()).map_err(S::Error::custom)?.serialize(serializer)
+        serde_json::from_str::<&RawValue>(self.as_json())
+            .map_err(S::Error::custom)?
+            .serialize(serializer)
     }
 }
 

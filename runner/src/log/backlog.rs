@@ -1,7 +1,7 @@
 //! The latest raw bytes of a log that is over its budget.
 //!
-//! Only the end of such a log is shown, so it is masked once, when the step ends. A flood therefore costs the same
-//! with secrets as without.
+//! Only the end of such a log is shown, so it is masked once, when the step ends. A flood therefore
+//! costs the same with secrets as without.
 
 use std::collections::VecDeque;
 
@@ -21,7 +21,12 @@ pub(super) struct Backlog {
 
 impl Backlog {
     /// Adds bytes, and hands those that fall out of the front to `dropped`, in order.
-    pub(super) fn push(&mut self, stream: Stream, bytes: &[u8], mut dropped: impl FnMut(Stream, &[u8])) {
+    pub(super) fn push(
+        &mut self,
+        stream: Stream,
+        bytes: &[u8],
+        mut dropped: impl FnMut(Stream, &[u8]),
+    ) {
         let (early, late) = bytes.split_at(bytes.len().saturating_sub(KEPT));
         if self.bytes.len() + bytes.len() > 4 * KEPT {
             self.dropped_any = true;

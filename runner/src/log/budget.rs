@@ -26,7 +26,8 @@ impl RunBudget {
     /// Takes up to `wanted` bytes.
     pub(crate) fn take(&self, wanted: usize, failing: bool) -> usize {
         let share = |used| allowance(used, failing).min(wanted);
-        let (Ok(used) | Err(used)) = self.0.fetch_update(Relaxed, Relaxed, |used| Some(used + share(used)));
+        let (Ok(used) | Err(used)) =
+            self.0.fetch_update(Relaxed, Relaxed, |used| Some(used + share(used)));
         share(used)
     }
 }

@@ -11,7 +11,8 @@ use crate::{Scrubber, Stream};
 /// Bounds how far one write can take the text past its budget.
 const PIECE: usize = 8 << 10;
 
-/// Receives a script's log as it is written, already masked, until the step's budget is spent. It must not block.
+/// Receives a script's log as it is written, already masked, until the step's budget is spent. It
+/// must not block.
 pub type LogSink = Arc<dyn Fn(Stream, &str) + Send + Sync>;
 
 pub(crate) struct Capture {
@@ -47,14 +48,21 @@ impl Capture {
             bytes = rest;
         }
         if !bytes.is_empty() {
-            self.backlog.push(stream, bytes, |stream, dropped| self.lanes[stream as usize].skip(dropped));
+            self.backlog
+                .push(stream, bytes, |stream, dropped| self.lanes[stream as usize].skip(dropped));
         }
     }
 
     /// The log to show, and whether it was cut.
-    pub(crate) fn finish(mut self, scrubber: &Scrubber, budget: &RunBudget, failing: bool) -> (String, bool) {
+    pub(crate) fn finish(
+        mut self,
+        scrubber: &Scrubber,
+        budget: &RunBudget,
+        failing: bool,
+    ) -> (String, bool) {
         let head_end = self.text.len();
-        self.backlog.take_all(|stream, bytes| self.lanes[stream as usize].push(bytes, &mut self.text));
+        self.backlog
+            .take_all(|stream, bytes| self.lanes[stream as usize].push(bytes, &mut self.text));
         for stream in [Stream::Stdout, Stream::Stderr] {
             let start = self.text.len();
             self.lanes[stream as usize].finish(&mut self.text);

@@ -1,4 +1,5 @@
-//! Collapses the native stack that V8 prints as it dies, which would crowd the script's own words out of the log.
+//! Collapses the native stack that V8 prints as it dies, which would crowd the script's own words
+//! out of the log.
 
 const FATAL: &str = "FATAL ERROR";
 /// Fewer frames than this are left as they are.
@@ -8,7 +9,8 @@ const MAX_LINE: usize = 4096;
 
 #[derive(Default)]
 pub(super) struct Frames {
-    /// How much of `FATAL` the text so far ends in. Once all of it has been seen, this stays at its length.
+    /// How much of `FATAL` the text so far ends in. Once all of it has been seen, this stays at its
+    /// length.
     seen: usize,
     /// Whether the current line is known not to be a frame, and so has not been held.
     passing: bool,
@@ -45,7 +47,11 @@ impl Frames {
             return 0;
         }
         for (index, byte) in text.bytes().enumerate() {
-            self.seen = if byte == FATAL.as_bytes()[self.seen] { self.seen + 1 } else { usize::from(byte == b'F') };
+            self.seen = if byte == FATAL.as_bytes()[self.seen] {
+                self.seen + 1
+            } else {
+                usize::from(byte == b'F')
+            };
             if self.seen == FATAL.len() {
                 self.passing = true;
                 return index + 1;

@@ -15,7 +15,11 @@ pub(super) struct Lane {
 
 impl Lane {
     pub(super) fn new(stream: Stream, scrubber: &Scrubber) -> Self {
-        Self { scrub: scrubber.stream(), bytes: Vec::new(), frames: (stream == Stream::Stderr).then(Frames::default) }
+        Self {
+            scrub: scrubber.stream(),
+            bytes: Vec::new(),
+            frames: (stream == Stream::Stderr).then(Frames::default),
+        }
     }
 
     pub(super) fn widen(&mut self, scrubber: &Scrubber) {

@@ -20,7 +20,8 @@ const NOT_PUBLIC_V4: &[([u8; 4], u32)] = &[
     ([224, 0, 0, 0], 3),      // multicast, reserved and broadcast
 ];
 
-/// Whether an address is on the public internet. An IPv6 address that carries an IPv4 one is judged by that.
+/// Whether an address is on the public internet. An IPv6 address that carries an IPv4 one is judged
+/// by that.
 pub fn is_public_address(address: IpAddr) -> bool {
     match address {
         IpAddr::V4(address) => is_public_v4(address),
@@ -29,13 +30,17 @@ pub fn is_public_address(address: IpAddr) -> bool {
 }
 
 fn is_public_v4(address: Ipv4Addr) -> bool {
-    !NOT_PUBLIC_V4.iter().any(|&(net, bits)| (address.to_bits() ^ u32::from_be_bytes(net)) >> (32 - bits) == 0)
+    !NOT_PUBLIC_V4
+        .iter()
+        .any(|&(net, bits)| (address.to_bits() ^ u32::from_be_bytes(net)) >> (32 - bits) == 0)
 }
 
 fn is_public_v6(address: Ipv6Addr) -> bool {
     match address.segments() {
         // IPv4-mapped, NAT64 and 6to4.
-        [0, 0, 0, 0, 0, 0xffff, high, low] | [0x64, 0xff9b, 0, 0, 0, 0, high, low] | [0x2002, high, low, ..] => {
+        [0, 0, 0, 0, 0, 0xffff, high, low]
+        | [0x64, 0xff9b, 0, 0, 0, 0, high, low]
+        | [0x2002, high, low, ..] => {
             is_public_v4(Ipv4Addr::from_bits(u32::from(high) << 16 | u32::from(low)))
         }
         // Protocol assignments, Teredo among them, and documentation.

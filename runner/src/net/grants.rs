@@ -24,12 +24,19 @@ struct Grant {
 impl NetGrants {
     /// What these entries grant under the `local` policy.
     pub fn local<T: AsRef<str>>(entries: impl IntoIterator<Item = T>) -> Result<Self, Rejection> {
-        let patterns: Result<Vec<HostPattern>, _> = entries.into_iter().map(|entry| entry.as_ref().parse()).collect();
+        let patterns: Result<Vec<HostPattern>, _> =
+            entries.into_iter().map(|entry| entry.as_ref().parse()).collect();
         Ok(Self::new(patterns?, |_| true))
     }
 
-    pub(crate) fn new(patterns: Vec<HostPattern>, policy_names: impl Fn(&HostPattern) -> bool) -> Self {
-        let grant = |pattern: HostPattern| Grant { named: pattern.is_exact() && policy_names(&pattern), pattern };
+    pub(crate) fn new(
+        patterns: Vec<HostPattern>,
+        policy_names: impl Fn(&HostPattern) -> bool,
+    ) -> Self {
+        let grant = |pattern: HostPattern| Grant {
+            named: pattern.is_exact() && policy_names(&pattern),
+            pattern,
+        };
         Self((!patterns.is_empty()).then(|| patterns.into_iter().map(grant).collect()))
     }
 
@@ -55,7 +62,9 @@ impl NetGrants {
 
     /// Whether the host may be reached at `address` on some port.
     pub fn may_resolve_to(&self, host: &str, address: IpAddr) -> bool {
-        self.all().any(|grant| grant.pattern.matches_host(host) && (grant.named || is_public_address(address)))
+        self.all().any(|grant| {
+            grant.pattern.matches_host(host) && (grant.named || is_public_address(address))
+        })
     }
 
     fn all(&self) -> impl Iterator<Item = &Grant> {
@@ -86,8 +95,11 @@ impl Place {
     pub const DEFAULT: &[Self] = &[Self::Header];
 
     pub(crate) fn without_hosts() -> Rejection {
-        Rejection::new(codes::INVALID_VALUE, "`in` needs `hosts`, without which scripts get the value")
-            .recovery("Add the `hosts` that the secret may be sent to.")
+        Rejection::new(
+            codes::INVALID_VALUE,
+            "`in` needs `hosts`, without which scripts get the value",
+        )
+        .recovery("Add the `hosts` that the secret may be sent to.")
     }
 }
 
@@ -96,7 +108,9 @@ impl std::str::FromStr for Place {
 
     fn from_str(name: &str) -> Result<Self, Rejection> {
         let known = Self::ALL.into_iter().find(|place| place.as_str() == name);
-        known.ok_or_else(|| Rejection::not_among(codes::INVALID_VALUE, "place", name, &Self::ALL.map(Self::as_str)))
+        known.ok_or_else(|| {
+            Rejection::not_among(codes::INVALID_VALUE, "place", name, &Self::ALL.map(Self::as_str))
+        })
     }
 }
 

@@ -31,7 +31,8 @@ impl HostPattern {
         if is_bare_v6 { format!("[{host}]{port}") } else { format!("{host}{port}") }
     }
 
-    /// A host or a domain that a secret can be bound to. Bound to every host, it would be bound to none.
+    /// A host or a domain that a secret can be bound to. Bound to every host, it would be bound to
+    /// none.
     pub(crate) fn for_secret(entry: &str) -> Result<Self, Rejection> {
         let pattern: Self = entry.parse()?;
         if pattern.host != Host::Any {
@@ -45,7 +46,8 @@ impl HostPattern {
 
     /// Whether it matches a URL's host and port.
     pub fn matches(&self, host: &str, port: u16) -> bool {
-        canonical(host).is_some_and(|host| self.covers(&Self { host: Host::Exact(host), port: Some(port) }))
+        canonical(host)
+            .is_some_and(|host| self.covers(&Self { host: Host::Exact(host), port: Some(port) }))
     }
 
     pub(super) fn matches_host(&self, host: &str) -> bool {
@@ -90,10 +92,12 @@ impl HostPattern {
 
 /// URLs take `*` and `,` in a host, but in an entry they are a slip that would match nothing.
 fn plain_name(host: &str) -> Option<String> {
-    canonical(host).filter(|name| !name.starts_with('.') && !name.contains(['*', ',', ';', '{', '"', '\'']))
+    canonical(host)
+        .filter(|name| !name.starts_with('.') && !name.contains(['*', ',', ';', '{', '"', '\'']))
 }
 
-/// The one spelling of a host: lower case, Punycode, dotted decimal or bracketed IPv6, and no final dot.
+/// The one spelling of a host: lower case, Punycode, dotted decimal or bracketed IPv6, and no final
+/// dot.
 fn canonical(host: &str) -> Option<String> {
     if host.len() > MAX_HOST_BYTES {
         return None;
@@ -109,9 +113,12 @@ impl FromStr for HostPattern {
     fn from_str(entry: &str) -> Result<Self, Rejection> {
         Self::parse(entry).ok_or_else(|| {
             let hint = if entry.contains('/') { "; leave out the scheme and the path" } else { "" };
-            Rejection::new(codes::ALLOW_INVALID, format!("`{}` is not a host pattern{hint}", echo(entry)))
-                .constraint("host, host:port, [IPv6]:port, *.example.com or *")
-                .given(entry)
+            Rejection::new(
+                codes::ALLOW_INVALID,
+                format!("`{}` is not a host pattern{hint}", echo(entry)),
+            )
+            .constraint("host, host:port, [IPv6]:port, *.example.com or *")
+            .given(entry)
         })
     }
 }

@@ -86,7 +86,10 @@ impl std::fmt::Display for RequestSummary {
 
 impl Traffic {
     pub(crate) fn new(max_requests: Option<u64>, track: Option<Track>) -> Self {
-        Self { account: Arc::new(Mutex::new(Account { max_requests, ..Account::default() })), track }
+        Self {
+            account: Arc::new(Mutex::new(Account { max_requests, ..Account::default() })),
+            track,
+        }
     }
 
     /// The step's place on a tape, if it has one.
@@ -188,5 +191,6 @@ fn shown(kept: &str, scrubber: &Scrubber) -> String {
     let was_cut = kept.len() + 3 >= KEPT_BYTES;
     let masked = if was_cut { scrubber.cut_text(kept) } else { scrubber.text(kept).into_owned() };
     let head = head_of(&masked, SHOWN_BYTES);
-    defuse(if was_cut || head.len() < masked.len() { format!("{head}...") } else { masked }).replace('\n', " ")
+    defuse(if was_cut || head.len() < masked.len() { format!("{head}...") } else { masked })
+        .replace('\n', " ")
 }

@@ -15,14 +15,20 @@ pub(super) fn read_policy(path: &Path) -> Result<Policy, Rejection> {
     let text = yaml::read_text(path).map_err(|error| match error.kind() {
         ErrorKind::NotFound => {
             let given = path.to_string_lossy();
-            Rejection::new(codes::POLICY_NOT_FOUND, format!("there is no policy file `{}`", echo(&given)))
-                .field("policy")
-                .among(&given, &["local", "strict"])
+            Rejection::new(
+                codes::POLICY_NOT_FOUND,
+                format!("there is no policy file `{}`", echo(&given)),
+            )
+            .field("policy")
+            .among(&given, &["local", "strict"])
         }
         _ => Rejection::io("read the policy file", path, &error),
     })?;
     let file = resolve_path(path).map_err(|error| Rejection::io("resolve", path, &error))?;
-    Ok(Policy { file: Some(file), ..parse_policy(&text).map_err(|rejection| rejection.file(path))? })
+    Ok(Policy {
+        file: Some(file),
+        ..parse_policy(&text).map_err(|rejection| rejection.file(path))?
+    })
 }
 
 pub(super) fn read_config(path: &Path) -> Result<Limits, Rejection> {
@@ -42,8 +48,17 @@ pub(super) fn read_config(path: &Path) -> Result<Limits, Rejection> {
 pub(super) fn parse_policy(text: &str) -> Result<Policy, Rejection> {
     let document = yaml::parse(text)?;
     let root = Field::root(&document);
-    let keys =
-        root.fields(&["backends", "roots", "allow", "env", "secrets", "tools", "callbacks", "proxy", "scripts"])?;
+    let keys = root.fields(&[
+        "backends",
+        "roots",
+        "allow",
+        "env",
+        "secrets",
+        "tools",
+        "callbacks",
+        "proxy",
+        "scripts",
+    ])?;
     let mut policy = Policy {
         backends: keys.get("backends").map(|field| each(&field, str::parse)).transpose()?,
         roots: keys.written("roots").map(|field| each(&field, path)).transpose()?,
@@ -70,11 +85,14 @@ pub(super) fn parse_policy(text: &str) -> Result<Policy, Rejection> {
     Ok(policy)
 }
 
-/// `hosts:` with nothing after it binds the secret to no host. Read as absent, it would hand out the real value.
+/// `hosts:` with nothing after it binds the secret to no host. Read as absent, it would hand out
+/// the real value.
 fn binding(secret: &Field<'_>) -> Result<Option<Binding>, Rejection> {
     let keys = secret.fields(&["hosts", "in"])?;
     let Some(hosts) = keys.written("hosts") else {
-        return keys.written("in").map_or(Ok(None), |places| Err(places.place(Place::without_hosts())));
+        return keys
+            .written("in")
+            .map_or(Ok(None), |places| Err(places.place(Place::without_hosts())));
     };
     let places = keys.written("in").map(|places| each(&places, str::parse)).transpose()?;
     Ok(Some(Binding {
@@ -86,8 +104,18 @@ fn binding(secret: &Field<'_>) -> Result<Option<Binding>, Rejection> {
 fn limits(scripts: Option<Field<'_>>) -> Result<Limits, Rejection> {
     let Some(scripts) = scripts else { return Ok(Limits::default()) };
     let keys = scripts.fields(&SETTINGS.map(|(key, ..)| key))?;
-    let [timeout, heap, concurrency, node_concurrency, queue, queue_timeout, total_memory, cpu, requests, output] =
-        SETTINGS.map(|(key, range, _)| keys.get(key).map(|field| field.whole(range)).transpose());
+    let [
+        timeout,
+        heap,
+        concurrency,
+        node_concurrency,
+        queue,
+        queue_timeout,
+        total_memory,
+        cpu,
+        requests,
+        output,
+    ] = SETTINGS.map(|(key, range, _)| keys.get(key).map(|field| field.whole(range)).transpose());
     Ok(Limits {
         max_timeout_ms: timeout?,
         heap_limit_mb: heap?,
@@ -125,16 +153,25 @@ fn text_if(holds: bool, text: &str, constraint: &str) -> Result<String, Rejectio
 }
 
 fn path(text: &str) -> Result<String, Rejection> {
-    text_if(!text.is_empty() && !text.contains(['\0', '*']), text, "the path of a folder or a file, without wildcards")
+    text_if(
+        !text.is_empty() && !text.contains(['\0', '*']),
+        text,
+        "the path of a folder or a file, without wildcards",
+    )
 }
 
 fn variable(text: &str) -> Result<String, Rejection> {
     let name = text.strip_suffix('*').unwrap_or(text);
-    text_if(!text.is_empty() && !name.contains(['=', '*', '\0']), text, "a variable's name, which may end in *")
+    text_if(
+        !text.is_empty() && !name.contains(['=', '*', '\0']),
+        text,
+        "a variable's name, which may end in *",
+    )
 }
 
 pub(crate) fn tool(text: &str) -> Result<String, Rejection> {
-    let holds = text == "*" || (text.contains('/') && !text.strip_suffix('*').unwrap_or(text).contains('*'));
+    let holds = text == "*"
+        || (text.contains('/') && !text.strip_suffix('*').unwrap_or(text).contains('*'));
     text_if(holds, text, "SERVER/TOOL, which may end in *")
 }
 
@@ -142,7 +179,9 @@ pub(crate) fn tool(text: &str) -> Result<String, Rejection> {
 fn proxy(text: &str) -> Result<Arc<str>, Rejection> {
     match url::Url::parse(text) {
         Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url.as_str().into()),
-        _ => Err(Rejection::new(codes::INVALID_VALUE, "the proxy is not an http:// or https:// URL")
-            .constraint("a URL such as http://localhost:3128")),
+        _ => {
+            Err(Rejection::new(codes::INVALID_VALUE, "the proxy is not an http:// or https:// URL")
+                .constraint("a URL such as http://localhost:3128"))
+        }
     }
 }

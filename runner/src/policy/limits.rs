@@ -25,12 +25,24 @@ pub(super) const SETTINGS: [(&str, RangeInclusive<u64>, &str); 10] = [
     ("maxTimeoutMs", 1..=MOST_MS, "The longest timeout that a step may ask for."),
     ("heapLimitMb", 1..=MOST_MB, "A step's memory, and the most that it may ask for."),
     ("concurrency", 1..=MOST_SLOTS, "How many steps run at once on each backend."),
-    ("nodeConcurrency", 1..=MOST_SLOTS, "How many steps run at once on Node, in place of concurrency."),
+    (
+        "nodeConcurrency",
+        1..=MOST_SLOTS,
+        "How many steps run at once on Node, in place of concurrency.",
+    ),
     ("queue", 0..=MOST_QUEUED, "How many steps may wait for each backend."),
     ("queueTimeoutMs", 1..=MOST_MS, "How long a step may wait."),
-    ("totalMemoryMb", 1..=MOST_MB, "Steps wait while the memory of those running would add up to more than this."),
+    (
+        "totalMemoryMb",
+        1..=MOST_MB,
+        "Steps wait while the memory of those running would add up to more than this.",
+    ),
     ("maxCpuTimeMs", 1..=MOST_MS, "A step's cpuTime, and the most that it may ask for."),
-    ("maxRequests", 0..=MOST_REQUESTS, "A sandbox step's maxRequests, and the most that it may ask for."),
+    (
+        "maxRequests",
+        0..=MOST_REQUESTS,
+        "A sandbox step's maxRequests, and the most that it may ask for.",
+    ),
     ("maxOutputBytes", LEAST_OUTPUT..=MOST_OUTPUT, "The most bytes in a script's output, as JSON."),
 ];
 
@@ -50,7 +62,8 @@ pub struct Limits {
     pub queue: Option<u64>,
     /// `queueTimeoutMs`: how long a step may wait.
     pub queue_timeout_ms: Option<u64>,
-    /// `totalMemoryMb`: steps wait while the `memory` of those running would add up to more than this.
+    /// `totalMemoryMb`: steps wait while the `memory` of those running would add up to more than
+    /// this.
     pub total_memory_mb: Option<u64>,
     /// `maxCpuTimeMs`: a step's `cpuTime`, and the most that it may ask for.
     pub max_cpu_time_ms: Option<u64>,
@@ -63,7 +76,9 @@ pub struct Limits {
 impl Limits {
     /// The longest `timeout`.
     pub fn max_timeout(&self) -> Duration {
-        Duration::from_millis(self.max_timeout_ms.unwrap_or(DEFAULT_MAX_TIMEOUT_MS).clamp(1, MOST_MS))
+        Duration::from_millis(
+            self.max_timeout_ms.unwrap_or(DEFAULT_MAX_TIMEOUT_MS).clamp(1, MOST_MS),
+        )
     }
 
     /// The `timeout` of a step that gives none.
@@ -73,7 +88,9 @@ impl Limits {
 
     /// The `memory` of a step that gives none, and the most that one may give.
     pub fn max_memory(&self) -> ByteSize {
-        let heap = ByteSize::from_mib(self.heap_limit_mb.unwrap_or(DEFAULT_HEAP_LIMIT_MB).clamp(1, MOST_MB));
+        let heap = ByteSize::from_mib(
+            self.heap_limit_mb.unwrap_or(DEFAULT_HEAP_LIMIT_MB).clamp(1, MOST_MB),
+        );
         self.total_memory().map_or(heap, |total| heap.min(total))
     }
 
@@ -84,7 +101,8 @@ impl Limits {
 
     /// The most bytes in a script's `output`, as JSON.
     pub fn max_output_bytes(&self) -> usize {
-        self.max_output_bytes.map_or(MAX_OUTPUT_BYTES, |bytes| bytes.clamp(LEAST_OUTPUT, MOST_OUTPUT) as usize)
+        self.max_output_bytes
+            .map_or(MAX_OUTPUT_BYTES, |bytes| bytes.clamp(LEAST_OUTPUT, MOST_OUTPUT) as usize)
     }
 
     /// How many steps run at once on a backend.
@@ -92,7 +110,8 @@ impl Limits {
         let slots = match backend {
             Backend::Sandbox => self.concurrency.unwrap_or(DEFAULT_SANDBOX_SLOTS),
             Backend::Node => self.node_concurrency.or(self.concurrency).unwrap_or_else(|| {
-                std::thread::available_parallelism().map_or(8, |cores| (2 * cores.get() as u64).max(8))
+                std::thread::available_parallelism()
+                    .map_or(8, |cores| (2 * cores.get() as u64).max(8))
             }),
         };
         slots.clamp(1, MOST_SLOTS) as usize
@@ -105,7 +124,8 @@ impl Limits {
 
     /// How long a step may wait: by default, as long as one step may run.
     pub fn queue_timeout(&self) -> Duration {
-        self.queue_timeout_ms.map_or_else(|| self.max_timeout(), |ms| Duration::from_millis(ms.min(MOST_MS)))
+        self.queue_timeout_ms
+            .map_or_else(|| self.max_timeout(), |ms| Duration::from_millis(ms.min(MOST_MS)))
     }
 
     pub(super) fn or(self, other: &Self) -> Self {
@@ -113,7 +133,9 @@ impl Limits {
             max_timeout_ms: self.max_timeout_ms.or(other.max_timeout_ms),
             heap_limit_mb: self.heap_limit_mb.or(other.heap_limit_mb),
             concurrency: self.concurrency.or(other.concurrency),
-            node_concurrency: self.node_concurrency.or(other.node_concurrency.filter(|_| self.concurrency.is_none())),
+            node_concurrency: self
+                .node_concurrency
+                .or(other.node_concurrency.filter(|_| self.concurrency.is_none())),
             queue: self.queue.or(other.queue),
             queue_timeout_ms: self.queue_timeout_ms.or(other.queue_timeout_ms),
             total_memory_mb: self.total_memory_mb.or(other.total_memory_mb),

@@ -28,11 +28,14 @@ impl Runner {
         } else {
             allow.net = policy.net.iter().map(ToString::to_string).collect();
             allow.connect = policy.connect.iter().map(ToString::to_string).collect();
-            (allow.read, allow.write, allow.tools) = (policy.read.clone(), policy.write.clone(), policy.tools.clone());
+            (allow.read, allow.write, allow.tools) =
+                (policy.read.clone(), policy.write.clone(), policy.tools.clone());
         }
         let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
         let listed = names.filter(|name| policy.env.iter().any(|entry| entry_covers(entry, name)));
-        let variables = listed.filter_map(|name| self.host_variable(&name).ok().map(|value| (name, value))).collect();
+        let variables = listed
+            .filter_map(|name| self.host_variable(&name).ok().map(|value| (name, value)))
+            .collect();
         Offer { allow, variables, secrets: self.vault.names().map(String::from).collect() }
     }
 }

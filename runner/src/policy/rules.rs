@@ -54,12 +54,14 @@ impl Policy {
         file::parse_policy(text)
     }
 
-    /// Reads a policy file, which then lies outside every grant. Paths in it are relative to the project.
+    /// Reads a policy file, which then lies outside every grant. Paths in it are relative to the
+    /// project.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Rejection> {
         file::read_policy(path.as_ref())
     }
 
-    /// What `--policy` means by `local`, `strict` or a path, with the limits of the user's config beneath it.
+    /// What `--policy` means by `local`, `strict` or a path, with the limits of the user's config
+    /// beneath it.
     pub fn named(name: impl AsRef<Path>) -> Result<Self, Rejection> {
         let mut policy = match name.as_ref().to_str() {
             Some("local") => Self::local(),
@@ -89,7 +91,11 @@ impl Policy {
 
     /// The backends that a step may ask for.
     pub fn backends(&self) -> &[Backend] {
-        if self.local { &Backend::ALL } else { self.backends.as_deref().unwrap_or(&[Backend::Sandbox]) }
+        if self.local {
+            &Backend::ALL
+        } else {
+            self.backends.as_deref().unwrap_or(&[Backend::Sandbox])
+        }
     }
 
     /// Whether a step may ask for any secret at all.

@@ -44,13 +44,19 @@ impl Policy {
         });
         document(
             "Stepwell policy",
-            object("The ceiling on what steps may ask for. What is left out is denied.", properties),
+            object(
+                "The ceiling on what steps may ask for. What is left out is denied.",
+                properties,
+            ),
         )
     }
 
     /// The JSON Schema of the user's `config.yaml`.
     pub fn config_schema() -> Value {
-        document("Stepwell config", object("The user's own settings.", json!({ "scripts": scripts() })))
+        document(
+            "Stepwell config",
+            object("The user's own settings.", json!({ "scripts": scripts() })),
+        )
     }
 }
 

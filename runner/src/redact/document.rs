@@ -10,13 +10,20 @@ use crate::{Json, Object};
 impl Scrubber {
     /// Masks a JSON value. A number that holds a secret becomes a string.
     pub fn json(&self, value: &Json) -> Json {
-        if self.occurs_in_json(value.as_json()) { self.masked(value.as_json()) } else { value.clone() }
+        if self.occurs_in_json(value.as_json()) {
+            self.masked(value.as_json())
+        } else {
+            value.clone()
+        }
     }
 
     /// Masks a JSON object, as [`Scrubber::json`] does.
     pub fn object(&self, object: &Object) -> Object {
         let mut keys = HashSet::new();
-        object.iter().map(|(key, value)| (self.unique_key(key, &mut keys), self.json(value))).collect()
+        object
+            .iter()
+            .map(|(key, value)| (self.unique_key(key, &mut keys), self.json(value)))
+            .collect()
     }
 
     fn occurs_in_json(&self, json: &str) -> bool {
@@ -37,8 +44,12 @@ impl Scrubber {
                 _ => {}
             }
             match (text_of(token), open.last_mut()) {
-                (Some(key), Some(keys)) if tokens.was_key() => masked.push_str(&quote(&self.unique_key(&key, keys))),
-                (Some(text), _) if self.occurs_in(&text) => masked.push_str(&quote(&self.text(&text))),
+                (Some(key), Some(keys)) if tokens.was_key() => {
+                    masked.push_str(&quote(&self.unique_key(&key, keys)))
+                }
+                (Some(text), _) if self.occurs_in(&text) => {
+                    masked.push_str(&quote(&self.text(&text)))
+                }
                 _ => masked.push_str(token),
             }
         }

@@ -33,23 +33,36 @@ const HTML_SAFE_JSON: [&str; 4] = ["&<>", "&<>='", "&<>'\"", "&<>'\"+`"];
 pub(super) fn of(secret: &str) -> BTreeMap<String, Needs> {
     let (mut plain, mut encoded) = (Vec::new(), Vec::new());
     let parts = parts::of(secret);
-    // The line break that ends a secret is left in the log, so only its encodings are matched with it.
+    // The line break that ends a secret is left in the log, so only its encodings are matched with
+    // it.
     let untrimmed = (!parts.contains(secret)).then_some(secret);
-    for whole in parts.iter().map(String::as_str).chain(untrimmed).filter(|whole| !whole.trim().is_empty()) {
+    for whole in
+        parts.iter().map(String::as_str).chain(untrimmed).filter(|whole| !whole.trim().is_empty())
+    {
         let is_new = |form: &String| form.len() >= MIN_ENCODED && form != whole;
         plain.extend(escaped(whole).into_iter().filter(is_new));
         for line in parts::lines(whole).filter(|line| *line != whole) {
             plain.push(line.to_owned());
             plain.extend(escaped(line));
         }
-        let latin1 = whole.chars().map(u8::try_from).collect::<Result<Vec<_>, _>>().ok().filter(|_| !whole.is_ascii());
-        let mut forms: Vec<_> = url_encoded(whole).chain(base64(whole.as_bytes())).chain(hex(whole)).collect();
+        let latin1 = whole
+            .chars()
+            .map(u8::try_from)
+            .collect::<Result<Vec<_>, _>>()
+            .ok()
+            .filter(|_| !whole.is_ascii());
+        let mut forms: Vec<_> =
+            url_encoded(whole).chain(base64(whole.as_bytes())).chain(hex(whole)).collect();
         forms.extend(latin1.iter().flat_map(|bytes| base64(bytes)));
         forms.extend(html_escaped(whole));
         encoded.extend(forms.into_iter().filter(is_new));
     }
     let encoded = encoded.into_iter().map(|form| (form, Needs::LongStart));
-    let plain = plain.into_iter().chain(parts).filter(|form| !form.is_empty()).map(|form| (form, Needs::EitherEnd));
+    let plain = plain
+        .into_iter()
+        .chain(parts)
+        .filter(|form| !form.is_empty())
+        .map(|form| (form, Needs::EitherEnd));
     encoded.chain(plain).collect()
 }
 
@@ -63,12 +76,17 @@ fn html_escaped(text: &str) -> Vec<String> {
     for with_angles in [least.replace('>', "&gt;"), least] {
         for quote in ["\"", "&quot;", "&#34;"] {
             let with_quotes = with_angles.replace('"', quote);
-            forms.extend(["'", "&#39;", "&#039;", "&#x27;", "&apos;"].map(|single| with_quotes.replace('\'', single)));
+            forms.extend(
+                ["'", "&#39;", "&#039;", "&#x27;", "&apos;"]
+                    .map(|single| with_quotes.replace('\'', single)),
+            );
         }
     }
     forms.push(text.replace('&', "&amp;"));
     let with = |special: &str, escape: fn(u32) -> String, other: fn(&str) -> String| -> String {
-        let one = |each: char| if special.contains(each) { escape(each.into()) } else { other(&each.to_string()) };
+        let one = |each: char| {
+            if special.contains(each) { escape(each.into()) } else { other(&each.to_string()) }
+        };
         text.chars().map(one).collect()
     };
     forms.push(with("&<>'\"`", |code| format!("&#x{code:X};"), str::to_owned));
@@ -86,7 +104,9 @@ fn escaped(text: &str) -> [String; 6] {
     let ascii = json
         .encode_utf16()
         .map(|unit| u8::try_from(unit).ok().filter(u8::is_ascii).ok_or(unit))
-        .map(|unit| unit.map_or_else(|unit| format!("\\u{unit:04x}"), |byte| char::from(byte).to_string()))
+        .map(|unit| {
+            unit.map_or_else(|unit| format!("\\u{unit:04x}"), |byte| char::from(byte).to_string())
+        })
         .collect();
     let inspected: String = text
         .chars()
@@ -96,7 +116,14 @@ fn escaped(text: &str) -> [String; 6] {
             _ => character.to_string(),
         })
         .collect();
-    [json_escaped(&json), json.replace('/', "\\/"), ascii, json, inspected.replace('\'', "\\'"), inspected]
+    [
+        json_escaped(&json),
+        json.replace('/', "\\/"),
+        ascii,
+        json,
+        inspected.replace('\'', "\\'"),
+        inspected,
+    ]
 }
 
 fn json_escaped(text: &str) -> String {
@@ -111,9 +138,13 @@ fn url_encoded(text: &str) -> impl Iterator<Item = String> {
             for byte in text.bytes() {
                 match byte {
                     b' ' => encoded.push_str(space),
-                    _ if byte.is_ascii_alphanumeric() || kept.as_bytes().contains(&byte) => encoded.push(byte.into()),
-                    _ => encoded
-                        .extend([b'%', digits[usize::from(byte >> 4)], digits[usize::from(byte & 15)]].map(char::from)),
+                    _ if byte.is_ascii_alphanumeric() || kept.as_bytes().contains(&byte) => {
+                        encoded.push(byte.into())
+                    }
+                    _ => encoded.extend(
+                        [b'%', digits[usize::from(byte >> 4)], digits[usize::from(byte & 15)]]
+                            .map(char::from),
+                    ),
                 }
             }
             encoded
@@ -121,7 +152,8 @@ fn url_encoded(text: &str) -> impl Iterator<Item = String> {
     })
 }
 
-/// At each of the three alignments: the characters that the secret alone decides, and those that end an encoding.
+/// At each of the three alignments: the characters that the secret alone decides, and those that
+/// end an encoding.
 fn base64(text: &[u8]) -> impl Iterator<Item = String> {
     (0..3_usize).flat_map(move |lead| {
         let encoded = STANDARD.encode([&[0; 2][..lead], text].concat());
@@ -135,5 +167,9 @@ fn base64(text: &[u8]) -> impl Iterator<Item = String> {
 
 fn hex(text: &str) -> [String; 3] {
     let shown = &text.as_bytes()[..text.len().min(INSPECTED_BYTES)];
-    [hex::encode(text), hex::encode_upper(text), shown.chunks(1).map(hex::encode).collect::<Vec<_>>().join(" ")]
+    [
+        hex::encode(text),
+        hex::encode_upper(text),
+        shown.chunks(1).map(hex::encode).collect::<Vec<_>>().join(" "),
+    ]
 }

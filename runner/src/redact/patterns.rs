@@ -7,7 +7,8 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 /// How much of either end of a secret gives it away.
 const TELLING_END: usize = 16;
-/// A longer form is found by this much of its start, which keeps the automaton small however long the secret is.
+/// A longer form is found by this much of its start, which keeps the automaton small however long
+/// the secret is.
 const LONG_START: usize = 64;
 
 /// How much of a text must be there for it to be masked.
@@ -62,13 +63,15 @@ impl Patterns {
             };
             anchors.push(Anchor { pattern, is_tail: false });
             needles.push(&text[..text.ceil_char_boundary(head)]);
-            // Each line is a pattern too. Waiting for the tail of several would hold back every line break.
+            // Each line is a pattern too. Waiting for the tail of several would hold back every
+            // line break.
             if *needs == Needs::EitherEnd && text.len() > TELLING_END && !text.contains('\n') {
                 anchors.push(Anchor { pattern, is_tail: true });
                 needles.push(&text[text.floor_char_boundary(text.len() - TELLING_END)..]);
             }
         }
-        let automaton = AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(needles).ok();
+        let automaton =
+            AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(needles).ok();
         let longest = texts.keys().map(String::len).max().unwrap_or(0);
         let patterns = texts.into_iter().map(|(text, (mask, _))| Pattern { text, mask }).collect();
         Self { patterns, anchors, longest, begins_one, automaton }
@@ -81,12 +84,18 @@ impl Patterns {
     /// Adds every occurrence, overlapping ones too.
     pub(super) fn find<'a>(&'a self, text: &[u8], found: &mut Vec<Found<'a>>) {
         let Some(automaton) = &self.automaton else {
-            return found.push(Found { start: 0, end: text.len(), is_whole: true, mask: &self.patterns[0].mask });
+            return found.push(Found {
+                start: 0,
+                end: text.len(),
+                is_whole: true,
+                mask: &self.patterns[0].mask,
+            });
         };
-        let (tails, heads): (Vec<_>, Vec<_>) =
-            automaton.find_overlapping_iter(text).partition(|hit| self.anchors[hit.pattern().as_usize()].is_tail);
-        // How far each anchor's matches reach so far. Those bytes are masked anyway, so they are not compared again;
-        // otherwise a secret that repeats itself would take quadratic time.
+        let (tails, heads): (Vec<_>, Vec<_>) = automaton
+            .find_overlapping_iter(text)
+            .partition(|hit| self.anchors[hit.pattern().as_usize()].is_tail);
+        // How far each anchor's matches reach so far. Those bytes are masked anyway, so they are
+        // not compared again; otherwise a secret that repeats itself would take quadratic time.
         let mut reached = HashMap::new();
         for hit in heads.into_iter().chain(tails.into_iter().rev()) {
             let Anchor { pattern, is_tail } = self.anchors[hit.pattern().as_usize()];
@@ -94,7 +103,12 @@ impl Patterns {
             let (mut start, mut end) = (hit.start(), hit.end());
             if hit.len() < whole.len() && is_tail {
                 let reach = reached.entry(hit.pattern()).or_insert(start);
-                start = extend_back(text, whole, start.min(*reach).max(end.saturating_sub(whole.len())), end);
+                start = extend_back(
+                    text,
+                    whole,
+                    start.min(*reach).max(end.saturating_sub(whole.len())),
+                    end,
+                );
                 *reach = start;
             } else if hit.len() < whole.len() {
                 let reach = reached.entry(hit.pattern()).or_insert(end);
@@ -105,14 +119,17 @@ impl Patterns {
         }
     }
 
-    /// Where the earliest occurrence that later bytes could complete begins, or else the end of `text`.
+    /// Where the earliest occurrence that later bytes could complete begins, or else the end of
+    /// `text`.
     pub(super) fn earliest_partial(&self, text: &[u8], counts_tails: bool) -> usize {
         let begins_a_pattern = |rest: &[u8]| {
             let next = self.patterns.partition_point(|pattern| pattern.text.as_bytes() <= rest);
             self.patterns.get(next).is_some_and(|pattern| pattern.text.as_bytes().starts_with(rest))
         };
         let mut earliest = (text.len().saturating_sub(self.longest)..text.len())
-            .find(|&start| self.begins_one[usize::from(text[start])] && begins_a_pattern(&text[start..]))
+            .find(|&start| {
+                self.begins_one[usize::from(text[start])] && begins_a_pattern(&text[start..])
+            })
             .unwrap_or(text.len());
         for anchor in self.anchors.iter().filter(|anchor| anchor.is_tail && counts_tails) {
             earliest = earliest_part_of(&self.patterns[anchor.pattern].text, text, earliest);
@@ -123,20 +140,27 @@ impl Patterns {
 
 /// `text[start..end]` is the start of `whole`. Gives the end of as much of `whole` as is there.
 fn extend_on(text: &[u8], whole: &str, start: usize, end: usize) -> usize {
-    let more = text[end..].iter().zip(&whole.as_bytes()[end - start..]).take_while(|(a, b)| a == b).count();
+    let more = text[end..]
+        .iter()
+        .zip(&whole.as_bytes()[end - start..])
+        .take_while(|(a, b)| a == b)
+        .count();
     start + whole.floor_char_boundary(end - start + more)
 }
 
 /// `text[start..end]` is the end of `whole`. Gives the start of as much of `whole` as is there.
 fn extend_back(text: &[u8], whole: &str, start: usize, end: usize) -> usize {
     let rest = &whole.as_bytes()[..whole.len() - (end - start)];
-    let more = text[..start].iter().rev().zip(rest.iter().rev()).take_while(|(a, b)| a == b).count();
+    let more =
+        text[..start].iter().rev().zip(rest.iter().rev()).take_while(|(a, b)| a == b).count();
     end - (whole.len() - whole.ceil_char_boundary(rest.len() - more))
 }
 
-/// The earliest place up to `latest` from which the rest of `text` lies somewhere in `whole`, and so may go on to its end.
+/// The earliest place up to `latest` from which the rest of `text` lies somewhere in `whole`, and
+/// so may go on to its end.
 fn earliest_part_of(whole: &str, text: &[u8], latest: usize) -> usize {
-    let lies_within = |start: usize| memchr::memmem::find(whole.as_bytes(), &text[start..]).is_some();
+    let lies_within =
+        |start: usize| memchr::memmem::find(whole.as_bytes(), &text[start..]).is_some();
     let (mut low, mut high) = (text.len().saturating_sub(whole.len()), latest);
     if low >= high || !lies_within(high - 1) {
         return latest;

@@ -32,13 +32,14 @@ impl Scrubber {
     /// Masks each value, in all its forms, by its name.
     pub fn new(secrets: impl IntoIterator<Item = (String, Secret)>) -> Self {
         let secrets: Vec<_> = secrets.into_iter().collect();
-        let layers = (!secrets.is_empty()).then(|| [Arc::new(Layer { secrets, patterns: OnceLock::new() })].into());
+        let layers = (!secrets.is_empty())
+            .then(|| [Arc::new(Layer { secrets, patterns: OnceLock::new() })].into());
         Self { layers, spares_cut_ends: false }
     }
 
-    /// The same, for data that will be used and not only shown. It leaves alone what merely shares an end with a
-    /// secret, as two JWTs do. Masking that would change the data, and its length would tell a script that had
-    /// guessed one end how far its guess was right.
+    /// The same, for data that will be used and not only shown. It leaves alone what merely shares
+    /// an end with a secret, as two JWTs do. Masking that would change the data, and its length
+    /// would tell a script that had guessed one end how far its guess was right.
     #[must_use]
     pub fn whole_only(self) -> Self {
         Self { spares_cut_ends: true, ..self }
@@ -57,10 +58,13 @@ impl Scrubber {
         }
     }
 
-    /// Masks one more. Small layers are merged as a binary counter carries, so many secrets make few layers.
+    /// Masks one more. Small layers are merged as a binary counter carries, so many secrets make
+    /// few layers.
     pub(crate) fn with(&self, name: &str, secret: Secret) -> Self {
         let (mut layers, mut secrets) = (self.layers().to_vec(), vec![(name.to_owned(), secret)]);
-        while let Some(last) = layers.pop_if(|last| last.secrets.len() <= secrets.len() && secrets.len() < MAX_MERGED) {
+        while let Some(last) =
+            layers.pop_if(|last| last.secrets.len() <= secrets.len() && secrets.len() < MAX_MERGED)
+        {
             secrets.extend_from_slice(&last.secrets);
         }
         layers.push(Arc::new(Layer { secrets, patterns: OnceLock::new() }));
@@ -100,14 +104,16 @@ impl Scrubber {
 
     /// Masks a text whose end was cut off, dropping any ending that could be the start of a secret.
     pub fn cut_text(&self, text: &str) -> String {
-        // A cut through a character leaves a replacement, which would hide that the text ends in mid-secret.
+        // A cut through a character leaves a replacement, which would hide that the text ends in
+        // mid-secret.
         let mut out = Vec::new();
         self.stream().push(text.trim_end_matches(char::REPLACEMENT_CHARACTER).as_bytes(), &mut out);
         String::from_utf8_lossy(&out).into_owned()
     }
 
     pub(super) fn occurs_in(&self, text: &str) -> bool {
-        let has_an_end = !text.is_empty() && self.patterns().any(|patterns| patterns.occur_in(text.as_bytes()));
+        let has_an_end =
+            !text.is_empty() && self.patterns().any(|patterns| patterns.occur_in(text.as_bytes()));
         has_an_end && !(self.spares_cut_ends && self.find(text.as_bytes()).is_empty())
     }
 
@@ -120,9 +126,11 @@ impl Scrubber {
         found
     }
 
-    /// Where the earliest occurrence that later bytes could complete begins, or else the end of `text`.
+    /// Where the earliest occurrence that later bytes could complete begins, or else the end of
+    /// `text`.
     pub(super) fn earliest_partial(&self, text: &[u8]) -> usize {
-        let earliest = self.patterns().map(|patterns| patterns.earliest_partial(text, !self.spares_cut_ends));
+        let earliest =
+            self.patterns().map(|patterns| patterns.earliest_partial(text, !self.spares_cut_ends));
         earliest.min().unwrap_or(text.len())
     }
 
@@ -136,15 +144,22 @@ impl Scrubber {
 }
 
 fn compile(secrets: &[(String, Secret)]) -> Patterns {
-    let masks: Vec<Arc<str>> = secrets.iter().map(|(name, _)| format!("{MASK_START}{name}{MASK_END}").into()).collect();
+    let masks: Vec<Arc<str>> =
+        secrets.iter().map(|(name, _)| format!("{MASK_START}{name}{MASK_END}").into()).collect();
     let mut patterns = BTreeMap::new();
     for ((_, secret), mask) in secrets.iter().zip(&masks) {
-        patterns.extend(forms::of(secret.expose()).into_iter().map(|(form, needs)| (form, (mask.clone(), needs))));
+        patterns.extend(
+            forms::of(secret.expose())
+                .into_iter()
+                .map(|(form, needs)| (form, (mask.clone(), needs))),
+        );
     }
-    // A secret's own value outranks the same text as a part of another. A mask stands for itself, so that masking
-    // twice is harmless even if a secret is a part of a mask.
+    // A secret's own value outranks the same text as a part of another. A mask stands for itself,
+    // so that masking twice is harmless even if a secret is a part of a mask.
     for ((_, secret), mask) in secrets.iter().zip(&masks) {
-        patterns.entry(secret.expose().trim().into()).and_modify(|entry| *entry = (mask.clone(), Needs::EitherEnd));
+        patterns
+            .entry(secret.expose().trim().into())
+            .and_modify(|entry| *entry = (mask.clone(), Needs::EitherEnd));
         patterns.insert(mask.to_string(), (mask.clone(), Needs::All));
     }
     Patterns::new(patterns)
@@ -154,7 +169,8 @@ fn compile(secrets: &[(String, Secret)]) -> Patterns {
 pub(crate) fn mask_around(text: &str, at: usize) -> Option<Range<usize>> {
     let longest = MASK_START.len() + MAX_NAME + MASK_END.len();
     let bytes = text.as_bytes();
-    let start = (at.saturating_sub(longest)..at).rfind(|&start| bytes[start..].starts_with(MASK_START.as_bytes()))?;
+    let start = (at.saturating_sub(longest)..at)
+        .rfind(|&start| bytes[start..].starts_with(MASK_START.as_bytes()))?;
     let window = &bytes[start..bytes.len().min(start + longest)];
     let end = start + memchr::memmem::find(window, MASK_END.as_bytes())? + MASK_END.len();
     (end > at).then_some(start..end)

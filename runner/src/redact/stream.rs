@@ -34,7 +34,11 @@ impl ScrubStream {
         }
         for piece in bytes.chunks(PIECE.max(self.scrubber.longest())) {
             self.held.bytes.extend_from_slice(piece);
-            self.held.release(&self.scrubber, self.scrubber.earliest_partial(&self.held.bytes), out);
+            self.held.release(
+                &self.scrubber,
+                self.scrubber.earliest_partial(&self.held.bytes),
+                out,
+            );
         }
     }
 
@@ -55,8 +59,8 @@ impl ScrubStream {
 
     /// Passes over bytes that nobody will see, at a cost that does not depend on how many they are.
     pub(crate) fn skip(&mut self, bytes: &[u8]) {
-        // What is held afterwards lies within the last `longest` bytes, and a secret that reaches into those
-        // begins within `longest` more.
+        // What is held afterwards lies within the last `longest` bytes, and a secret that reaches
+        // into those begins within `longest` more.
         let start = bytes.len().saturating_sub(2 * self.scrubber.longest());
         if start > 0 {
             self.held = Held::default();
@@ -66,13 +70,16 @@ impl ScrubStream {
 }
 
 impl Held {
-    /// Gives up `bytes[..settled]`. Overlapping matches are all masked, those of one secret by one mask.
+    /// Gives up `bytes[..settled]`. Overlapping matches are all masked, those of one secret by one
+    /// mask.
     fn release(&mut self, scrubber: &Scrubber, settled: usize, out: &mut Vec<u8>) {
         if settled == 0 {
             return;
         }
         let mut done = self.masked;
-        for found in scrubber.find(&self.bytes).into_iter().take_while(|found| found.start < settled) {
+        for found in
+            scrubber.find(&self.bytes).into_iter().take_while(|found| found.start < settled)
+        {
             if found.end <= done {
                 continue;
             }

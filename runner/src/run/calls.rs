@@ -23,21 +23,32 @@ pub(super) struct Calls {
 
 impl Calls {
     pub(super) fn new(run: Run, terms: Arc<Terms>, traffic: Traffic) -> Self {
-        Self { run, traffic, terms, tool_turns: Semaphore::new(MAX_TOOL_CALLS), denied: OnceLock::new() }
+        Self {
+            run,
+            traffic,
+            terms,
+            tool_turns: Semaphore::new(MAX_TOOL_CALLS),
+            denied: OnceLock::new(),
+        }
     }
 
-    /// A name with a slash is `SERVER/TOOL`. Both it and the argument come from the guest, and the error is a message
-    /// for the script.
+    /// A name with a slash is `SERVER/TOOL`. Both it and the argument come from the guest, and the
+    /// error is a message for the script.
     pub(super) async fn call(&self, name: &str, argument_json: &str) -> Result<String, String> {
         let runner = self.run.runner();
         let max_bytes = runner.policy().limits().max_output_bytes().max(MAX_OUTPUT_BYTES);
-        let label =
-            if name.contains('/') { format!("the tool {}", echo(name)) } else { format!("host.{}", echo(name)) };
-        let too_large = |what: &str| format!("the {what} of {label} is over {} MiB as JSON", max_bytes >> 20);
+        let label = if name.contains('/') {
+            format!("the tool {}", echo(name))
+        } else {
+            format!("host.{}", echo(name))
+        };
+        let too_large =
+            |what: &str| format!("the {what} of {label} is over {} MiB as JSON", max_bytes >> 20);
         if argument_json.len() > max_bytes {
             return Err(too_large("argument"));
         }
-        let argument = Json::parse(argument_json).map_err(|error| format!("the argument of {label} is {error}"))?;
+        let argument = Json::parse(argument_json)
+            .map_err(|error| format!("the argument of {label} is {error}"))?;
         let answer = if name.contains('/') {
             self.tool(name, argument).await
         } else {
@@ -46,11 +57,15 @@ impl Calls {
                 Some(track) => Box::pin(track.host_function(name, &argument, live)).await,
                 None => live.await,
             };
-            result.and_then(|json| if json.as_json().len() > max_bytes { Err(too_large("result")) } else { Ok(json) })
+            result.and_then(|json| {
+                if json.as_json().len() > max_bytes { Err(too_large("result")) } else { Ok(json) }
+            })
         };
         // The script has only stand-ins for bound secrets, whoever else may know their values.
         let bound = self.run.bound_scrubber();
-        answer.map(|json| bound.json(&json).to_string()).map_err(|message| bound.text(&message).into_owned())
+        answer
+            .map(|json| bound.json(&json).to_string())
+            .map_err(|message| bound.text(&message).into_owned())
     }
 
     async fn tool(&self, name: &str, args: Json) -> Result<Json, String> {
@@ -73,7 +88,9 @@ impl Calls {
             None => call.await,
         };
         match reply {
-            Ok(reply) if reply.is_error => Err(format!("the tool {} failed: {}", echo(name), reply.value.to_text())),
+            Ok(reply) if reply.is_error => {
+                Err(format!("the tool {} failed: {}", echo(name), reply.value.to_text()))
+            }
             Ok(reply) => Ok(reply.value),
             Err(crate::Rejection { message, .. }) => Err(message),
         }

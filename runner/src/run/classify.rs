@@ -13,8 +13,8 @@ use crate::paths::relative_to;
 use crate::policy::Hosts;
 use crate::slots::cancelled_before_start;
 use crate::{
-    Access, Code, Ending, Failure, HostPattern, Json, MAX_OUTPUT_DEPTH, NetGrants, Ran, Runner, Script, Scrubber,
-    Thrown, Verdict, codes,
+    Access, Code, Ending, Failure, HostPattern, Json, MAX_OUTPUT_DEPTH, NetGrants, Ran, Runner,
+    Script, Scrubber, Thrown, Verdict, codes,
 };
 
 /// The most bytes in a reason, and in a stack.
@@ -41,17 +41,26 @@ impl Classifier<'_> {
                 let failure = Failure::new(codes::TIMED_OUT).field("timeout").max(allowed);
                 (format!("the script did not finish within {allowed} ms"), failure)
             }
-            End::Cancelled if self.started => self.plain(codes::CANCELLED, "cancelled while the script was running"),
-            End::Cancelled => cancelled_before_start(),
-            End::NeverStarted => {
-                self.start_fault(codes::SPAWN_FAILED, &format!("it took over {} s", START_UP.as_secs()))
+            End::Cancelled if self.started => {
+                self.plain(codes::CANCELLED, "cancelled while the script was running")
             }
+            End::Cancelled => cancelled_before_start(),
+            End::NeverStarted => self.start_fault(
+                codes::SPAWN_FAILED,
+                &format!("it took over {} s", START_UP.as_secs()),
+            ),
             End::Unmasked => {
-                let (values, each, all) = (masks::MAX_VALUES, masks::MAX_VALUE_BYTES >> 10, masks::MAX_BYTES >> 20);
-                let reason = format!("a run may mask {values} values, of {each} KiB each and {all} MiB in all");
+                let (values, each, all) =
+                    (masks::MAX_VALUES, masks::MAX_VALUE_BYTES >> 10, masks::MAX_BYTES >> 20);
+                let reason = format!(
+                    "a run may mask {values} values, of {each} KiB each and {all} MiB in all"
+                );
                 self.plain(codes::MASK_LIMIT, &reason)
             }
-            End::Panicked => self.plain(codes::INTERNAL_ERROR, &format!("the {} backend panicked", self.terms.backend)),
+            End::Panicked => self.plain(
+                codes::INTERNAL_ERROR,
+                &format!("the {} backend panicked", self.terms.backend),
+            ),
         })
     }
 
@@ -71,7 +80,9 @@ impl Classifier<'_> {
                 let failure = Failure::new(codes::OUT_OF_MEMORY).field("memory").max(allowed);
                 (format!("the script went over its memory limit of {allowed} MiB"), failure)
             }
-            Ending::Signal(cause) => self.plain(codes::KILLED, &format!("the script was ended by {cause}")),
+            Ending::Signal(cause) => {
+                self.plain(codes::KILLED, &format!("the script was ended by {cause}"))
+            }
             Ending::Protocol(fault) => self.plain(codes::PROTOCOL_ERROR, &fault),
             Ending::SpawnFailed(cause) => self.start_fault(codes::SPAWN_FAILED, &cause),
             Ending::Absent(cause) => self.start_fault(codes::BACKEND_UNAVAILABLE, &cause),
@@ -79,14 +90,17 @@ impl Classifier<'_> {
                 let (reason, failure) = self.plain(codes::HOST_EXHAUSTED, &cause);
                 (reason, if self.started { failure.ran(Ran::Yes) } else { failure })
             }
-            Ending::Stopped => self.plain(codes::INTERNAL_ERROR, "the backend stopped the script unasked"),
+            Ending::Stopped => {
+                self.plain(codes::INTERNAL_ERROR, "the backend stopped the script unasked")
+            }
         })
     }
 
     fn verdict(&self, verdict: Verdict) -> Result<Json, Failed> {
         Err(match verdict {
             Verdict::Output(text) => {
-                return parse_output(&text, self.max_output_bytes()).map_err(|fault| self.bad_output(fault));
+                return parse_output(&text, self.max_output_bytes())
+                    .map_err(|fault| self.bad_output(fault));
             }
             Verdict::OutputTooLarge => self.bad_output(OutputFault::TooLarge),
             Verdict::BadOutput { path, problem } => {
@@ -95,12 +109,18 @@ impl Classifier<'_> {
             }
             Verdict::Load(thrown) => self.thrown(codes::LOAD_FAILED, &thrown),
             Verdict::Threw(thrown) => match self.calls.denied_in(&thrown.message) {
-                Some(tool) => self.needs_grant(&thrown, "tools", tool, self.runner.check_tool(tool).is_ok()),
+                Some(tool) => {
+                    self.needs_grant(&thrown, "tools", tool, self.runner.check_tool(tool).is_ok())
+                }
                 None => self.thrown(codes::UNCAUGHT_EXCEPTION, &thrown),
             },
-            Verdict::NeverSettled => self
-                .plain(codes::NEVER_SETTLED, "a handler or a top-level await can never settle: nothing is left to run"),
-            Verdict::Exit(code) => self.plain(codes::NONZERO_EXIT, &format!("the script exited with code {code}")),
+            Verdict::NeverSettled => self.plain(
+                codes::NEVER_SETTLED,
+                "a handler or a top-level await can never settle: nothing is left to run",
+            ),
+            Verdict::Exit(code) => {
+                self.plain(codes::NONZERO_EXIT, &format!("the script exited with code {code}"))
+            }
         })
     }
 
@@ -109,21 +129,24 @@ impl Classifier<'_> {
         match fault {
             OutputFault::TooLarge => {
                 let max = self.max_output_bytes();
-                let size =
-                    if max.is_multiple_of(1 << 20) { format!("{} MiB", max >> 20) } else { format!("{max} bytes") };
+                let size = if max.is_multiple_of(1 << 20) {
+                    format!("{} MiB", max >> 20)
+                } else {
+                    format!("{max} bytes")
+                };
                 (
                     format!("output is over {size} as JSON"),
                     Failure::new(codes::OUTPUT_TOO_LARGE).field("output").max(max as u64),
                 )
             }
-            OutputFault::TooDeep => {
-                (format!("output is nested more than {MAX_OUTPUT_DEPTH} deep"), invalid.max(MAX_OUTPUT_DEPTH as u64))
-            }
+            OutputFault::TooDeep => (
+                format!("output is nested more than {MAX_OUTPUT_DEPTH} deep"),
+                invalid.max(MAX_OUTPUT_DEPTH as u64),
+            ),
             OutputFault::NotAnObject => ("output is not a plain object".to_owned(), invalid),
             OutputFault::ProtoKey => ("output has an own `__proto__` key".to_owned(), invalid),
-            OutputFault::NotJson => {
-                self.plain(codes::PROTOCOL_ERROR, "the script's runtime sent output that is not JSON")
-            }
+            OutputFault::NotJson => self
+                .plain(codes::PROTOCOL_ERROR, "the script's runtime sent output that is not JSON"),
         }
     }
 
@@ -145,9 +168,10 @@ impl Classifier<'_> {
         let mut failure = Failure::new(code);
         failure.stack = Some(self.shown(&thrown.stack, false)).filter(|stack| !stack.is_empty());
         if let Some((file, line, column)) = failure.stack.as_deref().and_then(first_place) {
-            // The guest chose the path, and a reporter will show a line of that file, so it must be one that the
-            // script could have imported.
-            let own_code = |path: &PathBuf| self.terms.import_roots.iter().any(|root| path.starts_with(root));
+            // The guest chose the path, and a reporter will show a line of that file, so it must be
+            // one that the script could have imported.
+            let own_code =
+                |path: &PathBuf| self.terms.import_roots.iter().any(|root| path.starts_with(root));
             let path = self
                 .runner
                 .check_script(&self.folder.join(&file))
@@ -160,13 +184,18 @@ impl Classifier<'_> {
     }
 
     fn is_hidden(&self, path: &Path) -> bool {
-        !matches!(&self.terms.script, Script::File(own) if own == path) && self.runner.protected().covers(path)
+        !matches!(&self.terms.script, Script::File(own) if own == path)
+            && self.runner.protected().covers(path)
     }
 
     fn denied(&self, thrown: &Thrown, grant: Option<Access>) -> Failed {
         let Some(grant) = grant else {
             let (reason, failure) = self.thrown(codes::PERMISSION_DENIED, thrown);
-            return (reason, failure.recovery("No `allow` line grants this; keep the script from reaching for it."));
+            return (
+                reason,
+                failure
+                    .recovery("No `allow` line grants this; keep the script from reaching for it."),
+            );
         };
         let ceiling = &self.runner.shared.ceiling;
         let shown = |path| relative_to(self.runner.project(), path).to_string_lossy().into_owned();
@@ -174,11 +203,13 @@ impl Classifier<'_> {
             Access::Read(path) => ("read", shown(path), ceiling.read(path, path).is_ok()),
             Access::Write(path) => ("write", shown(path), ceiling.write(path, path).is_ok()),
             Access::Net { host, port } => {
-                let (entry, admitted) = host_entry(host, Some(*port), &self.terms.net, &ceiling.net());
+                let (entry, admitted) =
+                    host_entry(host, Some(*port), &self.terms.net, &ceiling.net());
                 ("net", entry, admitted)
             }
             Access::Connect { host, port } => {
-                let (entry, admitted) = host_entry(host, *port, &self.terms.connect, &ceiling.connect());
+                let (entry, admitted) =
+                    host_entry(host, *port, &self.terms.connect, &ceiling.connect());
                 ("connect", entry, admitted)
             }
         };
@@ -187,16 +218,20 @@ impl Classifier<'_> {
 
     fn needs_grant(&self, thrown: &Thrown, key: &str, entry: &str, admitted: bool) -> Failed {
         let (reason, failure) = self.thrown(codes::PERMISSION_DENIED, thrown);
-        let line = format!("allow: {{ {key}: [{}] }}", quoted(head_of(&self.scrubber.text(entry), 300)));
-        let caveat = if admitted { "" } else { "; the operator must first admit that in the policy" };
+        let line =
+            format!("allow: {{ {key}: [{}] }}", quoted(head_of(&self.scrubber.text(entry), 300)));
+        let caveat =
+            if admitted { "" } else { "; the operator must first admit that in the policy" };
         let mut failure = failure.recovery(format!("Add `{line}` to the step{caveat}."));
         failure.detail.allow = Some(echo_long(&line));
         (reason, failure)
     }
 
-    /// A guest's or a backend's text as it may be shown: masked, then with paths made relative, then cut.
+    /// A guest's or a backend's text as it may be shown: masked, then with paths made relative,
+    /// then cut.
     fn shown(&self, text: &str, cut: bool) -> String {
-        let mut text = if cut { self.scrubber.cut_text(text) } else { self.scrubber.text(text).into_owned() };
+        let mut text =
+            if cut { self.scrubber.cut_text(text) } else { self.scrubber.text(text).into_owned() };
         let own = Some(self.folder).filter(|folder| *folder != self.runner.project());
         for project in own.into_iter().chain([self.runner.project()]) {
             if project.parent().is_none() || !text.contains('/') {
@@ -214,19 +249,31 @@ impl Classifier<'_> {
 }
 
 /// The entry that would grant a host, and whether the policy would admit it.
-fn host_entry(host: &str, port: Option<u16>, grants: &NetGrants, ceiling: &Hosts<'_>) -> (String, bool) {
+fn host_entry(
+    host: &str,
+    port: Option<u16>,
+    grants: &NetGrants,
+    ceiling: &Hosts<'_>,
+) -> (String, bool) {
     let entry = HostPattern::entry(host, port);
-    // A host that was granted and still denied is not public, so the policy too must name it exactly.
-    let granted = port.map_or_else(|| grants.grants_any_port(host), |port| grants.grants(host, port));
-    let admitted = ceiling.admit(&entry).is_ok_and(|asked| !granted || ceiling.names_exactly(&asked));
+    // A host that was granted and still denied is not public, so the policy too must name it
+    // exactly.
+    let granted =
+        port.map_or_else(|| grants.grants_any_port(host), |port| grants.grants(host, port));
+    let admitted =
+        ceiling.admit(&entry).is_ok_and(|asked| !granted || ceiling.names_exactly(&asked));
     (entry, admitted)
 }
 
-/// The file, line and column of the first frame that is not in a package, or else of the first of all.
+/// The file, line and column of the first frame that is not in a package, or else of the first of
+/// all.
 fn first_place(stack: &str) -> Option<(PathBuf, u32, u32)> {
     let mut places = stack.lines().filter_map(|frame| {
         let frame = frame.trim().strip_prefix("at ")?;
-        let place = frame.strip_suffix(')').and_then(|frame| frame.split_once(" (")).map_or(frame, |(_, place)| place);
+        let place = frame
+            .strip_suffix(')')
+            .and_then(|frame| frame.split_once(" ("))
+            .map_or(frame, |(_, place)| place);
         let (place, column) = place.strip_prefix("async ").unwrap_or(place).rsplit_once(':')?;
         let (file, line) = place.rsplit_once(':')?;
         Some((PathBuf::from(file), line.parse().ok()?, column.parse().ok()?))
@@ -235,11 +282,14 @@ fn first_place(stack: &str) -> Option<(PathBuf, u32, u32)> {
     places.find(|(file, ..)| !file.iter().any(|part| part == "node_modules")).or(first)
 }
 
-/// Removes `prefix` wherever a path begins with it, but not from the middle of another path or of a URL.
+/// Removes `prefix` wherever a path begins with it, but not from the middle of another path or of a
+/// URL.
 fn without_prefix(text: &str, prefix: &str) -> String {
     let (mut kept, mut from) = (String::with_capacity(text.len()), 0);
     for (at, _) in text.match_indices(prefix) {
-        if !text[..at].ends_with(|before: char| before.is_alphanumeric() || "/._-]".contains(before)) {
+        if !text[..at]
+            .ends_with(|before: char| before.is_alphanumeric() || "/._-]".contains(before))
+        {
             kept.push_str(&text[from..at]);
             from = at + prefix.len();
         }

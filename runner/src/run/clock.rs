@@ -7,7 +7,8 @@ use std::time::Duration;
 use futures::task::AtomicWaker;
 use tokio::time::Instant;
 
-/// The most that pauses put off a deadline, so that a step which fills caches without end still ends.
+/// The most that pauses put off a deadline, so that a step which fills caches without end still
+/// ends.
 const MOST_PAUSED: Duration = Duration::from_secs(120);
 
 #[derive(Default)]
@@ -67,12 +68,17 @@ impl Clock {
         self.times().paused()
     }
 
-    /// When a script that has started will have had this long. `waker` is woken if that comes nearer.
+    /// When a script that has started will have had this long. `waker` is woken if that comes
+    /// nearer.
     pub(super) fn deadline(&self, allowed: Duration, waker: &Waker) -> Option<Instant> {
         self.on_new_deadline.register(waker);
         let times = self.times();
         let (started_at, paused_before) = times.start?;
-        let paused = if times.open_pauses > 0 { MOST_PAUSED } else { times.ended_pauses.saturating_sub(paused_before) };
+        let paused = if times.open_pauses > 0 {
+            MOST_PAUSED
+        } else {
+            times.ended_pauses.saturating_sub(paused_before)
+        };
         Some(started_at + allowed + paused.min(MOST_PAUSED))
     }
 }

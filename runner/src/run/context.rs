@@ -10,8 +10,8 @@ use crate::log::RunBudget;
 use crate::secrets::Given;
 use crate::{Backend, BoundSecret, Json, Rejection, Runner, Scrubber, Secret};
 
-/// One flow, or one script on its own: its cancellation, its log budget and the secrets that it has been given.
-/// Clones share all three.
+/// One flow, or one script on its own: its cancellation, its log budget and the secrets that it has
+/// been given. Clones share all three.
 #[derive(Clone)]
 pub struct Run {
     pub(super) state: Arc<State>,
@@ -29,7 +29,15 @@ pub(super) struct State {
 impl Run {
     pub(crate) fn new(runner: Runner, cancel: CancellationToken) -> Self {
         let given = Mutex::new(runner.vault.first());
-        Self { state: Arc::new(State { runner, budget: RunBudget::default(), given, masks: Mutex::default() }), cancel }
+        Self {
+            state: Arc::new(State {
+                runner,
+                budget: RunBudget::default(),
+                given,
+                masks: Mutex::default(),
+            }),
+            cancel,
+        }
     }
 
     /// The same run under another token, for the steps that clean up after a cancellation.
@@ -57,7 +65,8 @@ impl Run {
         vault.get(name).cloned()
     }
 
-    /// Masks a value from now on, as a script's `mask()` does. It is false if the run already masks all that it may.
+    /// Masks a value from now on, as a script's `mask()` does. It is false if the run already masks
+    /// all that it may.
     pub fn mask(&self, value: &str) -> bool {
         self.masks().add(value)
     }
@@ -74,7 +83,8 @@ impl Run {
 
     /// The same without what scripts have passed to `mask()`.
     pub(crate) fn secrets_scrubber(&self) -> Scrubber {
-        let (own, brought) = (self.given().scrubber.clone(), self.brought().map(|it| it.scrubber.clone()));
+        let (own, brought) =
+            (self.given().scrubber.clone(), self.brought().map(|it| it.scrubber.clone()));
         own.and(&brought.unwrap_or_default())
     }
 
@@ -86,7 +96,9 @@ impl Run {
 
     /// What masks their real values.
     pub(super) fn bound_scrubber(&self) -> Scrubber {
-        self.given().reply_scrubber.and(&self.brought().map(|it| it.reply_scrubber.clone()).unwrap_or_default())
+        self.given()
+            .reply_scrubber
+            .and(&self.brought().map(|it| it.reply_scrubber.clone()).unwrap_or_default())
     }
 
     /// Masks text. Do it before cutting or escaping the text.
@@ -102,7 +114,9 @@ impl Run {
     /// A line for each masked secret that is too short to mask sensibly.
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = self.runner().vault.warnings(&self.given());
-        warnings.extend(self.runner().scope.secrets.iter().flat_map(|vault| vault.warnings(&vault.first())));
+        warnings.extend(
+            self.runner().scope.secrets.iter().flat_map(|vault| vault.warnings(&vault.first())),
+        );
         warnings
     }
 

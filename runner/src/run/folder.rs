@@ -24,8 +24,11 @@ impl Folder {
             Ok(Self { files, path: scratch.folder().clone(), scratch: Some(scratch) })
         };
         spawn_blocking(make).await.map_err(std::io::Error::other).flatten().map_err(|error| {
-            Rejection::new(codes::IO_ERROR, format!("cannot make a folder for the request's files: {error}"))
-                .recovery("Give the server a temporary folder that it can write to, with TMPDIR.")
+            Rejection::new(
+                codes::IO_ERROR,
+                format!("cannot make a folder for the request's files: {error}"),
+            )
+            .recovery("Give the server a temporary folder that it can write to, with TMPDIR.")
         })
     }
 
@@ -34,21 +37,28 @@ impl Folder {
     }
 
     /// Gives the files that were asked for, once the folder is gone.
-    pub(super) async fn close(mut self, scrubber: Scrubber) -> Result<BTreeMap<String, FileContent>, Rejection> {
+    pub(super) async fn close(
+        mut self,
+        scrubber: Scrubber,
+    ) -> Result<BTreeMap<String, FileContent>, Rejection> {
         let (files, path, scratch) = (self.files.clone(), self.path.clone(), self.scratch.take());
         let closed = spawn_blocking(move || {
             let found = files.collect(&path, &scrubber);
             drop(scratch);
             found
         });
-        closed.await.unwrap_or_else(|_| Err(Rejection::new(codes::INTERNAL_ERROR, "collecting the files failed")))
+        closed.await.unwrap_or_else(|_| {
+            Err(Rejection::new(codes::INTERNAL_ERROR, "collecting the files failed"))
+        })
     }
 }
 
 /// For a step whose future is dropped.
 impl Drop for Folder {
     fn drop(&mut self) {
-        if let (Some(scratch), Ok(runtime)) = (self.scratch.take(), tokio::runtime::Handle::try_current()) {
+        if let (Some(scratch), Ok(runtime)) =
+            (self.scratch.take(), tokio::runtime::Handle::try_current())
+        {
             runtime.spawn_blocking(move || drop(scratch));
         }
     }

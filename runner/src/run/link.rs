@@ -20,7 +20,8 @@ const MAX_ACCESS_BYTES: usize = 1 << 20;
 
 pub(super) struct StepLink {
     pub(super) calls: Calls,
-    /// Given back with the last holder of the link, so that work which outlives its step keeps the step's place.
+    /// Given back with the last holder of the link, so that work which outlives its step keeps the
+    /// step's place.
     _slot: Slot,
     pub(super) clock: Clock,
     stop_asked: AtomicBool,
@@ -34,7 +35,8 @@ pub(super) struct Gathered {
     pub(super) peak_memory: Option<ByteSize>,
     pub(super) cpu_time: Duration,
     pub(super) partial_output: Option<Json>,
-    /// Whether the script asked for a mask that it did not get. Nothing that it says afterwards may be shown.
+    /// Whether the script asked for a mask that it did not get. Nothing that it says afterwards may
+    /// be shown.
     pub(super) is_unmasked: bool,
     pub(super) accesses: BTreeSet<Access>,
     access_bytes: usize,
@@ -108,7 +110,8 @@ impl Link for StepLink {
     }
 
     fn partial_output(&self, json: &str) {
-        let output = parse_output(json, self.calls.run.runner().policy().limits().max_output_bytes()).ok();
+        let output =
+            parse_output(json, self.calls.run.runner().policy().limits().max_output_bytes()).ok();
         if let Some(gathered) = &mut *self.gathered() {
             gathered.partial_output = output;
         }

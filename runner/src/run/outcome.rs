@@ -85,9 +85,12 @@ impl Outcome {
 
     /// The script's real `output` as your own type, if it passed.
     pub fn into_output<T: DeserializeOwned>(self) -> Result<T, OutputError> {
-        let Some(output) = &self.output else { return Err(OutputError::DidNotPass(Box::new(self))) };
+        let Some(output) = &self.output else {
+            return Err(OutputError::DidNotPass(Box::new(self)));
+        };
         output.real_json().read().map_err(|error| {
-            // The error quotes the value at fault, in an escaping of its own that a mask might miss.
+            // The error quotes the value at fault, in an escaping of its own that a mask might
+            // miss.
             OutputError::WrongShape(match output.shown_json().read::<T>() {
                 _ if output.masked.is_none() => error.to_string(),
                 Err(masked) => masked.to_string(),
@@ -143,14 +146,19 @@ impl Form {
     }
 
     fn tree(&self) -> &Map<String, Value> {
-        self.tree.get_or_init(|| Box::new(self.json.entries().map(|(key, value)| (key, value.to_value())).collect()))
+        self.tree.get_or_init(|| {
+            Box::new(self.json.entries().map(|(key, value)| (key, value.to_value())).collect())
+        })
     }
 }
 
 impl Output {
     pub(super) fn new(real: Json, scrubber: &Scrubber) -> Self {
         let masked = scrubber.json(&real);
-        Self { masked: (masked.as_json() != real.as_json()).then(|| Form::new(masked)), real: Form::new(real) }
+        Self {
+            masked: (masked.as_json() != real.as_json()).then(|| Form::new(masked)),
+            real: Form::new(real),
+        }
     }
 
     /// With secrets masked, to show or to store.

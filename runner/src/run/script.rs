@@ -18,16 +18,18 @@ use crate::log::Capture;
 use crate::paths::relative_to;
 use crate::tape::Track;
 use crate::{
-    Admitted, Backend, ByteSize, Confinement, Failure, Job, Json, LogSink, Rejection, Script, Status, Totals, Traffic,
-    check_variable, codes,
+    Admitted, Backend, ByteSize, Confinement, Failure, Job, Json, LogSink, Rejection, Script,
+    Status, Totals, Traffic, check_variable, codes,
 };
 
-/// What a step may write if its private folder is all that it can write to. That folder may lie in memory.
+/// What a step may write if its private folder is all that it can write to. That folder may lie in
+/// memory.
 const MAX_WRITTEN_TO_SCRATCH: ByteSize = ByteSize::from_mib(64);
 /// Linux bounds a process's whole environment, and the backends must agree.
 const MAX_ENV_BYTES: usize = 1 << 20;
 
-/// What a step hands its script, with every reference resolved. It may hold secrets, so it has no `Debug`.
+/// What a step hands its script, with every reference resolved. It may hold secrets, so it has no
+/// `Debug`.
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct Call {
@@ -51,7 +53,12 @@ impl Run {
     /// Runs a script that this run's runner has admitted. Dropping the future stops the script.
     pub async fn script(&self, admitted: &Admitted, call: Call) -> Outcome {
         let (terms, tenant) = (&admitted.0, self.runner().scope.tenant.as_deref());
-        let span = tracing::info_span!("step", backend = terms.backend.as_str(), script = field::Empty, tenant);
+        let span = tracing::info_span!(
+            "step",
+            backend = terms.backend.as_str(),
+            script = field::Empty,
+            tenant
+        );
         if !span.is_disabled() {
             let name = match &terms.script {
                 Script::File(path) => relative_to(self.runner().project(), path).to_string_lossy(),
@@ -59,9 +66,11 @@ impl Run {
             };
             span.record("script", &*self.redact(&name));
         }
-        let outcome = self.attempt(terms, call).instrument(span.clone()).await.unwrap_or_else(|(reason, failure)| {
-            Outcome::unstarted(terms.backend, self.redact(&reason).into_owned(), failure)
-        });
+        let outcome = self.attempt(terms, call).instrument(span.clone()).await.unwrap_or_else(
+            |(reason, failure)| {
+                Outcome::unstarted(terms.backend, self.redact(&reason).into_owned(), failure)
+            },
+        );
         tracing::info!(
             parent: &span,
             status = outcome.status.as_str(),
@@ -73,25 +82,45 @@ impl Run {
     }
 
     /// The error is the reason and the failure of a step that reached no backend.
-    async fn attempt(&self, terms: &Arc<Terms>, mut call: Call) -> Result<Outcome, (String, Failure)> {
+    async fn attempt(
+        &self,
+        terms: &Arc<Terms>,
+        mut call: Call,
+    ) -> Result<Outcome, (String, Failure)> {
         let (runner, backend, budget) = (self.runner(), terms.backend, &self.state.budget);
         self.check_env(&call.env).map_err(Rejection::into_failure)?;
         let executor = runner.executor(backend).ok_or_else(|| {
-            (format!("this runner has no {backend} backend"), Failure::new(codes::BACKEND_UNAVAILABLE))
+            (
+                format!("this runner has no {backend} backend"),
+                Failure::new(codes::BACKEND_UNAVAILABLE),
+            )
         })?;
-        let slot = runner.shared.slots.acquire(backend, terms.memory, &runner.scope.tenant, &self.cancel).await?;
+        let slot = runner
+            .shared
+            .slots
+            .acquire(backend, terms.memory, &runner.scope.tenant, &self.cancel)
+            .await?;
 
         let began = Instant::now();
         let capture = Capture::new(&self.scrubber(), call.on_log.take(), budget);
-        let traffic = Traffic::new(terms.max_requests.filter(|_| backend == Backend::Sandbox), call.track.take());
+        let traffic = Traffic::new(
+            terms.max_requests.filter(|_| backend == Backend::Sandbox),
+            call.track.take(),
+        );
         let mut job = self.job(terms, call).await.map_err(Rejection::into_failure)?;
         let mut folder = None;
         if let Some(files) = &runner.scope.files {
-            let made = Box::pin(Folder::make(files, &runner.project)).await.map_err(Rejection::into_failure)?;
+            let made = Box::pin(Folder::make(files, &runner.project))
+                .await
+                .map_err(Rejection::into_failure)?;
             move_into(&mut job, folder.insert(made));
         }
         let working_folder = job.project.clone();
-        let link = Arc::new(StepLink::new(Calls::new(self.clone(), terms.clone(), traffic.clone()), capture, slot));
+        let link = Arc::new(StepLink::new(
+            Calls::new(self.clone(), terms.clone(), traffic.clone()),
+            capture,
+            slot,
+        ));
         let cancel = match traffic.track() {
             Some(Track::Replay(player)) => &player.stop,
             _ => &self.cancel,
@@ -101,8 +130,16 @@ impl Run {
 
         let gathered = link.gathered().take().expect("only this function takes it");
         let (scrubber, started) = (&self.scrubber(), link.clock.has_started());
-        let classifier = Classifier { runner, terms, scrubber, calls: &link.calls, folder: &working_folder, started };
-        let mut verdict = classifier.classify(if gathered.is_unmasked { End::Unmasked } else { end });
+        let classifier = Classifier {
+            runner,
+            terms,
+            scrubber,
+            calls: &link.calls,
+            folder: &working_folder,
+            started,
+        };
+        let mut verdict =
+            classifier.classify(if gathered.is_unmasked { End::Unmasked } else { end });
         if let Some(mismatch) = traffic.track().and_then(|track| track.end(duration)) {
             verdict = Err(mismatch);
         }
@@ -115,12 +152,14 @@ impl Run {
             }
         }
         let accesses_truncated = gathered.accesses_truncated();
-        let partial_output = gathered.partial_output.filter(|_| verdict.is_err() && !gathered.is_unmasked);
+        let partial_output =
+            gathered.partial_output.filter(|_| verdict.is_err() && !gathered.is_unmasked);
         let (log, log_truncated) = gathered.log.finish(scrubber, budget, verdict.is_err());
         let (status, output, reason, failure) = match verdict {
             Ok(output) => (Status::Pass, Some(Output::new(output, scrubber)), None, None),
             Err((reason, failure)) => {
-                let requests = if gathered.is_unmasked { Vec::new() } else { traffic.recent(scrubber) };
+                let requests =
+                    if gathered.is_unmasked { Vec::new() } else { traffic.recent(scrubber) };
                 let failure = Failure { requests: requests.into(), ..failure };
                 (failure.status(), None, Some(reason), Some(failure))
             }
@@ -134,7 +173,12 @@ impl Run {
             output,
             partial_output: partial_output.map(|output| Output::new(output, scrubber)),
             files,
-            usage: Usage { cpu_ms: gathered.cpu_time.as_micros() as f64 / 1000.0, requests, bytes_in, bytes_out },
+            usage: Usage {
+                cpu_ms: gathered.cpu_time.as_micros() as f64 / 1000.0,
+                requests,
+                bytes_in,
+                bytes_out,
+            },
             reason,
             failure,
             peak_memory: gathered.peak_memory,
@@ -189,13 +233,18 @@ impl Run {
     }
 
     /// Resolving them may wait for the disk.
-    async fn file_grants(&self, terms: &Arc<Terms>) -> Result<(Vec<PathBuf>, Vec<PathBuf>), Rejection> {
+    async fn file_grants(
+        &self,
+        terms: &Arc<Terms>,
+    ) -> Result<(Vec<PathBuf>, Vec<PathBuf>), Rejection> {
         if terms.allow.read.is_empty() && terms.allow.write.is_empty() {
             return Ok(Default::default());
         }
         let (runner, terms) = (self.runner().clone(), terms.clone());
         let resolved = tokio::task::spawn_blocking(move || runner.file_grants(&terms.allow)).await;
-        resolved.unwrap_or_else(|_| Err(Rejection::new(codes::INTERNAL_ERROR, "resolving the step's grants failed")))
+        resolved.unwrap_or_else(|_| {
+            Err(Rejection::new(codes::INTERNAL_ERROR, "resolving the step's grants failed"))
+        })
     }
 }
 

@@ -14,7 +14,8 @@ use tokio_util::sync::CancellationToken;
 use super::link::StepLink;
 use crate::{Ending, Executor, Job};
 
-/// How long a backend may take to start a script. The sandbox's first use compiles it, on a machine that may be busy.
+/// How long a backend may take to start a script. The sandbox's first use compiles it, on a machine
+/// that may be busy.
 pub(super) const START_UP: Duration = Duration::from_secs(120);
 /// How long a backend that was told to stop may take, before its future is dropped.
 const GRACE: Duration = Duration::from_secs(2);
@@ -56,7 +57,8 @@ pub(super) async fn supervise(
         end = overdue(link, allowed) => end,
     };
     link.stop();
-    // Whatever it answers now, the verdict is fixed. The wait is for the last of its log, and for its clean-up.
+    // Whatever it answers now, the verdict is fixed. The wait is for the last of its log, and for
+    // its clean-up.
     _ = timeout(GRACE, work).await;
     end
 }
@@ -73,7 +75,11 @@ async fn overdue(link: &StepLink, allowed: Duration) -> End {
             timer.as_mut().reset(due);
         }
         // The clock is read as well, since a busy runtime fires its timers late.
-        if Instant::now() >= due || timer.poll_unpin(context).is_ready() { Poll::Ready(end) } else { Poll::Pending }
+        if Instant::now() >= due || timer.poll_unpin(context).is_ready() {
+            Poll::Ready(end)
+        } else {
+            Poll::Pending
+        }
     })
     .await
 }

@@ -47,12 +47,19 @@ impl BroughtSecret {
     }
 
     /// Binds it: scripts get a stand-in, and only these hosts get the value.
-    pub fn hosts<T: AsRef<str>>(self, hosts: impl IntoIterator<Item = T>) -> Result<Self, Rejection> {
-        let hosts = hosts.into_iter().map(|host| HostPattern::for_secret(host.as_ref())).collect::<Result<_, _>>()?;
+    pub fn hosts<T: AsRef<str>>(
+        self,
+        hosts: impl IntoIterator<Item = T>,
+    ) -> Result<Self, Rejection> {
+        let hosts = hosts
+            .into_iter()
+            .map(|host| HostPattern::for_secret(host.as_ref()))
+            .collect::<Result<_, _>>()?;
         Ok(Self { hosts: Some(hosts), ..self })
     }
 
-    /// Says where in a request a secret that has [`hosts`](Self::hosts) may stand. The default is a header.
+    /// Says where in a request a secret that has [`hosts`](Self::hosts) may stand. The default is a
+    /// header.
     pub fn places(self, places: impl IntoIterator<Item = Place>) -> Result<Self, Rejection> {
         if self.hosts.is_none() {
             return Err(Place::without_hosts());
@@ -67,7 +74,8 @@ impl Scope {
         Self::default()
     }
 
-    /// Whose request it is. Tenants share the slots and the queue fairly, and the name labels each step's span.
+    /// Whose request it is. Tenants share the slots and the queue fairly, and the name labels each
+    /// step's span.
     pub fn tenant(self, name: impl Into<String>) -> Self {
         Self { tenant: Some(name.into()), ..self }
     }
@@ -84,7 +92,8 @@ impl Scope {
         self
     }
 
-    /// Adds a function to the runner's own, as [`RunnerBuilder::host_function`](crate::RunnerBuilder::host_function) does.
+    /// Adds a function to the runner's own, as
+    /// [`RunnerBuilder::host_function`](crate::RunnerBuilder::host_function) does.
     pub fn host_function<A, R, E, F>(
         mut self,
         name: impl Into<String>,
@@ -105,14 +114,19 @@ impl Scope {
         Self { tools: Some(tools), ..self }
     }
 
-    /// Has each script run in a private folder that holds these files, and that goes when the script ends.
-    pub fn files<P: Into<String>, C: Into<Vec<u8>>>(mut self, files: impl IntoIterator<Item = (P, C)>) -> Self {
+    /// Has each script run in a private folder that holds these files, and that goes when the
+    /// script ends.
+    pub fn files<P: Into<String>, C: Into<Vec<u8>>>(
+        mut self,
+        files: impl IntoIterator<Item = (P, C)>,
+    ) -> Self {
         let files = files.into_iter().map(|(path, content)| (path.into(), content.into()));
         self.files.get_or_insert_default().extend(files);
         self
     }
 
-    /// Returns the files that a script wrote in its private folder, if they match: a file, a folder or a glob.
+    /// Returns the files that a script wrote in its private folder, if they match: a file, a folder
+    /// or a glob.
     pub fn collect(mut self, pattern: impl Into<String>) -> Self {
         self.files.get_or_insert_default();
         self.collect.push(pattern.into());
@@ -131,8 +145,8 @@ pub(crate) struct Scoped {
 }
 
 impl Runner {
-    /// A runner for one request. It shares this one's slots, backends, policy and secrets, and is cheap to make.
-    /// What `scope` leaves out stays as it is here.
+    /// A runner for one request. It shares this one's slots, backends, policy and secrets, and is
+    /// cheap to make. What `scope` leaves out stays as it is here.
     pub fn scoped(&self, scope: Scope) -> Result<Self, Rejection> {
         let mut scoped = Scoped::clone(&self.scope);
         if let Some(tenant) = scope.tenant {
@@ -154,18 +168,26 @@ impl Runner {
     /// The same runner, with these servers for tool steps and `allow.tools`.
     #[must_use]
     pub fn with_tools(&self, tools: Arc<dyn Tools>) -> Self {
-        Self { scope: Arc::new(Scoped { tools: Some(tools), ..Scoped::clone(&self.scope) }), ..self.clone() }
+        Self {
+            scope: Arc::new(Scoped { tools: Some(tools), ..Scoped::clone(&self.scope) }),
+            ..self.clone()
+        }
     }
 
     /// The servers that tool steps and `allow.tools` reach.
     pub fn tools(&self) -> Result<&Arc<dyn Tools>, Rejection> {
-        let none = || Rejection::new(codes::TOOLS_UNAVAILABLE, "no tool server can be reached from here");
+        let none =
+            || Rejection::new(codes::TOOLS_UNAVAILABLE, "no tool server can be reached from here");
         self.scope.tools.as_ref().ok_or_else(none)
     }
 
     /// The names that its scope gives to secrets.
     pub fn scope_secrets(&self) -> impl Iterator<Item = &str> {
-        self.scope.secrets.iter().flat_map(|vault| vault.names()).chain(self.scope.aliases.keys().map(String::as_str))
+        self.scope
+            .secrets
+            .iter()
+            .flat_map(|vault| vault.names())
+            .chain(self.scope.aliases.keys().map(String::as_str))
     }
 
     /// Whether its scope brings a file with this path.
@@ -175,7 +197,9 @@ impl Runner {
 }
 
 fn check_tenant(name: String) -> Result<Arc<str>, Rejection> {
-    if (1..=MAX_TENANT_BYTES).contains(&name.len()) && !name.contains(|each: char| each.is_control() || steers(each)) {
+    if (1..=MAX_TENANT_BYTES).contains(&name.len())
+        && !name.contains(|each: char| each.is_control() || steers(each))
+    {
         return Ok(name.into());
     }
     let rule = format!("1 to {MAX_TENANT_BYTES} bytes, with no control character");
@@ -189,7 +213,10 @@ fn check_secrets(
 ) -> Result<(), Rejection> {
     let bytes: usize = secrets.values().map(|secret| secret.value.expose().len()).sum();
     let parts = || secrets.values().map(|secret| count_parts(secret.value.expose())).sum::<usize>();
-    if secrets.len() + aliases.len() > MAX_SECRETS || bytes > MAX_SECRET_BYTES || parts() > MAX_SECRET_PARTS {
+    if secrets.len() + aliases.len() > MAX_SECRETS
+        || bytes > MAX_SECRET_BYTES
+        || parts() > MAX_SECRET_PARTS
+    {
         let rule = format!(
             "at most {MAX_SECRETS} secrets, with {} KiB and {MAX_SECRET_PARTS} JSON values in all",
             MAX_SECRET_BYTES >> 10

@@ -28,24 +28,35 @@ pub(crate) struct Files {
 }
 
 impl Files {
-    pub(super) fn new(given: BTreeMap<String, Vec<u8>>, collect: &[String]) -> Result<Self, Rejection> {
-        if given.len() > MAX_FILES || given.values().map(Vec::len).sum::<usize>() > MAX_FILES_BYTES {
-            let rule = format!("at most {MAX_FILES} files, with {} MiB in all", MAX_FILES_BYTES >> 20);
-            let rejection = Rejection::new(codes::FILES_INVALID, format!("a request may bring {rule}"));
+    pub(super) fn new(
+        given: BTreeMap<String, Vec<u8>>,
+        collect: &[String],
+    ) -> Result<Self, Rejection> {
+        if given.len() > MAX_FILES || given.values().map(Vec::len).sum::<usize>() > MAX_FILES_BYTES
+        {
+            let rule =
+                format!("at most {MAX_FILES} files, with {} MiB in all", MAX_FILES_BYTES >> 20);
+            let rejection =
+                Rejection::new(codes::FILES_INVALID, format!("a request may bring {rule}"));
             return Err(rejection.field("files").constraint(rule));
         }
         let mut contents = BTreeMap::new();
         for (name, content) in given {
             let path = plain_path(&name).map_err(|problem| refuse("files", &name, problem))?;
             if path.as_os_str().is_empty() || name.ends_with('/') {
-                return Err(refuse("files", &name, "names a folder; folders are made for the files in them"));
+                return Err(refuse(
+                    "files",
+                    &name,
+                    "names a folder; folders are made for the files in them",
+                ));
             }
             if contents.insert(path, content).is_some() {
                 return Err(refuse("files", &name, "is given twice"));
             }
         }
         // A path sorts just before those under it.
-        if let Some((file, _)) = contents.keys().zip(contents.keys().skip(1)).find(|(one, next)| next.starts_with(one))
+        if let Some((file, _)) =
+            contents.keys().zip(contents.keys().skip(1)).find(|(one, next)| next.starts_with(one))
         {
             return Err(refuse("files", &file.to_string_lossy(), "is both a file and a folder"));
         }
@@ -58,7 +69,9 @@ impl Files {
 }
 
 pub(super) fn refuse(key: &str, name: &str, problem: &str) -> Rejection {
-    Rejection::new(codes::FILES_INVALID, format!("`{}` in `{key}` {problem}", echo(name))).field(key).given(name)
+    Rejection::new(codes::FILES_INVALID, format!("`{}` in `{key}` {problem}", echo(name)))
+        .field(key)
+        .given(name)
 }
 
 /// A path that stays within its folder, without its `.` parts.
@@ -70,8 +83,12 @@ pub(super) fn plain_path(text: &str) -> Result<PathBuf, &'static str> {
     for part in Path::new(text).components() {
         match part {
             Component::CurDir => {}
-            Component::Normal(name) if name.len() > MAX_NAME_BYTES => return Err("has a name of over 255 bytes"),
-            Component::Normal(name) if name.as_encoded_bytes().contains(&0) => return Err("holds a NUL character"),
+            Component::Normal(name) if name.len() > MAX_NAME_BYTES => {
+                return Err("has a name of over 255 bytes");
+            }
+            Component::Normal(name) if name.as_encoded_bytes().contains(&0) => {
+                return Err("holds a NUL character");
+            }
             Component::Normal(name) => path.push(name),
             _ => return Err("must be a relative path, without `..`"),
         }
@@ -102,7 +119,9 @@ impl FileContent {
             [None, Some(encoded)] => {
                 // The `base64` command and MIME encoders break their lines.
                 let decoded = STANDARD.decode(encoded.replace(['\r', '\n'], ""));
-                decoded.map(Self).map_err(|error| refuse(&format!("the file is not base64: {error}")))
+                decoded
+                    .map(Self)
+                    .map_err(|error| refuse(&format!("the file is not base64: {error}")))
             }
             _ => Err(refuse("a file has exactly one of `text` and `base64`, as a string")),
         }
@@ -120,7 +139,8 @@ impl Serialize for FileContent {
 
 impl<'de> Deserialize<'de> for FileContent {
     fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
-        Self::read(&Field::root(&Node::from_json(&Json::deserialize(source)?))).map_err(serde::de::Error::custom)
+        Self::read(&Field::root(&Node::from_json(&Json::deserialize(source)?)))
+            .map_err(serde::de::Error::custom)
     }
 }
 

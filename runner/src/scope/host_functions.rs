@@ -17,8 +17,11 @@ type Function = Arc<dyn Fn(Json) -> BoxFuture<'static, Result<Json, String>> + S
 pub(crate) struct HostFunctions(BTreeMap<String, Function>);
 
 impl HostFunctions {
-    pub(crate) fn insert<A, R, E, F>(&mut self, name: String, function: impl Fn(A) -> F + Send + Sync + 'static)
-    where
+    pub(crate) fn insert<A, R, E, F>(
+        &mut self,
+        name: String,
+        function: impl Fn(A) -> F + Send + Sync + 'static,
+    ) where
         A: DeserializeOwned,
         R: Serialize,
         E: std::fmt::Display,
@@ -29,13 +32,14 @@ impl HostFunctions {
             let call = argument.read::<A>().map(&function);
             let call = call.map_err(|error| {
                 // The script passed a value, so a place in its JSON text means nothing to it.
-                let (problem, place) = (error.to_string(), format!(" at line 1 column {}", error.column()));
+                let (problem, place) =
+                    (error.to_string(), format!(" at line 1 column {}", error.column()));
                 format!("{label} cannot take this argument: {}", problem.trim_end_matches(&place))
             });
             async move {
                 let result = call?.await.map_err(|error| error.to_string())?;
-                let text =
-                    serde_json::to_string(&result).map_err(|error| format!("the result is not JSON: {error}"))?;
+                let text = serde_json::to_string(&result)
+                    .map_err(|error| format!("the result is not JSON: {error}"))?;
                 Json::parse(&text).map_err(|error| format!("the result is {error}"))
             }
             .boxed()
@@ -53,7 +57,8 @@ impl HostFunctions {
 
     /// The error is a message for the script.
     pub(crate) async fn call(&self, name: &str, argument: Json) -> Result<Json, String> {
-        let function = self.0.get(name).ok_or_else(|| format!("host.{} is not a function", echo(name)))?;
+        let function =
+            self.0.get(name).ok_or_else(|| format!("host.{} is not a function", echo(name)))?;
         let answer = AssertUnwindSafe(async { function(argument).await }).catch_unwind().await;
         answer.unwrap_or_else(|_| Err(format!("host.{name} panicked")))
     }

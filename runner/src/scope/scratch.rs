@@ -10,7 +10,8 @@ use std::time::Duration;
 use super::Files;
 
 const PREFIX: &str = "stepwell-files-";
-/// The protected name puts it outside every other step's grants, even one that covers the temporary folder.
+/// The protected name puts it outside every other step's grants, even one that covers the temporary
+/// folder.
 const WITHIN_HOLDER: &str = ".stepwell/work";
 /// A folder is locked just after it is made, so a younger one is not yet known to be abandoned.
 const SETTLED: Duration = Duration::from_secs(10);
@@ -30,13 +31,16 @@ impl Scratch {
         SWEEP.call_once(|| remove_abandoned(&temporary));
 
         let private = Permissions::from_mode(0o700);
-        let made = tempfile::Builder::new().prefix(PREFIX).permissions(private).tempdir_in(temporary)?;
+        let made =
+            tempfile::Builder::new().prefix(PREFIX).permissions(private).tempdir_in(temporary)?;
         let lock = File::open(made.path())?;
         lock.lock()?;
         let holder = made.keep();
         let scratch = Self { folder: holder.join(WITHIN_HOLDER).into(), holder, _lock: lock };
         fs::create_dir_all(&scratch.folder)?;
-        if let Some(packages) = project.ancestors().map(|above| above.join("node_modules")).find(|it| it.is_dir()) {
+        if let Some(packages) =
+            project.ancestors().map(|above| above.join("node_modules")).find(|it| it.is_dir())
+        {
             symlink(packages, scratch.holder.join("node_modules"))?;
         }
         for (path, content) in &files.contents {
@@ -65,7 +69,9 @@ impl Drop for Scratch {
 fn remove_abandoned(temporary: &Path) {
     let is_abandoned = |about: fs::Metadata| {
         let age = about.modified().ok().and_then(|changed| changed.elapsed().ok());
-        about.is_dir() && about.uid() == rustix::process::geteuid().as_raw() && age.is_some_and(|age| age > SETTLED)
+        about.is_dir()
+            && about.uid() == rustix::process::geteuid().as_raw()
+            && age.is_some_and(|age| age > SETTLED)
     };
     for entry in temporary.read_dir().into_iter().flatten().flatten() {
         if entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes())
@@ -79,8 +85,8 @@ fn remove_abandoned(temporary: &Path) {
     }
 }
 
-/// A script can nest folders deeper than any stack or path, and take away their permissions. So each folder is opened
-/// up and moved to the top before it is emptied.
+/// A script can nest folders deeper than any stack or path, and take away their permissions. So
+/// each folder is opened up and moved to the top before it is emptied.
 fn remove(holder: &Path) -> io::Result<()> {
     let (mut pending, mut moved) = (vec![holder.to_owned()], 0_u64);
     while let Some(folder) = pending.pop() {

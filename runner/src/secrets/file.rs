@@ -13,8 +13,12 @@ pub(super) struct BadLine<'a> {
 
 /// The file's entries in order, and its bad lines among them.
 pub(super) fn entries(text: &str) -> Vec<Result<(&str, String), BadLine<'_>>> {
-    let lines: Vec<_> =
-        text.strip_prefix('\u{feff}').unwrap_or(text).lines().flat_map(|line| line.split('\r')).collect();
+    let lines: Vec<_> = text
+        .strip_prefix('\u{feff}')
+        .unwrap_or(text)
+        .lines()
+        .flat_map(|line| line.split('\r'))
+        .collect();
     let (mut entries, mut next) = (Vec::new(), 0);
     while let Some(line) = lines.get(next).map(|line| line.trim_start()) {
         next += 1;
@@ -45,7 +49,9 @@ fn bare_name(name: &str) -> &str {
 fn value(raw: &str, later: &[&str]) -> Result<(String, usize), &'static str> {
     let start = raw.trim_start();
     match start.chars().next() {
-        Some(quote @ ('"' | '\'')) => quoted(quote, &start[1..], later).ok_or("opens a quote that is never closed"),
+        Some(quote @ ('"' | '\'')) => {
+            quoted(quote, &start[1..], later).ok_or("opens a quote that is never closed")
+        }
         // A generated password may begin with a backtick.
         Some('`') => Ok(quoted('`', &start[1..], later).unwrap_or_else(|| (bare(raw), 0))),
         _ => Ok((bare(raw), 0)),
@@ -70,8 +76,11 @@ fn quoted(quote: char, first: &str, later: &[&str]) -> Option<(String, usize)> {
         for (at, _) in line.match_indices(quote) {
             let (inside, after) = (&line[..at], &line[at + 1..]);
             // In `"{"color":"#fff"}"` the `#` touches a quote that lies within the value.
-            let may_be_comment = after.starts_with([' ', '\t']) || !(holds_quotes || inside.ends_with('\\'));
-            if after.trim_start().is_empty() || (may_be_comment && after.trim_start().starts_with('#')) {
+            let may_be_comment =
+                after.starts_with([' ', '\t']) || !(holds_quotes || inside.ends_with('\\'));
+            if after.trim_start().is_empty()
+                || (may_be_comment && after.trim_start().starts_with('#'))
+            {
                 return Some((value + inside, taken));
             }
             holds_quotes |= !inside.ends_with('\\');

@@ -36,6 +36,9 @@ pub(crate) fn check_name(name: &str) -> Result<(), Rejection> {
     if is_name(name) {
         return Ok(());
     }
-    Err(Rejection::new(codes::INVALID_VALUE, format!("`{}` cannot be the name of a secret", echo(name)))
-        .constraint(format!("1 to {MAX_NAME} ASCII letters, digits, `_`, `-` and `.`")))
+    Err(Rejection::new(
+        codes::INVALID_VALUE,
+        format!("`{}` cannot be the name of a secret", echo(name)),
+    )
+    .constraint(format!("1 to {MAX_NAME} ASCII letters, digits, `_`, `-` and `.`")))
 }

@@ -1,4 +1,5 @@
-//! A body's `Content-Encoding`: undone on the tape, so that secrets can be found in it, and done again in a replay.
+//! A body's `Content-Encoding`: undone on the tape, so that secrets can be found in it, and done
+//! again in a replay.
 
 use std::io::{self, Read};
 
@@ -14,7 +15,8 @@ const BUFFER: usize = 4 << 10;
 /// In the order in which they were applied.
 fn encodings(headers: &Fields) -> Vec<String> {
     let lists = headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("content-encoding"));
-    let names = lists.flat_map(|(_, list)| list.split(',')).map(|name| name.trim().to_ascii_lowercase());
+    let names =
+        lists.flat_map(|(_, list)| list.split(',')).map(|name| name.trim().to_ascii_lowercase());
     // S3's clients name their own framing here, which hides nothing.
     names.filter(|name| !["", "identity", "aws-chunked"].contains(&name.as_str())).collect()
 }
@@ -50,7 +52,9 @@ fn encode(headers: &Fields, body: &[u8]) -> io::Result<Vec<u8>> {
     for name in encodings(headers) {
         let (input, mut encoded) = (bytes.as_slice(), Vec::new());
         match name.as_str() {
-            "gzip" | "x-gzip" => GzEncoder::new(input, Compression::fast()).read_to_end(&mut encoded),
+            "gzip" | "x-gzip" => {
+                GzEncoder::new(input, Compression::fast()).read_to_end(&mut encoded)
+            }
             "deflate" => ZlibEncoder::new(input, Compression::fast()).read_to_end(&mut encoded),
             "br" => brotli::CompressorReader::new(input, BUFFER, 1, 22).read_to_end(&mut encoded),
             "zstd" => {
@@ -64,7 +68,8 @@ fn encode(headers: &Fields, body: &[u8]) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Puts a request in the one form that both backends give it. It is false if the body could not be decoded.
+/// Puts a request in the one form that both backends give it. It is false if the body could not be
+/// decoded.
 pub(super) fn normalise(request: &mut Request, is_whole: bool, max: usize) -> bool {
     if let Ok(url) = url::Url::parse(&request.url) {
         request.url = url.into();
@@ -74,12 +79,17 @@ pub(super) fn normalise(request: &mut Request, is_whole: bool, max: usize) -> bo
         request.body.clear();
     }
     encodings(&request.headers).is_empty()
-        || decode(&request.headers, &request.body, is_whole, max).map(|plain| request.body = plain).is_some()
+        || decode(&request.headers, &request.body, is_whole, max)
+            .map(|plain| request.body = plain)
+            .is_some()
 }
 
-/// Decodes both bodies of a recorded exchange, within `room`, from which it takes what they have grown by.
+/// Decodes both bodies of a recorded exchange, within `room`, from which it takes what they have
+/// grown by.
 pub(super) fn settle(exchange: &mut Exchange, room: &mut usize) {
-    let size = |it: &Exchange| it.request.body.len() + it.answer.reply.as_ref().map_or(0, |reply| reply.body.len());
+    let size = |it: &Exchange| {
+        it.request.body.len() + it.answer.reply.as_ref().map_or(0, |reply| reply.body.len())
+    };
     let before = size(exchange);
     if !normalise(&mut exchange.request, exchange.is_sent, before + *room) {
         // It then matches any body.
@@ -88,8 +98,12 @@ pub(super) fn settle(exchange: &mut Exchange, room: &mut usize) {
     }
     if let Some(reply) = &mut exchange.answer.reply
         && exchange.coding == Coding::Raw
-        && let Some(plain) =
-            decode(&reply.headers, &reply.body, exchange.answer.ending == Ending::Complete, before + *room)
+        && let Some(plain) = decode(
+            &reply.headers,
+            &reply.body,
+            exchange.answer.ending == Ending::Complete,
+            before + *room,
+        )
     {
         (reply.body, exchange.coding) = (plain, Coding::Decoded);
     }
@@ -106,10 +120,14 @@ pub(super) fn for_the_wire(answer: &mut Answer) {
             _ => reply.headers.retain(|(name, _)| !name.eq_ignore_ascii_case("content-encoding")),
         }
     }
-    let stated = header(&reply.headers, "content-length").and_then(|length| length.parse().ok()).unwrap_or(0);
+    let stated = header(&reply.headers, "content-length")
+        .and_then(|length| length.parse().ok())
+        .unwrap_or(0);
     // A body that was cut short must still fall short of its length.
     let length = if is_complete { reply.body.len() } else { (reply.body.len() + 1).max(stated) };
-    for (_, value) in reply.headers.iter_mut().filter(|(name, _)| name.eq_ignore_ascii_case("content-length")) {
+    for (_, value) in
+        reply.headers.iter_mut().filter(|(name, _)| name.eq_ignore_ascii_case("content-length"))
+    {
         *value = length.to_string();
     }
 }

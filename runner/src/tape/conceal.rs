@@ -32,8 +32,8 @@ const CREDENTIAL_WORDS: &[&str] = &[
 /// A shorter random value would be found in unrelated secrets.
 const MIN_DRAW: usize = 6;
 
-/// The name on a tape of the value that `mask()` was given in this place, counted from 1. Each has a name of its own,
-/// so that a replay can tell two users' tokens apart.
+/// The name on a tape of the value that `mask()` was given in this place, counted from 1. Each has
+/// a name of its own, so that a replay can tell two users' tokens apart.
 pub(super) fn masked_name(number: usize) -> String {
     format!("masked-{number}")
 }
@@ -52,7 +52,8 @@ pub(super) fn steps(recorded: Vec<(TapedStep, Run)>) -> Vec<TapedStep> {
     let mut steps = Vec::new();
     for (mut step, run) in recorded {
         // The steps of a flow share a run.
-        let known = concealers.iter().find(|(flow, _)| *flow == step.flow).map(|(_, known)| known.clone());
+        let known =
+            concealers.iter().find(|(flow, _)| *flow == step.flow).map(|(_, known)| known.clone());
         let concealer = known.unwrap_or_else(|| {
             let made = Arc::new(Concealer::of(&run));
             concealers.push((step.flow.clone(), made.clone()));
@@ -68,7 +69,12 @@ impl Concealer {
     fn of(run: &Run) -> Self {
         let mut secrets = run.secrets_scrubber().secrets();
         secrets.extend(run.bound_secrets().into_iter().map(|bound| (bound.name, bound.value)));
-        secrets.extend(run.masked_values().into_iter().zip(1..).map(|(value, number)| (masked_name(number), value)));
+        secrets.extend(
+            run.masked_values()
+                .into_iter()
+                .zip(1..)
+                .map(|(value, number)| (masked_name(number), value)),
+        );
         Self { scrubber: Scrubber::new(secrets.clone()), secrets }
     }
 
@@ -80,14 +86,16 @@ impl Concealer {
                 What::Http(exchange) => {
                     self.exchange(exchange);
                     if exchange.coding == Coding::LeftOut {
-                        step.gap
-                            .get_or_insert_with(|| "got a reply in an encoding that could hide a secret".to_owned());
+                        step.gap.get_or_insert_with(|| {
+                            "got a reply in an encoding that could hide a secret".to_owned()
+                        });
                     }
                 }
                 What::Call(call) => {
                     self.text(&mut call.argument);
-                    if let Some(Returned::Value(text) | Returned::Error(text) | Returned::Refusal(text)) =
-                        &mut call.returned
+                    if let Some(
+                        Returned::Value(text) | Returned::Error(text) | Returned::Refusal(text),
+                    ) = &mut call.returned
                     {
                         self.text(text);
                     }
@@ -139,13 +147,16 @@ impl Concealer {
         }
     }
 
-    /// A credential's value says only which secrets were in it, which a reader and a replay both have use for.
+    /// A credential's value says only which secrets were in it, which a reader and a replay both
+    /// have use for.
     fn names_in(&self, value: &str) -> String {
         let mut masked = value.to_owned();
         self.latin1(&mut masked);
         let pieces = super::matching::pieces(masked.as_bytes());
-        let names: Vec<_> =
-            pieces.iter().filter_map(|(_, name)| Some(format!("{{{{secret:{}}}}}", (*name)?))).collect();
+        let names: Vec<_> = pieces
+            .iter()
+            .filter_map(|(_, name)| Some(format!("{{{{secret:{}}}}}", (*name)?)))
+            .collect();
         if names.is_empty() { LEFT_OUT.to_owned() } else { names.join(" ") }
     }
 
@@ -163,9 +174,14 @@ impl Concealer {
                 STANDARD_NO_PAD.encode(whole),
                 URL_SAFE_NO_PAD.encode(whole),
             ];
-            let is_in_a_secret =
-                |form: &String| self.secrets.iter().any(|(_, secret)| secret.expose().contains(form.as_str()));
-            if forms.iter().filter(|form| form.len() >= MIN_DRAW).any(|form| self.finds(form) || is_in_a_secret(form)) {
+            let is_in_a_secret = |form: &String| {
+                self.secrets.iter().any(|(_, secret)| secret.expose().contains(form.as_str()))
+            };
+            if forms
+                .iter()
+                .filter(|form| form.len() >= MIN_DRAW)
+                .any(|form| self.finds(form) || is_in_a_secret(form))
+            {
                 *draw = None;
             }
         }
@@ -192,7 +208,8 @@ impl Concealer {
 
 fn is_credential(name: &str) -> bool {
     let is_telling = |word: &str| CREDENTIAL_WORDS.iter().any(|known| word.ends_with(known));
-    name == "cookie" || (name.split(['-', '_']).any(is_telling) && !name.starts_with("access-control-"))
+    name == "cookie"
+        || (name.split(['-', '_']).any(is_telling) && !name.starts_with("access-control-"))
 }
 
 /// Masks bytes. If they are not whole, an ending that could be the start of a secret is dropped.

@@ -9,7 +9,10 @@ use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::model::{self, Answer, Call, Chance, Coding, Ending, Exchange, Fields, Tape, TapedStep, Turn, What, header};
+use super::model::{
+    self, Answer, Call, Chance, Coding, Ending, Exchange, Fields, Tape, TapedStep, Turn, What,
+    header,
+};
 use crate::{Rejection, codes, echo};
 
 /// The version of what lies under the `_stepwell` keys.
@@ -118,12 +121,21 @@ pub(super) fn write(tape: &Tape) -> String {
         let mut calls = Vec::new();
         for model::Entry { turn, what } in &step.entries {
             match what {
-                What::Http(exchange) => entries.push((exchange.started, entry(step, *turn, exchange))),
+                What::Http(exchange) => {
+                    entries.push((exchange.started, entry(step, *turn, exchange)))
+                }
                 What::Call(call) => calls.push((*turn, call.clone())),
             }
         }
         let (flow, chance, gap) = (step.flow.clone(), step.chance.clone(), step.gap.clone());
-        steps.push(Step { flow, step: step.id.clone(), duration_ms: step.duration_ms, calls, chance, gap });
+        steps.push(Step {
+            flow,
+            step: step.id.clone(),
+            duration_ms: step.duration_ms,
+            calls,
+            chance,
+            gap,
+        });
     }
     entries.sort_by_key(|(started, _)| *started);
     let mut log = json!({
@@ -192,7 +204,11 @@ fn entry(step: &TapedStep, turn: Turn, exchange: &Exchange) -> Value {
 /// A mask has braces, and may stand for the scheme and the host.
 fn valid_url(masked: &str) -> String {
     let escaped = masked.replace('{', "%7B").replace('}', "%7D");
-    if url::Url::parse(&escaped).is_ok() { escaped } else { format!("http://masked.invalid/{escaped}") }
+    if url::Url::parse(&escaped).is_ok() {
+        escaped
+    } else {
+        format!("http://masked.invalid/{escaped}")
+    }
 }
 
 fn pairs(fields: &Fields) -> Value {
@@ -212,17 +228,23 @@ impl Tape {
     /// Reads the file that [`super::Recording::to_har`] gave the text of.
     pub fn from_file(path: &Path) -> Result<Self, Rejection> {
         let invalid = |problem: String| {
-            Rejection::new(codes::TAPE_INVALID, format!("the tape `{}` {problem}", echo(&path.to_string_lossy())))
-                .file(path)
+            Rejection::new(
+                codes::TAPE_INVALID,
+                format!("the tape `{}` {problem}", echo(&path.to_string_lossy())),
+            )
+            .file(path)
         };
         let mut bytes = Vec::new();
-        let read = std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+        let read = std::fs::File::open(path)
+            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
         read.map_err(|error| invalid(format!("cannot be read: {error}")))?;
         if bytes.len() as u64 > MAX_FILE_BYTES {
-            return Err(invalid(format!("is over {} MiB", MAX_FILE_BYTES >> 20)).max(MAX_FILE_BYTES));
+            return Err(
+                invalid(format!("is over {} MiB", MAX_FILE_BYTES >> 20)).max(MAX_FILE_BYTES)
+            );
         }
-        let text =
-            str::from_utf8(&bytes).map_err(|_| invalid("is not UTF-8".into()).recovery("Save the file as UTF-8."))?;
+        let text = str::from_utf8(&bytes)
+            .map_err(|_| invalid("is not UTF-8".into()).recovery("Save the file as UTF-8."))?;
         let text = text.trim_start_matches('\u{feff}');
         let damaged = |error: serde_json::Error| {
             let place = |number: usize| u32::try_from(number).unwrap_or(u32::MAX);
@@ -235,8 +257,12 @@ impl Tape {
             Some(Versioned { version: VERSION }) => {}
             Some(Versioned { version }) => {
                 let age = if version > VERSION { "a newer" } else { "an unknown" };
-                let problem = format!("is of {age} version, {version}; this Stepwell reads version {VERSION}");
-                return Err(invalid(problem).recovery("Upgrade Stepwell, or record the tape again."));
+                let problem = format!(
+                    "is of {age} version, {version}; this Stepwell reads version {VERSION}"
+                );
+                return Err(
+                    invalid(problem).recovery("Upgrade Stepwell, or record the tape again.")
+                );
             }
         }
         let log = serde_json::from_str::<File<Log>>(text).map_err(damaged)?.log;
@@ -247,21 +273,27 @@ impl Tape {
 fn assemble(log: Log) -> Result<Tape, String> {
     let (mut steps, mut places) = (Vec::new(), HashMap::new());
     for Step { flow, step: id, duration_ms, calls, chance, gap } in log.own.steps {
-        let entries = calls.into_iter().map(|(turn, call)| model::Entry { turn, what: What::Call(call) }).collect();
+        let entries = calls
+            .into_iter()
+            .map(|(turn, call)| model::Entry { turn, what: What::Call(call) })
+            .collect();
         places.insert((flow.clone(), id.clone()), steps.len());
         steps.push(TapedStep { flow, id, entries, chance, duration_ms, gap });
     }
     for (index, Entry { request, response, own }) in log.entries.into_iter().enumerate() {
         let fault = |problem: &str| format!("entry {index} {problem}");
-        let place =
-            places.get(&(own.flow, own.step)).ok_or_else(|| fault("names a step that the tape does not list"))?;
+        let place = places
+            .get(&(own.flow, own.step))
+            .ok_or_else(|| fault("names a step that the tape does not list"))?;
         let body = |content: Option<Content>| match content {
             Some(Content { text, encoding: Some(_) }) => {
                 STANDARD.decode(text).map_err(|_| fault("has a body that is not base64"))
             }
             content => Ok(content.map(|content| content.text.into_bytes()).unwrap_or_default()),
         };
-        let fields = |pairs: Vec<Pair>| -> Fields { pairs.into_iter().map(|pair| (pair.name, pair.value)).collect() };
+        let fields = |pairs: Vec<Pair>| -> Fields {
+            pairs.into_iter().map(|pair| (pair.name, pair.value)).collect()
+        };
         let reply = match response.status {
             0 if own.ending != Ending::Complete => None,
             status @ 200..=999 => {
@@ -274,12 +306,19 @@ fn assemble(log: Log) -> Result<Tape, String> {
         let exchange = Exchange {
             started: jiff::Timestamp::UNIX_EPOCH,
             receive_ms: 0.0,
-            request: model::Request { method: request.method, url, headers, body: body(request.post_data)? },
+            request: model::Request {
+                method: request.method,
+                url,
+                headers,
+                body: body(request.post_data)?,
+            },
             is_sent: own.is_sent,
             answer: Answer { reply, ending: own.ending },
             coding: own.coding,
         };
-        steps[*place].entries.push(model::Entry { turn: own.turn, what: What::Http(Box::new(exchange)) });
+        steps[*place]
+            .entries
+            .push(model::Entry { turn: own.turn, what: What::Http(Box::new(exchange)) });
     }
     for step in &mut steps {
         step.entries.sort_by_key(|entry| entry.turn.began);

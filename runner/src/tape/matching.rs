@@ -30,7 +30,8 @@ pub(super) type Captures = Vec<(String, Vec<u8>)>;
 impl Key {
     pub(super) fn of_request(request: &Request, is_whole: bool) -> Self {
         // A form's boundary is random, and clients differ on whether a line break follows the last.
-        let kind = header(&request.headers, "content-type").filter(|kind| kind.starts_with("multipart/"));
+        let kind =
+            header(&request.headers, "content-type").filter(|kind| kind.starts_with("multipart/"));
         let boundary = kind.and_then(|kind| kind.split_once("boundary=")?.1.split(';').next());
         let body = match boundary.map(|boundary| boundary.trim().trim_matches('"')) {
             Some(boundary) if !boundary.is_empty() => {
@@ -58,12 +59,13 @@ impl Key {
         if head.len() < self.head.len() { format!("{head}...") } else { head.to_owned() }
     }
 
-    /// A script may send back what the tape left out of a reply's header, such as a page's token. That stands for any
-    /// value.
+    /// A script may send back what the tape left out of a reply's header, such as a page's token.
+    /// That stands for any value.
     fn with_any_credential(&self) -> Option<Self> {
         let loosen = |bytes: &[u8]| replace(bytes, LEFT_OUT.as_bytes(), b"{{secret:any}}");
         let head = String::from_utf8_lossy(&loosen(self.head.as_bytes())).into_owned();
-        Some(Self { head, body: loosen(&self.body), is_whole: true }).filter(|loosened| loosened != self)
+        Some(Self { head, body: loosen(&self.body), is_whole: true })
+            .filter(|loosened| loosened != self)
     }
 
     fn admits(&self, asked: &Self) -> Option<Captures> {
@@ -88,8 +90,13 @@ pub(super) fn pieces(text: &[u8]) -> Vec<(&[u8], Option<&str>)> {
     let (mut pieces, mut done) = (Vec::new(), 0);
     for start in memmem::find_iter(text, MASK_START) {
         let rest = &text[start + MASK_START.len()..];
-        let length = memmem::find(&rest[..rest.len().min(crate::secrets::MAX_NAME + MASK_END.len())], MASK_END);
-        if let Some(name) = length.and_then(|length| str::from_utf8(&rest[..length]).ok()).filter(|name| is_name(name))
+        let length = memmem::find(
+            &rest[..rest.len().min(crate::secrets::MAX_NAME + MASK_END.len())],
+            MASK_END,
+        );
+        if let Some(name) = length
+            .and_then(|length| str::from_utf8(&rest[..length]).ok())
+            .filter(|name| is_name(name))
         {
             pieces.push((&text[done..start], Some(name)));
             done = start + MASK_START.len() + name.len() + MASK_END.len();
@@ -99,8 +106,9 @@ pub(super) fn pieces(text: &[u8]) -> Vec<(&[u8], Option<&str>)> {
     pieces
 }
 
-/// Whether `text` is `taped` with some value in the place of each mask. A replay cannot know all that the live run
-/// masked: a password, say, that a later step passed to `mask()`. A value ends with its field or its line.
+/// Whether `text` is `taped` with some value in the place of each mask. A replay cannot know all
+/// that the live run masked: a password, say, that a later step passed to `mask()`. A value ends
+/// with its field or its line.
 fn fit(taped: &[u8], mut text: &[u8], is_whole: bool) -> Option<Captures> {
     let (mut captures, mut mask) = (Captures::new(), None::<&str>);
     for (plain, next) in pieces(taped) {
@@ -136,13 +144,16 @@ impl Unplayed {
         Self { groups }
     }
 
-    /// Takes the earliest entry that is equal to what is asked, or else the earliest that admits it.
+    /// Takes the earliest entry that is equal to what is asked, or else the earliest that admits
+    /// it.
     pub(super) fn take(&mut self, asked: &Key) -> Option<(usize, Captures)> {
         if let Some(place) = self.groups.get_mut(asked).and_then(VecDeque::pop_front) {
             return Some((place, Captures::new()));
         }
         let loosened = asked.with_any_credential();
-        let admits = |key: &Key| key.admits(asked).or_else(|| loosened.as_ref()?.admits(key).map(|_| Captures::new()));
+        let admits = |key: &Key| {
+            key.admits(asked).or_else(|| loosened.as_ref()?.admits(key).map(|_| Captures::new()))
+        };
         let left = self.groups.iter_mut().filter(|(_, places)| !places.is_empty());
         let fitting = left.filter_map(|(key, places)| Some((admits(key)?, places)));
         let (captures, places) = fitting.min_by_key(|(_, places)| places[0])?;
@@ -151,19 +162,32 @@ impl Unplayed {
 
     /// In the order of the tape.
     pub(super) fn left(&self) -> Vec<&Key> {
-        let mut left: Vec<_> =
-            self.groups.iter().flat_map(|(key, places)| places.iter().map(move |&at| (at, key))).collect();
+        let mut left: Vec<_> = self
+            .groups
+            .iter()
+            .flat_map(|(key, places)| places.iter().map(move |&at| (at, key)))
+            .collect();
         left.sort_by_key(|&(place, _)| place);
         left.into_iter().map(|(_, key)| key).collect()
     }
 
-    /// The entry that is most like what was asked. Of two alike it is one that has not answered, and the earlier.
+    /// The entry that is most like what was asked. Of two alike it is one that has not answered,
+    /// and the earlier.
     pub(super) fn nearest(&self, asked: &Key) -> Option<&Key> {
         let likeness = |(key, places): &(&Key, &VecDeque<usize>)| {
-            let path = |key: &Key| key.head.split_once(' ').map_or(key.head.clone(), |(_, url)| url.to_owned());
-            let shared =
-                (shared_start(path(key).as_bytes(), path(asked).as_bytes()), shared_start(&key.body, &asked.body));
-            (*key == asked, key.head == asked.head, shared, places.front().map(|&place| std::cmp::Reverse(place)))
+            let path = |key: &Key| {
+                key.head.split_once(' ').map_or(key.head.clone(), |(_, url)| url.to_owned())
+            };
+            let shared = (
+                shared_start(path(key).as_bytes(), path(asked).as_bytes()),
+                shared_start(&key.body, &asked.body),
+            );
+            (
+                *key == asked,
+                key.head == asked.head,
+                shared,
+                places.front().map(|&place| std::cmp::Reverse(place)),
+            )
         };
         self.groups.iter().max_by_key(likeness).map(|(key, _)| key)
     }
@@ -186,7 +210,8 @@ pub(super) fn difference(nearest: &Key, asked: &Key) -> String {
     let excerpt = |bytes: &[u8]| {
         let (start, end) = (at.saturating_sub(CONTEXT), bytes.len().min(at + CONTEXT));
         let dots = |is_cut| if is_cut { "..." } else { "" };
-        let text = String::from_utf8_lossy(&bytes[start..end]).replace('\r', "\\r").replace('\n', "\\n");
+        let text =
+            String::from_utf8_lossy(&bytes[start..end]).replace('\r', "\\r").replace('\n', "\\n");
         format!("{}{text}{}", dots(start > 0), dots(end < bytes.len()))
     };
     format!(
@@ -203,7 +228,10 @@ mod tests {
 
     fn post(url: &str, kind: &str, body: &str) -> Key {
         let headers = vec![("Content-Type".to_owned(), kind.to_owned())];
-        Key::of_request(&Request { method: "POST".into(), url: url.into(), headers, body: body.into() }, true)
+        Key::of_request(
+            &Request { method: "POST".into(), url: url.into(), headers, body: body.into() },
+            true,
+        )
     }
 
     #[test]
@@ -220,7 +248,10 @@ mod tests {
     fn a_mask_stands_for_one_value() {
         let taped = post("/a?t={{secret:T}}", "", r#"{"p":"{{secret:masked-1}}","n":1}"#);
         let captures = taped.admits(&post("/a?t=abc", "", r#"{"p":"pw","n":1}"#)).unwrap();
-        assert_eq!(captures, [("T".to_owned(), b"abc".to_vec()), ("masked-1".to_owned(), b"pw".to_vec())]);
+        assert_eq!(
+            captures,
+            [("T".to_owned(), b"abc".to_vec()), ("masked-1".to_owned(), b"pw".to_vec())]
+        );
         assert!(taped.admits(&post("/a?t=abc&more=1", "", r#"{"p":"pw","n":1}"#)).is_none());
         assert!(taped.admits(&post("/a?t=abc", "", r#"{"p":"pw","q":"x","n":1}"#)).is_none());
         assert!(taped.admits(&post("/a?t=abc", "", r#"{"p":"pw","n":2}"#)).is_none());
@@ -228,8 +259,13 @@ mod tests {
 
     #[test]
     fn a_forms_boundary_is_no_difference() {
-        let form =
-            |boundary| post("/", &format!("multipart/form-data; boundary={boundary}"), &format!("--{boundary}\r\nx"));
+        let form = |boundary| {
+            post(
+                "/",
+                &format!("multipart/form-data; boundary={boundary}"),
+                &format!("--{boundary}\r\nx"),
+            )
+        };
         assert!(form("one") == form("another"));
     }
 }

@@ -1,7 +1,7 @@
 //! Tapes: a run's outside world, recorded once and replayed on either backend.
 //!
-//! A backend hands a [`Track`] what its script sends and receives, or asks it for the answer. Matching, masking and
-//! the file are all here.
+//! A backend hands a [`Track`] what its script sends and receives, or asks it for the answer.
+//! Matching, masking and the file are all here.
 
 mod coding;
 mod conceal;

@@ -8,8 +8,8 @@ use serde_json::{Map, Value};
 /// Headers in the order sent. Their text is Latin-1, one character a byte.
 pub type Fields = Vec<(String, String)>;
 
-/// What the steps of one command met outside themselves. Unless it was read from a file it holds secrets, so it has
-/// no `Debug`.
+/// What the steps of one command met outside themselves. Unless it was read from a file it holds
+/// secrets, so it has no `Debug`.
 #[derive(Clone, Default)]
 pub struct Tape {
     pub(super) steps: Vec<TapedStep>,
@@ -145,11 +145,16 @@ impl NetError {
     /// Its code, or that of its first attempt.
     pub fn code(&self) -> &str {
         let first_attempt = || self.properties.get("attempts")?.get(0)?.get("code");
-        self.properties.get("code").or_else(first_attempt).and_then(Value::as_str).unwrap_or("failed")
+        self.properties
+            .get("code")
+            .or_else(first_attempt)
+            .and_then(Value::as_str)
+            .unwrap_or("failed")
     }
 }
 
-/// What a script read of the clock and of randomness. `guest-shims/js/tape/chance.js` writes and reads it.
+/// What a script read of the clock and of randomness. `guest-shims/js/tape/chance.js` writes and
+/// reads it.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Chance {
     /// Each time in milliseconds, with how often in a row it was read.

@@ -9,14 +9,17 @@ use tokio_util::sync::CancellationToken;
 
 use super::conceal::{is_masked_name, scrub};
 use super::matching::{self, Captures, Key, Unplayed};
-use super::model::{Answer, Chance, Coding, Ending, Request, Returned, Tape, TapedStep, What, header};
+use super::model::{
+    Answer, Chance, Coding, Ending, Request, Returned, Tape, TapedStep, What, header,
+};
 use super::{Deck, MAX_TAPE_BYTES, coding};
 use crate::{Failure, Run, Scrubber, Secret, codes, defuse};
 
-/// What a script is given to take in one answer, before another that was under way at the same time.
+/// What a script is given to take in one answer, before another that was under way at the same
+/// time.
 const BETWEEN_ANSWERS: Duration = Duration::from_millis(3);
-/// An answer waits for its turn as long as it took live, within these bounds, since an edited script may never ask for
-/// the one before it.
+/// An answer waits for its turn as long as it took live, within these bounds, since an edited
+/// script may never ask for the one before it.
 const PATIENCE_MS: (f64, f64) = (100.0, 2000.0);
 
 /// One replay of a tape. Clones share it.
@@ -61,12 +64,22 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Playback {
     pub fn new(tape: Arc<Tape>) -> Self {
-        let places = tape.steps.iter().zip(0..).map(|(step, place)| ((step.flow.clone(), step.id.clone()), place));
+        let places = tape
+            .steps
+            .iter()
+            .zip(0..)
+            .map(|(step, place)| ((step.flow.clone(), step.id.clone()), place));
         let unplayed = tape.steps.iter().map(|_| OnceLock::new()).collect();
-        Self(Arc::new(Shared { places: places.collect(), unplayed, masked: Mutex::default(), tape }))
+        Self(Arc::new(Shared {
+            places: places.collect(),
+            unplayed,
+            masked: Mutex::default(),
+            tape,
+        }))
     }
 
-    /// What a secret that is not set may be given as its value. It is made of letters and digits, and is no secret.
+    /// What a secret that is not set may be given as its value. It is made of letters and digits,
+    /// and is no secret.
     pub fn stand_in(name: &str) -> String {
         let mut hasher = DefaultHasher::new();
         name.hash(&mut hasher);
@@ -86,13 +99,19 @@ impl Playback {
         Deck::playing(self.clone(), flow)
     }
 
-    /// The entries of a flow that nothing has asked for, as their step's id and `METHOD URL` or the name called.
+    /// The entries of a flow that nothing has asked for, as their step's id and `METHOD URL` or the
+    /// name called.
     pub(super) fn unused(&self, flow: &str, scrubber: &Scrubber) -> Vec<(String, String)> {
         let mut unused = Vec::new();
-        for (place, step) in self.0.tape.steps.iter().enumerate().filter(|(_, step)| step.flow == flow) {
+        for (place, step) in
+            self.0.tape.steps.iter().enumerate().filter(|(_, step)| step.flow == flow)
+        {
             let unplayed = lock(self.0.unplayed(place));
             unused.extend(
-                unplayed.left().into_iter().map(|key| (step.id.clone(), defuse(masked(key, scrubber).shown()))),
+                unplayed
+                    .left()
+                    .into_iter()
+                    .map(|key| (step.id.clone(), defuse(masked(key, scrubber).shown()))),
             );
         }
         unused
@@ -101,8 +120,11 @@ impl Playback {
     pub(super) fn player(&self, run: &Run, flow: &str, id: &str) -> Arc<Player> {
         let place = self.0.places.get(&(flow.to_owned(), id.to_owned())).copied();
         let entries = place.map_or(&[][..], |place| &self.0.tape.steps[place].entries);
-        let mut answered: Vec<_> =
-            entries.iter().zip(0..).filter_map(|(entry, at)| Some((entry.turn.answered?, at))).collect();
+        let mut answered: Vec<_> = entries
+            .iter()
+            .zip(0..)
+            .filter_map(|(entry, at)| Some((entry.turn.answered?, at)))
+            .collect();
         answered.sort_unstable();
         let mut follows = vec![None; entries.len()];
         for pair in answered.windows(2) {
@@ -147,15 +169,19 @@ impl Player {
         Duration::from_millis(self.step().map_or(0, |step| step.duration_ms))
     }
 
-    /// The answer to a whole request, with its body as it would be on the wire. If the tape has none this never
-    /// returns, and the step is stopped.
+    /// The answer to a whole request, with its body as it would be on the wire. If the tape has
+    /// none this never returns, and the step is stopped.
     pub async fn answer(&self, mut request: Request) -> Answer {
         coding::normalise(&mut request, true, MAX_TAPE_BYTES);
         let key = Key::of_request(&request, true);
-        let What::Http(exchange) = self.find(key.clone()).await else { return std::future::pending().await };
+        let What::Http(exchange) = self.find(key.clone()).await else {
+            return std::future::pending().await;
+        };
         if exchange.coding == Coding::LeftOut {
             let shown = masked(&key, &self.run.scrubber()).shown();
-            self.fail(format!("the reply to {shown} is not on the tape, since its encoding could hide a secret"));
+            self.fail(format!(
+                "the reply to {shown} is not on the tape, since its encoding could hide a secret"
+            ));
             return std::future::pending().await;
         }
         let mut answer = exchange.answer.clone();
@@ -181,7 +207,8 @@ impl Player {
         };
         let Some(mut returned) = returned else { return std::future::pending().await };
         if self.shared.tape.is_masked {
-            let (Returned::Value(text) | Returned::Error(text) | Returned::Refusal(text)) = &mut returned;
+            let (Returned::Value(text) | Returned::Error(text) | Returned::Refusal(text)) =
+                &mut returned;
             *text = String::from_utf8_lossy(&self.unmask(text.as_bytes(), true)).into_owned();
         }
         returned
@@ -224,8 +251,13 @@ impl Player {
             What::Call(call) => call.returned.is_none(),
         };
         if let Some(gap) = step.gap.as_ref().filter(|_| is_unfinished) {
-            let (scrubber, why) = (self.run.scrubber(), "is not on the tape whole. When it was recorded, the step");
-            self.fail(format!("the answer to {} {why} {}", masked(&asked, &scrubber).shown(), scrubber.text(gap)));
+            let (scrubber, why) =
+                (self.run.scrubber(), "is not on the tape whole. When it was recorded, the step");
+            self.fail(format!(
+                "the answer to {} {why} {}",
+                masked(&asked, &scrubber).shown(),
+                scrubber.text(gap)
+            ));
             return std::future::pending().await;
         }
         let _delivered = self.delivered[index].clone().drop_guard();
@@ -240,10 +272,13 @@ impl Player {
         &entry.what
     }
 
-    /// Masks the run's secrets by their names, and what stands for each masked value by its name on the tape.
+    /// Masks the run's secrets by their names, and what stands for each masked value by its name on
+    /// the tape.
     fn as_on_the_tape(&self) -> Scrubber {
         let known = lock(&self.shared.masked);
-        self.run.secrets_scrubber().and(known.get(&self.flow).map_or(&Scrubber::default(), |it| &it.scrubber))
+        self.run
+            .secrets_scrubber()
+            .and(known.get(&self.flow).map_or(&Scrubber::default(), |it| &it.scrubber))
     }
 
     fn why_not(&self, asked: &Key) -> String {
@@ -256,12 +291,14 @@ impl Player {
             None => "it has no requests or calls for this step".to_owned(),
         };
         let gap = self.step().and_then(|step| step.gap.as_ref());
-        let gap =
-            gap.map(|gap| format!("\n  When it was recorded, the step {}.", scrubber.text(gap))).unwrap_or_default();
+        let gap = gap
+            .map(|gap| format!("\n  When it was recorded, the step {}.", scrubber.text(gap)))
+            .unwrap_or_default();
         format!("{} is not on the tape: {why}{gap}", asked.shown())
     }
 
-    /// A reply may echo a masked value that the script made up, which must then be the one that it has made up now.
+    /// A reply may echo a masked value that the script made up, which must then be the one that it
+    /// has made up now.
     fn remember(&self, captures: Captures) {
         for (name, value) in captures.into_iter().filter(|(name, _)| is_masked_name(name)) {
             self.masked_value(&name, &String::from_utf8_lossy(&value));
@@ -281,7 +318,8 @@ impl Player {
 
     /// Puts in the place of each mask the value that the script has for it in this run.
     fn unmask(&self, bytes: &[u8], is_json: bool) -> Vec<u8> {
-        let (secrets, mut plain) = (self.run.secrets_scrubber().secrets(), Vec::with_capacity(bytes.len()));
+        let (secrets, mut plain) =
+            (self.run.secrets_scrubber().secrets(), Vec::with_capacity(bytes.len()));
         for (text, name) in matching::pieces(bytes) {
             plain.extend_from_slice(text);
             let Some(name) = name else { continue };
@@ -291,7 +329,9 @@ impl Player {
                 None => Secret::new(format!("{{{{secret:{name}}}}}")),
             };
             let quoted = serde_json::Value::from(value.expose()).to_string();
-            plain.extend_from_slice(if is_json { &quoted[1..quoted.len() - 1] } else { value.expose() }.as_bytes());
+            plain.extend_from_slice(
+                if is_json { &quoted[1..quoted.len() - 1] } else { value.expose() }.as_bytes(),
+            );
         }
         plain
     }

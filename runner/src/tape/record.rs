@@ -6,15 +6,18 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::model::{
-    Answer, Call, Coding, Ending, Entry, Exchange, Fields, Note, Returned, Tape, TapedStep, Turn, What,
+    Answer, Call, Coding, Ending, Entry, Exchange, Fields, Note, Returned, Tape, TapedStep, Turn,
+    What,
 };
 use super::{Deck, coding, conceal, har};
 use crate::Run;
 use crate::log::head_of;
 
-/// The most that one tape holds: bodies, headers, calls, and readings of the clock and of randomness.
+/// The most that one tape holds: bodies, headers, calls, and readings of the clock and of
+/// randomness.
 pub const MAX_TAPE_BYTES: usize = 64 << 20;
-/// What an entry, and a header or a reading, counts for beyond its text. It is about what the file gives them.
+/// What an entry, and a header or a reading, counts for beyond its text. It is about what the file
+/// gives them.
 const ENTRY_BYTES: usize = 1 << 10;
 const ITEM_BYTES: usize = 64;
 
@@ -34,7 +37,8 @@ pub struct Har {
 
 /// One step's part of a [`Recording`].
 pub struct Recorder {
-    /// Its secrets are read when the tape is finished, since a later step may mask what this one saw.
+    /// Its secrets are read when the tape is finished, since a later step may mask what this one
+    /// saw.
     run: Run,
     taken: Arc<AtomicUsize>,
     state: Mutex<State>,
@@ -75,8 +79,9 @@ impl Recording {
 
     /// The first thing that a step did which no replay can do, in words, masked.
     pub fn gap(&self) -> Option<String> {
-        let gap_of =
-            |recorder: &Arc<Recorder>| Some(recorder.run.redact(&lock(&recorder.state).step.gap()?).into_owned());
+        let gap_of = |recorder: &Arc<Recorder>| {
+            Some(recorder.run.redact(&lock(&recorder.state).step.gap()?).into_owned())
+        };
         lock(&self.steps).iter().find_map(gap_of)
     }
 
@@ -130,7 +135,8 @@ impl Recorder {
     pub(super) fn begin_call(&self, name: &str, argument: &str) -> Option<usize> {
         let state = &mut *lock(&self.state);
         let call = Call { name: name.to_owned(), argument: argument.to_owned(), returned: None };
-        self.has_room(state, ENTRY_BYTES + name.len() + argument.len()).then(|| state.begin(What::Call(call)))
+        self.has_room(state, ENTRY_BYTES + name.len() + argument.len())
+            .then(|| state.begin(What::Call(call)))
     }
 
     pub(super) fn end_call(&self, place: usize, returned: Returned) {
@@ -149,21 +155,32 @@ impl Recorder {
         let fits = self.taken.load(Relaxed) <= MAX_TAPE_BYTES
             && self.taken.fetch_add(bytes, Relaxed) + bytes <= MAX_TAPE_BYTES;
         if !fits {
-            state.step.gap.get_or_insert_with(|| format!("went past the tape's limit of {} MiB", MAX_TAPE_BYTES >> 20));
+            state.step.gap.get_or_insert_with(|| {
+                format!("went past the tape's limit of {} MiB", MAX_TAPE_BYTES >> 20)
+            });
         }
         fits
     }
 }
 
 fn cost_of(note: &Note, state: &State) -> usize {
-    let fields =
-        |fields: &Fields| fields.iter().map(|(name, value)| ITEM_BYTES + name.len() + value.len()).sum::<usize>();
+    let fields = |fields: &Fields| {
+        fields.iter().map(|(name, value)| ITEM_BYTES + name.len() + value.len()).sum::<usize>()
+    };
     match note {
-        Note::Request(_, it) => ENTRY_BYTES + it.method.len() + 3 * it.url.len() + fields(&it.headers) + it.body.len(),
+        Note::Request(_, it) => {
+            ENTRY_BYTES + it.method.len() + 3 * it.url.len() + fields(&it.headers) + it.body.len()
+        }
         Note::Reply(_, it, _) => it.reason.len() + fields(&it.headers) + it.body.len(),
         Note::Sent(_, bytes) | Note::Received(_, bytes) => bytes.len(),
-        Note::Ended(_, Ending::Failed(error)) => serde_json::to_vec(error).map_or(0, |json| json.len()),
-        Note::Clock(time, _) if state.step.chance.clock.last().is_none_or(|(last, _)| last != time) => ITEM_BYTES,
+        Note::Ended(_, Ending::Failed(error)) => {
+            serde_json::to_vec(error).map_or(0, |json| json.len())
+        }
+        Note::Clock(time, _)
+            if state.step.chance.clock.last().is_none_or(|(last, _)| last != time) =>
+        {
+            ITEM_BYTES
+        }
         Note::Drew(kind, value) => ITEM_BYTES + kind.len() + value.len(),
         Note::SentAll(_) | Note::Ended(..) | Note::Untaped(_) | Note::Clock(..) => 0,
     }
@@ -174,8 +191,14 @@ impl State {
         match note {
             Note::Request(id, request) => {
                 let (started, answer) = (jiff::Timestamp::now(), Answer::default());
-                let exchange =
-                    Exchange { started, receive_ms: 0.0, request, is_sent: false, answer, coding: Coding::Decoded };
+                let exchange = Exchange {
+                    started,
+                    receive_ms: 0.0,
+                    request,
+                    is_sent: false,
+                    answer,
+                    coding: Coding::Decoded,
+                };
                 let place = self.begin(What::Http(Box::new(exchange)));
                 self.requests.insert(id, place);
             }
@@ -187,25 +210,35 @@ impl State {
                 exchange.answer.reply = Some(reply);
                 exchange.coding = if is_decoded { Coding::Decoded } else { Coding::Raw };
             }
-            Note::Received(id, bytes) => self.exchange(id)?.answer.reply.as_mut()?.body.extend(bytes),
+            Note::Received(id, bytes) => {
+                self.exchange(id)?.answer.reply.as_mut()?.body.extend(bytes)
+            }
             Note::Ended(id, ending) => {
                 let place = *self.requests.get(&id)?;
                 self.answer(place);
-                let receive_ms = milliseconds_since(self.began[place]) - self.step.entries[place].turn.wait_ms;
+                let receive_ms =
+                    milliseconds_since(self.began[place]) - self.step.entries[place].turn.wait_ms;
                 // A connection's end comes before the end of a body that runs until then.
-                let exchange = self.exchange(id).filter(|exchange| exchange.answer.ending != Ending::Complete)?;
+                let exchange = self
+                    .exchange(id)
+                    .filter(|exchange| exchange.answer.ending != Ending::Complete)?;
                 if ending == Ending::Complete || exchange.answer.ending == Ending::Unfinished {
                     (exchange.answer.ending, exchange.receive_ms) = (ending, receive_ms.max(0.0));
                 }
             }
             Note::Untaped(what) => {
-                self.step.gap.get_or_insert(format!("used {}, which no tape can hold", head_of(&what, 1 << 10)));
+                self.step.gap.get_or_insert(format!(
+                    "used {}, which no tape can hold",
+                    head_of(&what, 1 << 10)
+                ));
             }
             Note::Clock(time, count) => match self.step.chance.clock.last_mut() {
                 Some((last, reads)) if *last == time => *reads = reads.saturating_add(count),
                 _ => self.step.chance.clock.push((time, count)),
             },
-            Note::Drew(kind, value) => self.step.chance.draws.entry(kind).or_default().push(Some(value)),
+            Note::Drew(kind, value) => {
+                self.step.chance.draws.entry(kind).or_default().push(Some(value))
+            }
         }
         Some(())
     }
@@ -221,7 +254,8 @@ impl State {
         let turn = &mut self.step.entries[place].turn;
         if turn.answered.is_none() {
             self.turns += 1;
-            (turn.answered, turn.wait_ms) = (Some(self.turns), milliseconds_since(self.began[place]));
+            (turn.answered, turn.wait_ms) =
+                (Some(self.turns), milliseconds_since(self.began[place]));
         }
     }
 

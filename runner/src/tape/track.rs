@@ -53,7 +53,8 @@ impl Deck {
         }
     }
 
-    /// The entries that a replay has not asked for: each step's id, and `METHOD URL` or the name called, masked.
+    /// The entries that a replay has not asked for: each step's id, and `METHOD URL` or the name
+    /// called, masked.
     pub fn unused(&self) -> Vec<(String, String)> {
         let Reel::Replay(playback) = &self.reel else { return Vec::new() };
         playback.unused(&self.flow, &self.run.get().map(Run::scrubber).unwrap_or_default())
@@ -68,8 +69,8 @@ impl Track {
         }
     }
 
-    /// The step is about to use something that no tape holds, such as `a raw socket to localhost:5432`. It is false in
-    /// a replay, which then fails.
+    /// The step is about to use something that no tape holds, such as
+    /// `a raw socket to localhost:5432`. It is false in a replay, which then fails.
     #[must_use]
     pub fn admits_untaped(&self, what: String) -> bool {
         match self {
@@ -88,15 +89,23 @@ impl Track {
     ) -> Result<ToolReply, Rejection> {
         let live = async {
             match live.await {
-                Ok(ToolReply { value, is_error: false }) => Returned::Value(value.as_json().to_owned()),
-                Ok(ToolReply { value, is_error: true }) => Returned::Error(value.as_json().to_owned()),
-                Err(rejection) => Returned::Refusal(serde_json::to_string(&rejection).unwrap_or_default()),
+                Ok(ToolReply { value, is_error: false }) => {
+                    Returned::Value(value.as_json().to_owned())
+                }
+                Ok(ToolReply { value, is_error: true }) => {
+                    Returned::Error(value.as_json().to_owned())
+                }
+                Err(rejection) => {
+                    Returned::Refusal(serde_json::to_string(&rejection).unwrap_or_default())
+                }
             }
         };
         let (text, is_error) = match self.call(name, args, live).await? {
             Returned::Value(text) => (text, false),
             Returned::Error(text) => (text, true),
-            Returned::Refusal(text) => return Err(serde_json::from_str(&text).unwrap_or_else(|_| damaged(name))),
+            Returned::Refusal(text) => {
+                return Err(serde_json::from_str(&text).unwrap_or_else(|_| damaged(name)));
+            }
         };
         Ok(ToolReply { value: Json::parse(&text).map_err(|_| damaged(name))?, is_error })
     }
@@ -109,8 +118,9 @@ impl Track {
         live: impl Future<Output = Result<Json, String>>,
     ) -> Result<Json, String> {
         let live = async {
-            let (value, is_error) =
-                live.await.map_or_else(|message| (Json::from(message.as_str()), true), |it| (it, false));
+            let (value, is_error) = live
+                .await
+                .map_or_else(|message| (Json::from(message.as_str()), true), |it| (it, false));
             Ok(ToolReply { value, is_error })
         };
         match self.tool(&format!("host.{name}"), argument, live).await {
@@ -120,7 +130,8 @@ impl Track {
         }
     }
 
-    /// Ends a script step. It gives the reason and the failure of one that asked for something which is not on the tape.
+    /// Ends a script step. It gives the reason and the failure of one that asked for something
+    /// which is not on the tape.
     pub(crate) fn end(&self, duration: Duration) -> Option<(String, Failure)> {
         match self {
             Self::Record(recorder) => {
@@ -151,7 +162,9 @@ impl Track {
                     Some(returned) => Ok(returned),
                     None => Err(match player.mismatch() {
                         Some((reason, failure)) => failure.into_rejection(reason),
-                        None => Rejection::new(codes::CANCELLED, "cancelled while the tool was running"),
+                        None => {
+                            Rejection::new(codes::CANCELLED, "cancelled while the tool was running")
+                        }
                     }),
                 }
             }

@@ -13,9 +13,18 @@ fn every_row_is_well_formed_and_has_its_own_name() {
     let mut names = HashSet::new();
     for code in codes::all() {
         assert!(names.insert(code.name), "{} is in the table twice", code.name);
-        assert!(code.name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_'), "{code:?}");
-        assert!(!code.meaning.is_empty() && !code.recovery.is_empty() && !code.recovery.contains('\n'), "{code:?}");
-        assert!((400..600).contains(&code.http) && matches!(code.status, Status::Fail | Status::Error), "{code:?}");
+        assert!(
+            code.name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_'),
+            "{code:?}"
+        );
+        assert!(
+            !code.meaning.is_empty() && !code.recovery.is_empty() && !code.recovery.contains('\n'),
+            "{code:?}"
+        );
+        assert!(
+            (400..600).contains(&code.http) && matches!(code.status, Status::Fail | Status::Error),
+            "{code:?}"
+        );
     }
 }
 
@@ -30,7 +39,10 @@ fn retry_means_that_nothing_ran() {
 #[test]
 fn only_what_the_host_lacks_is_unavailable() {
     let unavailable = codes::all().filter(|code| code.disposition == Disposition::Unavailable);
-    assert_eq!(unavailable.map(|code| code.name).collect::<Vec<_>>(), ["backend_unavailable", "host_exhausted"]);
+    assert_eq!(
+        unavailable.map(|code| code.name).collect::<Vec<_>>(),
+        ["backend_unavailable", "host_exhausted"]
+    );
 }
 
 #[test]
@@ -51,7 +63,8 @@ fn the_errors_page_is_current() {
 
 #[test]
 fn a_rejection_has_the_published_shape_and_reads_back() {
-    let rejection = "sandbx".parse::<Backend>().unwrap_err().field("backend").within("steps[0].script").line(4);
+    let rejection =
+        "sandbx".parse::<Backend>().unwrap_err().field("backend").within("steps[0].script").line(4);
     let written = serde_json::to_value(&rejection).unwrap();
     let expected = json!({
         "ok": false, "status": "invalid_request", "error_code": "backend_invalid",
@@ -64,12 +77,16 @@ fn a_rejection_has_the_published_shape_and_reads_back() {
     assert_eq!(serde_json::from_value::<Rejection>(written).unwrap(), rejection);
 
     let (_, failure) = rejection.into_failure();
-    assert_eq!((failure.kind, failure.status(), failure.ran), (Some(Kind::Invalid), Status::Error, Ran::No));
+    assert_eq!(
+        (failure.kind, failure.status(), failure.ran),
+        (Some(Kind::Invalid), Status::Error, Ran::No)
+    );
 }
 
 #[test]
 fn a_long_list_is_capped_and_says_so() {
-    let detail = Rejection::new(codes::UNKNOWN_FIELD, "").admitted((0..100).map(|n| n.to_string())).detail;
+    let detail =
+        Rejection::new(codes::UNKNOWN_FIELD, "").admitted((0..100).map(|n| n.to_string())).detail;
     assert_eq!((detail.admitted.len(), detail.admitted_omitted), (32, Some(68)));
 }
 

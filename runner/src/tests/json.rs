@@ -11,7 +11,9 @@ fn read(text: &str) -> Json {
 
 #[test]
 fn integers_keep_their_digits_and_are_compared_by_them() {
-    let ids = read("[ 89441000300012345671, 89441000300012345672, 9007199254740993, -89441000300012345671 ]");
+    let ids = read(
+        "[ 89441000300012345671, 89441000300012345672, 9007199254740993, -89441000300012345671 ]",
+    );
     assert_eq!(ids[0].as_json(), "89441000300012345671");
     assert_eq!(serde_json::to_string(&ids).unwrap(), ids.as_json());
     assert_eq!(ids[0].read::<u128>().unwrap(), 89441000300012345671);
@@ -25,22 +27,32 @@ fn integers_keep_their_digits_and_are_compared_by_them() {
 
 #[test]
 fn numbers_are_put_into_text_as_javascript_writes_them() {
-    let text = read("[2.5e-6, 2.5e19, 1e21, 1e-7, 3.0, -0, 1790000000000000123, \"3.0\"]").to_text().into_owned();
+    let text = read("[2.5e-6, 2.5e19, 1e21, 1e-7, 3.0, -0, 1790000000000000123, \"3.0\"]")
+        .to_text()
+        .into_owned();
     assert_eq!(text, "[0.0000025,25000000000000000000,1e+21,1e-7,3,0,1790000000000000123,\"3.0\"]");
 }
 
 #[test]
 fn half_a_surrogate_pair_is_replaced_and_a_whole_one_is_kept() {
     let read = read(r#"{"\ud83d": ["hi \ud83d", "\ude00\ud83d\ude00", "\ud83d\n\\ud83d\/"]}"#);
-    assert_eq!(read.to_value(), json!({ "\u{fffd}": ["hi \u{fffd}", "\u{fffd}😀", "\u{fffd}\n\\ud83d/"] }));
+    assert_eq!(
+        read.to_value(),
+        json!({ "\u{fffd}": ["hi \u{fffd}", "\u{fffd}😀", "\u{fffd}\n\\ud83d/"] })
+    );
 }
 
 #[test]
 fn what_cannot_be_used_is_refused_with_its_place() {
     let deep = format!("\n{}{}", "[".repeat(100_000), "]".repeat(100_000));
-    for (text, cause) in [("[1,\n2,]", "not valid JSON"), ("\n1e999", "too large"), (&deep, "nested more than 528")] {
+    for (text, cause) in
+        [("[1,\n2,]", "not valid JSON"), ("\n1e999", "too large"), (&deep, "nested more than 528")]
+    {
         let rejection = Json::parse(text).unwrap_err();
-        assert!(rejection.is(codes::JSON_INVALID) && rejection.message.contains(cause), "{rejection}");
+        assert!(
+            rejection.is(codes::JSON_INVALID) && rejection.message.contains(cause),
+            "{rejection}"
+        );
         assert_eq!(rejection.detail.line, Some(2));
     }
 }
@@ -48,8 +60,13 @@ fn what_cannot_be_used_is_refused_with_its_place() {
 #[test]
 fn a_fingerprint_ignores_the_order_of_keys_and_nothing_else() {
     let print = |text| read(text).fingerprint();
-    assert_eq!(print(r#"{"a":[1.0,{"x":1,"y":2}],"b":null}"#), print(r#"{"b":null,"a":[1,{"y":2,"x":1}]}"#));
-    for (left, right) in [("[[1],2]", "[[1,2]]"), ("[1,2]", "[12]"), ("[[],[]]", "[[[]]]"), ("[{}]", "[[]]")] {
+    assert_eq!(
+        print(r#"{"a":[1.0,{"x":1,"y":2}],"b":null}"#),
+        print(r#"{"b":null,"a":[1,{"y":2,"x":1}]}"#)
+    );
+    for (left, right) in
+        [("[[1],2]", "[[1,2]]"), ("[1,2]", "[12]"), ("[[],[]]", "[[[]]]"), ("[{}]", "[[]]")]
+    {
         assert_ne!(print(left), print(right));
     }
 }

@@ -25,7 +25,12 @@ fn capture<'a>(
 }
 
 fn log_of(scrubber: &Scrubber, stream: Stream, text: &str, chunk: usize) -> (String, bool) {
-    capture(scrubber, &RunBudget::default(), false, text.as_bytes().chunks(chunk).map(|bytes| (stream, bytes)))
+    capture(
+        scrubber,
+        &RunBudget::default(),
+        false,
+        text.as_bytes().chunks(chunk).map(|bytes| (stream, bytes)),
+    )
 }
 
 #[test]
@@ -48,7 +53,10 @@ fn v8_frames_collapse_only_on_stderr_after_a_fatal_error() {
     let fatal = "FATAL ERROR: out of memory\n";
     for chunk in [1, 7, 999] {
         let log = |stream, text: &str| log_of(&Scrubber::default(), stream, text, chunk).0;
-        assert_eq!(log(Stderr, &format!("{fatal}\n{frames}end")), format!("{fatal}\n[3 native stack frames]\nend"));
+        assert_eq!(
+            log(Stderr, &format!("{fatal}\n{frames}end")),
+            format!("{fatal}\n[3 native stack frames]\nend")
+        );
         assert_eq!(
             log(Stderr, &format!("F{fatal}{}", frames.trim_end())),
             format!("F{fatal}[3 native stack frames]\n")
@@ -66,7 +74,10 @@ fn v8_frames_collapse_only_on_stderr_after_a_fatal_error() {
 #[test]
 fn the_budget_counts_what_is_left_after_masking_and_collapsing() {
     let key = "Kk3".repeat(300) + "!";
-    assert_eq!(log_of(&scrubber(&[("S", &key)]), Stdout, &key.repeat(400), 4096), (MASK.repeat(400), false));
+    assert_eq!(
+        log_of(&scrubber(&[("S", &key)]), Stdout, &key.repeat(400), 4096),
+        (MASK.repeat(400), false)
+    );
     let dump = format!("FATAL ERROR\n{}", " 1: 0xb1 frame\n".repeat(30_000));
     let collapsed = "FATAL ERROR\n[30000 native stack frames]\n".to_owned();
     assert_eq!(log_of(&Scrubber::default(), Stderr, &dump, 4096), (collapsed, false));
@@ -83,7 +94,8 @@ fn a_log_is_cut_only_once_it_is_over_the_budget() {
 #[test]
 fn failing_steps_get_a_share_after_passing_ones_have_used_theirs() {
     let (budget, noise) = (RunBudget::default(), "x".repeat(100_000) + "the clue");
-    let step = |failing| capture(&Scrubber::default(), &budget, failing, [(Stdout, noise.as_bytes())]).0;
+    let step =
+        |failing| capture(&Scrubber::default(), &budget, failing, [(Stdout, noise.as_bytes())]).0;
     let logs: Vec<_> = (0..16).map(|index| step(index >= 6)).collect();
     assert_eq!(logs[5], "");
     assert!(logs[6..].iter().all(|log| log.ends_with("the clue")));
@@ -95,8 +107,11 @@ fn a_live_log_is_masked_and_stops_at_the_budget() {
     let (scrubber, budget, sent) =
         (scrubber(&[("S", SECRET)]), RunBudget::default(), Arc::new(Mutex::new(String::new())));
     let sink = sent.clone();
-    let mut capture =
-        Capture::new(&scrubber, Some(Arc::new(move |_, text| sink.lock().unwrap().push_str(text))), &budget);
+    let mut capture = Capture::new(
+        &scrubber,
+        Some(Arc::new(move |_, text| sink.lock().unwrap().push_str(text))),
+        &budget,
+    );
     SECRET.repeat(20_000).as_bytes().chunks(1001).for_each(|bytes| capture.write(Stdout, bytes));
     capture.finish(&scrubber, &budget, false);
     assert_eq!(*sent.lock().unwrap(), MASK.repeat(STEP_LOG_BYTES / MASK.len()));
@@ -123,7 +138,8 @@ proptest! {
         prop_assert!(!log.replace(MASK, "").contains(['{', '}']), "a mask was split");
     }
 
-    /// Where the backlog drops bytes, its cut may fall inside a secret that is longer than all that is shown.
+    /// Where the backlog drops bytes, its cut may fall inside a secret that is longer than all that
+    /// is shown.
     #[test]
     fn no_part_of_a_secret_survives_the_drop_of_a_flood(lead in 0..5000_usize, chunk in 500..300_000_usize, both in any::<bool>()) {
         let key: String = (0..700).map(|n| format!("K{n}")).collect();

@@ -1,4 +1,5 @@
-//! The runner's tests. Those that need a backend use one that does as the test says, which a real one would not.
+//! The runner's tests. Those that need a backend use one that does as the test says, which a real
+//! one would not.
 
 mod admission;
 mod codes;

@@ -37,7 +37,11 @@ fn an_entry_matches_its_hosts_and_no_others() {
         ("[::1]", "::1", 81, true),
         ("*", "not a host", 80, false),
     ] {
-        assert_eq!(NetGrants::local([entry]).unwrap().grants(host, port), expected, "{entry} for {host}:{port}");
+        assert_eq!(
+            NetGrants::local([entry]).unwrap().grants(host, port),
+            expected,
+            "{entry} for {host}:{port}"
+        );
     }
     assert!(!NetGrants::default().grants("example.com", 80));
 }
@@ -63,6 +67,9 @@ fn a_malformed_entry_is_refused() {
         ".example.com",
         "10.0.0.0/8",
     ] {
-        assert!(entry.parse::<HostPattern>().is_err_and(|no| no.is(codes::ALLOW_INVALID)), "{entry:?}");
+        assert!(
+            entry.parse::<HostPattern>().is_err_and(|no| no.is(codes::ALLOW_INVALID)),
+            "{entry:?}"
+        );
     }
 }

@@ -20,9 +20,16 @@ fn a_full_policy_is_read() {
     let policy = policy(FULL);
     let limits = policy.limits();
     assert_eq!(policy.backends(), Backend::ALL);
-    assert_eq!((limits.max_timeout(), limits.default_timeout()), (Duration::from_secs(6), Duration::from_secs(6)));
-    assert_eq!((limits.max_memory().mib(), limits.slots(Backend::Node), limits.queue_length()), (128, 64, 0));
-    let hosts = ["KEY", "BARE", "TOKEN", "NOWHERE"].map(|name| policy.binding_of_secret(name).map(|it| it.hosts.len()));
+    assert_eq!(
+        (limits.max_timeout(), limits.default_timeout()),
+        (Duration::from_secs(6), Duration::from_secs(6))
+    );
+    assert_eq!(
+        (limits.max_memory().mib(), limits.slots(Backend::Node), limits.queue_length()),
+        (128, 64, 0)
+    );
+    let hosts = ["KEY", "BARE", "TOKEN", "NOWHERE"]
+        .map(|name| policy.binding_of_secret(name).map(|it| it.hosts.len()));
     assert_eq!(hosts, [None, None, Some(1), Some(0)]);
     assert!(policy.admits_secret("BARE") && !policy.admits_secret("OTHER"));
 }
@@ -49,7 +56,8 @@ fn a_fault_is_named_with_its_field_and_line() {
         ("scripts: { concurrency: 0 }", "invalid_value", "scripts.concurrency"),
     ] {
         let rejection = Policy::from_yaml(&format!("\n{text}")).unwrap_err();
-        let found = (&*rejection.error_code, rejection.detail.field.as_deref(), rejection.detail.line);
+        let found =
+            (&*rejection.error_code, rejection.detail.field.as_deref(), rejection.detail.line);
         assert_eq!(found, (code, Some(field), Some(2)), "{text}");
         assert!(!format!("{rejection:?}").contains("hunter2"));
     }
@@ -58,14 +66,20 @@ fn a_fault_is_named_with_its_field_and_line() {
 #[test]
 fn a_missing_file_suggests_the_named_policies() {
     let rejection = Policy::from_file("stirct").unwrap_err();
-    assert_eq!((&*rejection.error_code, rejection.detail.suggestion.as_deref()), ("policy_not_found", Some("strict")));
+    assert_eq!(
+        (&*rejection.error_code, rejection.detail.suggestion.as_deref()),
+        ("policy_not_found", Some("strict"))
+    );
 }
 
 #[test]
 fn the_policy_file_is_protected() {
     let project = Project::with(&[("rules.yaml", "allow: { read: [.] }")]);
     let runner = project.runner(Policy::from_file(project.root.join("rules.yaml")).unwrap());
-    assert!(runner.check_read("rules.yaml".as_ref()).is_err() && runner.check_read("other.yaml".as_ref()).is_ok());
+    assert!(
+        runner.check_read("rules.yaml".as_ref()).is_err()
+            && runner.check_read("other.yaml".as_ref()).is_ok()
+    );
 }
 
 #[test]
@@ -77,7 +91,8 @@ fn the_schema_has_the_keys_that_the_reader_takes() {
         ("scripts: { zzz: 1 }", "/properties/scripts/properties"),
         ("secrets: { K: { zzz: 1 } }", "/properties/secrets/additionalProperties/properties"),
     ] {
-        let keys: Vec<_> = schema.pointer(pointer).unwrap().as_object().unwrap().keys().cloned().collect();
+        let keys: Vec<_> =
+            schema.pointer(pointer).unwrap().as_object().unwrap().keys().cloned().collect();
         assert_eq!(keys, Policy::from_yaml(text).unwrap_err().detail.admitted);
     }
 }

@@ -51,9 +51,14 @@ fn each_encoding_is_masked_whole() {
 
 #[test]
 fn the_parts_of_a_secret_are_masked_and_its_punctuation_is_not() {
-    let json = "{\n  \"password\": \"hunter2hunter2\",\n\n  \"pin\": 1234567890,\n  \"on\": true\n}\n";
-    let scrubber = scrubber(&[("S", json), ("K", "line-one-aaaa\r\n--------\r\nline-two-bbbb\r\n")]);
-    assert_eq!(scrubber.text("{ hunter2hunter2, 1234567890 }\n\ntrue"), format!("{{ {MASK}, {MASK} }}\n\ntrue"));
+    let json =
+        "{\n  \"password\": \"hunter2hunter2\",\n\n  \"pin\": 1234567890,\n  \"on\": true\n}\n";
+    let scrubber =
+        scrubber(&[("S", json), ("K", "line-one-aaaa\r\n--------\r\nline-two-bbbb\r\n")]);
+    assert_eq!(
+        scrubber.text("{ hunter2hunter2, 1234567890 }\n\ntrue"),
+        format!("{{ {MASK}, {MASK} }}\n\ntrue")
+    );
     assert_eq!(scrubber.text("> line-two-bbbb\n--------\n"), "> {{secret:K}}\n--------\n");
     assert_eq!(scrubber.text(json), format!("{MASK}\n"));
 }
@@ -75,31 +80,52 @@ fn what_a_script_takes_out_of_a_secret_or_escapes_is_masked() {
         ("Vt7&k<Z>r'9\"", r#"Vt7\u0026k\u003cZ\u003er'9\""#),
         ("Grüße-Hq72mzPw9x", "R3L832UtSHE3Mm16UHc5eA=="),
     ] {
-        assert_eq!(scrubber(&[("S", secret)]).text(&format!("[{shown}]")), format!("[{MASK}]"), "{secret}");
+        assert_eq!(
+            scrubber(&[("S", secret)]).text(&format!("[{shown}]")),
+            format!("[{MASK}]"),
+            "{secret}"
+        );
     }
     let ordinary = "app at db.test:5432 has sslmode require";
-    assert_eq!(scrubber(&[("S", "postgres://app:Hq72mz@db.test:5432/a?sslmode=require")]).text(ordinary), ordinary);
+    assert_eq!(
+        scrubber(&[("S", "postgres://app:Hq72mz@db.test:5432/a?sslmode=require")]).text(ordinary),
+        ordinary
+    );
 }
 
 #[test]
 fn a_secret_that_shares_an_end_with_a_longer_one_keeps_its_own_mask() {
     let scrubber = scrubber(&[("A", "0123456789abcdefgh"), ("B", "0123456789abcdefghij")]);
-    assert_eq!(scrubber.text("0123456789abcdefgh 0123456789abcdefghij"), "{{secret:A}} {{secret:B}}");
+    assert_eq!(
+        scrubber.text("0123456789abcdefgh 0123456789abcdefghij"),
+        "{{secret:A}} {{secret:B}}"
+    );
 }
 
 #[test]
 fn secrets_that_are_added_one_at_a_time_are_all_masked() {
     let values: Vec<_> = (0..200).map(|n| format!("token-{n}-x")).collect();
-    let all = values.iter().fold(scrubber(&[("T", SECRET)]), |all, value| all.with("S", Secret::new(&**value)));
-    assert_eq!(all.text(&format!("{} {SECRET}", values.join(" "))), format!("{MASK} ").repeat(200) + "{{secret:T}}");
+    let all = values
+        .iter()
+        .fold(scrubber(&[("T", SECRET)]), |all, value| all.with("S", Secret::new(&**value)));
+    assert_eq!(
+        all.text(&format!("{} {SECRET}", values.join(" "))),
+        format!("{MASK} ").repeat(200) + "{{secret:T}}"
+    );
 }
 
 #[test]
 fn data_that_only_shares_an_end_with_a_secret_is_left_for_a_script_to_use() {
-    let (own, other) = ("eyJhbGciOiJIUzI1NiJ9.b3du.c2lnbmVkLWJ5LXVz", "eyJhbGciOiJIUzI1NiJ9.b3RoZXI.c2lnbmVkLWJ5LXVz");
+    let (own, other) = (
+        "eyJhbGciOiJIUzI1NiJ9.b3du.c2lnbmVkLWJ5LXVz",
+        "eyJhbGciOiJIUzI1NiJ9.b3RoZXI.c2lnbmVkLWJ5LXVz",
+    );
     let whole = scrubber(&[("S", own)]).whole_only().and(&Scrubber::default());
     let text = format!("{other} {own} {}", &own[..30]);
-    assert_eq!(in_chunks(&whole, text.as_bytes(), &[5; 30]), format!("{other} {MASK} {}", &own[..30]).as_bytes());
+    assert_eq!(
+        in_chunks(&whole, text.as_bytes(), &[5; 30]),
+        format!("{other} {MASK} {}", &own[..30]).as_bytes()
+    );
     assert_eq!(whole.json(&json!([other]).into()), json!([other]));
 }
 
@@ -135,8 +161,10 @@ fn a_cut_text_ends_in_no_part_of_a_secret() {
 #[test]
 fn a_document_is_masked_in_its_keys_strings_and_numbers() {
     let scrubber = scrubber(&[("S", "48213907")]);
-    let document = json!({ "48213907": [48213907, 148213907.5, "x48213907", 7, null], "NDgyMTM5MDc=": 1 });
-    let masked = json!({ MASK: [MASK, "1{{secret:S}}.5", "x{{secret:S}}", 7, null], "{{secret:S}} (2)": 1 });
+    let document =
+        json!({ "48213907": [48213907, 148213907.5, "x48213907", 7, null], "NDgyMTM5MDc=": 1 });
+    let masked =
+        json!({ MASK: [MASK, "1{{secret:S}}.5", "x{{secret:S}}", 7, null], "{{secret:S}} (2)": 1 });
     assert_eq!(scrubber.json(&document.into()), masked);
 }
 

@@ -57,7 +57,8 @@ impl Project {
         behave: impl Fn(Arc<Job>, Arc<dyn Link>) -> F + Send + Sync + 'static,
     ) -> RunnerBuilder {
         let behaviour: Behaviour = Arc::new(move |job, link| behave(job, link).boxed());
-        let [sandbox, node] = Backend::ALL.map(|backend| Arc::new(Scripted(backend, behaviour.clone())));
+        let [sandbox, node] =
+            Backend::ALL.map(|backend| Arc::new(Scripted(backend, behaviour.clone())));
         Runner::builder(&self.root, policy).executor(sandbox).executor(node)
     }
 

@@ -59,7 +59,11 @@ fn values_are_literal_however_the_file_was_saved() {
 fn a_bad_line_is_named_and_never_quoted() {
     for text in ["A=1\nhunter2", "A=1\nK=\"hunter2\nL=\"other\"", "A=1\nK: hunter2=="] {
         let rejection = from_file(text).unwrap_err();
-        assert_eq!((&*rejection.error_code, rejection.detail.line), ("secrets_file_invalid", Some(2)), "{text:?}");
+        assert_eq!(
+            (&*rejection.error_code, rejection.detail.line),
+            ("secrets_file_invalid", Some(2)),
+            "{text:?}"
+        );
         assert!(!format!("{rejection:?}").contains("hunter2"));
     }
 }
@@ -68,12 +72,16 @@ fn a_bad_line_is_named_and_never_quoted() {
 fn git_ignores_the_secrets_file_once_it_has_been_read() {
     let (secrets, flow) = ((".stepwell/secrets.env", "A=1"), (".stepwell/flows/a.yaml", ""));
     let own_rules = (".stepwell/.gitignore", "notes");
-    for (files, added) in [(&[secrets, flow][..], &[flow.0][..]), (&[secrets, own_rules], &[own_rules.0])] {
+    for (files, added) in
+        [(&[secrets, flow][..], &[flow.0][..]), (&[secrets, own_rules], &[own_rules.0])]
+    {
         let project = Project::with(files);
         for _ in 0..2 {
             project.runner(Policy::local());
         }
-        let git = |args: &[&str]| std::process::Command::new("git").args(args).current_dir(&project.root).output();
+        let git = |args: &[&str]| {
+            std::process::Command::new("git").args(args).current_dir(&project.root).output()
+        };
         git(&["init"]).unwrap();
         let untracked = git(&["ls-files", "--others", "--exclude-standard"]).unwrap().stdout;
         assert_eq!(String::from_utf8(untracked).unwrap().lines().collect::<Vec<_>>(), added);
@@ -88,7 +96,8 @@ fn a_folder_named_env_is_passed_over() {
 }
 
 fn runner_with_secrets(policy: Policy) -> (Runner, Project) {
-    let project = Project::with(&[(".stepwell/secrets.env", "ONE=value-one\nTWO=value-two\nPIN=123")]);
+    let project =
+        Project::with(&[(".stepwell/secrets.env", "ONE=value-one\nTWO=value-two\nPIN=123")]);
     (project.runner(policy), project)
 }
 
@@ -117,8 +126,9 @@ async fn a_bound_secret_is_a_stand_in_that_only_the_sandbox_gets() {
     let project = Project::with(&[]);
     let describe = async |job: std::sync::Arc<Job>, _| {
         let Confinement { bound_secrets, reply_scrubber, .. } = &job.confinement;
-        let bound =
-            bound_secrets.iter().map(|it| (it.value.expose(), it.binds("a.test", 443), it.binds("b.test", 443)));
+        let bound = bound_secrets
+            .iter()
+            .map(|it| (it.value.expose(), it.binds("a.test", 443), it.binds("b.test", 443)));
         output(
             &serde_json::json!({ "bound": Vec::from_iter(bound), "reply": reply_scrubber.text("real-value") })
                 .to_string(),
@@ -131,9 +141,17 @@ async fn a_bound_secret_is_a_stand_in_that_only_the_sandbox_gets() {
         assert!(given.secret("K", elsewhere).unwrap_err().is(codes::SECRET_BOUND));
     }
     let stand_in = given.secret("K", Some(Backend::Sandbox)).unwrap();
-    assert_eq!(given.redact(&format!("{} real-value", stand_in.expose())), "{{secret:K}} real-value");
-    let seen = async |of| run(of, inline("")).await.into_output::<serde_json::Value>().unwrap().to_string();
-    assert_eq!(seen(given).await, r#"{"bound":[["real-value",true,false]],"reply":"{{secret:K}}"}"#);
+    assert_eq!(
+        given.redact(&format!("{} real-value", stand_in.expose())),
+        "{{secret:K}} real-value"
+    );
+    let seen = async |of| {
+        run(of, inline("")).await.into_output::<serde_json::Value>().unwrap().to_string()
+    };
+    assert_eq!(
+        seen(given).await,
+        r#"{"bound":[["real-value",true,false]],"reply":"{{secret:K}}"}"#
+    );
     assert_eq!(seen(begin(&runner)).await, r#"{"bound":[],"reply":"real-value"}"#);
 }
 

@@ -29,7 +29,11 @@ impl Held {
             }
         };
         let policy = policy(&format!("{{ backends: [sandbox, node], scripts: {{ {limits} }} }}"));
-        Self { runner: project.builder(policy, behave).build().unwrap(), started, _project: project }
+        Self {
+            runner: project.builder(policy, behave).build().unwrap(),
+            started,
+            _project: project,
+        }
     }
 
     async fn start(&self, ask: Ask) -> Started {
@@ -71,9 +75,16 @@ impl Started {
 #[tokio::test]
 async fn steps_start_in_order_and_a_full_queue_refuses_at_once() {
     let held = Held::new("concurrency: 1, queue: 2");
-    let (a, b, c) = (held.start(inline("a")).await, held.start(inline("b")).await, held.start(inline("c")).await);
+    let (a, b, c) = (
+        held.start(inline("a")).await,
+        held.start(inline("b")).await,
+        held.start(inline("c")).await,
+    );
     let refused = run(begin(&held.runner), inline("d")).await.failure.unwrap();
-    assert_eq!((&*refused.error_code, refused.disposition, refused.ran), ("queue_full", Disposition::Retry, Ran::No));
+    assert_eq!(
+        (&*refused.error_code, refused.disposition, refused.ran),
+        ("queue_full", Disposition::Retry, Ran::No)
+    );
 
     let _node = held.start(Ask { backend: Backend::Node, ..inline("N") }).await;
     assert_eq!(code_of(&b.cancel().await), "cancelled_before_start");
@@ -148,10 +159,12 @@ async fn work_that_outlasts_its_step_keeps_the_slot_and_the_memory() {
         links.lock().unwrap().push(link);
         async { output("{}") }
     };
-    let limits =
-        policy("{ backends: [sandbox, node], scripts: { concurrency: 1, totalMemoryMb: 100, queueTimeoutMs: 5 } }");
+    let limits = policy(
+        "{ backends: [sandbox, node], scripts: { concurrency: 1, totalMemoryMb: 100, queueTimeoutMs: 5 } }",
+    );
     let runner = project.builder(limits, behave).build().unwrap();
-    let ask = |backend, mib| run(begin(&runner), Ask { backend, memory_mib: Some(mib), ..inline("") });
+    let ask =
+        |backend, mib| run(begin(&runner), Ask { backend, memory_mib: Some(mib), ..inline("") });
     assert_eq!(code_of(&ask(Backend::Sandbox, 60).await), "none");
     assert_eq!(code_of(&ask(Backend::Sandbox, 1).await), "queue_timeout");
     assert_eq!(code_of(&ask(Backend::Node, 60).await), "queue_timeout");

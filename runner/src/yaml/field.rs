@@ -7,7 +7,8 @@ use super::tree::{Entry, Node, Position, Shape, Typed, typed};
 use crate::detail::MAX_LONG_ECHO;
 use crate::{Json, Rejection, codes, echo};
 
-/// A value and the path that leads to it. The path is a chain of borrows, spelled out only when it is asked for.
+/// A value and the path that leads to it. The path is a chain of borrows, spelled out only when it
+/// is asked for.
 #[derive(Clone, Copy)]
 pub struct Field<'a> {
     node: &'a Node,
@@ -85,10 +86,15 @@ impl<'a> Field<'a> {
             Shape::Plain(text) if text.is_empty() => ("empty".to_owned(), None),
             // A file of another kind parses as one long scalar, and may be private.
             _ if self.parent.is_none() => ("a single value".to_owned(), None),
-            Shape::Plain(text) => (format!("`{}`", echo(text)), Some(self.json().unwrap_or_else(|_| (**text).into()))),
+            Shape::Plain(text) => {
+                (format!("`{}`", echo(text)), Some(self.json().unwrap_or_else(|_| (**text).into())))
+            }
             Shape::Quoted(text) => (format!("the text \"{}\"", echo(text)), Some((**text).into())),
         };
-        let rejection = Rejection::new(codes::INVALID_VALUE, format!("{subject} must be {wanted}, not {found}"));
+        let rejection = Rejection::new(
+            codes::INVALID_VALUE,
+            format!("{subject} must be {wanted}, not {found}"),
+        );
         let rejection = self.place(rejection.constraint(wanted));
         given.into_iter().fold(rejection, Rejection::given)
     }
@@ -138,13 +144,18 @@ impl<'a> Field<'a> {
         let number = match self.typed() {
             Some(Typed::Number(number)) => number.as_u64().or_else(|| {
                 // JSON does not tell `30000.0` from `30000`.
-                number.as_f64().filter(|float| float.fract() == 0.0 && *float >= 0.0).map(|float| float as u64)
+                number
+                    .as_f64()
+                    .filter(|float| float.fract() == 0.0 && *float >= 0.0)
+                    .map(|float| float as u64)
             }),
             _ => None,
         };
         number.filter(|number| range.contains(number)).ok_or_else(|| match *range.end() {
             u64::MAX => self.must_be(&format!("a whole number, from {}", range.start())),
-            end => self.must_be(&format!("a whole number from {} to {end}", range.start())).max(end),
+            end => {
+                self.must_be(&format!("a whole number from {} to {end}", range.start())).max(end)
+            }
         })
     }
 
@@ -152,7 +163,9 @@ impl<'a> Field<'a> {
     pub fn one_of(&self, admitted: &[&str]) -> Result<usize, Rejection> {
         let text = self.text().map_err(|rejection| rejection.admitted(admitted))?;
         let found = admitted.iter().position(|word| *word == text);
-        found.ok_or_else(|| self.place(Rejection::not_among(codes::INVALID_VALUE, "value", text, admitted)))
+        found.ok_or_else(|| {
+            self.place(Rejection::not_among(codes::INVALID_VALUE, "value", text, admitted))
+        })
     }
 
     /// The items of a list. Null is an empty one.
@@ -170,7 +183,9 @@ impl<'a> Field<'a> {
     }
 
     /// The keys and values of a map that may have any keys. Null is an empty one.
-    pub fn entries(&'a self) -> Result<impl ExactSizeIterator<Item = (&'a str, Field<'a>)> + 'a, Rejection> {
+    pub fn entries(
+        &'a self,
+    ) -> Result<impl ExactSizeIterator<Item = (&'a str, Field<'a>)> + 'a, Rejection> {
         Ok(self.map()?.iter().map(|entry| (&*entry.key, self.child(entry))))
     }
 
@@ -184,9 +199,16 @@ impl<'a> Field<'a> {
         self.fields_beside(admitted, |key| key.starts_with("x-"))
     }
 
-    fn fields_beside(&'a self, admitted: &[&str], is_ignored: fn(&str) -> bool) -> Result<Fields<'a>, Rejection> {
+    fn fields_beside(
+        &'a self,
+        admitted: &[&str],
+        is_ignored: fn(&str) -> bool,
+    ) -> Result<Fields<'a>, Rejection> {
         let entries = self.map()?;
-        match entries.iter().find(|entry| !admitted.contains(&&*entry.key) && !is_ignored(&entry.key)) {
+        match entries
+            .iter()
+            .find(|entry| !admitted.contains(&&*entry.key) && !is_ignored(&entry.key))
+        {
             Some(entry) => Err(self.child(entry).place_key(Rejection::not_among(
                 codes::UNKNOWN_FIELD,
                 "key",
@@ -207,12 +229,18 @@ impl<'a> Field<'a> {
                 Typed::Number(number) => number,
                 Typed::Text => (**text).into(),
                 Typed::Unrepresentable => {
-                    let message = format!("`{}` reads as a number that JSON cannot hold", echo(text));
-                    let rejection = Rejection::new(codes::INVALID_VALUE, message).constraint("a JSON value");
-                    return Err(self.place(rejection.given(&**text).recovery("Put it in quotes to pass it as text.")));
+                    let message =
+                        format!("`{}` reads as a number that JSON cannot hold", echo(text));
+                    let rejection =
+                        Rejection::new(codes::INVALID_VALUE, message).constraint("a JSON value");
+                    return Err(self.place(
+                        rejection.given(&**text).recovery("Put it in quotes to pass it as text."),
+                    ));
                 }
             },
-            Shape::List(_) => Json::list(self.list()?.map(|item| item.json()).collect::<Result<Vec<_>, _>>()?),
+            Shape::List(_) => {
+                Json::list(self.list()?.map(|item| item.json()).collect::<Result<Vec<_>, _>>()?)
+            }
             Shape::Map(_) => {
                 let entries = self.entries()?.map(|(key, value)| Ok((key, value.json()?)));
                 Json::map(entries.collect::<Result<Vec<_>, Rejection>>()?)
@@ -254,7 +282,10 @@ impl<'a> Fields<'a> {
     /// The value of a key that must be written. Null is left for its reader to judge.
     pub fn require(&self, key: &str) -> Result<Field<'a>, Rejection> {
         self.written(key).ok_or_else(|| {
-            self.owner.place(Rejection::new(codes::MISSING_FIELD, format!("the key `{key}` is missing")).field(key))
+            self.owner.place(
+                Rejection::new(codes::MISSING_FIELD, format!("the key `{key}` is missing"))
+                    .field(key),
+            )
         })
     }
 }

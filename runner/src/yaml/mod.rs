@@ -1,7 +1,7 @@
 //! A bounded YAML tree that remembers where each value stood and how each scalar was typed.
 //!
-//! Flow files, policy files and the user's config are all read through it, so they share one set of limits
-//! and one wording for a misspelt key or a value of the wrong type.
+//! Flow files, policy files and the user's config are all read through it, so they share one set of
+//! limits and one wording for a misspelt key or a value of the wrong type.
 
 mod faults;
 mod field;

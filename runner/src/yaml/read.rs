@@ -26,9 +26,13 @@ pub fn read_text(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
     File::open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     if bytes.len() > MAX_BYTES {
-        return Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("it is over {} MiB", MAX_BYTES >> 20)));
+        return Err(io::Error::new(
+            io::ErrorKind::FileTooLarge,
+            format!("it is over {} MiB", MAX_BYTES >> 20),
+        ));
     }
-    String::from_utf8(bytes).map_err(|_| io::Error::new(io::ErrorKind::InvalidData, "it is not saved as UTF-8"))
+    String::from_utf8(bytes)
+        .map_err(|_| io::Error::new(io::ErrorKind::InvalidData, "it is not saved as UTF-8"))
 }
 
 /// Parses one YAML document. Text with nothing but comments in it is null.
@@ -38,13 +42,17 @@ pub fn parse(text: &str) -> Result<Node, Rejection> {
     }
     let mut options = Options::default();
     options.set_emit_comments(false);
-    let mut parser = Parser::new_from_str_with_options(text.strip_prefix('\u{feff}').unwrap_or(text), options);
+    let mut parser =
+        Parser::new_from_str_with_options(text.strip_prefix('\u{feff}').unwrap_or(text), options);
     let mut builder = Builder::default();
     while let Some(event) = parser.next_event() {
         let (event, span) = event.map_err(|error| scan_fault(&error, text))?;
         builder.take(event, position(&span.start))?;
     }
-    Ok(builder.root.unwrap_or(Node { at: Some(Position { line: 1, column: 1 }), shape: Shape::Plain("".into()) }))
+    Ok(builder.root.unwrap_or(Node {
+        at: Some(Position { line: 1, column: 1 }),
+        shape: Shape::Plain("".into()),
+    }))
 }
 
 fn position(marker: &Marker) -> Position {
@@ -99,12 +107,19 @@ impl Builder {
                 self.spend(weight, at)?;
                 self.finish(Node { at: Some(at), shape }, anchor_id, weight, 0)
             }
-            Event::SequenceStart { anchor_id, tag, .. } => self.start(false, anchor_id, tag.as_deref(), at),
-            Event::MappingStart { anchor_id, tag, .. } => self.start(true, anchor_id, tag.as_deref(), at),
+            Event::SequenceStart { anchor_id, tag, .. } => {
+                self.start(false, anchor_id, tag.as_deref(), at)
+            }
+            Event::MappingStart { anchor_id, tag, .. } => {
+                self.start(true, anchor_id, tag.as_deref(), at)
+            }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.end(),
             Event::Alias { anchor_id, .. } => {
                 let Some((node, weight, height)) = self.anchors.get(&anchor_id).cloned() else {
-                    return Err(faults::syntax("an alias stands inside the value that it names", at));
+                    return Err(faults::syntax(
+                        "an alias stands inside the value that it names",
+                        at,
+                    ));
                 };
                 if self.open.len() + height > MAX_DEPTH {
                     return Err(faults::too_deep(at));
@@ -120,15 +135,29 @@ impl Builder {
         self.spent.values += weight.values;
         self.spent.bytes += weight.bytes;
         if self.spent.values > MAX_VALUES {
-            return Err(faults::too_large("values, with its aliases expanded", MAX_VALUES, Some(at)));
+            return Err(faults::too_large(
+                "values, with its aliases expanded",
+                MAX_VALUES,
+                Some(at),
+            ));
         }
         if self.spent.bytes > MAX_EXPANDED_BYTES {
-            return Err(faults::too_large("bytes, with its aliases expanded", MAX_EXPANDED_BYTES, Some(at)));
+            return Err(faults::too_large(
+                "bytes, with its aliases expanded",
+                MAX_EXPANDED_BYTES,
+                Some(at),
+            ));
         }
         Ok(())
     }
 
-    fn start(&mut self, is_map: bool, anchor: usize, tag: Option<&Tag>, at: Position) -> Result<(), Rejection> {
+    fn start(
+        &mut self,
+        is_map: bool,
+        anchor: usize,
+        tag: Option<&Tag>,
+        at: Position,
+    ) -> Result<(), Rejection> {
         tag_is_text(tag, at)?;
         if self.open.len() == MAX_DEPTH {
             return Err(faults::too_deep(at));
@@ -147,7 +176,11 @@ impl Builder {
     fn end(&mut self) -> Result<(), Rejection> {
         let Some(open) = self.open.pop() else { return Ok(()) };
         let children = self.children.drain(open.first_child..);
-        let shape = if open.is_map { Shape::Map(entries(children)?) } else { Shape::List(children.collect()) };
+        let shape = if open.is_map {
+            Shape::Map(entries(children)?)
+        } else {
+            Shape::List(children.collect())
+        };
         let weight = Weight {
             values: self.spent.values - open.spent_before.values,
             bytes: self.spent.bytes - open.spent_before.bytes,
@@ -155,7 +188,13 @@ impl Builder {
         self.finish(Node { at: Some(open.at), shape }, open.anchor, weight, open.height + 1)
     }
 
-    fn finish(&mut self, node: Node, anchor: usize, weight: Weight, height: usize) -> Result<(), Rejection> {
+    fn finish(
+        &mut self,
+        node: Node,
+        anchor: usize,
+        weight: Weight,
+        height: usize,
+    ) -> Result<(), Rejection> {
         if anchor != 0 {
             self.anchors.insert(anchor, (node.clone(), weight, height));
         }
@@ -178,18 +217,24 @@ fn tag_is_text(tag: Option<&Tag>, at: Position) -> Result<Option<bool>, Rejectio
     match tag.map(Tag::core_suffix) {
         None => Ok(None),
         Some(Some(suffix)) => Ok(Some(suffix == "str")),
-        Some(None) => Err(faults::syntax("tags are not supported; put a value that starts with `!` in quotes", at)),
+        Some(None) => Err(faults::syntax(
+            "tags are not supported; put a value that starts with `!` in quotes",
+            at,
+        )),
     }
 }
 
-/// Pairs keys with values. A key written in the map wins over a merged one, and an earlier merge over a later.
+/// Pairs keys with values. A key written in the map wins over a merged one, and an earlier merge
+/// over a later.
 fn entries(mut children: impl Iterator<Item = Node>) -> Result<Arc<[Entry]>, Rejection> {
     let mut own = Vec::new();
     let mut merges = Vec::new();
     while let (Some(key), Some(value)) = (children.next(), children.next()) {
         match key.shape {
             Shape::Plain(text) if &*text == "<<" => merges.push((own.len(), value)),
-            Shape::Plain(text) | Shape::Quoted(text) => own.push(Entry { key: text, key_at: key.at, value }),
+            Shape::Plain(text) | Shape::Quoted(text) => {
+                own.push(Entry { key: text, key_at: key.at, value })
+            }
             Shape::List(_) | Shape::Map(_) => return Err(faults::complex_key(key.at)),
         }
     }
@@ -209,7 +254,9 @@ fn entries(mut children: impl Iterator<Item = Node>) -> Result<Arc<[Entry]>, Rej
             _ => std::slice::from_ref(merge),
         };
         for source in sources {
-            let Shape::Map(merged) = &source.shape else { return Err(faults::bad_merge(source.at)) };
+            let Shape::Map(merged) = &source.shape else {
+                return Err(faults::bad_merge(source.at));
+            };
             all.extend(merged.iter().filter(|entry| seen.insert(&entry.key)).cloned());
         }
     }
@@ -220,7 +267,9 @@ fn entries(mut children: impl Iterator<Item = Node>) -> Result<Arc<[Entry]>, Rej
 fn first_repeat(entries: &[Entry]) -> Option<&Entry> {
     // Nearly every map is a step with a few keys, for which a set would cost more than it saves.
     if entries.len() <= 8 {
-        let repeats = |(index, entry): &(usize, &Entry)| entries[..*index].iter().any(|other| other.key == entry.key);
+        let repeats = |(index, entry): &(usize, &Entry)| {
+            entries[..*index].iter().any(|other| other.key == entry.key)
+        };
         return entries.iter().enumerate().find(repeats).map(|(_, entry)| entry);
     }
     let mut seen = HashSet::with_capacity(entries.len());

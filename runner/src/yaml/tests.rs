@@ -11,9 +11,26 @@ fn read(text: &str) -> Result<Value, Rejection> {
 
 #[test]
 fn scalars_follow_the_core_schema_as_json_and_stay_as_typed_as_text() {
-    let tree = parse("[3.10, 0080, no, 48213e7, ~, True, 0x1F, 1_000, inf, -.5, '7', !!str 8, 2024-01-02]").unwrap();
+    let tree = parse(
+        "[3.10, 0080, no, 48213e7, ~, True, 0x1F, 1_000, inf, -.5, '7', !!str 8, 2024-01-02]",
+    )
+    .unwrap();
     let root = Field::root(&tree);
-    let json = json!([3.1, 80, "no", 48213e7, null, true, 31, "1_000", "inf", -0.5, "7", "8", "2024-01-02"]);
+    let json = json!([
+        3.1,
+        80,
+        "no",
+        48213e7,
+        null,
+        true,
+        31,
+        "1_000",
+        "inf",
+        -0.5,
+        "7",
+        "8",
+        "2024-01-02"
+    ]);
     assert_eq!(root.json().unwrap(), json);
     let texts: Vec<_> = root.list().unwrap().map(|item| item.text().unwrap()).collect();
     assert_eq!(texts[..6], ["3.10", "0080", "no", "48213e7", "~", "True"]);
@@ -38,7 +55,9 @@ fn a_file_saved_on_windows_reads_like_a_clean_one() {
 
 #[test]
 fn a_written_key_beats_a_merged_one_and_an_earlier_merge_beats_a_later() {
-    let merged = read("- &a { x: 1, y: 1 }\n- &b { y: 2, z: 2 }\n- { x: 0, <<: [*a, *b] }\n- { '<<': *a }").unwrap();
+    let merged =
+        read("- &a { x: 1, y: 1 }\n- &b { y: 2, z: 2 }\n- { x: 0, <<: [*a, *b] }\n- { '<<': *a }")
+            .unwrap();
     assert_eq!(merged[2], json!({ "x": 0, "y": 1, "z": 2 }));
     assert_eq!(merged[3], json!({ "<<": { "x": 1, "y": 1 } }));
 }
@@ -57,15 +76,21 @@ fn faults_have_a_code_and_a_line() {
         ("[".repeat(100_000), codes::YAML_TOO_DEEP, 1),
     ] {
         let rejection = read(&text).unwrap_err();
-        assert_eq!((&*rejection.error_code, rejection.detail.line), (code.name, Some(line)), "{text:.40}");
+        assert_eq!(
+            (&*rejection.error_code, rejection.detail.line),
+            (code.name, Some(line)),
+            "{text:.40}"
+        );
     }
 }
 
 #[test]
 fn a_cause_that_cannot_be_seen_is_named() {
-    for (text, cause) in
-        [("a:\u{a0}1\nb: 2", "Line 1 has a no-break"), ("a:\n\tb: 1", "tabs"), ("echo: note: hi", "quotes")]
-    {
+    for (text, cause) in [
+        ("a:\u{a0}1\nb: 2", "Line 1 has a no-break"),
+        ("a:\n\tb: 1", "tabs"),
+        ("echo: note: hi", "quotes"),
+    ] {
         let recovery = read(text).unwrap_err().recovery;
         assert!(recovery.contains(cause), "{recovery}");
     }

@@ -49,9 +49,11 @@ pub(super) enum Typed {
 }
 
 impl Node {
-    /// The tree of a JSON value, so that a request made in code is read by the same rules as a file.
+    /// The tree of a JSON value, so that a request made in code is read by the same rules as a
+    /// file.
     pub fn from_json(value: &Json) -> Self {
-        Self::next_in(&mut Tokens::new(value.as_json())).unwrap_or(Self { at: None, shape: Shape::Plain("".into()) })
+        Self::next_in(&mut Tokens::new(value.as_json()))
+            .unwrap_or(Self { at: None, shape: Shape::Plain("".into()) })
     }
 
     fn next_in(tokens: &mut Tokens<'_>) -> Option<Self> {
@@ -69,7 +71,12 @@ impl Node {
                 while let Some(key) = tokens.next_member() {
                     entries.insert(unquote(key).into(), Self::next_in(tokens)?);
                 }
-                Shape::Map(entries.into_iter().map(|(key, value)| Entry { key, key_at: None, value }).collect())
+                Shape::Map(
+                    entries
+                        .into_iter()
+                        .map(|(key, value)| Entry { key, key_at: None, value })
+                        .collect(),
+                )
             }
             text if text.starts_with('"') => Shape::Quoted(unquote(text).into()),
             scalar => Shape::Plain(scalar.into()),
@@ -77,7 +84,8 @@ impl Node {
         Some(Self { at: None, shape })
     }
 
-    /// Where the value at a path such as `steps[0].script.timeout` stands, or else its nearest parent.
+    /// Where the value at a path such as `steps[0].script.timeout` stands, or else its nearest
+    /// parent.
     pub fn locate(&self, path: &str) -> Option<Position> {
         let (mut node, mut rest) = (self, path);
         while let Some((child, after)) = node.descend(rest) {
@@ -96,7 +104,8 @@ impl Node {
                 let path = path.strip_prefix('.').unwrap_or(path);
                 entries.iter().find_map(|entry| {
                     let rest = path.strip_prefix(&*entry.key)?;
-                    (rest.is_empty() || rest.starts_with(['.', '['])).then_some((&entry.value, rest))
+                    (rest.is_empty() || rest.starts_with(['.', '[']))
+                        .then_some((&entry.value, rest))
                 })
             }
             Shape::Plain(_) | Shape::Quoted(_) => None,
@@ -113,8 +122,10 @@ pub(super) fn typed(plain: &str) -> Typed {
         _ => {}
     }
     for (prefix, radix) in [("0x", 16), ("0o", 8)] {
-        if let Some(digits) = plain.strip_prefix(prefix).filter(|digits| all_digits(digits, radix)) {
-            return u64::from_str_radix(digits, radix).map_or(Typed::Unrepresentable, |n| Typed::Number(n.into()));
+        if let Some(digits) = plain.strip_prefix(prefix).filter(|digits| all_digits(digits, radix))
+        {
+            return u64::from_str_radix(digits, radix)
+                .map_or(Typed::Unrepresentable, |n| Typed::Number(n.into()));
         }
     }
     let unsigned = plain.strip_prefix(['-', '+']).unwrap_or(plain);

@@ -6,8 +6,9 @@ use async_trait::async_trait;
 use stepwell_host::node::NodeBackend;
 use stepwell_runner::{Backend, Ending, Executor, Job, Link, Readiness};
 
-/// It ignores [`Executor::expect_more`]. A child started ahead of need would take its time from whichever step was
-/// running then, the sandbox's included, and make a step's time depend on its place in the flow.
+/// It ignores [`Executor::expect_more`]. A child started ahead of need would take its time from
+/// whichever step was running then, the sandbox's included, and make a step's time depend on its
+/// place in the flow.
 #[derive(Default)]
 pub struct ColdNode(NodeBackend);
 

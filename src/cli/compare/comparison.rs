@@ -44,7 +44,8 @@ pub struct StepComparison {
     pub differences: Vec<Difference>,
     pub differences_omitted: usize,
     pub log_diff: String,
-    /// The requests and calls that the sandbox made and Node did not. One that only Node makes is in its verdict.
+    /// The requests and calls that the sandbox made and Node did not. One that only Node makes is
+    /// in its verdict.
     pub only_in_sandbox: Vec<String>,
     /// The paths of the document that differ between runs on one backend.
     pub varying: Vec<String>,
@@ -104,14 +105,20 @@ impl Comparison {
             0 => format!("The backends agree on {steps}"),
             _ => format!("The backends disagree on {differing} of {steps}"),
         };
-        let rest = if unreached == 0 { String::new() } else { format!(" Neither reached {unreached} more.") };
+        let rest = if unreached == 0 {
+            String::new()
+        } else {
+            format!(" Neither reached {unreached} more.")
+        };
         format!("{found}, over {} on each.{rest}", text::count(self.runs, "run"))
     }
 }
 
 impl StepComparison {
     pub fn title(&self) -> String {
-        text::safe_line(&format!("[{}] {} {}", self.id, self.kind, self.target)).trim_end().to_owned()
+        text::safe_line(&format!("[{}] {} {}", self.id, self.kind, self.target))
+            .trim_end()
+            .to_owned()
     }
 
     pub fn aspects(&self) -> [(&'static str, Agreement); 3] {
@@ -132,9 +139,13 @@ impl StepComparison {
 
     /// The varying paths as a list, if there are any.
     pub fn set_apart(&self) -> Option<String> {
-        let more =
-            if self.varying_omitted == 0 { String::new() } else { format!(" and {} more", self.varying_omitted) };
-        (!self.varying.is_empty()).then(|| text::safe_line(&self.varying.join(", ")).into_owned() + &more)
+        let more = if self.varying_omitted == 0 {
+            String::new()
+        } else {
+            format!(" and {} more", self.varying_omitted)
+        };
+        (!self.varying.is_empty())
+            .then(|| text::safe_line(&self.varying.join(", ")).into_owned() + &more)
     }
 }
 
@@ -169,7 +180,8 @@ impl Verdict {
 
     pub fn describe(&self) -> String {
         let code = self.error_code.as_ref().map(|code| format!(" ({code})")).unwrap_or_default();
-        let reason = self.reason.as_ref().map(|reason| format!(": {}", shorten(reason))).unwrap_or_default();
+        let reason =
+            self.reason.as_ref().map(|reason| format!(": {}", shorten(reason))).unwrap_or_default();
         format!("{}{code} in {}{reason}", self.status, text::count(self.runs, "run"))
     }
 }
@@ -177,14 +189,21 @@ impl Verdict {
 impl Difference {
     /// The path, the sandbox's value and Node's.
     pub fn describe(&self) -> [String; 3] {
-        let (sandbox, node) = (self.sandbox.as_ref().map(Json::to_string), self.node.as_ref().map(Json::to_string));
+        let (sandbox, node) =
+            (self.sandbox.as_ref().map(Json::to_string), self.node.as_ref().map(Json::to_string));
         // Long values are shown from a little before the place where they part.
-        let shared =
-            sandbox.iter().zip(&node).flat_map(|(a, b)| a.chars().zip(b.chars())).take_while(|(a, b)| a == b).count();
+        let shared = sandbox
+            .iter()
+            .zip(&node)
+            .flat_map(|(a, b)| a.chars().zip(b.chars()))
+            .take_while(|(a, b)| a == b)
+            .count();
         let skipped = if shared > SHOWN_CHARS / 2 { shared - SHOWN_CHARS / 4 } else { 0 };
         let show = |json: Option<String>| match json {
             Some(json) if skipped == 0 => shorten(&json),
-            Some(json) => format!("...{}", shorten(&json.chars().skip(skipped).collect::<String>())),
+            Some(json) => {
+                format!("...{}", shorten(&json.chars().skip(skipped).collect::<String>()))
+            }
             None => "(nothing)".to_owned(),
         };
         [shorten(&self.path), show(sandbox), show(node)]

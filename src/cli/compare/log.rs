@@ -46,13 +46,19 @@ impl Logs {
         let mut diff = String::new();
         for (left, right) in changes(sandbox.first.as_ref()?, node.first.as_ref()?) {
             let sides = [('-', left, sandbox, node), ('+', right, node, sandbox)];
-            let variations = || sides.iter().filter_map(|(_, line, own, _)| own.varying.get(&line.as_ref()?.0));
-            let word_varies =
-                |word| variations().any(|known| matches!(known, Variation::Words(at) if at.contains(&word)));
-            let words = left.zip(right).and_then(|((_, left), (_, right))| changed_words(left, right));
+            let variations =
+                || sides.iter().filter_map(|(_, line, own, _)| own.varying.get(&line.as_ref()?.0));
+            let word_varies = |word| {
+                variations()
+                    .any(|known| matches!(known, Variation::Words(at) if at.contains(&word)))
+            };
+            let words =
+                left.zip(right).and_then(|((_, left), (_, right))| changed_words(left, right));
             let is_set_apart = variations().any(|variation| matches!(variation, Variation::Line))
                 || words.is_some_and(|words| words.into_iter().all(word_varies))
-                || sides.iter().all(|(_, line, _, other)| line.is_none_or(|(_, line)| other.occasional.contains(line)));
+                || sides.iter().all(|(_, line, _, other)| {
+                    line.is_none_or(|(_, line)| other.occasional.contains(line))
+                });
             for (sign, line, ..) in sides.into_iter().filter(|_| !is_set_apart) {
                 if let Some((number, line)) = line {
                     let _ = match line.strip_suffix('\n') {
@@ -85,5 +91,6 @@ fn changes<'a>(old: &'a str, new: &'a str) -> Vec<(Line<'a>, Line<'a>)> {
 /// The positions at which two lines' words differ, if they have as many.
 fn changed_words(left: &str, right: &str) -> Option<Vec<usize>> {
     let [left, right] = [left, right].map(|line| line.split([' ', ',', '\t']).collect::<Vec<_>>());
-    (left.len() == right.len()).then(|| (0..left.len()).filter(|&at| left[at] != right[at]).collect())
+    (left.len() == right.len())
+        .then(|| (0..left.len()).filter(|&at| left[at] != right[at]).collect())
 }

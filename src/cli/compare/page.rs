@@ -22,9 +22,12 @@ struct Page<'a> {
 }
 
 pub fn render(comparison: &Comparison) -> askama::Result<String> {
-    let charted: Vec<_> = comparison.steps.iter().filter(|step| step.verdict != Agreement::Absent).collect();
+    let charted: Vec<_> =
+        comparison.steps.iter().filter(|step| step.verdict != Agreement::Absent).collect();
     let sides = || charted.iter().flat_map(|step| [&step.sandbox, &step.node]);
-    let decades = || sides().flat_map(|side| &side.times_ms).map(|ms| ms.max(LEAST_MS).log10().floor() as i32);
+    let decades = || {
+        sides().flat_map(|side| &side.times_ms).map(|ms| ms.max(LEAST_MS).log10().floor() as i32)
+    };
     let decades = decades().min().unwrap_or(0)..=decades().max().unwrap_or(0) + 1;
     let most_bytes = sides().filter_map(|side| side.peak_memory_bytes).max().unwrap_or(0).max(1);
     Page { comparison, charted, decades, most_bytes }.render()
@@ -39,8 +42,13 @@ impl Page<'_> {
 
     /// The place and the label of each mark on the time axis.
     fn ticks(&self) -> Vec<(String, String)> {
-        let label = |ms: f64| if ms < 1000.0 { format!("{ms} ms") } else { format!("{} s", ms / 1000.0) };
-        self.decades.clone().map(|power| 10_f64.powi(power)).map(|ms| (self.along(&ms), label(ms))).collect()
+        let label =
+            |ms: f64| if ms < 1000.0 { format!("{ms} ms") } else { format!("{} s", ms / 1000.0) };
+        self.decades
+            .clone()
+            .map(|power| 10_f64.powi(power))
+            .map(|ms| (self.along(&ms), label(ms)))
+            .collect()
     }
 
     fn memory_share(&self, side: &Side) -> String {

@@ -1,11 +1,14 @@
-//! Folds each run's report into a comparison, so that memory does not grow with the runs' documents and logs.
+//! Folds each run's report into a comparison, so that memory does not grow with the runs' documents
+//! and logs.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use stepwell_flows::{Report, StepKind, StepReport};
 use stepwell_runner::{Backend, Status};
 
-use super::comparison::{Agreement, Comparison, LIVE_NOTICE, Side, StepComparison, TAPED_NOTICE, Verdict};
+use super::comparison::{
+    Agreement, Comparison, LIVE_NOTICE, Side, StepComparison, TAPED_NOTICE, Verdict,
+};
 use super::document::Documents;
 use super::log::Logs;
 
@@ -31,7 +34,8 @@ struct Step {
     id: String,
     kind: StepKind,
     target: String,
-    /// Whether it is a script that names no backend. Other steps are listed only if their verdicts differ.
+    /// Whether it is a script that names no backend. Other steps are listed only if their verdicts
+    /// differ.
     follows_default: bool,
     sandbox: Runs,
     node: Runs,
@@ -57,21 +61,25 @@ impl Tally {
     /// Adds one run on each backend.
     pub fn add(&mut self, sandbox: &Round, node: &Round) {
         self.runs += 1;
-        for (backend, Round { report, unused }) in [(Backend::Sandbox, sandbox), (Backend::Node, node)] {
+        for (backend, Round { report, unused }) in
+            [(Backend::Sandbox, sandbox), (Backend::Node, node)]
+        {
             let mut unused_by_step: BTreeMap<_, Vec<_>> = BTreeMap::new();
             for (id, what) in unused {
                 unused_by_step.entry(id).or_default().push(what.clone());
             }
             for ran in &report.steps {
-                let step = self.steps.entry((ran.index, ran.iteration.clone())).or_insert_with(|| Step {
-                    id: without_attempts(&ran.id),
-                    kind: ran.kind,
-                    target: ran.target.clone(),
-                    follows_default: ran.kind == StepKind::Script && !ran.backend_named,
-                    sandbox: Runs::default(),
-                    node: Runs::default(),
-                });
-                let runs = if backend == Backend::Sandbox { &mut step.sandbox } else { &mut step.node };
+                let step =
+                    self.steps.entry((ran.index, ran.iteration.clone())).or_insert_with(|| Step {
+                        id: without_attempts(&ran.id),
+                        kind: ran.kind,
+                        target: ran.target.clone(),
+                        follows_default: ran.kind == StepKind::Script && !ran.backend_named,
+                        sandbox: Runs::default(),
+                        node: Runs::default(),
+                    });
+                let runs =
+                    if backend == Backend::Sandbox { &mut step.sandbox } else { &mut step.node };
                 runs.add(ran, step.follows_default);
                 if ran.status != Status::Skip {
                     runs.unused.extend(unused_by_step.remove(&ran.id).unwrap_or_default());
@@ -81,7 +89,8 @@ impl Tally {
     }
 
     pub fn finish(self, flow: String, interrupted: bool) -> Comparison {
-        let steps: Vec<_> = self.steps.into_iter().filter_map(|((index, _), step)| step.compare(index)).collect();
+        let steps: Vec<_> =
+            self.steps.into_iter().filter_map(|((index, _), step)| step.compare(index)).collect();
         Comparison {
             flow,
             agree: steps.iter().all(|step| step.agree),
@@ -137,30 +146,41 @@ impl Step {
     fn compare(self, index: usize) -> Option<StepComparison> {
         let Self { id, kind, target, follows_default, sandbox, node } = self;
         let verdict = agreement(
-            (!sandbox.always_skipped() || !node.always_skipped())
-                .then(|| !sandbox.verdicts.iter().any(|left| node.verdicts.iter().any(|right| left.is_like(right)))),
+            (!sandbox.always_skipped() || !node.always_skipped()).then(|| {
+                !sandbox
+                    .verdicts
+                    .iter()
+                    .any(|left| node.verdicts.iter().any(|right| left.is_like(right)))
+            }),
             sandbox.verdicts.len() + node.verdicts.len() > 2,
         );
         // A step that one backend never reached only echoes the difference that stopped it.
-        let is_news = verdict == Agreement::Differs && !sandbox.always_skipped() && !node.always_skipped();
+        let is_news =
+            verdict == Agreement::Differs && !sandbox.always_skipped() && !node.always_skipped();
         if !follows_default && !is_news {
             return None;
         }
 
-        let varying: BTreeSet<_> = sandbox.documents.varying().chain(node.documents.varying()).collect();
+        let varying: BTreeSet<_> =
+            sandbox.documents.varying().chain(node.documents.varying()).collect();
         let differences = Documents::differences(&sandbox.documents, &node.documents);
-        let document = agreement(differences.as_ref().map(|found| !found.is_empty()), !varying.is_empty());
+        let document =
+            agreement(differences.as_ref().map(|found| !found.is_empty()), !varying.is_empty());
         let log_diff = Logs::diff(&sandbox.logs, &node.logs);
-        let log =
-            agreement(log_diff.as_ref().map(|diff| !diff.is_empty()), sandbox.logs.varies() || node.logs.varies());
+        let log = agreement(
+            log_diff.as_ref().map(|diff| !diff.is_empty()),
+            sandbox.logs.varies() || node.logs.varies(),
+        );
         let (differences, differences_omitted) = capped(differences.unwrap_or_default());
         let (varying, varying_omitted) = capped(varying.into_iter().map(str::to_owned).collect());
 
-        let (only_in_sandbox, _) = capped(node.unused.difference(&sandbox.unused).cloned().collect());
+        let (only_in_sandbox, _) =
+            capped(node.unused.difference(&sandbox.unused).cloned().collect());
 
         let (sandbox, node) = (sandbox.into_side(), node.into_side());
         // To fail early is not to be fast.
-        let medians = sandbox.median_ms.zip(node.median_ms).filter(|_| verdict != Agreement::Differs);
+        let medians =
+            sandbox.median_ms.zip(node.median_ms).filter(|_| verdict != Agreement::Differs);
         let ratio = medians.map(|(sandbox, node)| node / sandbox).filter(|ratio| ratio.is_normal());
         let speedup = ratio.map(|ratio| ratio.max(ratio.recip()));
         let faster = ratio.map(|ratio| if ratio > 1.0 { Backend::Sandbox } else { Backend::Node });
@@ -169,7 +189,8 @@ impl Step {
             id,
             kind,
             target,
-            agree: ![verdict, document, log].contains(&Agreement::Differs) && only_in_sandbox.is_empty(),
+            agree: ![verdict, document, log].contains(&Agreement::Differs)
+                && only_in_sandbox.is_empty(),
             verdict,
             document,
             log,
@@ -189,7 +210,8 @@ impl Step {
 
 /// Only the last attempt of a `retry` counts, whichever that is.
 fn without_attempts(id: &str) -> String {
-    let parts: Vec<_> = id.split('.').map(|part| part.split_once('#').map_or(part, |(step, _)| step)).collect();
+    let parts: Vec<_> =
+        id.split('.').map(|part| part.split_once('#').map_or(part, |(step, _)| step)).collect();
     parts.join(".")
 }
 

@@ -35,7 +35,11 @@ fn write_step(page: &mut String, step: &StepComparison) -> std::fmt::Result {
         };
         write!(page, "   {aspect} {style}{}{style:#}", agreement.word())?;
     }
-    writeln!(page, "\n    {FAINT}{:8}{:>11}{:>11}{:>13}{FAINT:#}", "", "median", "p99", "peak memory")?;
+    writeln!(
+        page,
+        "\n    {FAINT}{:8}{:>11}{:>11}{:>13}{FAINT:#}",
+        "", "median", "p99", "peak memory"
+    )?;
     for (backend, side) in step.sides() {
         let [median, p99, memory] = side.figures();
         writeln!(page, "    {backend:8}{median:>11}{p99:>11}{memory:>13}")?;
@@ -44,8 +48,11 @@ fn write_step(page: &mut String, step: &StepComparison) -> std::fmt::Result {
         writeln!(page, "    {speed}")?;
     }
 
-    let verdicts =
-        || step.sides().into_iter().flat_map(|(backend, side)| side.verdicts.iter().map(move |v| (backend, v)));
+    let verdicts = || {
+        step.sides()
+            .into_iter()
+            .flat_map(|(backend, side)| side.verdicts.iter().map(move |v| (backend, v)))
+    };
     if verdicts().any(|(_, verdict)| verdict.status != Status::Pass) {
         for (backend, verdict) in verdicts() {
             writeln!(page, "    {backend:8} {}", verdict.describe())?;
@@ -55,7 +62,10 @@ fn write_step(page: &mut String, step: &StepComparison) -> std::fmt::Result {
         writeln!(page, "    {BAD}only in the sandbox:{BAD:#} {}", text::safe_line(request))?;
     }
     for [path, sandbox, node] in step.differences.iter().map(|difference| difference.describe()) {
-        writeln!(page, "    {path}\n      {BAD}- sandbox{BAD:#} {sandbox}\n      {GOOD}+ node{GOOD:#}    {node}")?;
+        writeln!(
+            page,
+            "    {path}\n      {BAD}- sandbox{BAD:#} {sandbox}\n      {GOOD}+ node{GOOD:#}    {node}"
+        )?;
     }
     if step.differences_omitted > 0 {
         writeln!(page, "    and {} more", step.differences_omitted)?;

@@ -8,7 +8,8 @@ use stepwell_runner::{Rejection, codes};
 
 use crate::cli::exit::Exit;
 
-/// How one flow ended. Some refusals, such as a saved run that is in use, come only when its turn does.
+/// How one flow ended. Some refusals, such as a saved run that is in use, come only when its turn
+/// does.
 pub struct Ended {
     /// Its file, as a person would type it.
     pub label: String,
@@ -37,8 +38,9 @@ fn is_zero(count: &usize) -> bool {
 
 impl<'a> Batch<'a> {
     pub fn new(flows: &'a [Ended], left_out: usize, took: Duration) -> Self {
-        let sum =
-            |count: fn(&Report) -> usize| flows.iter().filter_map(|flow| flow.result.as_ref().ok()).map(count).sum();
+        let sum = |count: fn(&Report) -> usize| {
+            flows.iter().filter_map(|flow| flow.result.as_ref().ok()).map(count).sum()
+        };
         Self {
             ok: flows.iter().all(|flow| flow.exit() == Exit::Passed),
             passed: sum(|report| report.passed),
@@ -54,7 +56,9 @@ impl<'a> Batch<'a> {
     /// Exit code 2 promises that nothing ran, so a refusal beside a flow that did run is a failure.
     pub fn exit(&self) -> Exit {
         match self.flows.iter().map(Ended::exit).max() {
-            Some(Exit::Rejected) if self.flows.iter().any(|flow| flow.result.is_ok()) => Exit::Failed,
+            Some(Exit::Rejected) if self.flows.iter().any(|flow| flow.result.is_ok()) => {
+                Exit::Failed
+            }
             heaviest => heaviest.unwrap_or(Exit::Passed),
         }
     }
@@ -85,7 +89,11 @@ impl Serialize for Ended {
             #[serde(flatten)]
             rejection: Option<&'a Rejection>,
         }
-        Entry { file: &self.label, report: self.result.as_ref().ok(), rejection: self.result.as_ref().err() }
-            .serialize(serializer)
+        Entry {
+            file: &self.label,
+            report: self.result.as_ref().ok(),
+            rejection: self.result.as_ref().err(),
+        }
+        .serialize(serializer)
     }
 }

@@ -1,4 +1,5 @@
-//! Groups a flow's steps into test cases: one for each item of an `each`, and one for each other counted step.
+//! Groups a flow's steps into test cases: one for each item of an `each`, and one for each other
+//! counted step.
 
 use std::collections::HashMap;
 
@@ -22,9 +23,9 @@ pub fn cases(steps: &[StepReport]) -> Vec<Case<'_>> {
         parents.truncate(step.depth as usize);
         let failures = step.earlier_attempts.iter().flatten().filter(|step| step.failure.is_some());
         earlier.extend(failures.map(|failure| (failure, cases.len())));
-        let each = parents
-            .iter()
-            .rfind(|parent| parent.kind == StepKind::Each && parent.iteration.len() < step.iteration.len());
+        let each = parents.iter().rfind(|parent| {
+            parent.kind == StepKind::Each && parent.iteration.len() < step.iteration.len()
+        });
         // An item that only echoes is still a case. One that only holds other items is not.
         if step.is_counted() || (each.is_some() && step.kind == StepKind::Echo) {
             let place = match each {
@@ -32,7 +33,11 @@ pub fn cases(steps: &[StepReport]) -> Vec<Case<'_>> {
                 None => cases.len(),
             };
             if place == cases.len() {
-                cases.push(Case { name: name(&parents, step), steps: Vec::new(), earlier_failures: Vec::new() });
+                cases.push(Case {
+                    name: name(&parents, step),
+                    steps: Vec::new(),
+                    earlier_failures: Vec::new(),
+                });
             }
             cases[place].steps.push(step);
             if step.attempt.is_some() && step.status != Status::Skip {
@@ -43,7 +48,8 @@ pub fn cases(steps: &[StepReport]) -> Vec<Case<'_>> {
     }
     for (failure, first_of_retry) in earlier {
         // The last attempt may not have come to the step that failed.
-        let place = by_step.get(&(failure.index, &failure.iteration)).copied().unwrap_or(first_of_retry);
+        let place =
+            by_step.get(&(failure.index, &failure.iteration)).copied().unwrap_or(first_of_retry);
         let last = cases.len().saturating_sub(1);
         if let Some(case) = cases.get_mut(place.min(last)) {
             case.earlier_failures.push(failure);
@@ -60,8 +66,8 @@ pub fn cases(steps: &[StepReport]) -> Vec<Case<'_>> {
     cases
 }
 
-/// The names of the steps and items that lead to it. Only a step with no name is told by its index, which changes
-/// when a step is inserted.
+/// The names of the steps and items that lead to it. Only a step with no name is told by its index,
+/// which changes when a step is inserted.
 fn name(parents: &[&StepReport], step: &StepReport) -> String {
     let mut parts = Vec::new();
     let children = parents.iter().skip(1).copied().chain([step]);
@@ -81,6 +87,10 @@ fn name(parents: &[&StepReport], step: &StepReport) -> String {
             }
         }
     }
-    parts.push(step.name.clone().unwrap_or_else(|| format!("{} {} {}", step.index, step.kind, step.target)));
+    parts.push(
+        step.name
+            .clone()
+            .unwrap_or_else(|| format!("{} {} {}", step.index, step.kind, step.target)),
+    );
     parts.join(" > ")
 }

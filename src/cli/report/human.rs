@@ -24,17 +24,31 @@ pub struct Narration {
 }
 
 impl Narration {
-    pub fn begin(&mut self, page: &mut String, label: &str, name: Option<&str>, prerequisite: Option<&str>) {
+    pub fn begin(
+        &mut self,
+        page: &mut String,
+        label: &str,
+        name: Option<&str>,
+        prerequisite: Option<&str>,
+    ) {
         if std::mem::replace(&mut self.begun, true) {
             return;
         }
         let label = text::safe_line(label);
         let _ = match name {
-            Some(name) => writeln!(page, "{STRONG}{}{STRONG:#}  {FAINT}{label}{FAINT:#}", text::safe_line(name)),
+            Some(name) => writeln!(
+                page,
+                "{STRONG}{}{STRONG:#}  {FAINT}{label}{FAINT:#}",
+                text::safe_line(name)
+            ),
             None => writeln!(page, "{STRONG}{label}{STRONG:#}"),
         };
         if let Some(prerequisite) = prerequisite {
-            let _ = writeln!(page, "  {NOTICE}needs{NOTICE:#} {}", text::safe_line(prerequisite.trim()));
+            let _ = writeln!(
+                page,
+                "  {NOTICE}needs{NOTICE:#} {}",
+                text::safe_line(prerequisite.trim())
+            );
         }
     }
 
@@ -45,7 +59,8 @@ impl Narration {
 
     pub fn phase(&mut self, page: &mut String, id: &str, name: &str) {
         self.phase = Some(id.to_owned());
-        let title = if name.is_empty() || name == id { id.to_owned() } else { format!("{id}: {name}") };
+        let title =
+            if name.is_empty() || name == id { id.to_owned() } else { format!("{id}: {name}") };
         let _ = writeln!(page, "  {STRONG}phase {}{STRONG:#}", text::safe_line(&title));
     }
 
@@ -58,7 +73,9 @@ impl Narration {
         if !std::mem::replace(&mut self.in_cleanup, step.cleanup) && step.cleanup {
             let _ = writeln!(page, "{margin}{FAINT}cleanup{FAINT:#}");
         }
-        if let Some(item) = step.item.as_deref().filter(|_| !self.iteration.starts_with(&step.iteration)) {
+        if let Some(item) =
+            step.item.as_deref().filter(|_| !self.iteration.starts_with(&step.iteration))
+        {
             let _ = writeln!(page, "{margin}{FAINT}item{FAINT:#} {}", text::safe_line(item));
         }
         self.iteration.clone_from(&step.iteration);
@@ -73,7 +90,12 @@ impl Narration {
                 return indent(page, "  ", &diagnostic::rejection(rejection));
             }
         };
-        self.begin(page, &ended.label, report.name.as_deref(), report.execution_prerequisite.as_deref());
+        self.begin(
+            page,
+            &ended.label,
+            report.name.as_deref(),
+            report.execution_prerequisite.as_deref(),
+        );
         report.warnings.iter().skip(self.warnings).for_each(|warning| self.warning(page, warning));
         report.steps.iter().skip(self.steps).for_each(|step| self.step(page, step));
         if let Some(gate) = &report.gate {
@@ -95,7 +117,11 @@ fn write_step(page: &mut String, margin: &str, step: &StepReport) -> std::fmt::R
             return Ok(());
         }
         Status::Skip => {
-            return writeln!(page, "{margin}{FAINT}- {title}  skipped: {}{FAINT:#}", text::safe_line(reason));
+            return writeln!(
+                page,
+                "{margin}{FAINT}- {title}  skipped: {}{FAINT:#}",
+                text::safe_line(reason)
+            );
         }
         // It only heads the steps within it, which say how it went.
         Status::Pass if !step.is_counted() => (FAINT, '•'),
@@ -109,8 +135,12 @@ fn write_step(page: &mut String, margin: &str, step: &StepReport) -> std::fmt::R
         _ => page.push('\n'),
     }
     for (number, steps) in (1..).zip(&step.earlier_attempts) {
-        let reason = steps.iter().find(|step| step.failure.is_some()).and_then(|step| step.reason.as_deref());
-        let reason = text::safe_line(reason.and_then(|reason| reason.lines().next()).unwrap_or_default());
+        let reason = steps
+            .iter()
+            .find(|step| step.failure.is_some())
+            .and_then(|step| step.reason.as_deref());
+        let reason =
+            text::safe_line(reason.and_then(|reason| reason.lines().next()).unwrap_or_default());
         writeln!(page, "{margin}  {FAINT}attempt {number}: {reason}{FAINT:#}")?;
     }
     if let Some(log) = step.script_log.as_deref().filter(|log| !log.is_empty()) {
@@ -144,12 +174,14 @@ pub fn summary(report: &Report) -> String {
 pub fn batch_summary(batch: &Batch<'_>) -> String {
     let outcome = |flow: &Ended| if flow.is_skipped() { "skipped" } else { word(flow.exit()) };
     let count = |way| batch.flows.iter().filter(|flow| outcome(flow) == way).count();
-    let counts = ["passed", "failed", "rejected", "waiting", "interrupted", "skipped"].map(|way| (count(way), way));
+    let counts = ["passed", "failed", "rejected", "waiting", "interrupted", "skipped"]
+        .map(|way| (count(way), way));
     let subject = format!("{}: ", text::count(batch.flows.len(), "flow"));
     let mut page = last_line(batch.exit(), &subject, &counts, batch.duration_ms);
     for flow in batch.flows.iter().filter(|flow| outcome(flow) != "passed") {
         let name = flow.result.as_ref().ok().and_then(|report| report.name.as_ref());
-        let title = name.map_or_else(|| flow.label.clone(), |name| format!("{name} ({})", flow.label));
+        let title =
+            name.map_or_else(|| flow.label.clone(), |name| format!("{name} ({})", flow.label));
         let _ = writeln!(page, "  {:12}{}", outcome(flow), text::safe_line(&title));
     }
     page + &describe_left_out(batch.left_out)
@@ -164,7 +196,12 @@ fn last_line(exit: Exit, subject: &str, counts: &[(usize, &str)], ms: f64) -> St
         Exit::Failed | Exit::Rejected => BAD,
     }
     .bold();
-    format!("{style}{}{style:#}  {subject}{} in {}\n", word(exit).to_uppercase(), counts.join(", "), text::duration(ms))
+    format!(
+        "{style}{}{style:#}  {subject}{} in {}\n",
+        word(exit).to_uppercase(),
+        counts.join(", "),
+        text::duration(ms)
+    )
 }
 
 fn word(exit: Exit) -> &'static str {

@@ -27,8 +27,12 @@ pub fn render(flows: &[Ended], took: Duration) -> Result<String, SerializeError>
         let test_cases = match result {
             Ok(report) => {
                 suite.set_time(duration(report.duration_ms));
-                let echoed: Vec<_> =
-                    report.steps.iter().filter(|step| is_said(step)).map(|step| safe(&step.target)).collect();
+                let echoed: Vec<_> = report
+                    .steps
+                    .iter()
+                    .filter(|step| is_said(step))
+                    .map(|step| safe(&step.target))
+                    .collect();
                 if !echoed.is_empty() {
                     suite.set_system_out(echoed.join("\n"));
                 }
@@ -53,7 +57,9 @@ fn test_case(case: &Case<'_>) -> TestCase {
     let failed = case.steps.iter().find(|step| step.failure.is_some());
     let mut status = match failed {
         Some(step) => TestCaseStatus::non_success(way_of_failing(step)),
-        None if case.steps.iter().all(|step| step.status == Status::Skip) => TestCaseStatus::skipped(),
+        None if case.steps.iter().all(|step| step.status == Status::Skip) => {
+            TestCaseStatus::skipped()
+        }
         None => TestCaseStatus::success(),
     };
     if let Some(reason) = failed.or(case.steps.first()).and_then(|step| step.reason.as_deref()) {
@@ -64,7 +70,12 @@ fn test_case(case: &Case<'_>) -> TestCase {
     }
     status.add_reruns(case.earlier_failures.iter().map(|step| rerun(step)));
     let mut test_case = TestCase::new(safe_line(&case.name), status);
-    test_case.time = case.steps.iter().filter_map(|step| step.duration_ms).map(duration).reduce(|sum, time| sum + time);
+    test_case.time = case
+        .steps
+        .iter()
+        .filter_map(|step| step.duration_ms)
+        .map(duration)
+        .reduce(|sum, time| sum + time);
     let log: String = case.steps.iter().filter_map(|step| step.script_log.as_deref()).collect();
     test_case.system_out = (!log.is_empty()).then(|| safe(&log).into());
     test_case
@@ -74,10 +85,13 @@ fn test_case(case: &Case<'_>) -> TestCase {
 fn rerun(step: &StepReport) -> TestRerun {
     let mut rerun = TestRerun::new(way_of_failing(step));
     let reason = step.reason.as_deref().unwrap_or_default();
-    rerun.set_message(safe(reason.lines().next().unwrap_or_default())).set_description(safe(&description(step)));
+    rerun
+        .set_message(safe(reason.lines().next().unwrap_or_default()))
+        .set_description(safe(&description(step)));
     rerun.ty = step.failure.as_ref().map(|failure| (&failure.error_code).into());
     rerun.time = step.duration_ms.map(duration);
-    rerun.system_out = step.script_log.as_deref().filter(|log| !log.is_empty()).map(|log| safe(log).into());
+    rerun.system_out =
+        step.script_log.as_deref().filter(|log| !log.is_empty()).map(|log| safe(log).into());
     rerun
 }
 

@@ -30,7 +30,8 @@ pub struct ReportArgs {
     junit: Option<PathBuf>,
 }
 
-/// What is being run. It follows from the command line alone, so a folder gives a batch even if it holds one flow.
+/// What is being run. It follows from the command line alone, so a folder gives a batch even if it
+/// holds one flow.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Layout {
     /// One script, whose `output` a person wants to see.
@@ -49,7 +50,8 @@ enum Format {
     Stream,
 }
 
-/// Whoever produces runs calls [`Self::event`] for as many events as it has, then [`Self::flow_ended`].
+/// Whoever produces runs calls [`Self::event`] for as many events as it has, then
+/// [`Self::flow_ended`].
 pub struct Reporter {
     /// How many flows lie in subfolders that were not entered.
     pub left_out: usize,
@@ -73,14 +75,19 @@ impl Reporter {
             left_out: 0,
             format,
             layout,
-            junit: args.junit.as_deref().map(|path| Destination::reserve("--junit", path)).transpose()?,
+            junit: args
+                .junit
+                .as_deref()
+                .map(|path| Destination::reserve("--junit", path))
+                .transpose()?,
             began: Instant::now(),
             narration: Mutex::default(),
             spinner: (format == Format::Human).then(Spinner::new),
         })
     }
 
-    /// Notes a refusal of the whole command in the JUnit file, so that no earlier report passes for this run's.
+    /// Notes a refusal of the whole command in the JUnit file, so that no earlier report passes for
+    /// this run's.
     pub fn refuse(&self, rejection: Rejection) -> Rejection {
         let label = rejection.detail.file.clone().unwrap_or_else(|| "stepwell".to_owned());
         self.write_junit(&[Ended { label, result: Err(rejection.clone()) }]);
@@ -90,8 +97,11 @@ impl Reporter {
     /// `label` is the flow's file, as in [`Ended`].
     pub fn event(&self, label: &str, event: Event<'_>) {
         match (self.format, self.layout) {
-            // A slow reader must not hold up a worker, or other flows' steps would miss their deadlines.
-            (Format::Stream, Layout::ParallelBatch) => tokio::task::block_in_place(|| stream::event(label, event)),
+            // A slow reader must not hold up a worker, or other flows' steps would miss their
+            // deadlines.
+            (Format::Stream, Layout::ParallelBatch) => {
+                tokio::task::block_in_place(|| stream::event(label, event))
+            }
             (Format::Stream, _) => stream::event(label, event),
             (Format::Json, _) | (Format::Human, Layout::ParallelBatch) => {}
             (Format::Human, _) => self.narrate(|narration, page| match event {
@@ -125,7 +135,9 @@ impl Reporter {
         self.narrate(|narration, page| {
             std::mem::take(narration).end(page, ended);
             if let Ok(report) = &ended.result {
-                page.extend((self.layout == Layout::Script).then(|| lone_script::postscript(report)));
+                page.extend(
+                    (self.layout == Layout::Script).then(|| lone_script::postscript(report)),
+                );
                 page.push_str(&human::summary(report));
             }
             page.extend(is_batch.then_some('\n'));
@@ -138,7 +150,9 @@ impl Reporter {
         let written = Exit::passed_if(self.write_junit(flows));
         let batch = Batch::new(flows, self.left_out, self.began.elapsed());
         match (self.layout, flows) {
-            (Layout::Script | Layout::Flow, [only]) => self.print_document(only.result.as_ref().map_err(Clone::clone)?),
+            (Layout::Script | Layout::Flow, [only]) => {
+                self.print_document(only.result.as_ref().map_err(Clone::clone)?)
+            }
             _ if self.format == Format::Human => print::out(&human::batch_summary(&batch)),
             _ => self.print_document(&batch),
         }
@@ -163,6 +177,8 @@ impl Reporter {
     }
 
     fn write_junit(&self, flows: &[Ended]) -> bool {
-        self.junit.as_ref().is_none_or(|file| file.write(junit::render(flows, self.began.elapsed())))
+        self.junit
+            .as_ref()
+            .is_none_or(|file| file.write(junit::render(flows, self.began.elapsed())))
     }
 }

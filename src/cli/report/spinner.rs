@@ -30,7 +30,10 @@ impl Spinner {
             loop {
                 tokio::time::sleep(FRAME).await;
                 let Some(wait) = watched.upgrade() else { return };
-                lock(&wait).iter_mut().filter(|wait| wait.since.elapsed() > PATIENCE).for_each(Wait::draw);
+                lock(&wait)
+                    .iter_mut()
+                    .filter(|wait| wait.since.elapsed() > PATIENCE)
+                    .for_each(Wait::draw);
             }
         });
         Self(Some(wait))
@@ -53,12 +56,14 @@ impl Spinner {
 impl Wait {
     fn draw(&mut self) {
         let bar = self.drawn.get_or_insert_with(|| {
-            let style = ProgressStyle::with_template("  {spinner:.cyan} {wide_msg}").expect("the template is fixed");
+            let style = ProgressStyle::with_template("  {spinner:.cyan} {wide_msg}")
+                .expect("the template is fixed");
             ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear)
         });
         bar.set_message(format!("{}  {:.1} s", self.label, self.since.elapsed().as_secs_f64()));
         bar.tick();
-        // The cursor is left at the line's end, where an echoed `^C` would wrap and strand the line.
+        // The cursor is left at the line's end, where an echoed `^C` would wrap and strand the
+        // line.
         let _ = io::stderr().write_all(b"\r");
     }
 }

@@ -21,10 +21,17 @@ fn each<'a>(batch: &'a Value, key: &str) -> Vec<&'a Value> {
 #[test]
 fn several_flows_are_one_document_in_the_order_named() {
     for jobs in ["1", "3"] {
-        let batch = folder().stepwell(&["run", "named", "flows", "--json", "--jobs", jobs]).exits(1).json();
-        assert_eq!(each(&batch, "file"), [".stepwell/flows/named.yaml", "flows/a.yaml", "flows/b.yml"]);
+        let batch =
+            folder().stepwell(&["run", "named", "flows", "--json", "--jobs", jobs]).exits(1).json();
+        assert_eq!(
+            each(&batch, "file"),
+            [".stepwell/flows/named.yaml", "flows/a.yaml", "flows/b.yml"]
+        );
         assert_eq!(each(&batch, "ok"), [true, true, false]);
-        assert_eq!((&batch["ok"], &batch["passed"], &batch["failed"]), (&false.into(), &2.into(), &1.into()));
+        assert_eq!(
+            (&batch["ok"], &batch["passed"], &batch["failed"]),
+            (&false.into(), &2.into(), &1.into())
+        );
     }
 }
 
@@ -36,11 +43,16 @@ fn a_folder_of_one_flow_is_still_a_batch() {
 
 #[test]
 fn a_flow_and_a_folder_of_one_name_are_told_apart_within_the_project() {
-    let project =
-        Project::with(&[("app/all.yaml", "steps: [{ echo: file }]"), ("app/all/a.yaml", "steps: [{ echo: a }]")]);
+    let project = Project::with(&[
+        ("app/all.yaml", "steps: [{ echo: file }]"),
+        ("app/all/a.yaml", "steps: [{ echo: a }]"),
+    ]);
     let batch = project.stepwell(&["run", "all/", "--project", "app", "--json"]).exits(0).json();
     assert_eq!(each(&batch, "file"), ["app/all/a.yaml"]);
-    assert_eq!(project.stepwell(&["run", "all", "--project", "app", "--json"]).exits(0).json()["flow"], "all");
+    assert_eq!(
+        project.stepwell(&["run", "all", "--project", "app", "--json"]).exits(0).json()["flow"],
+        "all"
+    );
 }
 
 #[test]
@@ -70,8 +82,11 @@ fn jobs_run_flows_at_once_and_keep_their_lines_apart() {
         );
         format!("steps: [{{ echo: {own} }}, {{ script: {script} }}, {{ echo: {own} }}]")
     };
-    let project =
-        Project::with(&[("meet.mjs", meet), ("flows/a.yaml", &flow("a", "b")), ("flows/b.yaml", &flow("b", "a"))]);
+    let project = Project::with(&[
+        ("meet.mjs", meet),
+        ("flows/a.yaml", &flow("a", "b")),
+        ("flows/b.yaml", &flow("b", "a")),
+    ]);
     let shown = project.stepwell(&["run", "flows", "--jobs", "2"]).exits(0).stdout;
     let said: String = shown.lines().filter_map(|line| line.strip_prefix("  » ")).collect();
     assert!(said == "aabb" || said == "bbaa", "{shown}");

@@ -23,16 +23,26 @@ fn lines(done: &Finished) -> Vec<Value> {
 
 #[test]
 fn exec_prints_the_report_of_a_one_step_flow() {
-    let project = Project::with(&[("s.mjs", "console.log('hi'); output = { got: input, a: process.env.A };")]);
+    let project = Project::with(&[(
+        "s.mjs",
+        "console.log('hi'); output = { got: input, a: process.env.A };",
+    )]);
     for backend in ["sandbox", "node"] {
-        let args = ["exec", "s.mjs", "--json", "--backend", backend, "--input", "[1]", "--env", "A=b=c"];
+        let args =
+            ["exec", "s.mjs", "--json", "--backend", backend, "--input", "[1]", "--env", "A=b=c"];
         let done = project.stepwell(&args).exits(0);
         let report = done.json();
         assert_eq!(done.stderr, "");
-        assert_eq!([&report["flow"], &report["ok"], &report["passed"]], [&json!("s"), &json!(true), &json!(1)]);
+        assert_eq!(
+            [&report["flow"], &report["ok"], &report["passed"]],
+            [&json!("s"), &json!(true), &json!(1)]
+        );
         assert_eq!(report["output"], json!({ "got": [1], "a": "b=c" }));
         let step = &report["steps"][0];
-        assert_eq!([&step["target"], &step["backend"], &step["scriptLog"]], ["s.mjs", backend, "hi\n"]);
+        assert_eq!(
+            [&step["target"], &step["backend"], &step["scriptLog"]],
+            ["s.mjs", backend, "hi\n"]
+        );
     }
 }
 
@@ -42,7 +52,9 @@ fn the_deepest_output_is_printed_in_every_format() {
         ("s.mjs", "let o = output; for (let i = 0; i < 511; i++) o = o.n = {};"),
         ("flow.yaml", "steps: [{ script: { path: s.mjs } }]"),
     ]);
-    for args in ["exec s.mjs", "exec s.mjs --json", "run flow.yaml flow.yaml --jobs 2 --json-stream"] {
+    for args in
+        ["exec s.mjs", "exec s.mjs --json", "run flow.yaml flow.yaml --jobs 2 --json-stream"]
+    {
         let done = project.stepwell(&args.split(' ').collect::<Vec<_>>()).exits(0);
         assert!(done.stdout.matches("\"n\":").count() >= 511, "{args}");
     }
@@ -73,7 +85,9 @@ fn the_stream_ends_with_a_rejection_too() {
 #[test]
 fn junit_keeps_a_scripts_text_as_text() {
     let project = failing_flow();
-    project.stepwell(&["run", "flow.yaml", "--backend", "node", "--junit", "out/report.xml"]).exits(1);
+    project
+        .stepwell(&["run", "flow.yaml", "--backend", "node", "--junit", "out/report.xml"])
+        .exits(1);
     let xml = project.read("out/report.xml");
     insta::with_settings!({ filters => vec![(r#"time="[\d.]+""#, r#"time="""#)] }, { insta::assert_snapshot!(xml) });
 }
@@ -89,8 +103,13 @@ fn a_rejection_replaces_an_earlier_junit_report() {
 fn a_bad_junit_path_is_refused_before_anything_runs() {
     let flow = "steps: [{ echo: ran }]";
     let project = Project::with(&[("a.yaml", flow), ("b.yaml", flow)]);
-    for (path, code) in [("a.yaml", "flag_invalid"), ("a.yaml/report.xml", "io_error"), (".", "io_error")] {
-        assert_eq!(project.stepwell(&["run", "--junit", path, "b.yaml", "--json"]).exits(2).json()["error_code"], code);
+    for (path, code) in
+        [("a.yaml", "flag_invalid"), ("a.yaml/report.xml", "io_error"), (".", "io_error")]
+    {
+        assert_eq!(
+            project.stepwell(&["run", "--junit", path, "b.yaml", "--json"]).exits(2).json()["error_code"],
+            code
+        );
     }
     assert_eq!(project.read("a.yaml"), flow);
 }
@@ -99,14 +118,23 @@ fn a_bad_junit_path_is_refused_before_anything_runs() {
 fn a_reader_that_leaves_does_not_stop_the_cleanup() {
     let project = Project::with(&[
         ("tidy.mjs", "import fs from 'node:fs'; fs.appendFileSync('tidied', 'x');"),
-        ("flow.yaml", "steps: [{ echo: hi }]\ncleanup: [{ script: { path: tidy.mjs, allow: { write: [.] } } }]"),
+        (
+            "flow.yaml",
+            "steps: [{ echo: hi }]\ncleanup: [{ script: { path: tidy.mjs, allow: { write: [.] } } }]",
+        ),
     ]);
-    for args in
-        ["run flow.yaml", "run flow.yaml --json", "run flow.yaml --json-stream", "--help", "schema", "completions zsh"]
-    {
+    for args in [
+        "run flow.yaml",
+        "run flow.yaml --json",
+        "run flow.yaml --json-stream",
+        "--help",
+        "schema",
+        "completions zsh",
+    ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let done = project.command(&args.split(' ').collect::<Vec<_>>()).stdout(writer).output().unwrap();
+        let done =
+            project.command(&args.split(' ').collect::<Vec<_>>()).stdout(writer).output().unwrap();
         assert_eq!((done.status.code(), done.stderr), (Some(0), Vec::new()), "{args}");
     }
     assert_eq!(project.read("tidied"), "xxx");
@@ -120,5 +148,11 @@ fn a_report_that_is_lost_is_a_failure() {
     let done = project.command(&["run", "flow.yaml", "--json"]).stdout(full).output().unwrap();
     assert_eq!(done.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&done.stderr).contains("cannot write to stdout"));
-    assert!(project.stepwell(&["run", "flow.yaml", "--junit", "/dev/full"]).exits(1).stderr.contains("/dev/full"));
+    assert!(
+        project
+            .stepwell(&["run", "flow.yaml", "--junit", "/dev/full"])
+            .exits(1)
+            .stderr
+            .contains("/dev/full")
+    );
 }

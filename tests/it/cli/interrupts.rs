@@ -9,7 +9,9 @@ use crate::support::{Project, Running, wait_until};
 const SPIN: &str = "import fs from 'node:fs'; fs.writeFileSync(input, ''); for (;;);";
 
 fn spin(name: &str) -> String {
-    format!("{{ script: {{ path: spin.mjs, input: {name}, timeout: 600000, allow: {{ write: [.] }} }} }}")
+    format!(
+        "{{ script: {{ path: spin.mjs, input: {name}, timeout: 600000, allow: {{ write: [.] }} }} }}"
+    )
 }
 
 fn signal_at(project: &Project, running: &Running, file: &str, signal: Signal) {
@@ -23,12 +25,30 @@ fn statuses(report: &Value) -> Vec<&Value> {
 
 #[test]
 fn the_first_cancels_the_step_runs_cleanup_and_still_reports() {
-    for (backend, signal) in
-        [("sandbox", Signal::INT), ("node", Signal::INT), ("sandbox", Signal::TERM), ("sandbox", Signal::HUP)]
-    {
-        let flow = format!("steps: [{}, {{ wait: 1 }}]\ncleanup: [{{ script: {{ path: tidy.mjs }} }}]", spin("begun"));
-        let project = Project::with(&[("spin.mjs", SPIN), ("tidy.mjs", "output.tidied = true;"), ("flow.yaml", &flow)]);
-        let running = project.start(&["run", "flow.yaml", "--json", "--backend", backend, "--junit", "report.xml"]);
+    for (backend, signal) in [
+        ("sandbox", Signal::INT),
+        ("node", Signal::INT),
+        ("sandbox", Signal::TERM),
+        ("sandbox", Signal::HUP),
+    ] {
+        let flow = format!(
+            "steps: [{}, {{ wait: 1 }}]\ncleanup: [{{ script: {{ path: tidy.mjs }} }}]",
+            spin("begun")
+        );
+        let project = Project::with(&[
+            ("spin.mjs", SPIN),
+            ("tidy.mjs", "output.tidied = true;"),
+            ("flow.yaml", &flow),
+        ]);
+        let running = project.start(&[
+            "run",
+            "flow.yaml",
+            "--json",
+            "--backend",
+            backend,
+            "--junit",
+            "report.xml",
+        ]);
         signal_at(&project, &running, "begun", signal);
         let report = running.finish().exits(130).json();
         assert_eq!(statuses(&report), ["error", "skip", "pass"]);
@@ -52,7 +72,8 @@ fn the_second_cancels_cleanup() {
 
 #[test]
 fn a_signal_that_a_wrapper_repeats_does_not_cancel_cleanup() {
-    let project = Project::with(&[("flow.yaml", "steps: [{ wait: 600000 }]\ncleanup: [{ wait: 700 }]")]);
+    let project =
+        Project::with(&[("flow.yaml", "steps: [{ wait: 600000 }]\ncleanup: [{ wait: 700 }]")]);
     let running = project.start(&["run", "flow.yaml", "--json-stream"]);
     running.wait_for("600000 ms");
     // Two of one kind could be merged by the kernel.
@@ -67,7 +88,12 @@ fn a_signal_that_a_wrapper_repeats_does_not_cancel_cleanup() {
 fn a_hangup_stays_ignored_under_nohup() {
     let project = Project::with(&[("flow.yaml", "steps: [{ wait: 700 }]")]);
     let mut command = project.program("nohup");
-    let running = Running::start(command.args([env!("CARGO_BIN_EXE_stepwell"), "run", "flow.yaml", "--json-stream"]));
+    let running = Running::start(command.args([
+        env!("CARGO_BIN_EXE_stepwell"),
+        "run",
+        "flow.yaml",
+        "--json-stream",
+    ]));
     running.wait_for("step_started");
     running.signal(Signal::HUP);
     running.finish().exits(0);
@@ -75,8 +101,10 @@ fn a_hangup_stays_ignored_under_nohup() {
 
 #[test]
 fn flows_that_have_not_begun_never_do() {
-    let (first, second) =
-        (format!("steps: [{}]", spin("begun")), format!("steps: [{{ wait: 1 }}]\ncleanup: [{}]", spin("late")));
+    let (first, second) = (
+        format!("steps: [{}]", spin("begun")),
+        format!("steps: [{{ wait: 1 }}]\ncleanup: [{}]", spin("late")),
+    );
     let project = Project::with(&[("spin.mjs", SPIN), ("a.yaml", &first), ("b.yaml", &second)]);
     let running = project.start(&["run", ".", "--json"]);
     signal_at(&project, &running, "begun", Signal::INT);

@@ -28,7 +28,10 @@ fn flows(batch: &Value) -> Vec<&Value> {
 
 /// The names of the test cases, in order.
 fn case_names(xml: &str) -> Vec<String> {
-    xml.split("<testcase name=\"").skip(1).map(|rest| rest[..rest.find('"').unwrap()].replace("&gt;", ">")).collect()
+    xml.split("<testcase name=\"")
+        .skip(1)
+        .map(|rest| rest[..rest.find('"').unwrap()].replace("&gt;", ">"))
+        .collect()
 }
 
 #[test]
@@ -41,19 +44,27 @@ fn flows_are_chosen_by_depth_and_tag_and_their_parts_are_left_to_them() {
         (&["-r", "--tag", "smoke,slow", "--exclude-tag", "fast"], &["b", "c"], json!(null)),
     ] {
         for command in ["run", "check"] {
-            let batch = project.stepwell(&[&[command, "t", "--json"], flags].concat()).exits(0).json();
+            let batch =
+                project.stepwell(&[&[command, "t", "--json"], flags].concat()).exits(0).json();
             assert_eq!(flows(&batch), wanted, "{flags:?}");
             assert_eq!(batch["leftOut"], left_out);
         }
     }
-    assert!(project.stepwell(&["run", "t"]).exits(0).stdout.contains("Left out 1 flow in subfolders"));
+    assert!(
+        project.stepwell(&["run", "t"]).exits(0).stdout.contains("Left out 1 flow in subfolders")
+    );
     assert!(project.stepwell(&["run", "t/deep"]).exits(2).stderr.contains("--recursive"));
 }
 
 #[test]
 fn a_selection_that_matches_nothing_is_refused() {
-    for flags in [&["--tag", "smoek"][..], &["--tag", "smoke", "--tag", "slwo"], &["--exclude-tag", "smoke,slow"]] {
-        let rejection = suite().stepwell(&[&["run", "t", "--json"], flags].concat()).exits(2).json();
+    for flags in [
+        &["--tag", "smoek"][..],
+        &["--tag", "smoke", "--tag", "slwo"],
+        &["--exclude-tag", "smoke,slow"],
+    ] {
+        let rejection =
+            suite().stepwell(&[&["run", "t", "--json"], flags].concat()).exits(2).json();
         assert_eq!(rejection["error_code"], "nothing_selected", "{flags:?}");
     }
 }
@@ -66,7 +77,10 @@ fn a_run_that_was_already_complete_is_skipped() {
     assert!(shown.contains("1 flow: 0 passed, 1 skipped"), "{shown}");
     assert!(project.read("report.xml").contains("<skipped"));
     let batch = project.stepwell(&["run", "t", "--json"]).exits(0).json();
-    assert_eq!((&batch["skipped"], &batch["flows"][0]["alreadyComplete"]), (&json!(1), &json!(true)));
+    assert_eq!(
+        (&batch["skipped"], &batch["flows"][0]["alreadyComplete"]),
+        (&json!(1), &json!(true))
+    );
 }
 
 #[test]
@@ -76,7 +90,11 @@ fn a_flow_in_which_no_step_ran_is_skipped() {
     let shown = project.stepwell(&["run", "t", "--junit", "report.xml"]).exits(0).stdout;
     assert!(shown.contains("2 flows: 0 passed, 2 skipped"), "{shown}");
     let xml = project.read("report.xml");
-    assert!(xml.matches("<skipped").count() == 3 && xml.contains(r#"<testsuite name="Same (t/b.yaml)""#), "{xml}");
+    assert!(
+        xml.matches("<skipped").count() == 3
+            && xml.contains(r#"<testsuite name="Same (t/b.yaml)""#),
+        "{xml}"
+    );
 }
 
 const NAMED: &str = r#"name: Stock <levels>
@@ -112,19 +130,24 @@ fn junit_has_a_case_for_each_item_flaky_runs_for_attempts_and_names_that_survive
     project.stepwell(&["run", "flow.yaml", "--junit", "report.xml"]).exits(1);
     let xml = project.read("report.xml");
     let retried = ["Wait for the count > Count", "Wait for the count > It is ready"];
-    let wanted = [&retried[..], &["each rows.csv > row A", "each rows.csv > row B", "Rest", "Rest (2)"]].concat();
+    let wanted =
+        [&retried[..], &["each rows.csv > row A", "each rows.csv > row B", "Rest", "Rest (2)"]]
+            .concat();
     assert_eq!(case_names(&xml), wanted);
     assert_eq!((xml.matches("<flakyFailure").count(), xml.matches("<failure").count()), (2, 1));
     assert!(xml.contains(r#"<testsuite name="Stock &lt;levels&gt;""#), "{xml}");
 
-    project.write("flow.yaml", NAMED.replacen("steps:\n", "steps:\n  - { name: New, wait: 0 }\n", 1));
+    project
+        .write("flow.yaml", NAMED.replacen("steps:\n", "steps:\n  - { name: New, wait: 0 }\n", 1));
     project.stepwell(&["run", "flow.yaml", "--junit", "report.xml"]).exits(1);
     assert_eq!(case_names(&project.read("report.xml"))[1..], wanted);
 }
 
 #[test]
 fn a_person_sees_names_attempts_and_items() {
-    insta::assert_snapshot!(without_times(&named().stepwell(&["run", "flow.yaml"]).exits(1).stdout));
+    insta::assert_snapshot!(without_times(
+        &named().stepwell(&["run", "flow.yaml"]).exits(1).stdout
+    ));
 }
 
 #[test]
@@ -134,8 +157,18 @@ fn a_failed_scripts_requests_are_shown_to_people_and_in_junit() {
     let project = Project::with(&[("login.mjs", script)]);
     let (host, input) = (server.host().to_string(), json!(server.host()).to_string());
     for backend in ["sandbox", "node"] {
-        let flags = ["--backend", backend, "--input", &input, "--allow-net", &host, "--junit", "report.xml"];
-        let shown = project.stepwell(&[&["exec", "login.mjs"][..], &flags].concat()).exits(1).stdout;
+        let flags = [
+            "--backend",
+            backend,
+            "--input",
+            &input,
+            "--allow-net",
+            &host,
+            "--junit",
+            "report.xml",
+        ];
+        let shown =
+            project.stepwell(&[&["exec", "login.mjs"][..], &flags].concat()).exits(1).stdout;
         let request = format!("POST http://{host}/status/401 -> 401");
         assert!(shown.contains(&request), "{shown}");
         assert!(project.read("report.xml").contains(&request.replace('>', "&gt;")));
@@ -170,7 +203,8 @@ steps: [{ script: { code: '', allow: { write: [out] } } }, { when: { value: 1, e
     assert_eq!(check(&["--json"]).json()["asks"], wanted);
     let shown = check(&[]).stdout;
     assert!(
-        shown.contains("  backends  node, sandbox\n  net       a.test\n") && shown.contains("  secrets   KEY\n"),
+        shown.contains("  backends  node, sandbox\n  net       a.test\n")
+            && shown.contains("  secrets   KEY\n"),
         "{shown}"
     );
 }
@@ -181,7 +215,10 @@ fn a_recovery_line_names_the_key_or_the_value() {
         ("steps: [{ retry: { every: 5 }, steps: [{ wait: 0 }] }]", "Add the key `times`."),
         ("steps: 5", "Give a list."),
     ] {
-        let rejection = Project::with(&[("flow.yaml", flow)]).stepwell(&["run", "flow.yaml", "--json"]).exits(2).json();
+        let rejection = Project::with(&[("flow.yaml", flow)])
+            .stepwell(&["run", "flow.yaml", "--json"])
+            .exits(2)
+            .json();
         assert_eq!(rejection["recovery"], recovery);
     }
 }

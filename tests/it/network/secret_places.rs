@@ -20,7 +20,9 @@ fn a_secret_is_written_as_each_listed_place_needs() {
     );
     assert_eq!(result.as_str().unwrap().replace('|', ""), format!("/query?key={MASK}&n=1"));
     let seen = network.seen();
-    let body = |url: &str| seen.iter().find(|request| request["url"] == url).unwrap()["body"].as_str().unwrap();
+    let body = |url: &str| {
+        seen.iter().find(|request| request["url"] == url).unwrap()["body"].as_str().unwrap()
+    };
     assert_eq!(seen[0]["url"], "/query?key=tr0ub4dor%2F3%2Bx%3Dy&n=1");
     assert_eq!(body("/form"), "key=tr0ub4dor%2F3%2Bx%3Dy");
     assert_eq!(body("/json"), json!({ "key": KEY }).to_string());
@@ -43,7 +45,8 @@ fn a_stand_in_in_a_place_that_is_not_listed_is_an_error_and_is_not_sent() {
     for (places, sent) in [("", "header"), (", in: [query]", "query"), (", in: [body]", "body")] {
         let network = Network::binding(&format!("['$MAIN']{places}"));
         for (place, answer) in network.with_key(script).as_object().unwrap() {
-            let refusal = format!("bound secret KEY in a request's {place} is denied: it has `in: [{sent}]`");
+            let refusal =
+                format!("bound secret KEY in a request's {place} is denied: it has `in: [{sent}]`");
             assert!(
                 answer.as_str().unwrap().contains(if place == sent { "sent" } else { &refusal }),
                 "{place}: {answer}"
@@ -55,12 +58,16 @@ fn a_stand_in_in_a_place_that_is_not_listed_is_an_error_and_is_not_sent() {
 
 #[test]
 fn places_are_checked_with_the_policy() {
-    for (secret, says) in
-        [("{ in: [body] }", "`in` needs `hosts`"), ("{ hosts: [a.test], in: [headers] }", "did you mean `header`")]
-    {
-        let project =
-            crate::support::Project::with(&[("s.mjs", ""), ("p.yaml", &format!("secrets: {{ KEY: {secret} }}"))]);
-        let rejection = project.stepwell(&["exec", "s.mjs", "--policy", "p.yaml", "--json"]).exits(2).json();
+    for (secret, says) in [
+        ("{ in: [body] }", "`in` needs `hosts`"),
+        ("{ hosts: [a.test], in: [headers] }", "did you mean `header`"),
+    ] {
+        let project = crate::support::Project::with(&[
+            ("s.mjs", ""),
+            ("p.yaml", &format!("secrets: {{ KEY: {secret} }}")),
+        ]);
+        let rejection =
+            project.stepwell(&["exec", "s.mjs", "--policy", "p.yaml", "--json"]).exits(2).json();
         assert!(rejection["message"].as_str().unwrap().contains(says), "{rejection}");
     }
 }

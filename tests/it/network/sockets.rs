@@ -28,11 +28,23 @@ fn sockets_behave_as_nodes() {
 fn each_grant_opens_only_its_own_kind_of_connection() {
     let network = Network::start();
     let raw = network.run(&format!("{ECHO}await echo('127.0.0.1');"), json!({}));
-    assert_eq!(raw["failure"]["detail"]["allow"], network.fill("allow: { connect: [\"$ECHO\"] }"), "{raw}");
+    assert_eq!(
+        raw["failure"]["detail"]["allow"],
+        network.fill("allow: { connect: [\"$ECHO\"] }"),
+        "{raw}"
+    );
     let http = network.run("await fetch('http://$MAIN/');", connecting(&["127.0.0.1"]));
-    assert_eq!(http["failure"]["detail"]["allow"], network.fill("allow: { net: [\"$MAIN\"] }"), "{http}");
-    let lookup = network.run("await (await import('node:dns/promises')).lookup('localhost');", json!({}));
-    assert_eq!(lookup["failure"]["detail"]["allow"], "allow: { connect: [\"localhost\"] }", "{lookup}");
+    assert_eq!(
+        http["failure"]["detail"]["allow"],
+        network.fill("allow: { net: [\"$MAIN\"] }"),
+        "{http}"
+    );
+    let lookup =
+        network.run("await (await import('node:dns/promises')).lookup('localhost');", json!({}));
+    assert_eq!(
+        lookup["failure"]["detail"]["allow"], "allow: { connect: [\"localhost\"] }",
+        "{lookup}"
+    );
 }
 
 #[test]
@@ -52,7 +64,10 @@ fn a_wildcard_reaches_no_private_address_by_socket_or_by_lookup() {
         const tries = [echo('127.0.0.1'), echo('localhost'), lookup('localhost')];
         output.codes = await Promise.all(tries.map((attempt) => attempt.catch((error) => error.code)));"
     );
-    assert_eq!(Network::start().output(&script, connecting(&["*"]))["codes"], json!(vec!["ERR_ACCESS_DENIED"; 3]));
+    assert_eq!(
+        Network::start().output(&script, connecting(&["*"]))["codes"],
+        json!(vec!["ERR_ACCESS_DENIED"; 3])
+    );
 }
 
 #[test]
@@ -64,7 +79,10 @@ fn an_address_goes_by_the_name_that_was_looked_up() {
         output.after = await echo((await lookup('localhost', 4)).address);"
     );
     let grant = network.fill("$ECHO").replace("127.0.0.1", "localhost");
-    assert_eq!(network.output(&script, connecting(&[&grant])), json!({ "before": "ERR_ACCESS_DENIED", "after": "hi" }));
+    assert_eq!(
+        network.output(&script, connecting(&[&grant])),
+        json!({ "before": "ERR_ACCESS_DENIED", "after": "hi" })
+    );
 }
 
 #[test]
@@ -112,8 +130,12 @@ fn a_bound_secret_is_never_put_into_a_socket() {
         output.upgrade = (await once(http.get('http://$MAIN/', { headers }), 'error'))[0].code;";
     let step = json!({ "env": { "KEY": MASK }, "allow": { "net": ["127.0.0.1"], "connect": ["127.0.0.1"] } });
     assert_eq!(network.output(script, step)["upgrade"], "ERR_ACCESS_DENIED");
-    let sent: Vec<_> = network.seen().iter().map(|request| request["headers"]["x-key"].to_string()).collect();
-    assert!(sent.len() == 2 && sent.iter().all(|key| key.contains("standin") && !key.contains(KEY)), "{sent:?}");
+    let sent: Vec<_> =
+        network.seen().iter().map(|request| request["headers"]["x-key"].to_string()).collect();
+    assert!(
+        sent.len() == 2 && sent.iter().all(|key| key.contains("standin") && !key.contains(KEY)),
+        "{sent:?}"
+    );
 }
 
 #[test]
@@ -121,7 +143,8 @@ fn a_step_may_add_an_authority_but_not_for_a_bound_secret() {
     let script = "output.reply = await fetch('https://$SECURE/').then((reply) => reply.status, (error) => error.cause?.code ?? error.code);";
     let network = Network::start();
     for backend in ["sandbox", "node"] {
-        let with = |env| network.output(script, json!({ "backend": backend, "env": env }))["reply"].take();
+        let with =
+            |env| network.output(script, json!({ "backend": backend, "env": env }))["reply"].take();
         assert_eq!(with(json!({ "NODE_EXTRA_CA_CERTS": "authority.pem" })), 200, "{backend}");
         assert_eq!(
             with(json!({ "NODE_EXTRA_CA_CERTS": "missing.pem" })),
@@ -130,25 +153,34 @@ fn a_step_may_add_an_authority_but_not_for_a_bound_secret() {
         );
     }
 
-    let mut network = network.under("allow: { net: [127.0.0.1] }\nsecrets: { KEY: { hosts: ['$SECURE'] } }");
+    let mut network =
+        network.under("allow: { net: [127.0.0.1] }\nsecrets: { KEY: { hosts: ['$SECURE'] } }");
     network.env.push(("STEPWELL_SECRET_KEY", KEY.into()));
     network.project.write("../outside.pem", network.project.read("authority.pem"));
     let with = |env| network.output(script, json!({ "env": env }))["reply"].take();
     assert_eq!(with(json!({ "NODE_EXTRA_CA_CERTS": "authority.pem" })), 200);
     assert_eq!(with(json!({ "NODE_EXTRA_CA_CERTS": "../outside.pem" })), "ERR_ACCESS_DENIED");
-    assert_eq!(with(json!({ "NODE_EXTRA_CA_CERTS": "authority.pem", "KEY": MASK })), "UNABLE_TO_VERIFY_LEAF_SIGNATURE");
+    assert_eq!(
+        with(json!({ "NODE_EXTRA_CA_CERTS": "authority.pem", "KEY": MASK })),
+        "UNABLE_TO_VERIFY_LEAF_SIGNATURE"
+    );
 }
 
 #[test]
 fn tls_needs_no_store_of_certificates_on_the_machine() {
-    let network = Network::start().trusting("SSL_CERT_FILE", "none.pem").trusting("SSL_CERT_DIR", "none");
+    let network =
+        Network::start().trusting("SSL_CERT_FILE", "none.pem").trusting("SSL_CERT_DIR", "none");
     let script = "output.reply = (await fetch('https://$SECURE/')).status;";
-    assert_eq!(network.trusting("NODE_EXTRA_CA_CERTS", "authority.pem").output(script, json!({}))["reply"], 200);
+    assert_eq!(
+        network.trusting("NODE_EXTRA_CA_CERTS", "authority.pem").output(script, json!({}))["reply"],
+        200
+    );
 }
 
 #[test]
 fn a_body_that_no_header_announces_is_refused() {
-    let script = "(await import('node:http')).request('http://$MAIN/', { method: 'DELETE' }).end('lost');";
+    let script =
+        "(await import('node:http')).request('http://$MAIN/', { method: 'DELETE' }).end('lost');";
     let step = Network::start().run(script, json!({}));
     assert_eq!(step["failure"]["error_code"], "unsupported_api", "{step}");
     assert!(step["reason"].as_str().unwrap().contains("Content-Length"), "{step}");
@@ -164,12 +196,22 @@ fn a_recording_learns_the_sockets_that_were_used() {
     network.project.stepwell(&["record", "start", "flow"]).exits(0);
     network
         .project
-        .stepwell(&["record", "script", "flow", "s.mjs", "--learn", "--env", &format!("PORT={port}")])
+        .stepwell(&[
+            "record",
+            "script",
+            "flow",
+            "s.mjs",
+            "--learn",
+            "--env",
+            &format!("PORT={port}"),
+        ])
         .exits(0);
     network.project.stepwell(&["record", "finish", "flow"]).exits(0);
     let flow = network.project.read(".stepwell/flows/flow.yaml");
     assert!(
-        flow.contains("connect:") && flow.contains(&format!("localhost:{port}")) && !flow.contains("net:"),
+        flow.contains("connect:")
+            && flow.contains(&format!("localhost:{port}"))
+            && !flow.contains("net:"),
         "{flow}"
     );
     assert_eq!(flow.matches("localhost").count(), 1, "{flow}");
@@ -178,9 +220,13 @@ fn a_recording_learns_the_sockets_that_were_used() {
 #[test]
 fn recording_leaves_a_node_steps_sockets_and_its_tls_checks_as_they_are() {
     let mut network = Network::start().trusting("NODE_EXTRA_CA_CERTS", "authority.pem");
-    let misnamed = "output.code = await fetch('https://$MISNAMED/').catch((error) => error.cause.code);";
+    let misnamed =
+        "output.code = await fetch('https://$MISNAMED/').catch((error) => error.cause.code);";
     let run = |network: &Network| {
-        network.output(&format!("await import('./sockets.mjs'); {misnamed}"), json!({ "backend": "node" }))
+        network.output(
+            &format!("await import('./sockets.mjs'); {misnamed}"),
+            json!({ "backend": "node" }),
+        )
     };
     let plain = run(&network);
     network.args = &["--tape", "t.har"];

@@ -11,9 +11,18 @@ fn listed(step: &Value) -> Vec<String> {
         assert!(request["durationMs"].as_f64().is_some(), "{request}");
         let url = request["url"].as_str().unwrap();
         let end = request.get("status").or(request.get("error")).unwrap_or(&Value::Null);
-        format!("{} {} {end}", request["method"].as_str().unwrap(), url.splitn(4, '/').last().unwrap())
+        format!(
+            "{} {} {end}",
+            request["method"].as_str().unwrap(),
+            url.splitn(4, '/').last().unwrap()
+        )
     };
-    step["failure"]["requests"].as_array().unwrap_or_else(|| panic!("{step}")).iter().map(line).collect()
+    step["failure"]["requests"]
+        .as_array()
+        .unwrap_or_else(|| panic!("{step}"))
+        .iter()
+        .map(line)
+        .collect()
 }
 
 #[test]
@@ -46,7 +55,10 @@ fn a_failure_lists_its_last_ten_requests_masked() {
 fn a_step_that_timed_out_shows_what_it_was_waiting_for() {
     let network = Network::start();
     for backend in BACKENDS {
-        let step = network.run("await fetch('http://$MAIN/stall');", json!({ "backend": backend, "timeout": 3000 }));
+        let step = network.run(
+            "await fetch('http://$MAIN/stall');",
+            json!({ "backend": backend, "timeout": 3000 }),
+        );
         assert_eq!(listed(&step), ["GET stall null"], "{backend}");
     }
 }
@@ -65,7 +77,8 @@ fn usage_counts_requests_connections_and_their_bytes() {
             ["requests", "bytesIn", "bytesOut"].map(|key| step["usage"][key].as_u64());
         assert_eq!(requests, Some(3), "{step}");
         assert!(
-            (120_000..121_000).contains(&bytes_in.unwrap()) && (70_000..71_000).contains(&bytes_out.unwrap()),
+            (120_000..121_000).contains(&bytes_in.unwrap())
+                && (70_000..71_000).contains(&bytes_out.unwrap()),
             "{step}"
         );
     }
@@ -77,9 +90,14 @@ fn max_requests_counts_redirects_and_sockets() {
     let script = "import net from 'node:net';
         await net.connect(input.ECHO.split(':')[1], '127.0.0.1').end().toArray();
         await fetch('http://$MAIN/loop');";
-    let step =
-        network.run(script, json!({ "maxRequests": 3, "allow": { "net": ["127.0.0.1"], "connect": ["127.0.0.1"] } }));
-    assert_eq!((&step["failure"]["error_code"], &step["usage"]["requests"]), (&json!("permission_denied"), &json!(3)));
+    let step = network.run(
+        script,
+        json!({ "maxRequests": 3, "allow": { "net": ["127.0.0.1"], "connect": ["127.0.0.1"] } }),
+    );
+    assert_eq!(
+        (&step["failure"]["error_code"], &step["usage"]["requests"]),
+        (&json!("permission_denied"), &json!(3))
+    );
     assert!(step["reason"].as_str().unwrap().contains("`maxRequests` is 3"), "{step}");
     assert_eq!(network.seen().len(), 2);
 }

@@ -9,10 +9,16 @@ use super::{Phased, each};
 
 /// Makes one call to a server of its own, and returns the structured result.
 fn call(project: &Phased, policy: &str, tool: &str, mut arguments: Value) -> Value {
-    let mut server =
-        project.command(&["mcp", "--policy", policy]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut requests, replies) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
-    let mut replies = replies.lines().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+    let mut server = project
+        .command(&["mcp", "--policy", policy])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let (mut requests, replies) =
+        (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
+    let mut replies =
+        replies.lines().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
     let mut send = |mut message: Value| {
         message["jsonrpc"] = "2.0".into();
         writeln!(requests, "{message}").unwrap();
@@ -22,7 +28,9 @@ fn call(project: &Phased, policy: &str, tool: &str, mut arguments: Value) -> Val
     replies.next().unwrap();
     send(json!({ "method": "notifications/initialized" }));
     (arguments["name"], arguments["project_root"]) = (json!("flow.yaml"), json!(project.root()));
-    send(json!({ "id": 2, "method": "tools/call", "params": { "name": tool, "arguments": arguments } }));
+    send(
+        json!({ "id": 2, "method": "tools/call", "params": { "name": tool, "arguments": arguments } }),
+    );
     let mut reply = replies.find(|reply| reply["id"] == 2).unwrap();
     drop(requests);
     server.wait().unwrap();
@@ -51,13 +59,19 @@ fn an_agent_drives_a_run_and_cannot_stand_in_for_the_reviewer() {
     );
     ask("phase-decide", json!({ "type": "phase_approved" }));
     let closed = ask("phase-advance", json!({}));
-    assert_eq!((&closed["ok"], each(&closed["unmet"], "kind")), (&json!(false), json!(["advance"])));
+    assert_eq!(
+        (&closed["ok"], each(&closed["unmet"], "kind")),
+        (&json!(false), json!(["advance"]))
+    );
 
     project.decide("phase_approved --reviewer qa --run agent");
     assert_eq!(ask("phase-advance", json!({}))["phase"], "b");
     assert_eq!(ask("flow-execute", json!({}))["ok"], true);
     let back = json!({ "to": "a", "run": "agent" });
-    assert_eq!(call(&project, "strict", "phase-rollback", back.clone())["error_code"], "policy_denied");
+    assert_eq!(
+        call(&project, "strict", "phase-rollback", back.clone())["error_code"],
+        "policy_denied"
+    );
     assert_eq!(ask("phase-rollback", back)["deleted"], json!(["b.out"]));
     assert_eq!(ask("phase-show", json!({})), project.ask("phase show flow.yaml --run agent", 0));
     ask("flow-execute", json!({ "restart": true }));

@@ -15,7 +15,10 @@ fn another_runs_plan_is_not_applied_under_this_runs_approval() {
     project.decide("phase_approved --reviewer qa --run prod");
     project.ask("run flow.yaml --run staging", 3);
     let gate = &project.ask("run flow.yaml --run prod", 3)["gate"];
-    assert_eq!(gate["unmet"][0]["reason"], "an earlier approval was withdrawn, since `plan.out` has changed");
+    assert_eq!(
+        gate["unmet"][0]["reason"],
+        "an earlier approval was withdrawn, since `plan.out` has changed"
+    );
     let status = project.ask("phase show flow.yaml --run prod", 0);
     assert_eq!(
         (&status["decisions"], &status["history"][0]["withdrawn_because"]),
@@ -26,7 +29,8 @@ fn another_runs_plan_is_not_applied_under_this_runs_approval() {
 
 #[test]
 fn a_gate_that_was_passed_closes_again_and_no_finished_step_is_repeated() {
-    let project = Phased::new(&PLAN.replace("[STEP(name: apply", "[STEP(name: first), STEP(name: apply"));
+    let project =
+        Phased::new(&PLAN.replace("[STEP(name: apply", "[STEP(name: first), STEP(name: apply"));
     project.run(3);
     project.decide("phase_approved --reviewer qa");
     project.write("broken", "");
@@ -41,7 +45,9 @@ fn a_gate_that_was_passed_closes_again_and_no_finished_step_is_repeated() {
 
 #[test]
 fn an_approval_covers_earlier_phases_folders_and_validated_files() {
-    for (changed, closes) in [("out/new", true), ("out/sub/a", true), ("checked.json", true), ("unrelated", false)] {
+    for (changed, closes) in
+        [("out/new", true), ("out/sub/a", true), ("checked.json", true), ("unrelated", false)]
+    {
         let project = Phased::new(
             "phases:
   - { id: plan, artifacts_out: [out], prerequisites: [{ file_validates: [checked.json, schema.json] }] }
@@ -88,7 +94,10 @@ fn runs_keep_their_files_apart_by_their_ids() {
     project.ask("run flow.yaml --run prod", 3);
     project.decide("phase_approved --run prod");
     project.ask("run flow.yaml --run staging", 3);
-    assert_eq!(project.ask("phase rollback flow.yaml --to start --run staging", 0)["deleted"], json!(["staging.json"]));
+    assert_eq!(
+        project.ask("phase rollback flow.yaml --to start --run staging", 0)["deleted"],
+        json!(["staging.json"])
+    );
     project.ask("run flow.yaml --run prod", 0);
     for id in ["../up", ".env", "a/b"] {
         assert_eq!(project.refusal(&format!("run flow.yaml --run {id}")), "invalid_value", "{id}");

@@ -58,7 +58,8 @@ cleanup: [STEP(name: tidy)]",
 
 #[test]
 fn a_step_that_was_cancelled_has_reported_and_needs_no_flag() {
-    let project = Phased::new("phases: [{ id: one, steps: [STEP(name: a), STEP(name: b, until: go)] }]");
+    let project =
+        Phased::new("phases: [{ id: one, steps: [STEP(name: a), STEP(name: b, until: go)] }]");
     let running = project.start(&["run", "flow.yaml"]);
     wait_until("the second step has begun", || project.ran() == "a b");
     running.signal(Signal::INT);
@@ -78,12 +79,19 @@ fn a_kill_during_a_decision_loses_none_that_was_acknowledged() {
         let (safe, risked) = (format!("safe{attempt}"), format!("risked{attempt}"));
         project.decide(&format!("seen --subject {safe}"));
         acknowledged.push(safe);
-        if kill_when(&project, &["phase", "decide", "flow.yaml", "seen", "--subject", &risked], half_made) {
+        if kill_when(
+            &project,
+            &["phase", "decide", "flow.yaml", "seen", "--subject", &risked],
+            half_made,
+        ) {
             acknowledged.push(risked);
         }
         landed += usize::from(half_made());
         let saved = each(&project.show()["decisions"], "subject");
-        assert!(acknowledged.iter().all(|subject| saved.as_array().unwrap().contains(&json!(subject))), "{saved}");
+        assert!(
+            acknowledged.iter().all(|subject| saved.as_array().unwrap().contains(&json!(subject))),
+            "{saved}"
+        );
         if landed == 3 {
             return;
         }
@@ -125,7 +133,9 @@ fn a_rollback_that_was_killed_is_completed_before_the_run_goes_on() {
     for _ in 0..ATTEMPTS {
         project.decide("phase_approved");
         project.run(0);
-        kill_when(&project, &["phase", "rollback", "flow.yaml", "--to", "a"], || !project.path("out/0000").exists());
+        kill_when(&project, &["phase", "rollback", "flow.yaml", "--to", "a"], || {
+            !project.path("out/0000").exists()
+        });
         let landed = project.path("out").exists();
 
         let status = project.show();

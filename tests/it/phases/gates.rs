@@ -9,7 +9,8 @@ use crate::support::{Finished, Project};
 
 /// Whether the gate of a phase with these keys opens after these decisions.
 fn opens(keys: &str, decisions: &[&str]) -> bool {
-    let project = Phased::new(&format!("phases: [{{ id: a, {keys} }}, {{ id: b, advance: 'kind:phase' }}]"));
+    let project =
+        Phased::new(&format!("phases: [{{ id: a, {keys} }}, {{ id: b, advance: 'kind:phase' }}]"));
     decisions.iter().for_each(|words| drop(project.decide(words)));
     let shown_open = project.show()["unmet"] == json!([]);
     assert_eq!(project.run(3)["gate"]["phase"] == "b", shown_open);
@@ -18,7 +19,8 @@ fn opens(keys: &str, decisions: &[&str]) -> bool {
 
 #[test]
 fn advance_rules() {
-    let (approved, skipped, reviewed) = ("phase_approved", "phase_skipped", "phase_approved --reviewer qa");
+    let (approved, skipped, reviewed) =
+        ("phase_approved", "phase_skipped", "phase_approved --reviewer qa");
     let histories: [&[&str]; 5] =
         [&[], &[approved], &[skipped], &[reviewed], &["phase_skipped --reviewer qa", approved]];
     for (rule, wanted) in [
@@ -28,7 +30,11 @@ fn advance_rules() {
         ("auto_if_empty_or_skipped", [true, true, true, true, true]),
         ("reviewer_decide", [false, false, false, true, false]),
     ] {
-        assert_eq!(histories.map(|decisions| opens(&format!("advance: '{rule}'"), decisions)), wanted, "{rule}");
+        assert_eq!(
+            histories.map(|decisions| opens(&format!("advance: '{rule}'"), decisions)),
+            wanted,
+            "{rule}"
+        );
     }
     for rule in ["auto_if_empty", "auto_if_empty_or_skipped"] {
         let keys = format!("advance: {rule}, prerequisites: [{{ decision_exists: x }}]");
@@ -38,7 +44,8 @@ fn advance_rules() {
 
 #[test]
 fn predicates_on_decisions() {
-    let nested = "any: [{ decision_exists: x }, { all: [{ decision_exists: y }, { decision_exists: z }] }]";
+    let nested =
+        "any: [{ decision_exists: x }, { all: [{ decision_exists: y }, { decision_exists: z }] }]";
     let cases: &[(&str, &[&str], bool)] = &[
         ("decision_exists: x", &["phase_approved"], false),
         ("decision_exists: x", &["x"], true),
@@ -48,9 +55,21 @@ fn predicates_on_decisions() {
         ("all_approved: x", &["x_approved --subject a"], false),
         ("all_approved: x", &["x_proposed", "x_approved"], true),
         ("all_approved: x", &["x_approved --subject a", "x_proposed --subject a"], false),
-        ("all_approved: x", &["x_proposed --subject a", "x_proposed --subject b", "x_approved --subject a"], false),
-        ("all_approved: x", &["x_proposed --subject a", "x_approved --subject a", "x_proposed --subject a"], false),
-        ("all_approved: x", &["x_proposed --subject a", "x_proposed --subject a", "x_approved --subject a"], true),
+        (
+            "all_approved: x",
+            &["x_proposed --subject a", "x_proposed --subject b", "x_approved --subject a"],
+            false,
+        ),
+        (
+            "all_approved: x",
+            &["x_proposed --subject a", "x_approved --subject a", "x_proposed --subject a"],
+            false,
+        ),
+        (
+            "all_approved: x",
+            &["x_proposed --subject a", "x_proposed --subject a", "x_approved --subject a"],
+            true,
+        ),
         (nested, &["y"], false),
         (nested, &["y", "z"], true),
         (nested, &["x"], true),
@@ -66,7 +85,9 @@ fn predicates_on_decisions() {
 
 #[test]
 fn a_file_must_meet_a_schema_that_stands_alone() {
-    let project = Phased::new("phases: [{ id: a, prerequisites: [{ file_validates: [plan.json, schema.json] }] }]");
+    let project = Phased::new(
+        "phases: [{ id: a, prerequisites: [{ file_validates: [plan.json, schema.json] }] }]",
+    );
     let reason = || project.show()["unmet"][0]["reason"].as_str().map(str::to_owned);
     project.write(
         "schema.json",
@@ -82,9 +103,10 @@ fn a_file_must_meet_a_schema_that_stands_alone() {
 
     let server = crate::support::Server::start();
     project.write("other.json", "true");
-    for reference in
-        [format!("http://{}/schema", server.host()), format!("file://{}", project.path("other.json").display())]
-    {
+    for reference in [
+        format!("http://{}/schema", server.host()),
+        format!("file://{}", project.path("other.json").display()),
+    ] {
         project.write("schema.json", json!({ "$ref": reference }).to_string());
         assert!(reason().unwrap().contains("stands alone"), "{reference}");
     }
@@ -129,7 +151,10 @@ fn a_step_can_decide_but_cannot_review() {
     assert_eq!(project.run(3)["gate"]["phase"], "b");
     assert_eq!(each(&project.run(3)["gate"]["unmet"], "kind"), json!(["advance"]));
     assert_eq!(each(&project.show()["decisions"], "subject"), json!(["a", null]));
-    assert_eq!(project.refusal("phase decide flow.yaml phase_approved --reviewer="), "invalid_value");
+    assert_eq!(
+        project.refusal("phase decide flow.yaml phase_approved --reviewer="),
+        "invalid_value"
+    );
     project.decide("phase_approved --reviewer qa");
     assert_eq!(project.run(0)["ok"], true);
     assert_eq!(project.refusal("phase decide flow.yaml phase_approved"), "run_complete");
@@ -148,12 +173,23 @@ fn advance_passes_one_gate_and_never_skips_a_step() {
 fn the_commands_that_a_gate_prints_meet_it_when_a_shell_runs_them() {
     let flow = r#"phases: [{ id: a, advance: "kind:phase", prerequisites: [{ decision_subject_exists: [x, "-it's $HOME; `no`"] }] }]"#;
     let project = Project::with(&[("my flows/f.yaml", flow)]);
-    let mut run = project.command(&["run", "project/my flows/f", "--project", "project", "--run", "r 1", "--json"]);
+    let mut run = project.command(&[
+        "run",
+        "project/my flows/f",
+        "--project",
+        "project",
+        "--run",
+        "r 1",
+        "--json",
+    ]);
     let gate = &Finished::from_command(run.current_dir(project.path(".."))).exits(3).json()["gate"];
     let binaries = Path::new(env!("CARGO_BIN_EXE_stepwell")).parent().unwrap();
     for command in [&gate["unmet"][0]["command"], &gate["unmet"][1]["command"], &gate["resume"]] {
         let mut shell = project.program("/bin/sh");
-        shell.args(["-c", command.as_str().unwrap()]).env("PATH", binaries).current_dir(project.path(".."));
+        shell
+            .args(["-c", command.as_str().unwrap()])
+            .env("PATH", binaries)
+            .current_dir(project.path(".."));
         Finished::from_command(&mut shell).exits(0);
     }
 }
@@ -167,8 +203,14 @@ fn artifacts_ask_to_write_and_validated_files_ask_to_read() {
     project.write("../both.yaml", "allow: { read: [in], write: [out] }");
     project.write("out/b", "kept");
     assert_eq!(project.refusal("phase show flow.yaml --policy strict"), "policy_denied");
-    assert_eq!(project.ask("run flow.yaml --policy ../read.yaml", 2)["detail"]["field"], "phases[1].artifacts_out[0]");
-    assert_eq!(project.refusal("phase rollback flow.yaml --to a --policy ../read.yaml"), "policy_denied");
+    assert_eq!(
+        project.ask("run flow.yaml --policy ../read.yaml", 2)["detail"]["field"],
+        "phases[1].artifacts_out[0]"
+    );
+    assert_eq!(
+        project.refusal("phase rollback flow.yaml --to a --policy ../read.yaml"),
+        "policy_denied"
+    );
     assert_eq!(project.read("out/b"), "kept");
     project.ask("run flow.yaml --policy ../both.yaml", 3);
 }
@@ -176,12 +218,18 @@ fn artifacts_ask_to_write_and_validated_files_ask_to_read() {
 #[test]
 fn the_example_goes_through_its_gates() {
     let project = Project::copy_of("examples/phases");
-    let stepwell = |line: &str, exit| project.stepwell(&line.split(' ').collect::<Vec<_>>()).exits(exit).stdout;
-    assert!(stepwell("run migration.yaml --restart", 3).contains("stepwell phase decide migration.yaml plan_read"));
+    let stepwell = |line: &str, exit| {
+        project.stepwell(&line.split(' ').collect::<Vec<_>>()).exits(exit).stdout
+    };
+    assert!(
+        stepwell("run migration.yaml --restart", 3)
+            .contains("stepwell phase decide migration.yaml plan_read")
+    );
     stepwell("phase decide migration.yaml plan_read", 0);
     let checklist = stepwell("phase show migration.yaml", 0);
     assert!(
-        checklist.contains("[x] a `plan_read` decision") && checklist.contains("[ ] `phase_approved`"),
+        checklist.contains("[x] a `plan_read` decision")
+            && checklist.contains("[ ] `phase_approved`"),
         "{checklist}"
     );
     stepwell("phase decide migration.yaml phase_approved --reviewer qa", 0);
@@ -189,5 +237,8 @@ fn the_example_goes_through_its_gates() {
     assert!(project.read("out/customers.json").contains("\"billing@example.com\""));
     stepwell("phase decide migration.yaml phase_approved", 0);
     stepwell("run migration.yaml", 0);
-    assert!(stepwell("phase rollback migration.yaml --to plan", 0).contains("deleted out/customers.json"));
+    assert!(
+        stepwell("phase rollback migration.yaml --to plan", 0)
+            .contains("deleted out/customers.json")
+    );
 }

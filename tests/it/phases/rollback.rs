@@ -33,12 +33,22 @@ fn a_rollback_undoes_later_phases_and_keeps_the_target() {
         (&done["deleted"], each(&done["withdrawn"], "type")),
         (&json!(["b.out", "c.out"]), json!(["phase_approved", "read"]))
     );
-    assert_eq!(["a.out", "b.out", "c.out"].map(|name| project.path(name).exists()), [true, false, false]);
+    assert_eq!(
+        ["a.out", "b.out", "c.out"].map(|name| project.path(name).exists()),
+        [true, false, false]
+    );
 
     let status = project.show();
-    assert_eq!((&status["phase"], each(&status["decisions"], "type")), (&json!("a"), json!(["read"])));
-    let withdrawn: Vec<_> =
-        status["history"].as_array().unwrap().iter().map(|made| made["withdrawn_at"].is_string()).collect();
+    assert_eq!(
+        (&status["phase"], each(&status["decisions"], "type")),
+        (&json!("a"), json!(["read"]))
+    );
+    let withdrawn: Vec<_> = status["history"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|made| made["withdrawn_at"].is_string())
+        .collect();
     assert_eq!(withdrawn, [false, true, true]);
     assert_eq!(project.run(3)["output"], json!({ "last": "a", "a": true }));
     project.decide("phase_approved");
@@ -48,11 +58,23 @@ fn a_rollback_undoes_later_phases_and_keeps_the_target() {
 
 #[test]
 fn an_artifact_that_could_never_be_deleted_is_refused() {
-    for path in
-        ["../outside", "/tmp/outside", "out/../..", ".", ".git", "out/.env.local", ".stepwell/flows", ".mcp.json"]
-    {
-        let project = Phased::new(&format!("phases: [{{ id: a }}, {{ id: b, artifacts_out: ['{path}'] }}]"));
-        assert_eq!(project.refusal("phase rollback flow.yaml --to a --dry-run"), "artifact_refused", "{path}");
+    for path in [
+        "../outside",
+        "/tmp/outside",
+        "out/../..",
+        ".",
+        ".git",
+        "out/.env.local",
+        ".stepwell/flows",
+        ".mcp.json",
+    ] {
+        let project =
+            Phased::new(&format!("phases: [{{ id: a }}, {{ id: b, artifacts_out: ['{path}'] }}]"));
+        assert_eq!(
+            project.refusal("phase rollback flow.yaml --to a --dry-run"),
+            "artifact_refused",
+            "{path}"
+        );
     }
 }
 
@@ -71,7 +93,10 @@ fn a_rollback_deletes_only_what_this_runs_later_phases_made() {
     std::fs::create_dir(project.path("empty")).unwrap();
     let never_ran = project.ask("phase rollback flow.yaml --to a", 0);
     assert_eq!(never_ran["deleted"], json!([]));
-    assert_eq!(each(&never_ran["spared"], "path"), json!(["docs/guide.md", "docs/overwritten", "empty"]));
+    assert_eq!(
+        each(&never_ran["spared"], "path"),
+        json!(["docs/guide.md", "docs/overwritten", "empty"])
+    );
 
     project.run(0);
     project.ask("run flow.yaml --restart", 0);
@@ -80,9 +105,19 @@ fn a_rollback_deletes_only_what_this_runs_later_phases_made() {
     assert_eq!(project.ask("phase rollback flow.yaml --to a --run other", 0)["deleted"], json!([]));
     let done = project.ask("phase rollback flow.yaml --to a", 0);
     assert_eq!(done["deleted"], json!(["docs/made"]));
-    let spared = ["docs/early", "docs/edited", "docs/guide.md", "docs/later.md", "docs/overwritten", "empty"];
+    let spared = [
+        "docs/early",
+        "docs/edited",
+        "docs/guide.md",
+        "docs/later.md",
+        "docs/overwritten",
+        "empty",
+    ];
     assert_eq!(each(&done["spared"], "path"), json!(spared));
-    assert!(spared.iter().all(|name| project.path(name).exists()) && !project.path("docs/made").exists());
+    assert!(
+        spared.iter().all(|name| project.path(name).exists())
+            && !project.path("docs/made").exists()
+    );
 }
 
 #[test]
@@ -94,7 +129,14 @@ fn a_rollback_follows_no_link_and_spares_what_is_protected_or_still_needed() {
     steps: [{ script: { path: make.mjs, backend: node } }]
     artifacts_out: [out, both, whole, away/file, near/file, link, flow.yaml]",
     );
-    let kept = ["../outside/file", "data/file", "out/plan.json", "out/sub/.env", "out/.git/config", "both"];
+    let kept = [
+        "../outside/file",
+        "data/file",
+        "out/plan.json",
+        "out/sub/.env",
+        "out/.git/config",
+        "both",
+    ];
     let files = json!([&kept[..], &["out/result", "out/sub/result", "whole/sub/file"]].concat());
     let links = json!({ "away": "../outside", "near": "data", "link": "data/file", "whole/inner": "../data" });
     let script = format!(
@@ -106,8 +148,19 @@ fn a_rollback_follows_no_link_and_spares_what_is_protected_or_still_needed() {
     project.run(0);
     let done = project.ask("phase rollback flow.yaml --to a", 0);
     assert_eq!(done["deleted"], json!(["out/sub/result", "out/result", "whole"]));
-    let spared = ["out/.git", "out/plan.json", "out/sub/.env", "both", "away/file", "near/file", "link", "flow.yaml"];
+    let spared = [
+        "out/.git",
+        "out/plan.json",
+        "out/sub/.env",
+        "both",
+        "away/file",
+        "near/file",
+        "link",
+        "flow.yaml",
+    ];
     assert_eq!(each(&done["spared"], "path"), json!(spared));
     assert!(kept.iter().all(|name| project.read(name) == "x"));
-    assert!(["out/result", "out/sub/result", "whole"].iter().all(|name| !project.path(name).exists()));
+    assert!(
+        ["out/result", "out/sub/result", "whole"].iter().all(|name| !project.path(name).exists())
+    );
 }

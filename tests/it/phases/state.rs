@@ -36,8 +36,11 @@ fn a_run_and_a_recording_of_format_1_go_on_and_lose_their_plain_secrets() {
     for reviewer_first in [false, true] {
         let project = of_format_1();
         let show = ["phase", "show", "phased.yaml", "--json"];
-        let status =
-            if reviewer_first { project.stepwell(&show).exits(0).json() } else { with_key(&project, &show[..3], 0) };
+        let status = if reviewer_first {
+            project.stepwell(&show).exits(0).json()
+        } else {
+            with_key(&project, &show[..3], 0)
+        };
         assert_eq!(
             (&status["phase"], each(&status["decisions"], "type")),
             (&json!("apply"), json!(["read", "phase_approved"]))
@@ -50,12 +53,19 @@ fn a_run_and_a_recording_of_format_1_go_on_and_lose_their_plain_secrets() {
             (&json!(10), &json!("step_interrupted"))
         );
         project.write("go", "");
-        let output = with_key(&project, &["run", "phased.yaml", "--retry-step"], 0)["output"].take();
-        assert_eq!([&output["plan"][4], &output["token"], &output["last"]], ["é\n", "{{secret:KEY}}", "eu"]);
+        let output =
+            with_key(&project, &["run", "phased.yaml", "--retry-step"], 0)["output"].take();
+        assert_eq!(
+            [&output["plan"][4], &output["token"], &output["last"]],
+            ["é\n", "{{secret:KEY}}", "eu"]
+        );
         assert_eq!(project.read("ran.log"), "slow\nlast\n");
 
         let step = "assert: { value: ['{{output:n}}', '{{input:n}}'], equals: [7, 7] }";
-        assert_eq!(with_key(&project, &["record", "step", "recorded.yaml", step], 0)["stepCount"], 3);
+        assert_eq!(
+            with_key(&project, &["record", "step", "recorded.yaml", step], 0)["stepCount"],
+            3
+        );
         let decoded = "script: { code: 'output.same = atob(input.encoded) === input.kept;', input: '{{output:}}' }";
         let answer = with_key(&project, &["record", "step", "recorded.yaml", decoded], 0);
         assert!(answer["outputJson"].as_str().unwrap().ends_with(r#""same":true}"#), "{answer}");
@@ -94,6 +104,13 @@ fn what_a_script_masked_stays_masked_in_a_later_process() {
     project.ask("record start recorded", 0);
     project.ask("record script recorded login.mjs", 0);
     shown += &project.ask("record echo recorded {{output:token}}", 0).to_string();
-    project.stepwell(&["record", "step", "recorded", "assert: { value: '{{output:token}}', matches: ^tok_ }"]).exits(0);
+    project
+        .stepwell(&[
+            "record",
+            "step",
+            "recorded",
+            "assert: { value: '{{output:token}}', matches: ^tok_ }",
+        ])
+        .exits(0);
     assert!(!shown.contains("9f3Kq72LmZ"), "{shown}");
 }

@@ -28,11 +28,21 @@ fn processes_that_append_at_once_lose_nothing() {
     project.write("mark.mjs", MARK);
     let names = marks((0..8).map(|number| format!("m{number}")));
     let start = |name: &String| {
-        project.start(&["record", "script", "shop", "mark.mjs", "--input", &json!(name).to_string(), "--json"])
+        project.start(&[
+            "record",
+            "script",
+            "shop",
+            "mark.mjs",
+            "--input",
+            &json!(name).to_string(),
+            "--json",
+        ])
     };
     let running: Vec<_> = names.iter().map(start).collect();
-    let mut counts: Vec<_> =
-        running.into_iter().map(|each| each.finish().exits(0).json()["stepCount"].as_u64().unwrap()).collect();
+    let mut counts: Vec<_> = running
+        .into_iter()
+        .map(|each| each.finish().exits(0).json()["stepCount"].as_u64().unwrap())
+        .collect();
     counts.sort();
     assert_eq!(counts, [1, 2, 3, 4, 5, 6, 7, 8]);
     assert_eq!(replayed_marks(&project), names);
@@ -44,12 +54,21 @@ fn a_recorder_killed_at_any_moment_leaves_every_acknowledged_step() {
     let project = started();
     project.write("mark.mjs", MARK);
     let add = |name: &str| {
-        project.start(&["record", "script", "shop", "mark.mjs", "--input", &json!(name).to_string(), "--json"])
+        project.start(&[
+            "record",
+            "script",
+            "shop",
+            "mark.mjs",
+            "--input",
+            &json!(name).to_string(),
+            "--json",
+        ])
     };
     add("warm").finish().exits(0);
     let began = Instant::now();
     add("timed").finish().exits(0);
-    // The time only spreads the kills over a whole invocation. What is asserted holds wherever they fall.
+    // The time only spreads the kills over a whole invocation. What is asserted holds wherever they
+    // fall.
     let whole = began.elapsed();
 
     let mut acknowledged = vec!["warm".to_owned(), "timed".to_owned()];
@@ -64,7 +83,10 @@ fn a_recorder_killed_at_any_moment_leaves_every_acknowledged_step() {
         stepwell::flows::outline(&project.read(FLOW)).unwrap();
     }
     let in_file = replayed_marks(&project);
-    assert!(acknowledged.iter().all(|name| in_file.contains(name)), "{acknowledged:?} are not all in {in_file:?}");
+    assert!(
+        acknowledged.iter().all(|name| in_file.contains(name)),
+        "{acknowledged:?} are not all in {in_file:?}"
+    );
     let remembered = document(&record(&project, &["echo", "shop", "still recording"], 0));
     assert_eq!(marks(remembered.as_object().unwrap().keys().cloned()), in_file);
     assert_eq!(std::fs::read_dir(project.path(".stepwell/flows")).unwrap().count(), 1);
@@ -73,11 +95,22 @@ fn a_recorder_killed_at_any_moment_leaves_every_acknowledged_step() {
 #[test]
 fn an_edit_made_while_a_step_runs_is_kept_or_reported() {
     let project = started();
-    project.write("edit.mjs", format!(r#"import fs from "node:fs"; fs.appendFileSync("{FLOW}", input);"#));
-    record(&project, &["script", "shop", "edit.mjs", "--backend", "node", "--input", r##""# mine\n""##], 0);
+    project.write(
+        "edit.mjs",
+        format!(r#"import fs from "node:fs"; fs.appendFileSync("{FLOW}", input);"#),
+    );
+    record(
+        &project,
+        &["script", "shop", "edit.mjs", "--backend", "node", "--input", r##""# mine\n""##],
+        0,
+    );
     assert!(project.read(FLOW).ends_with("\n# mine\n"));
 
-    let unsaved = record(&project, &["script", "shop", "edit.mjs", "--backend", "node", "--input", r#""]""#], 1);
+    let unsaved = record(
+        &project,
+        &["script", "shop", "edit.mjs", "--backend", "node", "--input", r#""]""#],
+        1,
+    );
     assert_eq!(
         (&unsaved["failure"]["error_code"], &unsaved["failure"]["ran"]),
         (&json!("step_not_saved"), &json!("yes"))
@@ -89,9 +122,19 @@ fn an_edit_made_while_a_step_runs_is_kept_or_reported() {
 #[test]
 fn an_interrupted_step_is_not_recorded() {
     let project = started();
-    project
-        .write("stall.mjs", r#"import fs from "node:fs"; fs.writeFileSync("began", ""); setInterval(() => {}, 1000);"#);
-    let running = project.start(&["record", "script", "shop", "stall.mjs", "--allow-write", "began", "--json"]);
+    project.write(
+        "stall.mjs",
+        r#"import fs from "node:fs"; fs.writeFileSync("began", ""); setInterval(() => {}, 1000);"#,
+    );
+    let running = project.start(&[
+        "record",
+        "script",
+        "shop",
+        "stall.mjs",
+        "--allow-write",
+        "began",
+        "--json",
+    ]);
     wait_until("the script has begun", || project.path("began").exists());
     running.signal(Signal::INT);
     assert_eq!(running.finish().exits(130).json()["failure"]["kind"], "cancelled");

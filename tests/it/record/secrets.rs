@@ -18,15 +18,22 @@ fn with_secret() -> Project {
 }
 
 fn holds_secret(project: &Project, file: &str) -> bool {
-    std::fs::read(project.path(file)).unwrap().windows(IN_FILES.len()).any(|bytes| bytes == IN_FILES)
+    std::fs::read(project.path(file))
+        .unwrap()
+        .windows(IN_FILES.len())
+        .any(|bytes| bytes == IN_FILES)
 }
 
 #[test]
 fn a_secret_passes_between_invocations_and_is_saved_nowhere() {
     let project = with_secret();
     let kept = record(&project, &["script", "shop", "keep.mjs", "--env", "T={{secret:TOKEN}}"], 0);
-    assert_eq!((document(&kept), &kept["log"]), (json!({ "token": "{{secret:TOKEN}}" }), &json!("{{secret:TOKEN}}\n")));
-    let measured = record(&project, &["script", "shop", "measure.mjs", "--input", r#""{{output:token}}""#], 0);
+    assert_eq!(
+        (document(&kept), &kept["log"]),
+        (json!({ "token": "{{secret:TOKEN}}" }), &json!("{{secret:TOKEN}}\n"))
+    );
+    let measured =
+        record(&project, &["script", "shop", "measure.mjs", "--input", r#""{{output:token}}""#], 0);
     assert_eq!(document(&measured)["length"], VALUE.len());
     assert!(!holds_secret(&project, FLOW) && !holds_secret(&project, ".stepwell/state/state.db"));
 }
@@ -49,15 +56,31 @@ fn an_earlier_steps_secret_stays_masked_under_any_policy() {
     let project = with_secret();
     project.write("policy.yaml", "secrets: { TOKEN: {} }");
     for script in ["keep.mjs", "encode.mjs"] {
-        record(&project, &["script", "shop", script, "--env", "T={{secret:TOKEN}}", "--policy", "policy.yaml"], 0);
+        record(
+            &project,
+            &["script", "shop", script, "--env", "T={{secret:TOKEN}}", "--policy", "policy.yaml"],
+            0,
+        );
     }
     for policy in ["policy.yaml", "strict"] {
-        let echoed = record(&project, &["echo", "shop", "{{output:token}} {{output:encoded}}", "--policy", policy], 0);
+        let echoed = record(
+            &project,
+            &["echo", "shop", "{{output:token}} {{output:encoded}}", "--policy", policy],
+            0,
+        );
         let shown = echoed.to_string();
         assert!(!shown.contains("hunter2") && !shown.contains("aHVudGVy"), "{shown}");
         assert_eq!(document(&echoed)["token"], "{{secret:TOKEN}}");
     }
-    let measure = ["script", "shop", "measure.mjs", "--input", r#""{{output:encoded}}""#, "--policy", "policy.yaml"];
+    let measure = [
+        "script",
+        "shop",
+        "measure.mjs",
+        "--input",
+        r#""{{output:encoded}}""#,
+        "--policy",
+        "policy.yaml",
+    ];
     assert_eq!(document(&record(&project, &measure, 0))["length"], VALUE.len().div_ceil(3) * 4);
 }
 
@@ -65,7 +88,11 @@ fn an_earlier_steps_secret_stays_masked_under_any_policy() {
 fn input_from_a_file_cannot_ask_for_a_secret() {
     let project = with_secret();
     project.write("theirs.json", r#""{{secret:TOKEN}}!!""#);
-    let measured = record(&project, &["script", "shop", "measure.mjs", "--input", "@theirs.json"], 0);
+    let measured =
+        record(&project, &["script", "shop", "measure.mjs", "--input", "@theirs.json"], 0);
     assert_eq!(document(&measured)["length"], "{{secret:TOKEN}}!!".len());
-    assert_eq!(project.stepwell(&["run", "shop", "--json"]).exits(0).json()["output"], document(&measured));
+    assert_eq!(
+        project.stepwell(&["run", "shop", "--json"]).exits(0).json()["output"],
+        document(&measured)
+    );
 }

@@ -9,9 +9,11 @@ use crate::support::{Finished, Project, Running, wait_until};
 fn run(project: &Project, steps: &str, code: i32) -> Value {
     project.write("flow.yaml", format!("steps: [{steps}]"));
     let mut command = project.command(&["run", "flow.yaml", "--json"]);
-    Finished::from_command(command.env("STEPWELL_SECRET_KEY", "open sesame").env("KIT_TOKEN", "from the host"))
-        .exits(code)
-        .json()
+    Finished::from_command(
+        command.env("STEPWELL_SECRET_KEY", "open sesame").env("KIT_TOKEN", "from the host"),
+    )
+    .exits(code)
+    .json()
 }
 
 #[test]
@@ -38,8 +40,10 @@ fn a_server_dies_with_a_killed_run_and_takes_its_children() {
 #[test]
 fn a_call_past_its_deadline_is_cancelled() {
     let project = shop();
-    project
-        .write("flow.yaml", "steps: [{ tool: kit/hang, timeout: 200 }]\ncleanup: [{ wait: 50 }, { tool: kit/count }]");
+    project.write(
+        "flow.yaml",
+        "steps: [{ tool: kit/hang, timeout: 200 }]\ncleanup: [{ wait: 50 }, { tool: kit/count }]",
+    );
     let report = project.stepwell(&["run", "flow.yaml", "--json"]).exits(1).json();
     assert_eq!(
         (&report["steps"][0]["failure"]["error_code"], &report["steps"][2]["status"]),
@@ -65,8 +69,13 @@ fn a_server_is_reached_over_http_with_its_headers() {
     let server = Running::start(project.program("node").args(["kit.mjs", "http"]));
     let shown = server.wait_for(" ready");
     let entry = json!({ "type": "http", "url": shown.split(' ').next(), "headers": { "Authorization": "${SCHEME:-Bearer} ${KIT_TOKEN}" } });
-    project.write(".mcp.json", format!("\u{feff}{:#}\r\n", json!({ "mcpServers": { "kit": entry } })));
-    let report = run(&project, "{ tool: kit/count }, { tool: kit/count, as: seen }, { tool: kit/header, as: sent }", 0);
+    project
+        .write(".mcp.json", format!("\u{feff}{:#}\r\n", json!({ "mcpServers": { "kit": entry } })));
+    let report = run(
+        &project,
+        "{ tool: kit/count }, { tool: kit/count, as: seen }, { tool: kit/header, as: sent }",
+        0,
+    );
     assert_eq!(report["output"], json!({ "seen": { "count": 2 }, "sent": "Bearer from the host" }));
 
     drop(server);
@@ -84,11 +93,17 @@ fn each_way_of_failing_has_its_own_code() {
         ("crash", "tool_connection_lost", "unknown", "out of widgets"),
     ] {
         let step = &run(&project, &format!("{{ tool: kit/{tool} }}"), 1)["steps"][0];
-        assert_eq!((&step["failure"]["error_code"], &step["failure"]["ran"]), (&json!(code), &json!(ran)));
+        assert_eq!(
+            (&step["failure"]["error_code"], &step["failure"]["ran"]),
+            (&json!(code), &json!(ran))
+        );
         assert_says(&step["reason"], says);
     }
     project.write(".mcp.json", r#"{ "mcpServers": { "kit": { "command": "no-such-program" } } }"#);
-    assert_says(&run(&project, "{ tool: kit/count }", 1)["steps"][0]["reason"], "could not be started");
+    assert_says(
+        &run(&project, "{ tool: kit/count }", 1)["steps"][0]["reason"],
+        "could not be started",
+    );
 
     for config in [
         "{",
@@ -97,7 +112,11 @@ fn each_way_of_failing_has_its_own_code() {
         r#"{"mcpServers":{"kit":{"command":"${UNSET}"}}}"#,
     ] {
         project.write(".mcp.json", config);
-        assert_eq!(run(&project, "{ tool: kit/count }", 2)["error_code"], "tool_config_invalid", "{config}");
+        assert_eq!(
+            run(&project, "{ tool: kit/count }", 2)["error_code"],
+            "tool_config_invalid",
+            "{config}"
+        );
     }
 }
 
@@ -139,8 +158,11 @@ fn a_recordings_servers_last_from_one_command_to_the_next_until_it_is_finished()
 fn a_step_says_so_if_the_servers_of_earlier_ones_have_ended() {
     let project = started();
     record(&project, &["tool", "shop", "kit/count"], 0);
-    let mut state = std::fs::read_dir(project.path(".stepwell/state")).unwrap().map(|entry| entry.unwrap().path());
-    let socket = state.find(|path| path.extension().is_some_and(|ending| ending == "sock")).unwrap();
+    let mut state = std::fs::read_dir(project.path(".stepwell/state"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let socket =
+        state.find(|path| path.extension().is_some_and(|ending| ending == "sock")).unwrap();
     // A keeper ends when its socket is taken away. What is put there is what an idle one leaves.
     std::fs::rename(&socket, project.path("taken")).unwrap();
     std::fs::write(&socket, "").unwrap();

@@ -40,7 +40,8 @@ impl Service {
         let mut command = project.command(&["serve", "--listen", "127.0.0.1:0"]);
         adjust(&mut command);
         let process = Running::start(&mut command);
-        let host = process.wait_for("\n").trim_end().strip_prefix("http://").expect("a URL").to_owned();
+        let host =
+            process.wait_for("\n").trim_end().strip_prefix("http://").expect("a URL").to_owned();
         Self { process, project, host }
     }
 
@@ -52,13 +53,24 @@ impl Service {
         Exchange { stream, received: Vec::new() }
     }
 
-    /// Sends a request, such as `GET /metrics`. It is HTTP/1.0, so that the body of the reply is not chunked.
+    /// Sends a request, such as `GET /metrics`. It is HTTP/1.0, so that the body of the reply is
+    /// not chunked.
     pub fn send(&self, route: &str, headers: &[&str], body: &str) -> Exchange {
-        let defaults = [format!("Host: {}", self.host), "Content-Type: application/json".to_owned()];
-        let is_given = |line: &str| headers.iter().any(|given| given.split(':').next() == line.split(':').next());
-        let lines = defaults.iter().map(String::as_str).filter(|line| !is_given(line)).chain(headers.iter().copied());
+        let defaults =
+            [format!("Host: {}", self.host), "Content-Type: application/json".to_owned()];
+        let is_given = |line: &str| {
+            headers.iter().any(|given| given.split(':').next() == line.split(':').next())
+        };
+        let lines = defaults
+            .iter()
+            .map(String::as_str)
+            .filter(|line| !is_given(line))
+            .chain(headers.iter().copied());
         let head = lines.collect::<Vec<_>>().join("\r\n");
-        self.raw(&format!("{route} HTTP/1.0\r\n{head}\r\nContent-Length: {}\r\n\r\n{body}", body.len()))
+        self.raw(&format!(
+            "{route} HTTP/1.0\r\n{head}\r\nContent-Length: {}\r\n\r\n{body}",
+            body.len()
+        ))
     }
 
     pub fn get(&self, path: &str) -> Reply {
@@ -66,7 +78,8 @@ impl Service {
     }
 
     pub fn begin(&self, headers: &[&str], request: &Value) -> Exchange {
-        let route = if request.get("flow").is_some() { "POST /v1/flows/run" } else { "POST /v1/execute" };
+        let route =
+            if request.get("flow").is_some() { "POST /v1/flows/run" } else { "POST /v1/execute" };
         self.send(route, headers, &request.to_string())
     }
 
@@ -97,7 +110,11 @@ impl Exchange {
         while !String::from_utf8_lossy(&self.received).contains(text) {
             let mut chunk = [0; 4096];
             let length = self.stream.read(&mut chunk).unwrap();
-            assert!(length > 0, "the reply ended without {text:?}: {}", String::from_utf8_lossy(&self.received));
+            assert!(
+                length > 0,
+                "the reply ended without {text:?}: {}",
+                String::from_utf8_lossy(&self.received)
+            );
             self.received.extend_from_slice(&chunk[..length]);
         }
     }
@@ -120,7 +137,11 @@ impl Exchange {
     pub fn reply(self) -> Reply {
         let text = self.rest();
         let (head, body) = text.split_once("\r\n\r\n").expect("a reply");
-        Reply { status: head[9..12].parse().unwrap(), head: head.to_lowercase(), body: body.to_owned() }
+        Reply {
+            status: head[9..12].parse().unwrap(),
+            head: head.to_lowercase(),
+            body: body.to_owned(),
+        }
     }
 }
 
@@ -149,13 +170,17 @@ impl Reply {
     /// The status and the `error_code` of what must be a rejection.
     #[track_caller]
     pub fn refusal(&self) -> String {
-        let rejection: stepwell::Rejection = serde_json::from_str(&self.body).unwrap_or_else(|_| panic!("{self:?}"));
+        let rejection: stepwell::Rejection =
+            serde_json::from_str(&self.body).unwrap_or_else(|_| panic!("{self:?}"));
         format!("{} {}", self.status, rejection.error_code)
     }
 
     /// The name and the data of each server-sent event.
     pub fn events(&self) -> Vec<(&str, Value)> {
-        let events = self.body.split("\n\n").filter_map(|event| event.strip_prefix("event: ")?.split_once("\ndata: "));
+        let events = self
+            .body
+            .split("\n\n")
+            .filter_map(|event| event.strip_prefix("event: ")?.split_once("\ndata: "));
         events.map(|(name, data)| (name, serde_json::from_str(data).unwrap())).collect()
     }
 }

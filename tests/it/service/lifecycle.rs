@@ -29,18 +29,27 @@ fn started(service: &Service, runs: usize) {
 #[test]
 fn a_full_queue_is_a_429_that_frees_its_key() {
     for limits in ["concurrency: 1", "totalMemoryMb: 100"] {
-        let service = Service::with_policy(&format!("{OPEN}scripts: {{ {limits}, queue: 1 }}"), &[], &[]);
+        let service =
+            Service::with_policy(&format!("{OPEN}scripts: {{ {limits}, queue: 1 }}"), &[], &[]);
         let first = service.begin(&[], &held());
         started(&service, 1);
         let second = service.begin(&[], &held());
         service.wait_for_metric(r#"stepwell_steps_queued{backend="sandbox"} 1"#);
         for headers in [KEY, EVENTS] {
             let refused = service.begin(headers, &held()).reply();
-            assert_eq!((&*refused.refusal(), &refused.json()["disposition"]), ("429 queue_full", &json!("retry")));
+            assert_eq!(
+                (&*refused.refusal(), &refused.json()["disposition"]),
+                ("429 queue_full", &json!("retry"))
+            );
             assert!(refused.head.contains("retry-after: 1"));
         }
         service.project.write("go", "");
-        assert!([first, second].map(|exchange| exchange.reply().report()).iter().all(|report| report["ok"] == true));
+        assert!(
+            [first, second]
+                .map(|exchange| exchange.reply().report())
+                .iter()
+                .all(|report| report["ok"] == true)
+        );
         assert_eq!(service.begin(KEY, &held()).reply().report()["ok"], true);
         assert_eq!(service.runs(), 3);
     }
@@ -55,11 +64,17 @@ fn a_repeated_key_gets_the_first_answer_and_does_not_run() {
     during.read_until("idempotency-replayed: true");
     // The repeat keeps the run alive when the first client leaves.
     drop(first);
-    assert_eq!(service.begin(KEY, &json!({ "code": "" })).reply().refusal(), "400 idempotency_key_reused");
+    assert_eq!(
+        service.begin(KEY, &json!({ "code": "" })).reply().refusal(),
+        "400 idempotency_key_reused"
+    );
     service.project.write("go", "");
     let during = during.reply();
     let after = service.begin(KEY, &held()).reply().report();
-    assert_eq!((&after["ok"], during.events(), service.runs()), (&json!(true), vec![("report", after.clone())], 1));
+    assert_eq!(
+        (&after["ok"], during.events(), service.runs()),
+        (&json!(true), vec![("report", after.clone())], 1)
+    );
 }
 
 #[test]
@@ -76,7 +91,10 @@ fn a_client_that_leaves_cancels_its_step_and_cleanup_still_runs() {
         ));
         if headers == KEY {
             let repeat = service.begin(KEY, &request).reply().report();
-            assert_eq!((&repeat["steps"][0]["failure"]["kind"], service.runs()), (&json!("cancelled"), 1));
+            assert_eq!(
+                (&repeat["steps"][0]["failure"]["kind"], service.runs()),
+                (&json!("cancelled"), 1)
+            );
         }
     }
 }
@@ -105,16 +123,21 @@ fn a_client_that_stops_reading_is_cut_off() {
 #[test]
 fn the_client_timeout_does_not_bound_a_run() {
     let service = Service::with_policy("", &[], &["--client-timeout", "1000"]);
-    assert_eq!(service.run(json!({ "code": "await new Promise((r) => setTimeout(r, 2500));" })).report()["ok"], true);
+    assert_eq!(
+        service.run(json!({ "code": "await new Promise((r) => setTimeout(r, 2500));" })).report()["ok"],
+        true
+    );
 }
 
 #[test]
 fn slow_clients_make_way_for_others_but_a_waiting_one_does_not() {
-    let service = Service::with_policy(OPEN, &[], &["--max-connections", "4", "--client-timeout", "600000"]);
+    let service =
+        Service::with_policy(OPEN, &[], &["--max-connections", "4", "--client-timeout", "600000"]);
     let waiting = service.begin(&[], &held());
     started(&service, 1);
-    let _slow: Vec<_> =
-        (0..20).map(|_| service.raw("POST /v1/execute HTTP/1.1\r\nContent-Length: 99\r\n\r\n{")).collect();
+    let _slow: Vec<_> = (0..20)
+        .map(|_| service.raw("POST /v1/execute HTTP/1.1\r\nContent-Length: 99\r\n\r\n{"))
+        .collect();
     assert_eq!(service.run(json!({ "code": "" })).report()["ok"], true);
     service.project.write("go", "");
     assert_eq!(waiting.reply().report()["ok"], true);
@@ -122,10 +145,15 @@ fn slow_clients_make_way_for_others_but_a_waiting_one_does_not() {
 
 #[test]
 fn sigterm_lets_runs_end_and_takes_no_more() {
-    let service = Service::with_policy(OPEN, &[], &["--client-timeout", "600000", "--drain-timeout", "600000"]);
+    let service = Service::with_policy(
+        OPEN,
+        &[],
+        &["--client-timeout", "600000", "--drain-timeout", "600000"],
+    );
     let idle = service.raw("POST /v1/exec");
     let running = service.begin(&[], &held());
-    let mut sending = service.raw("POST /v1/execute HTTP/1.1\r\nContent-Length: 99\r\nExpect: 100-continue\r\n\r\n");
+    let mut sending = service
+        .raw("POST /v1/execute HTTP/1.1\r\nContent-Length: 99\r\nExpect: 100-continue\r\n\r\n");
     sending.read_until("100 Continue");
     started(&service, 1);
     service.process.signal(Signal::TERM);
@@ -143,6 +171,9 @@ fn a_drain_that_takes_too_long_cancels_and_cleans_up() {
     started(&service, 1);
     service.process.signal(Signal::TERM);
     let report = running.reply().report();
-    assert_eq!([&report["steps"][0]["failure"]["kind"], &report["steps"][1]["status"]], ["cancelled", "pass"]);
+    assert_eq!(
+        [&report["steps"][0]["failure"]["kind"], &report["steps"][1]["status"]],
+        ["cancelled", "pass"]
+    );
     service.process.finish().exits(0);
 }

@@ -17,10 +17,15 @@ fn a_request_s_values_are_data_and_a_refusal_names_no_other_secret() {
     let files = [(".stepwell/secrets.env", "OTHER_TENANT=hunter2hunter2\nUNLISTED=x")];
     let service = Service::with_policy("secrets: { OTHER_TENANT: {}, UNSET: {} }", &files, &[]);
     for setting in ["{{secret:OTHER_TENANT}}", "a {{{ secret :OTHER_TENANT}}}", "{{env:HOME}}"] {
-        assert_eq!(service.run(json!({ "code": "", "env": { "A": setting } })).refusal(), "400 reference_in_data");
+        assert_eq!(
+            service.run(json!({ "code": "", "env": { "A": setting } })).refusal(),
+            "400 reference_in_data"
+        );
     }
     let template = "{{input:a}} {{output.b}} {{\"{{\"}}";
-    let echoed = service.run(json!({ "code": "output.a = process.env.A", "env": { "A": template } })).report();
+    let echoed = service
+        .run(json!({ "code": "output.a = process.env.A", "env": { "A": template } }))
+        .report();
     assert_eq!(echoed["output"]["a"], template);
     for (name, refusal) in [("UNLISTED", "403 policy_denied"), ("UNSET", "400 secret_not_found")] {
         let reply = service.run(json!({ "code": "", "secrets": { "A": { "name": name } } }));
@@ -30,18 +35,22 @@ fn a_request_s_values_are_data_and_a_refusal_names_no_other_secret() {
 
 #[test]
 fn a_secret_that_a_request_brings_is_masked_and_goes_with_it() {
-    let flow = "steps: [{ script: { code: 'output.a = process.env.A', env: { A: '{{secret:KEY}}' } } }]";
+    let flow =
+        "steps: [{ script: { code: 'output.a = process.env.A', env: { A: '{{secret:KEY}}' } } }]";
     let service = Service::with_policy(BOTH, &[("flow.yaml", flow)], &[]);
     let secrets = json!({ "KEY": { "value": "tenant-made-up" } });
     for backend in BACKENDS {
         let code = "console.log(btoa(process.env.KEY)); output.length = process.env.KEY.length";
-        let report = service.run(json!({ "code": code, "backend": backend, "secrets": secrets })).report();
+        let report =
+            service.run(json!({ "code": code, "backend": backend, "secrets": secrets })).report();
         assert_eq!(report["output"]["length"], 14);
         assert_eq!(report["steps"][0]["scriptLog"], "{{secret:KEY}}\n");
     }
     let report = service.run(json!({ "flow": "flow", "secrets": secrets })).report();
     assert_eq!(report["output"]["a"], "{{secret:KEY}}");
-    let next = service.run(json!({ "code": "output.a = [process.env.KEY ?? null, 'tenant-made-up']" })).report();
+    let next = service
+        .run(json!({ "code": "output.a = [process.env.KEY ?? null, 'tenant-made-up']" }))
+        .report();
     assert_eq!(next["output"]["a"], json!([null, "tenant-made-up"]));
     assert_eq!(service.run(json!({ "flow": "flow" })).refusal(), "403 policy_denied");
 }
@@ -72,13 +81,19 @@ fn a_malformed_scope_is_refused_without_quoting_a_credential() {
         (json!({ "secrets": { "K": "hunter2" } }), "400 invalid_value"),
         (json!({ "secrets": "hunter2" }), "400 invalid_value"),
         (json!({ "secrets": { "K": { "name": "A", "value": "hunter2" } } }), "400 invalid_value"),
-        (json!({ "secrets": { "K": { "value": "hunter2", "hosts": ["*"] } } }), "400 invalid_value"),
+        (
+            json!({ "secrets": { "K": { "value": "hunter2", "hosts": ["*"] } } }),
+            "400 invalid_value",
+        ),
         (json!({ "secrets": { "K": { "value": "hunter2".repeat(9000) } } }), "400 invalid_value"),
         (
             json!({ "secrets": { "K": { "value": json!(Vec::from_iter(10_000_000..10_000_300)).to_string() } } }),
             "400 invalid_value",
         ),
-        (json!({ "secrets": { "K": { "value": "hunter2" } }, "env": { "K": "" } }), "400 env_invalid"),
+        (
+            json!({ "secrets": { "K": { "value": "hunter2" } }, "env": { "K": "" } }),
+            "400 env_invalid",
+        ),
         (host("ftp://u:hunter2@app.test", json!({})), "400 invalid_value"),
         (host("http://app.test", json!({ "key": "hunter2\n" })), "400 invalid_value"),
         (host("http://app.test", json!({ "Host": "other.test" })), "400 invalid_value"),
@@ -101,7 +116,8 @@ fn a_malformed_scope_is_refused_without_quoting_a_credential() {
 #[test]
 fn a_script_calls_its_application_and_learns_nothing_of_it() {
     let (application, unlisted) = (Server::start(), Server::start());
-    let service = Service::with_policy(&format!("{BOTH}callbacks: ['{}']", application.host()), &[], &[]);
+    let service =
+        Service::with_policy(&format!("{BOTH}callbacks: ['{}']", application.host()), &[], &[]);
     let request = |backend: &str, url: String| {
         let host = json!({ "url": url, "headers": { "Authorization": "Bearer app-made-up" }, "functions": ["find"] });
         let code = "output.got = await host.find({ id: 7 }).catch((error) => error.message)";
@@ -109,18 +125,26 @@ fn a_script_calls_its_application_and_learns_nothing_of_it() {
     };
     for backend in BACKENDS {
         let call = |path: &str| {
-            let report = service.run(request(backend, format!("http://{}{path}", application.host()))).report();
+            let report = service
+                .run(request(backend, format!("http://{}{path}", application.host())))
+                .report();
             report["output"]["got"].clone()
         };
         let echoed = call("/calls");
         assert_eq!(echoed["body"], r#"{"function":"find","argument":{"id":7},"tenant":"acme"}"#);
         assert_eq!(echoed["headers"]["authorization"], "Bearer {{secret:host}}");
-        assert_eq!(application.seen().last().unwrap()["headers"]["authorization"], "Bearer app-made-up");
+        assert_eq!(
+            application.seen().last().unwrap()["headers"]["authorization"],
+            "Bearer app-made-up"
+        );
         assert_eq!(call("/status/204"), Value::Null);
         let redirected = call(&format!("/redirect?to=http://{}", unlisted.host()));
         assert_eq!(redirected, "host.find failed: the application answered 302 Found");
     }
-    assert_eq!(service.run(request("sandbox", format!("http://{}", unlisted.host()))).refusal(), "403 policy_denied");
+    assert_eq!(
+        service.run(request("sandbox", format!("http://{}", unlisted.host()))).refusal(),
+        "403 policy_denied"
+    );
     assert!(unlisted.seen().is_empty());
 }
 
@@ -129,8 +153,13 @@ fn a_wildcard_in_callbacks_reaches_no_private_address() {
     let application = Server::start();
     let service = Service::with_policy("callbacks: ['*']", &[], &[]);
     let url = format!("http://{}", application.host().replace("127.0.0.1", "localhost"));
-    let report = service.run(json!({ "code": "await host.f()", "host": { "url": url, "functions": ["f"] } })).report();
-    assert!(report["steps"][0]["reason"].as_str().unwrap().contains("could not be reached"), "{report}");
+    let report = service
+        .run(json!({ "code": "await host.f()", "host": { "url": url, "functions": ["f"] } }))
+        .report();
+    assert!(
+        report["steps"][0]["reason"].as_str().unwrap().contains("could not be reached"),
+        "{report}"
+    );
     assert!(application.seen().is_empty());
 }
 
@@ -139,11 +168,14 @@ fn with_own_temporary_folder(policy: &str) -> Service {
     let project = Project::with(&[("../policy.yaml", policy), ("../tmp/other", "")]);
     project.add_packages();
     let temporary = project.path("../tmp");
-    Service::start(project, |command| _ = command.args(["--policy", "../policy.yaml"]).env("TMPDIR", temporary))
+    Service::start(project, |command| {
+        _ = command.args(["--policy", "../policy.yaml"]).env("TMPDIR", temporary)
+    })
 }
 
 fn private_folders(service: &Service) -> usize {
-    let names = service.project.path("../tmp").read_dir().unwrap().map(|entry| entry.unwrap().file_name());
+    let names =
+        service.project.path("../tmp").read_dir().unwrap().map(|entry| entry.unwrap().file_name());
     names.filter(|name| name.to_string_lossy().starts_with("stepwell-files-")).count()
 }
 
@@ -166,13 +198,15 @@ fn files_come_in_a_private_folder_and_those_written_come_back() {
         "in.bin": { "base64": "AP8=" },
         "unchanged.txt": "as it came",
     });
-    for (backend, key, script) in BACKENDS.into_iter().flat_map(|it| [(it, "code", main), (it, "path", "main.mjs")]) {
+    for (backend, key, script) in
+        BACKENDS.into_iter().flat_map(|it| [(it, "code", main), (it, "path", "main.mjs")])
+    {
         let secrets = json!({ "KEY": { "value": "tenant-made-up" } });
         let collect = ["out", "*.txt", "absent"];
-        let request =
-            json!({ key: script, "backend": backend, "files": files, "collect": collect, "secrets": secrets });
+        let request = json!({ key: script, "backend": backend, "files": files, "collect": collect, "secrets": secrets });
         let report = service.run(request).report();
-        let written = json!({ "note.txt": "42 3 {{secret:KEY}}", "out/bytes.bin": { "base64": "/wA=" } });
+        let written =
+            json!({ "note.txt": "42 3 {{secret:KEY}}", "out/bytes.bin": { "base64": "/wA=" } });
         assert_eq!(report["files"], written, "{report}");
         assert_eq!(private_folders(&service), 0);
     }
@@ -181,9 +215,13 @@ fn files_come_in_a_private_folder_and_those_written_come_back() {
 #[test]
 fn the_private_folder_is_bounded_hidden_and_always_goes() {
     let service = with_own_temporary_folder("allow: { read: [../tmp] }");
-    let run =
-        |code: &str| service.run(json!({ "code": format!("import fs from 'node:fs'; {code}"), "collect": ["."] }));
-    let write = |mib| format!("for (let n = 0; n < {mib}; n++) fs.appendFileSync('big', Buffer.alloc(1 << 20));");
+    let run = |code: &str| {
+        service
+            .run(json!({ "code": format!("import fs from 'node:fs'; {code}"), "collect": ["."] }))
+    };
+    let write = |mib| {
+        format!("for (let n = 0; n < {mib}; n++) fs.appendFileSync('big', Buffer.alloc(1 << 20));")
+    };
     assert_eq!(code_of(&run(&write(17)).report()), "collect_failed");
     assert!(run(&write(65)).body.contains("EDQUOT"));
     let nest = "fs.mkdirSync('a');
@@ -198,20 +236,30 @@ fn the_private_folder_is_bounded_hidden_and_always_goes() {
     assert_eq!(private_folders(&service), 0);
 
     let code = "console.log(process.cwd()); await new Promise((never) => setTimeout(never, 1e7));";
-    let mut waiting = service.begin(&["Accept: text/event-stream"], &json!({ "code": code, "files": { "own": "x" } }));
+    let mut waiting = service
+        .begin(&["Accept: text/event-stream"], &json!({ "code": code, "files": { "own": "x" } }));
     waiting.read_until("stepwell-files-");
-    let holder = service.project.path("../tmp").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let file = holder.filter(|path| path.is_dir()).map(|path| path.join(".stepwell/work/own")).find(|it| it.exists());
+    let holder =
+        service.project.path("../tmp").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let file = holder
+        .filter(|path| path.is_dir())
+        .map(|path| path.join(".stepwell/work/own"))
+        .find(|it| it.exists());
     let peek = json!({ "code": "(await import('node:fs')).readFileSync(input);", "input": file.unwrap(), "allow": { "read": ["../tmp"] } });
     assert_eq!(code_of(&service.run(peek).report()), "permission_denied");
     drop(waiting);
-    wait_until("the folder of a request whose client left has gone", || private_folders(&service) == 0);
+    wait_until("the folder of a request whose client left has gone", || {
+        private_folders(&service) == 0
+    });
 }
 
 #[test]
 fn a_flooding_tenant_gets_the_429s_and_a_quiet_one_runs() {
-    let service =
-        Service::with_policy(&format!("{OPEN}scripts: {{ concurrency: 1, queue: 1 }}"), &[], &["--log-format", "json"]);
+    let service = Service::with_policy(
+        &format!("{OPEN}scripts: {{ concurrency: 1, queue: 1 }}"),
+        &[],
+        &["--log-format", "json"],
+    );
     let flood = json!({ "code": HELD, "tenant": "flood", "allow": { "write": ["."] } });
     let running = service.begin(&[], &flood);
     wait_until("the flood has the slot", || service.runs() == 1);
@@ -226,7 +274,11 @@ fn a_flooding_tenant_gets_the_429s_and_a_quiet_one_runs() {
 
     service.process.signal(rustix::process::Signal::TERM);
     let logs = service.process.finish().stderr;
-    assert!(logs.lines().any(|line| line.contains("step ended") && line.contains(r#""tenant":"quiet""#)), "{logs}");
+    assert!(
+        logs.lines()
+            .any(|line| line.contains("step ended") && line.contains(r#""tenant":"quiet""#)),
+        "{logs}"
+    );
 }
 
 #[test]
@@ -234,13 +286,18 @@ fn each_tenant_has_idempotency_keys_of_its_own() {
     let service = Service::strict();
     for tenant in ["a", "b"] {
         let request = json!({ "code": "output.of = input", "input": tenant, "tenant": tenant });
-        assert_eq!(service.begin(&["Idempotency-Key: 1"], &request).reply().report()["output"]["of"], tenant);
+        assert_eq!(
+            service.begin(&["Idempotency-Key: 1"], &request).reply().report()["output"]["of"],
+            tenant
+        );
     }
 }
 
 #[test]
 fn the_policy_caps_the_limits_that_a_step_may_ask_for() {
-    let policy = format!("{BOTH}scripts: {{ maxCpuTimeMs: 60000, maxRequests: 5, maxOutputBytes: 3145728 }}");
+    let policy = format!(
+        "{BOTH}scripts: {{ maxCpuTimeMs: 60000, maxRequests: 5, maxOutputBytes: 3145728 }}"
+    );
     let service = Service::with_policy(&policy, &[], &[]);
     for (key, over) in [("cpuTime", 60_001), ("maxRequests", 6)] {
         assert_eq!(service.run(json!({ "code": "", key: over })).refusal(), "400 limit_over_cap");
@@ -258,7 +315,11 @@ fn the_policy_caps_the_limits_that_a_step_may_ask_for() {
 
 #[test]
 fn any_valid_json_is_read_with_its_digits() {
-    let body = r#"{"code": "output = input", "input": {"id": 89441000300012345671, "cut": "hi \ud83d"}}"#;
+    let body =
+        r#"{"code": "output = input", "input": {"id": 89441000300012345671, "cut": "hi \ud83d"}}"#;
     let reply = Service::strict().send("POST /v1/execute", &[], body).reply();
-    assert!(reply.body.contains("\"output\":{\"id\":89441000300012345671,\"cut\":\"hi \u{fffd}\"}"), "{reply:?}");
+    assert!(
+        reply.body.contains("\"output\":{\"id\":89441000300012345671,\"cut\":\"hi \u{fffd}\"}"),
+        "{reply:?}"
+    );
 }

@@ -1,4 +1,5 @@
-//! Imports that the sandbox has evaluated once and kept. `tests/cases/repeats.toml` has what both backends share.
+//! Imports that the sandbox has evaluated once and kept. `tests/cases/repeats.toml` has what both
+//! backends share.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -18,9 +19,12 @@ fn image_named_in(facts: &str) -> PathBuf {
 
 /// What the cache holds about images of this project, each with the image's bytes.
 fn kept(project: &Project) -> Vec<(String, String)> {
-    let as_text = |path: PathBuf| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
+    let as_text =
+        |path: PathBuf| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
     let entries = fs::read_dir(cache()).unwrap().flatten().map(|entry| entry.path());
-    let all = entries.filter(|path| path.extension().is_some_and(|extension| extension == "facts")).map(as_text);
+    let all = entries
+        .filter(|path| path.extension().is_some_and(|extension| extension == "facts"))
+        .map(as_text);
     let own = all.filter(|facts| facts.contains(project.root().to_str().unwrap()));
     own.map(|facts| {
         let image = as_text(image_named_in(&facts));
@@ -35,12 +39,16 @@ fn value_of(service: &Service, request: Value) -> Value {
     report["output"]["value"].clone()
 }
 
-/// Sends new code each time, until an image holds this text. Gives the package's export, as seen from that image.
+/// Sends new code each time, until an image holds this text. Gives the package's export, as seen
+/// from that image.
 fn once_kept(service: &Service, text: &str) -> Value {
     let mut serial = 0;
     let mut import = || {
         serial += 1;
-        value_of(service, json!({ "code": format!("import value from 'p'; output.value = value; // {serial}") }))
+        value_of(
+            service,
+            json!({ "code": format!("import value from 'p'; output.value = value; // {serial}") }),
+        )
     };
     let first = import();
     wait_until("the imports are kept", || {
@@ -55,9 +63,11 @@ fn once_kept(service: &Service, text: &str) -> Value {
 fn an_image_is_dropped_when_a_package_a_manifest_or_a_link_changes() {
     let service = Service::strict();
     let project = &service.project;
-    let export = |file: &str, mark: &str| project.write(file, format!("module.exports = '{mark}';"));
+    let export =
+        |file: &str, mark: &str| project.write(file, format!("module.exports = '{mark}';"));
     for version in ["one", "two"] {
-        project.write(&format!("node_modules/store/{version}/package.json"), r#"{ "main": "a.js" }"#);
+        project
+            .write(&format!("node_modules/store/{version}/package.json"), r#"{ "main": "a.js" }"#);
         export(&format!("node_modules/store/{version}/a.js"), &format!("mark-{version}-a"));
         export(&format!("node_modules/store/{version}/b.js"), &format!("mark-{version}-b"));
     }
@@ -87,15 +97,19 @@ fn an_image_carries_nothing_between_tenants_or_to_the_disk() {
         module.exports = { mark: 'mark-of-p', key: process.env.KEY ?? null, calls: 0 };";
     service.project.write("node_modules/p/index.js", package);
     once_kept(&service, "mark-of-p");
-    let code =
-        "import p from 'p'; output.value = [p.key, ++p.calls, p.left ?? null, { ...process.env }]; p.left = input.a;";
-    for tenant in ["first", "first", "first", "first", "second", "first", "second", "second", "second"] {
+    let code = "import p from 'p'; output.value = [p.key, ++p.calls, p.left ?? null, { ...process.env }]; p.left = input.a;";
+    for tenant in
+        ["first", "first", "first", "first", "second", "first", "second", "second", "second"]
+    {
         let [key, given] = ["key", "input"].map(|kind| format!("{kind}-of-the-{tenant}-tenant"));
         let env = json!({ "KEY": key, "GONE": "", "OTHER": given });
         let seen = value_of(&service, json!({ "code": code, "env": env, "input": { "a": given } }));
         assert_eq!(seen, json!([key, 1, null, { "KEY": key, "OTHER": given, "MADE": "here" }]));
     }
-    assert_eq!(value_of(&service, json!({ "code": code })), json!([null, 1, null, { "MADE": "here" }]));
+    assert_eq!(
+        value_of(&service, json!({ "code": code })),
+        json!([null, 1, null, { "MADE": "here" }])
+    );
     for (facts, image) in kept(&service.project) {
         assert!(!facts.contains("-tenant") && !image.contains("-tenant"));
     }
@@ -108,7 +122,12 @@ fn commands_share_an_image_and_get_over_a_damaged_one() {
         ("lib.mjs", "export const mark = `mark-of-${process.cwd()}`;"),
     ]);
     let mark = format!("mark-of-{}", project.root().display());
-    let exec = || assert_eq!(project.stepwell(&["exec", "s.mjs", "--json"]).exits(0).json()["output"]["mark"], mark);
+    let exec = || {
+        assert_eq!(
+            project.stepwell(&["exec", "s.mjs", "--json"]).exits(0).json()["output"]["mark"],
+            mark
+        )
+    };
     wait_until("the imports are kept", || {
         exec();
         !kept(&project).is_empty()

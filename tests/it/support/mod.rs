@@ -1,4 +1,5 @@
-//! What the integration tests stand on: scratch projects, the real binary, a loopback server and npm packages.
+//! What the integration tests stand on: scratch projects, the real binary, a loopback server and
+//! npm packages.
 
 mod packages;
 mod process;

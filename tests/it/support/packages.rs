@@ -7,7 +7,8 @@ use std::sync::OnceLock;
 
 use super::repository;
 
-/// A `node_modules` folder that holds every package of `tests/package.json`. Tests must not write to it.
+/// A `node_modules` folder that holds every package of `tests/package.json`. Tests must not write
+/// to it.
 pub fn node_modules() -> &'static Path {
     static FOLDER: OnceLock<PathBuf> = OnceLock::new();
     FOLDER.get_or_init(install)

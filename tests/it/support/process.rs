@@ -25,7 +25,9 @@ fn comes_true(mut condition: impl FnMut() -> bool) -> bool {
         if began.elapsed() > PATIENCE {
             return false;
         }
-        thread::sleep((began.elapsed() / 10).clamp(Duration::from_millis(1), Duration::from_millis(50)));
+        thread::sleep(
+            (began.elapsed() / 10).clamp(Duration::from_millis(1), Duration::from_millis(50)),
+        );
     }
     true
 }
@@ -79,7 +81,11 @@ pub struct Running {
 impl Running {
     /// Starts the command, capturing stdout and stderr.
     pub fn start(command: &mut Command) -> Self {
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().expect("the program starts");
+        let mut child = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .expect("the program starts");
         let stdout = Capture::of(child.stdout.take().unwrap());
         let stderr = Capture::of(child.stderr.take().unwrap());
         Self { child, stdout, stderr }
@@ -90,7 +96,11 @@ impl Running {
     pub fn wait_for(&self, text: &str) -> String {
         comes_true(|| self.stdout.reader.is_finished() || self.stdout.text().contains(text));
         let shown = self.stdout.text();
-        assert!(shown.contains(text), "stdout never showed {text:?}:\n{shown}\nstderr:\n{}", self.stderr.text());
+        assert!(
+            shown.contains(text),
+            "stdout never showed {text:?}:\n{shown}\nstderr:\n{}",
+            self.stderr.text()
+        );
         shown
     }
 
@@ -112,8 +122,16 @@ impl Running {
                 && self.child.try_wait().unwrap().is_some()
         });
         let code = self.child.try_wait().unwrap().and_then(|status| status.code());
-        let hang = if ended { "" } else { "\n(the test gave up: the process hung, or left its pipes open)" };
-        Finished { code: code.filter(|_| ended), stdout: self.stdout.text(), stderr: self.stderr.text() + hang }
+        let hang = if ended {
+            ""
+        } else {
+            "\n(the test gave up: the process hung, or left its pipes open)"
+        };
+        Finished {
+            code: code.filter(|_| ended),
+            stdout: self.stdout.text(),
+            stderr: self.stderr.text() + hang,
+        }
     }
 }
 

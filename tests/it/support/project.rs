@@ -15,8 +15,8 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-/// An empty project that is deleted when dropped. Its parent folder is scratch too, so `../name` is safe to write;
-/// the user's config folder is `../config/stepwell`.
+/// An empty project that is deleted when dropped. Its parent folder is scratch too, so `../name` is
+/// safe to write; the user's config folder is `../config/stepwell`.
 pub struct Project {
     root: PathBuf,
     _scratch: TempDir,
@@ -42,7 +42,11 @@ impl Project {
     /// A project that holds a copy of a folder of this repository, such as `examples`.
     pub fn copy_of(folder: &str) -> Self {
         let project = Self::new();
-        let copy = Command::new("cp").arg("-R").arg(repository(folder).join(".")).arg(project.root()).status();
+        let copy = Command::new("cp")
+            .arg("-R")
+            .arg(repository(folder).join("."))
+            .arg(project.root())
+            .status();
         assert!(copy.unwrap().success());
         project
     }
@@ -63,7 +67,8 @@ impl Project {
 
     #[track_caller]
     pub fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("cannot read {name}: {error}"))
+        fs::read_to_string(self.path(name))
+            .unwrap_or_else(|error| panic!("cannot read {name}: {error}"))
     }
 
     /// Makes `name` a symbolic link to `target`.
@@ -76,7 +81,8 @@ impl Project {
         self.link("node_modules", node_modules());
     }
 
-    /// The binary, to be run in the project with an empty stdin and none of the developer's own settings.
+    /// The binary, to be run in the project with an empty stdin and none of the developer's own
+    /// settings.
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = self.program(env!("CARGO_BIN_EXE_stepwell"));
         command.args(args);
@@ -86,7 +92,9 @@ impl Project {
     /// Any program, with the folder and variables that [`Self::command`] gives the binary.
     pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(changes_results)) {
+        for (name, _) in
+            std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(changes_results))
+        {
             command.env_remove(name);
         }
         command
@@ -127,6 +135,8 @@ impl Project {
 fn changes_results(variable: &str) -> bool {
     let name = variable.to_ascii_uppercase();
     name != "STEPWELL_SHIMS"
-        && (["STEPWELL_", "NODE_", "LC_", "LANG", "CLICOLOR", "NO_COLOR"].iter().any(|start| name.starts_with(start))
+        && (["STEPWELL_", "NODE_", "LC_", "LANG", "CLICOLOR", "NO_COLOR"]
+            .iter()
+            .any(|start| name.starts_with(start))
             || name.ends_with("_PROXY"))
 }

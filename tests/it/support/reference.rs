@@ -11,7 +11,8 @@ pub const REFERENCE_NODE: &str = include_str!("../../../.node-version").trim_asc
 /// The release of the `node` on PATH, such as `20.20.2`.
 pub fn installed_node() -> &'static str {
     static VERSION: LazyLock<String> = LazyLock::new(|| {
-        let asked = Command::new("node").arg("--version").output().expect("these tests need node on PATH");
+        let asked =
+            Command::new("node").arg("--version").output().expect("these tests need node on PATH");
         String::from_utf8_lossy(&asked.stdout).trim().trim_start_matches('v').to_owned()
     });
     &VERSION
@@ -21,7 +22,8 @@ pub fn is_reference_node() -> bool {
     installed_node() == REFERENCE_NODE
 }
 
-/// Whether the running test may compare with live Node. If not, that is printed even though the test passes.
+/// Whether the running test may compare with live Node. If not, that is printed even though the
+/// test passes.
 pub fn may_compare_with_node() -> bool {
     if !is_reference_node() {
         let test = std::thread::current().name().unwrap_or_default().to_owned();

@@ -42,10 +42,15 @@ impl Server {
         let routes = Router::new().fallback(answer).with_state(Arc::clone(&seen));
         let (stop, stopped) = oneshot::channel();
         std::thread::spawn(move || {
-            tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
-                tokio::spawn(axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), routes).into_future());
-                let _ = stopped.await;
-            });
+            tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(
+                async {
+                    tokio::spawn(
+                        axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), routes)
+                            .into_future(),
+                    );
+                    let _ = stopped.await;
+                },
+            );
         });
         Self { host, seen, _stop: stop }
     }
@@ -68,7 +73,10 @@ async fn answer(State(seen): State<Seen>, request: Request) -> Response {
         .headers
         .iter()
         .map(|(name, value)| {
-            (name.to_string(), value.as_bytes().iter().copied().map(char::from).collect::<String>().into())
+            (
+                name.to_string(),
+                value.as_bytes().iter().copied().map(char::from).collect::<String>().into(),
+            )
         })
         .collect();
     let url = head.uri.to_string();
@@ -79,7 +87,8 @@ async fn answer(State(seen): State<Seen>, request: Request) -> Response {
     match head.uri.path() {
         "/redirect" => {
             let url = Url::parse("http://server").unwrap().join(&url).unwrap();
-            let (_, to) = url.query_pairs().find(|(name, _)| name == "to").expect("a `to` parameter");
+            let (_, to) =
+                url.query_pairs().find(|(name, _)| name == "to").expect("a `to` parameter");
             reply.status(302).header(LOCATION, &*to).body(Body::empty())
         }
         "/slow" => {
@@ -88,10 +97,12 @@ async fn answer(State(seen): State<Seen>, request: Request) -> Response {
         }
         "/chunks" => {
             let parts = [b"one,".to_vec(), b"two,\xe2\x82".to_vec(), b"\xac".to_vec()];
-            Response::builder().body(Body::from_stream(stream::iter(parts).then(|part| async move {
-                sleep(Duration::from_millis(20)).await;
-                Ok::<_, Infallible>(part)
-            })))
+            Response::builder().body(Body::from_stream(stream::iter(parts).then(
+                |part| async move {
+                    sleep(Duration::from_millis(20)).await;
+                    Ok::<_, Infallible>(part)
+                },
+            )))
         }
         path => match path.strip_prefix("/status/") {
             Some(status) => reply.status(status).body(Body::empty()),

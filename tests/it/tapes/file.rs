@@ -32,13 +32,24 @@ fn a_tape_is_private_and_holds_no_secret_masked_value_or_credential() {
     for (backend, made) in BACKENDS.into_iter().zip(made.lines()) {
         let name = format!("{backend}.har");
         let text = taped.project.read(&name);
-        for secret in [KEY, "7f3a", "8d02b6aa", "typed-31b7d0", "cookie-4f9a77", "literal-55e1c9", made] {
+        for secret in
+            [KEY, "7f3a", "8d02b6aa", "typed-31b7d0", "cookie-4f9a77", "literal-55e1c9", made]
+        {
             assert!(!text.contains(secret), "{name} holds {secret}");
         }
         let tape: Value = serde_json::from_str(&text).unwrap();
-        assert_eq!(tape["log"]["entries"][0]["request"]["queryString"][0]["value"], "{{secret:KEY}}");
-        assert_eq!(tape["log"]["_stepwell"]["steps"][0]["chance"]["draws"]["bytes:12"], json!([null]));
-        assert_eq!(taped.project.path(&name).metadata().unwrap().permissions().mode() & 0o777, 0o600);
+        assert_eq!(
+            tape["log"]["entries"][0]["request"]["queryString"][0]["value"],
+            "{{secret:KEY}}"
+        );
+        assert_eq!(
+            tape["log"]["_stepwell"]["steps"][0]["chance"]["draws"]["bytes:12"],
+            json!([null])
+        );
+        assert_eq!(
+            taped.project.path(&name).metadata().unwrap().permissions().mode() & 0o777,
+            0o600
+        );
         taped.validate(&name);
     }
 }
@@ -50,12 +61,25 @@ fn a_bound_secrets_value_never_reaches_a_tape() {
     );
     let policy = "allow: { net: [127.0.0.1], connect: [127.0.0.1] }\nsecrets: { KEY: { hosts: [127.0.0.1] } }";
     taped.project.write("../policy.yaml", policy);
-    let run =
-        |flag| taped.project.command(&["run", "flow.yaml", "--json", "--policy", "../policy.yaml", flag, "t.har"]);
-    let live = Finished::from_command(run("--tape").env("STEPWELL_SECRET_KEY", KEY)).exits(0).json();
+    let run = |flag| {
+        taped.project.command(&[
+            "run",
+            "flow.yaml",
+            "--json",
+            "--policy",
+            "../policy.yaml",
+            flag,
+            "t.har",
+        ])
+    };
+    let live =
+        Finished::from_command(run("--tape").env("STEPWELL_SECRET_KEY", KEY)).exits(0).json();
     let text = taped.project.read("t.har");
     assert!(!text.contains(KEY) && !text.contains("standin"), "{text}");
-    assert_eq!(Finished::from_command(&mut run("--replay")).exits(0).json()["output"], live["output"]);
+    assert_eq!(
+        Finished::from_command(&mut run("--replay")).exits(0).json()["output"],
+        live["output"]
+    );
 }
 
 #[test]
@@ -66,7 +90,8 @@ fn an_interrupted_run_leaves_its_tape() {
         server.host()
     );
     let project = Project::with(&[("s.mjs", &script)]);
-    let running = project.start(&["exec", "s.mjs", "--allow-net", server.host(), "--tape", "out/t.har"]);
+    let running =
+        project.start(&["exec", "s.mjs", "--allow-net", server.host(), "--tape", "out/t.har"]);
     wait_until("the second request has come", || server.seen().len() == 2);
     running.signal(Signal::INT);
     running.finish().exits(130);
@@ -81,10 +106,14 @@ fn a_full_tape_is_an_error_and_the_run_goes_on() {
     );
     let live = taped.record("sandbox").exits(1);
     assert!(live.stderr.contains("over its limit of 64 MiB"), "{}", live.stderr);
-    assert_eq!((&live.json()["ok"], &live.json()["output"]["size"]), (&json!(true), &json!(4 << 20)));
+    assert_eq!(
+        (&live.json()["ok"], &live.json()["output"]["size"]),
+        (&json!(true), &json!(4 << 20))
+    );
     let step = taped.replay("sandbox", "sandbox").exits(1).json()["steps"][0].take();
     assert!(
-        step["failure"]["error_code"] == "tape_mismatch" && step["reason"].as_str().unwrap().contains("limit"),
+        step["failure"]["error_code"] == "tape_mismatch"
+            && step["reason"].as_str().unwrap().contains("limit"),
         "{step}"
     );
 }
@@ -112,7 +141,8 @@ fn a_bad_tape_is_rejected_with_its_cause_and_one_that_was_saved_again_is_read() 
         taped.project.write("bad.har", bytes);
         let rejection = taped.replay("bad", "sandbox").exits(2).json();
         assert!(
-            rejection["error_code"] == "tape_invalid" && rejection["message"].as_str().unwrap().contains(says),
+            rejection["error_code"] == "tape_invalid"
+                && rejection["message"].as_str().unwrap().contains(says),
             "{rejection}"
         );
     }
@@ -125,8 +155,14 @@ fn a_bad_tape_is_rejected_with_its_cause_and_one_that_was_saved_again_is_read() 
 fn a_flow_with_phases_takes_no_tape() {
     let project = Project::copy_of("examples");
     for flag in ["--tape", "--replay"] {
-        let rejection = project.stepwell(&["run", "phases/migration.yaml", "--json", flag, "t.har"]).exits(2).json();
-        assert_eq!((&rejection["error_code"], &rejection["detail"]["field"]), (&json!("flag_invalid"), &json!(flag)));
+        let rejection = project
+            .stepwell(&["run", "phases/migration.yaml", "--json", flag, "t.har"])
+            .exits(2)
+            .json();
+        assert_eq!(
+            (&rejection["error_code"], &rejection["detail"]["field"]),
+            (&json!("flag_invalid"), &json!(flag))
+        );
     }
     assert!(!project.path("t.har").exists());
 }

@@ -17,7 +17,11 @@ pub struct Worker {
 impl Worker {
     /// The lines that scripts have appended to `out/ran` here.
     pub fn ran(&self) -> Vec<String> {
-        std::fs::read_to_string(self.project.path("out/ran")).unwrap_or_default().lines().map(str::to_owned).collect()
+        std::fs::read_to_string(self.project.path("out/ran"))
+            .unwrap_or_default()
+            .lines()
+            .map(str::to_owned)
+            .collect()
     }
 }
 
@@ -33,13 +37,31 @@ pub struct Cluster {
 impl Cluster {
     pub fn start(workers: usize, files: &[(&str, &str)]) -> Self {
         let project = Project::with(files);
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
-        let start = ["server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", &port, "--log-level", "never"];
+        let port =
+            TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
+        let start = [
+            "server",
+            "start-dev",
+            "--headless",
+            "--ip",
+            "127.0.0.1",
+            "--port",
+            &port,
+            "--log-level",
+            "never",
+        ];
         let server = Running::start(project.program("temporal").args(start));
         let files = files.iter().map(|(name, text)| (name.to_string(), text.to_string())).collect();
-        let mut cluster =
-            Self { workers: Vec::new(), project, files, address: format!("127.0.0.1:{port}"), _server: server };
-        wait_until("the server has its namespace", || cluster.temporal(&["workflow", "count"]).code == Some(0));
+        let mut cluster = Self {
+            workers: Vec::new(),
+            project,
+            files,
+            address: format!("127.0.0.1:{port}"),
+            _server: server,
+        };
+        wait_until("the server has its namespace", || {
+            cluster.temporal(&["workflow", "count"]).code == Some(0)
+        });
         (0..workers).for_each(|_| cluster.add_worker(&[]));
         cluster
     }
@@ -48,8 +70,10 @@ impl Cluster {
         let project = Project::new();
         self.files.iter().for_each(|(name, text)| project.write(name, text));
         project.write("../policy.yaml", POLICY);
-        let mut command = project.command(&["worker", "--temporal", &self.address, "--policy", "../policy.yaml"]);
-        let process = Running::start(command.env("STEPWELL_SECRET_KEY", SECRET).envs(env.iter().copied()));
+        let mut command =
+            project.command(&["worker", "--temporal", &self.address, "--policy", "../policy.yaml"]);
+        let process =
+            Running::start(command.env("STEPWELL_SECRET_KEY", SECRET).envs(env.iter().copied()));
         process.wait_for("taking 2 runs at a time");
         self.workers.push(Worker { process, project });
     }
@@ -61,7 +85,9 @@ impl Cluster {
 
     /// Runs Temporal's own command line.
     pub fn temporal(&self, args: &[&str]) -> Finished {
-        Finished::from_command(self.project.program("temporal").args(args).args(["--address", &self.address]))
+        Finished::from_command(
+            self.project.program("temporal").args(args).args(["--address", &self.address]),
+        )
     }
 
     /// The history of the one workflow that has run.
@@ -69,7 +95,9 @@ impl Cluster {
         let list = || self.temporal(&["workflow", "list", "--output", "json"]).json();
         wait_until("the workflow is listed", || list()[0].is_object());
         let id = list()[0]["execution"]["workflowId"].as_str().unwrap().to_owned();
-        self.temporal(&["workflow", "show", "--workflow-id", &id, "--output", "json"]).exits(0).json()
+        self.temporal(&["workflow", "show", "--workflow-id", &id, "--output", "json"])
+            .exits(0)
+            .json()
     }
 
     /// Waits until a script has begun, and takes its worker out of the list.

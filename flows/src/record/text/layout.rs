@@ -15,7 +15,8 @@ pub(super) struct Entry {
     pub limit: usize,
 }
 
-/// Reads text that is known to be a YAML map. Nothing here is trusted: each edit is checked by parsing it again.
+/// Reads text that is known to be a YAML map. Nothing here is trusted: each edit is checked by
+/// parsing it again.
 pub(super) fn entries(text: &str) -> Vec<Entry> {
     let mut options = Options::default();
     options.set_emit_comments(false);
@@ -30,7 +31,9 @@ pub(super) fn entries(text: &str) -> Vec<Entry> {
                 starts.push(at.start);
                 continue;
             }
-            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => (starts.pop().unwrap_or(0)..at.end, String::new()),
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
+                (starts.pop().unwrap_or(0)..at.end, String::new())
+            }
             Event::Scalar { value, .. } if starts.len() == 1 => (at, value.to_string()),
             Event::Scalar { .. } | Event::Alias { .. } => (at, String::new()),
             _ => continue,
@@ -77,5 +80,8 @@ pub(super) fn dash_line(text: &str, at: usize) -> usize {
 /// Steps back from `end` over whole lines that are blank, or that `is_aside` picks.
 pub(super) fn back_over(text: &str, end: usize, is_aside: impl Fn(&str) -> bool) -> usize {
     let lines = text[..end].split_inclusive('\n').rev();
-    end - lines.take_while(|line| line.trim().is_empty() || is_aside(line)).map(str::len).sum::<usize>()
+    end - lines
+        .take_while(|line| line.trim().is_empty() || is_aside(line))
+        .map(str::len)
+        .sum::<usize>()
 }

@@ -45,11 +45,20 @@ fn appending_keeps_every_other_byte_and_undoing_restores_them() {
 fn an_empty_list_becomes_a_block_and_back() {
     for (before, after, undone) in [
         ("steps: []\n", "steps:\n  - echo: new\n", "steps: []\n"),
-        ("steps: [] # none\ncleanup: []", "steps: # none\n  - echo: new\ncleanup: []", "steps: [] # none\ncleanup: []"),
+        (
+            "steps: [] # none\ncleanup: []",
+            "steps: # none\n  - echo: new\ncleanup: []",
+            "steps: [] # none\ncleanup: []",
+        ),
         ("steps:", "steps:\n  - echo: new\n", "steps: []\n"),
-        ("steps:\ncleanup: []\n", "steps:\n  - echo: new\ncleanup: []\n", "steps: []\ncleanup: []\n"),
+        (
+            "steps:\ncleanup: []\n",
+            "steps:\n  - echo: new\ncleanup: []\n",
+            "steps: []\ncleanup: []\n",
+        ),
     ] {
-        let appended = FlowText::parse(before).unwrap().with_step(&step("echo: new")).expect(before);
+        let appended =
+            FlowText::parse(before).unwrap().with_step(&step("echo: new")).expect(before);
         assert_eq!(appended.text(), after);
         assert_eq!(appended.without_step(0).unwrap().text(), undone);
     }
@@ -71,8 +80,14 @@ fn an_edit_that_would_change_another_key_is_refused() {
 fn the_prerequisite_is_added_or_replaced() {
     for (before, after) in [
         ("# top\nsteps: []\n", "# top\nexecutionPrerequisite: \"no\"\nsteps: []\n"),
-        ("executionPrerequisite: up # why\nsteps: []\n", "executionPrerequisite: \"no\" # why\nsteps: []\n"),
-        ("executionPrerequisite: >\n  up\nsteps: []\n", "executionPrerequisite: \"no\"\nsteps: []\n"),
+        (
+            "executionPrerequisite: up # why\nsteps: []\n",
+            "executionPrerequisite: \"no\" # why\nsteps: []\n",
+        ),
+        (
+            "executionPrerequisite: >\n  up\nsteps: []\n",
+            "executionPrerequisite: \"no\"\nsteps: []\n",
+        ),
     ] {
         assert_eq!(FlowText::parse(before).unwrap().with_prerequisite("no").unwrap().text(), after);
     }
@@ -80,19 +95,27 @@ fn the_prerequisite_is_added_or_replaced() {
 
 #[test]
 fn scalars_keep_their_spelling() {
-    let given = step("script:\n  path: a.mjs\n  env: { V: 3.10, P: 0080, Q: '1' }\n  input:\n    none:\n");
-    let lines = ["- script:", "    path: a.mjs", "    env: { V: 3.10, P: 0080, Q: \"1\" }", "    input: { none:  }"];
+    let given =
+        step("script:\n  path: a.mjs\n  env: { V: 3.10, P: 0080, Q: '1' }\n  input:\n    none:\n");
+    let lines = [
+        "- script:",
+        "    path: a.mjs",
+        "    env: { V: 3.10, P: 0080, Q: \"1\" }",
+        "    input: { none:  }",
+    ];
     assert_eq!(given.item_lines(), lines);
     assert_eq!(FlowText::fresh(None).unwrap().with_step(&given).unwrap().steps(), [given]);
 }
 
 fn awkward_text() -> impl Strategy<Value = String> {
     let pieces = [
-        "no", "3.10", "~", "<<", "- ", ": ", " #", "\"", "'", "\\", "\n", "\r", "\t", " ", "../", "a", "\u{85}",
-        "\u{feff}", "\0",
+        "no", "3.10", "~", "<<", "- ", ": ", " #", "\"", "'", "\\", "\n", "\r", "\t", " ", "../",
+        "a", "\u{85}", "\u{feff}", "\0",
     ];
-    let piece =
-        prop_oneof![prop::sample::select(pieces.to_vec()).prop_map(String::from), any::<char>().prop_map(String::from)];
+    let piece = prop_oneof![
+        prop::sample::select(pieces.to_vec()).prop_map(String::from),
+        any::<char>().prop_map(String::from)
+    ];
     prop::collection::vec(piece, 0..5).prop_map(|pieces| pieces.concat())
 }
 

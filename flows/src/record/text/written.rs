@@ -1,6 +1,7 @@
 //! A YAML value that reads back exactly as it was given.
 //!
-//! JSON would not do: an unquoted `3.10` is a number to one key of a step and the text `3.10` to another.
+//! JSON would not do: an unquoted `3.10` is a number to one key of a step and the text `3.10` to
+//! another.
 
 use std::fmt::{self, Display, Write};
 
@@ -32,11 +33,16 @@ impl Written {
         match (field.as_string(), field.text()) {
             (Some(text), _) => Self::Text(text.to_owned()),
             (None, Ok(spelling)) => Self::Bare(spelling.to_owned()),
-            _ if field.is_list() => {
-                Self::List(field.list().into_iter().flatten().map(|item| Self::read(&item)).collect())
-            }
+            _ if field.is_list() => Self::List(
+                field.list().into_iter().flatten().map(|item| Self::read(&item)).collect(),
+            ),
             _ => Self::Map(
-                field.entries().into_iter().flatten().map(|(key, value)| (key.into(), Self::read(&value))).collect(),
+                field
+                    .entries()
+                    .into_iter()
+                    .flatten()
+                    .map(|(key, value)| (key.into(), Self::read(&value)))
+                    .collect(),
             ),
         }
     }
@@ -69,16 +75,28 @@ impl Written {
         let Self::Map(entries) = self else { return vec![format!("- {self}")] };
         let lines = entries.iter().flat_map(|(key, value)| {
             let inner = match value {
-                Self::List(steps) if key == "steps" => steps.iter().flat_map(Self::item_lines).collect(),
-                Self::Map(keys) if (key == "script" && keys.len() > 1) || value.to_string().len() > LINE_WIDTH => {
+                Self::List(steps) if key == "steps" => {
+                    steps.iter().flat_map(Self::item_lines).collect()
+                }
+                Self::Map(keys)
+                    if (key == "script" && keys.len() > 1)
+                        || value.to_string().len() > LINE_WIDTH =>
+                {
                     keys.iter().map(|(key, value)| format!("{}: {value}", Scalar(key))).collect()
                 }
                 _ => Vec::new(),
             };
-            let head = if inner.is_empty() { format!("{}: {value}", Scalar(key)) } else { format!("{}:", Scalar(key)) };
+            let head = if inner.is_empty() {
+                format!("{}: {value}", Scalar(key))
+            } else {
+                format!("{}:", Scalar(key))
+            };
             [head].into_iter().chain(inner.into_iter().map(|line| format!("  {line}")))
         });
-        lines.enumerate().map(|(at, line)| format!("{} {line}", if at == 0 { '-' } else { ' ' })).collect()
+        lines
+            .enumerate()
+            .map(|(at, line)| format!("{} {line}", if at == 0 { '-' } else { ' ' }))
+            .collect()
     }
 }
 
@@ -117,7 +135,8 @@ impl Display for Scalar<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         const WORDS: &[&str] = &["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
         let text = self.0;
-        let is_plain = (text.starts_with(|first: char| first.is_ascii_alphabetic()) || text.starts_with("../"))
+        let is_plain = (text.starts_with(|first: char| first.is_ascii_alphabetic())
+            || text.starts_with("../"))
             && text.chars().all(|each| each.is_ascii_alphanumeric() || "_-./ ".contains(each))
             && !text.ends_with(' ')
             && !WORDS.iter().any(|word| text.eq_ignore_ascii_case(word));
@@ -126,7 +145,12 @@ impl Display for Scalar<'_> {
         }
         // A JSON string is a YAML string, once what YAML cannot hold raw is escaped too.
         Json::from(text).as_json().chars().try_for_each(|each| match each {
-            '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
+            '\u{7f}'..='\u{9f}'
+            | '\u{2028}'
+            | '\u{2029}'
+            | '\u{feff}'
+            | '\u{fffe}'
+            | '\u{ffff}' => {
                 write!(out, "\\u{:04x}", u32::from(each))
             }
             _ => out.write_char(each),

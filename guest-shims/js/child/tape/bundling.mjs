@@ -15,7 +15,8 @@ const inlineParser = {
   setup(bundler) {
     bundler.onLoad({ filter: /interceptors\/lib\/node\/source-[^/]+\.js$/ }, ({ path }) => {
       const source = readFileSync(path, "utf8");
-      if (!source.includes(READS_PARSER)) throw new Error("the interceptor no longer loads its parser as expected");
+      if (!source.includes(READS_PARSER))
+        throw new Error("the interceptor no longer loads its parser as expected");
       const parser = readFileSync(join(dirname(path), "llhttp/llhttp.wasm"), "base64");
       return { contents: source.replace(READS_PARSER, `Buffer.from("${parser}", "base64")`) };
     });

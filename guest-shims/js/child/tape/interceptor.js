@@ -1,6 +1,8 @@
-// Hands a Node child's HTTP exchanges to the host, or answers them from it. It is a bundle of its own.
+// Hands a Node child's HTTP exchanges to the host, or answers them from it. It is a bundle of its
+// own.
 //
-// The interceptor works on sockets, so it sees each redirect and each body as it is on the wire, whatever the client.
+// The interceptor works on sockets, so it sees each redirect and each body as it is on the wire,
+// whatever the client.
 
 import { FetchResponse, Interceptor } from "@mswjs/interceptors";
 import { HttpRequestInterceptor } from "@mswjs/interceptors/http";
@@ -29,7 +31,16 @@ import { fromAttempts } from "../../net/attempts.js";
 /** The most of a body that one note carries. */
 const PIECE = 1 << 20;
 const HANG_UP = { message: "socket hang up", properties: { code: "ECONNRESET" } };
-const ERROR_PROPERTIES = ["errno", "code", "syscall", "address", "port", "hostname", "host", "reason"];
+const ERROR_PROPERTIES = [
+  "errno",
+  "code",
+  "syscall",
+  "address",
+  "port",
+  "hostname",
+  "host",
+  "reason",
+];
 /** A replay gets to a request a little later or sooner than the live run did. */
 const LINGER_MARGIN_MS = 200;
 
@@ -47,12 +58,15 @@ const forHttp = new WeakSet();
 const recording = new Map();
 
 /**
- * The interceptor keeps the names' letter case and order beside a `Headers`, under a symbol of its own.
+ * The interceptor keeps the names' letter case and order beside a `Headers`, under a symbol of its
+ * own.
  * @param {Headers} headers
  * @returns {Fields}
  */
 function fieldsOf(headers) {
-  const key = Object.getOwnPropertySymbols(headers).find((symbol) => symbol.description === "kRawHeaders");
+  const key = Object.getOwnPropertySymbols(headers).find(
+    (symbol) => symbol.description === "kRawHeaders",
+  );
   return key ? Reflect.get(headers, key) : [...headers];
 }
 
@@ -70,7 +84,8 @@ async function noteBody(body, kind, id) {
 }
 
 /**
- * The network's errors go on the tape as `node:http` has them. The script's own, such as an abort, do not.
+ * The network's errors go on the tape as `node:http` has them. The script's own, such as an abort,
+ * do not.
  * @param {any} error
  * @returns {NetError | undefined}
  */
@@ -78,11 +93,18 @@ function describe(error) {
   /** @param {any} source */
   const pick = (source) =>
     Object.fromEntries(
-      ERROR_PROPERTIES.filter((name) => source[name] !== undefined).map((name) => [name, source[name]]),
+      ERROR_PROPERTIES.filter((name) => source[name] !== undefined).map((name) => [
+        name,
+        source[name],
+      ]),
     );
   if (error?.code === "UND_ERR_SOCKET") return HANG_UP;
-  if (typeof error?.code !== "string" || /ABORT|UND_ERR|PREMATURE/.test(error.code)) return undefined;
-  return { message: error.message, properties: error.errors ? { attempts: error.errors.map(pick) } : pick(error) };
+  if (typeof error?.code !== "string" || /ABORT|UND_ERR|PREMATURE/.test(error.code))
+    return undefined;
+  return {
+    message: error.message,
+    properties: error.errors ? { attempts: error.errors.map(pick) } : pick(error),
+  };
 }
 
 /**
@@ -124,7 +146,10 @@ function record(id, requestId, request, socket) {
  */
 function errorOf({ message, properties }, socket) {
   if (message === HANG_UP.message && !Reflect.get(Object(socket), "_httpMessage")) {
-    return Object.assign(new Error("other side closed"), { name: "SocketError", code: "UND_ERR_SOCKET" });
+    return Object.assign(new Error("other side closed"), {
+      name: "SocketError",
+      code: "UND_ERR_SOCKET",
+    });
   }
   return fromAttempts(Object.assign(new Error(message), properties));
 }
@@ -155,17 +180,23 @@ async function replay(id, request, socket, controller) {
       // The head goes out with the first chunk, even an empty one.
       stream.enqueue(bytes);
       if (ending === "complete") stream.close();
-      else if (ending !== "unfinished") setTimeout(() => stream.error(errorOf(ending.failed, socket)), 5);
+      else if (ending !== "unfinished")
+        setTimeout(() => stream.error(errorOf(ending.failed, socket)), 5);
     },
   });
   controller.respondWith(
-    new FetchResponse(body, { status: reply.status, statusText: reply.reason, headers: reply.headers }),
+    new FetchResponse(body, {
+      status: reply.status,
+      statusText: reply.reason,
+      headers: reply.headers,
+    }),
   );
 }
 
 /**
- * The interceptor tells `fetch` that it has connected before the handshake is made, and `fetch` asserts that this one
- * error cannot come after that. It has its code again before the script can see it.
+ * The interceptor tells `fetch` that it has connected before the handshake is made, and `fetch`
+ * asserts that this one error cannot come after that. It has its code again before the script can
+ * see it.
  * @param {any} error
  */
 function hideLateMisnaming(error) {
@@ -189,7 +220,8 @@ function guard({ socket, controller }) {
     const real = line.ignoringSockets(() => passthrough(...args));
     if (!delayed.has(real)) {
       delayed.add(real);
-      // The script gets each chunk a turn after the tape does, since it may end the process at once.
+      // The script gets each chunk a turn after the tape does, since it may end the process at
+      // once.
       real.prependListener("data", () => {
         controller.corkReads();
         setImmediate(() => controller.uncorkReads());
@@ -205,7 +237,8 @@ export function intercept(own) {
   line = own;
   const requests = new HttpRequestInterceptor();
   requests.apply();
-  // Each listener delays the next by a microtask, and the interceptor's own must be there for a client's first write.
+  // Each listener delays the next by a microtask, and the interceptor's own must be there for a
+  // client's first write.
   Interceptor.singleton(SocketInterceptor).on("connection", guard);
   requests.on("request", async ({ request, requestId, initiator, controller }) => {
     const { method, url, headers } = request;
@@ -217,7 +250,9 @@ export function intercept(own) {
     }
     const id = ++count;
     line.note("request", [id, { method, url, headers: fieldsOf(headers) }]);
-    return line.isReplay ? replay(id, request, socket, controller) : record(id, requestId, request, socket);
+    return line.isReplay
+      ? replay(id, request, socket, controller)
+      : record(id, requestId, request, socket);
   });
   if (line.isReplay) return;
   requests.on("response", async ({ requestId, response }) => {

@@ -47,13 +47,14 @@ function callersOf(callee, most = 1) {
 /** @param {any[]} args those of `socket.connect`, which `net.connect` passes as one list */
 function placeIn(args) {
   const [first, second] = args.flat();
-  const { host, port, path } = Object(first) === first ? first : { host: second, port: first, path: undefined };
+  const { host, port, path } =
+    Object(first) === first ? first : { host: second, port: first, path: undefined };
   return `${path || `${typeof host === "string" ? host : "localhost"}:${port}`}`.toWellFormed();
 }
 
 /**
- * Only an HTTP client's sockets are intercepted, so that a raw one is Node's own in a live run. The interceptor takes
- * longer to load than most steps take to run, so it waits for the first of them.
+ * Only an HTTP client's sockets are intercepted, so that a raw one is Node's own in a live run. The
+ * interceptor takes longer to load than most steps take to run, so it waits for the first of them.
  * @param {boolean} isReplay
  */
 function interceptOnFirstUse(isReplay) {
@@ -79,7 +80,12 @@ function interceptOnFirstUse(isReplay) {
 
   /** @type {(this: any, ...args: unknown[]) => unknown} */
   function sort(...args) {
-    if (forHttp.has(this) || isFetchConnecting || isIgnoring || HTTP_CLIENT.test(callersOf(sort, AGENT_DEPTH))) {
+    if (
+      forHttp.has(this) ||
+      isFetchConnecting ||
+      isIgnoring ||
+      HTTP_CLIENT.test(callersOf(sort, AGENT_DEPTH))
+    ) {
       forHttp.add(this);
       intercepted ??= load();
       return Reflect.apply(intercepted, this, args);
@@ -108,7 +114,8 @@ function watchLookups(isReplay) {
     }
     return Reflect.apply(lookup, self, args);
   };
-  for (const holder of [dns, dns.promises]) holder.lookup = new Proxy(holder.lookup, /** @type {any} */ ({ apply }));
+  for (const holder of [dns, dns.promises])
+    holder.lookup = new Proxy(holder.lookup, /** @type {any} */ ({ apply }));
 }
 
 /** @param {boolean} isReplay */

@@ -1,7 +1,13 @@
-// Node's built-in modules. Whatever the shims lack can still be imported, and throws when it is used.
+// Node's built-in modules. Whatever the shims lack can still be imported, and throws when it is
+// used.
 
 import { members, modules } from "../node-exports.json";
-import { addMissingMembers, isStub, unsupportedFunction, unsupportedObject } from "../unsupported.js";
+import {
+  addMissingMembers,
+  isStub,
+  unsupportedFunction,
+  unsupportedObject,
+} from "../unsupported.js";
 
 /** A name that starts with `node:` is built in only with that prefix. */
 export const builtinModules = Object.keys(modules).filter((name) => name !== "globalThis");
@@ -16,11 +22,17 @@ function addMissingExports(name, module, { functions, objects, values }) {
   const supply = (key, make) => {
     if (key in module) return;
     const enumerable = module !== globalThis;
-    Object.defineProperty(module, key, { value: make(), enumerable, writable: true, configurable: true });
+    Object.defineProperty(module, key, {
+      value: make(),
+      enumerable,
+      writable: true,
+      configurable: true,
+    });
   };
   for (const key of functions) supply(key, () => unsupportedFunction(prefix + key));
   // A namespace such as `Atomics` can be taken apart, and its members throw.
-  for (const key of objects) supply(key, () => (module === globalThis ? {} : unsupportedObject(prefix + key)));
+  for (const key of objects)
+    supply(key, () => (module === globalThis ? {} : unsupportedObject(prefix + key)));
   for (const [key, value] of Object.entries(values)) supply(key, () => value);
 }
 
@@ -40,7 +52,8 @@ export function registerBuiltins(implemented) {
   for (const [path, names] of Object.entries(members)) {
     let holder = all;
     for (const key of path.split(".")) holder = isStub(holder) ? undefined : holder?.[key];
-    if (holder && !isStub(holder)) addMissingMembers(path.replace("globalThis.", ""), holder, names.split(" "));
+    if (holder && !isStub(holder))
+      addMissingMembers(path.replace("globalThis.", ""), holder, names.split(" "));
   }
 }
 

@@ -30,7 +30,12 @@ const loadBuiltIn = () => {
  * Packages add loaders here that are seldom used, so adding one is allowed and needing it is not.
  * @type {Record<string, unknown>}
  */
-const extensions = { __proto__: null, ".js": loadBuiltIn, ".json": loadBuiltIn, ".node": loadBuiltIn };
+const extensions = {
+  __proto__: null,
+  ".js": loadBuiltIn,
+  ".json": loadBuiltIn,
+  ".node": loadBuiltIn,
+};
 
 export class Module {
   /**
@@ -57,7 +62,9 @@ export class Module {
   get paths() {
     const parts = this.path.split("/");
     const folders = parts.map((_, index) => parts.slice(0, parts.length - index).join("/"));
-    return folders.filter((folder) => !folder.endsWith("/node_modules")).map((folder) => `${folder}/node_modules`);
+    return folders
+      .filter((folder) => !folder.endsWith("/node_modules"))
+      .map((folder) => `${folder}/node_modules`);
   }
 
   /** @param {string} id */
@@ -84,7 +91,8 @@ const resolved = new Map();
  * @returns {[string, string]} the path and the format
  */
 function resolve(id, folder, referrer) {
-  if (id.startsWith("node:")) throw coded(Error, "ERR_UNKNOWN_BUILTIN_MODULE", `No such built-in module: ${id}`);
+  if (id.startsWith("node:"))
+    throw coded(Error, "ERR_UNKNOWN_BUILTIN_MODULE", `No such built-in module: ${id}`);
   const key = `${folder}\0${id}`;
   const found = resolved.get(key) ?? call("module.resolve", id, folder, referrer, true);
   resolved.set(key, found);
@@ -101,8 +109,10 @@ function resolve(id, folder, referrer) {
 export function requireFile(path, format, parent, loaded) {
   if (path in cache) return cache[path].exports;
   const extension = path.slice(path.lastIndexOf("."));
-  if ((extensions[extension] ?? loadBuiltIn) !== loadBuiltIn) throw unsupported(`require.extensions["${extension}"]`);
-  const [found, code] = loaded ?? (isImported(path) ? ["module", ""] : call("module.load", path, format, false));
+  if ((extensions[extension] ?? loadBuiltIn) !== loadBuiltIn)
+    throw unsupported(`require.extensions["${extension}"]`);
+  const [found, code] =
+    loaded ?? (isImported(path) ? ["module", ""] : call("module.load", path, format, false));
   const module = new Module(path, parent);
   parent?.children.push(module);
   if (found !== "module") cache[path] = module;
@@ -161,7 +171,8 @@ function parseJson(text, path) {
 }
 
 /** @type {(module: Module, id: string) => string[] | null} */
-const lookUpFolders = (module, id) => (isBuiltin(id) ? null : /^\.\.?(?:\/|$)/.test(id) ? [module.path] : module.paths);
+const lookUpFolders = (module, id) =>
+  isBuiltin(id) ? null : /^\.\.?(?:\/|$)/.test(id) ? [module.path] : module.paths;
 
 /** @param {Module} module */
 export function createRequire(module) {
@@ -176,7 +187,9 @@ export function createRequire(module) {
   require.resolve = (id, options) => {
     validateString(id, "request");
     if (isBuiltin(id)) return id;
-    const folders = options?.paths?.map((folder) => getBuiltin("path").resolve(folder)) ?? [module.path];
+    const folders = options?.paths?.map((folder) => getBuiltin("path").resolve(folder)) ?? [
+      module.path,
+    ];
     let failure = coded(Error, "MODULE_NOT_FOUND", `Cannot find module '${id}'`);
     for (const folder of folders) {
       try {
@@ -187,7 +200,9 @@ export function createRequire(module) {
     }
     throw failure;
   };
-  Object.assign(require.resolve, { paths: (/** @type {string} */ id) => lookUpFolders(module, id) });
+  Object.assign(require.resolve, {
+    paths: (/** @type {string} */ id) => lookUpFolders(module, id),
+  });
   require.main = main;
   require.extensions = extensions;
   require.cache = cache;
@@ -195,7 +210,8 @@ export function createRequire(module) {
 }
 
 /**
- * The names that an `import` of a CommonJS file offers, found as Node finds them: without running it.
+ * The names that an `import` of a CommonJS file offers, found as Node finds them: without running
+ * it.
  * @param {string} path
  * @param {Set<string>} [names]
  * @param {Set<string>} [seen]

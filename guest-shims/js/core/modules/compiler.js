@@ -1,5 +1,5 @@
-// Turns one file into what the host caches. It runs in an instance of its own, which never runs a script, because
-// the engine trusts bytecode.
+// Turns one file into what the host caches. It runs in an instance of its own, which never runs a
+// script, because the engine trusts bytecode.
 
 import { MODULE_SYNTAX } from "../../shared/module-syntax.js";
 import { call } from "../host.js";

@@ -26,7 +26,8 @@ export function loadEntry(path) {
   try {
     entry = compile(path, loaded[0], loaded[1]);
   } catch {
-    // Most inline code is a module as it stands. The host looks for a top-level `return` only in code that is not.
+    // Most inline code is a module as it stands. The host looks for a top-level `return` only in
+    // code that is not.
     const reshaped = call("module.entry", true);
     entry = compile(path, reshaped[0], reshaped[1]);
   }
@@ -42,7 +43,9 @@ export function loadEntry(path) {
  */
 function compile(path, format, code) {
   if (format === "module") return compileMain(path, code);
-  return typeof code === "string" ? native.fromSource(wrapCommonJs(code), path, false) : native.fromBytecode(code);
+  return typeof code === "string"
+    ? native.fromSource(wrapCommonJs(code), path, false)
+    : native.fromBytecode(code);
 }
 
 /** @type {(unit: import("./esm.js").Unit) => Entry} */
@@ -54,7 +57,8 @@ const moduleEntry = (unit) => ({
     const finish = () => done(ofModule(native.moduleNamespace(unit.record)));
     if (native.promiseState(evaluation)[0] === 1) finish();
     else evaluation.then(finish, fail);
-    // Node evaluates a module inside a microtask, so the first microtasks come before the first ticks.
+    // Node evaluates a module inside a microtask, so the first microtasks come before the first
+    // ticks.
     runMicrotasks();
   },
 });

@@ -54,7 +54,9 @@ export const isImported = (path) => (units.get(path)?.path ?? "") !== "";
  */
 function fromCode(path, code, suffix = "") {
   const isText = typeof code === "string";
-  const record = isText ? native.fromSource(code, toUrl(path) + suffix, true) : native.fromBytecode(code);
+  const record = isText
+    ? native.fromSource(code, toUrl(path) + suffix, true)
+    : native.fromBytecode(code);
   return register(path + suffix, record, path);
 }
 
@@ -98,9 +100,14 @@ function fromData(url, attributes) {
     .Buffer.from(decodeURIComponent(body), base64 ? "base64" : "utf8")
     .toString();
   checkAttributes(url, type === "application/json", attributes);
-  if (type === "application/json") return units.get(url) ?? fromValue(url, [], () => JSON.parse(text));
+  if (type === "application/json")
+    return units.get(url) ?? fromValue(url, [], () => JSON.parse(text));
   if (type !== "text/javascript" && type !== "application/javascript") {
-    throw coded(RangeError, "ERR_UNKNOWN_MODULE_FORMAT", `Unknown module format: ${type} for URL ${url}`);
+    throw coded(
+      RangeError,
+      "ERR_UNKNOWN_MODULE_FORMAT",
+      `Unknown module format: ${type} for URL ${url}`,
+    );
   }
   return units.get(url) ?? register(url, native.fromSource(text, url, true), "");
 }
@@ -119,7 +126,11 @@ function checkAttributes(name, isJson, attributes) {
     throw coded(TypeError, "ERR_IMPORT_ATTRIBUTE_MISSING", message);
   }
   if (type === "json")
-    throw coded(TypeError, "ERR_IMPORT_ATTRIBUTE_TYPE_INCOMPATIBLE", `Module "${url}" is not of type "json"`);
+    throw coded(
+      TypeError,
+      "ERR_IMPORT_ATTRIBUTE_TYPE_INCOMPATIBLE",
+      `Module "${url}" is not of type "json"`,
+    );
   throw coded(
     TypeError,
     "ERR_IMPORT_ATTRIBUTE_UNSUPPORTED",
@@ -135,7 +146,10 @@ const runtime = makeRuntime(
 
 const TYPESCRIPT = /\.[cm]?ts$/;
 const PATH = /^\.{0,2}(?:\/|$)/;
-/** What makes a specifier need a URL parser: a scheme, or a path with an escape, a query or a fragment. */
+/**
+ * What makes a specifier need a URL parser: a scheme, or a path with an escape, a query or a
+ * fragment.
+ */
 const NEEDS_URL = /^[a-z][a-z\d+.-]*:|^\.{0,2}\/.*[%?#\\]/i;
 
 /**
@@ -145,7 +159,8 @@ const NEEDS_URL = /^[a-z][a-z\d+.-]*:|^\.{0,2}\/.*[%?#\\]/i;
  */
 function resolveUrl(specifier, referrer) {
   if (isBuiltin(specifier)) return specifier.startsWith("node:") ? specifier : `node:${specifier}`;
-  if (PATH.test(specifier) || NEEDS_URL.test(specifier)) return new URL(specifier, toUrl(referrer)).href;
+  if (PATH.test(specifier) || NEEDS_URL.test(specifier))
+    return new URL(specifier, toUrl(referrer)).href;
   const [path, format] = call("module.resolve", specifier, folderOf(referrer), referrer, false);
   return format === "builtin" ? path : toUrl(path);
 }
@@ -168,20 +183,30 @@ function load(specifier, referrer, attributes) {
       throw coded(Error, "ERR_UNKNOWN_BUILTIN_MODULE", `No such built-in module: ${specifier}`);
     }
     if (url.protocol !== "file:") {
-      const supported = "Only URLs with a scheme in: file and data are supported by the default ESM loader.";
-      throw coded(Error, "ERR_UNSUPPORTED_ESM_URL_SCHEME", `${supported} Received protocol '${url.protocol}'`);
+      const supported =
+        "Only URLs with a scheme in: file and data are supported by the default ESM loader.";
+      throw coded(
+        Error,
+        "ERR_UNSUPPORTED_ESM_URL_SCHEME",
+        `${supported} Received protocol '${url.protocol}'`,
+      );
     }
     [specifier, suffix] = [toPath(url.href), url.search + url.hash];
   }
   const [path, format] = call("module.resolve", specifier, folderOf(referrer), referrer, false);
   if (format === "builtin") return fromBuiltin(path);
   // TypeScript needs no attribute to import JSON.
-  if (attributes?.type || !TYPESCRIPT.test(referrer)) checkAttributes(path, format === "json", attributes);
+  if (attributes?.type || !TYPESCRIPT.test(referrer))
+    checkAttributes(path, format === "json", attributes);
   const known = units.get(path + suffix);
   if (known) return known;
   const loaded = call("module.load", path, format, false);
   if (loaded[0] === "module") {
-    return fromCode(path, suffix ? call("module.load", path, "module", true)[1] : loaded[1], suffix);
+    return fromCode(
+      path,
+      suffix ? call("module.load", path, "module", true)[1] : loaded[1],
+      suffix,
+    );
   }
   const evaluate = () => requireFile(path, format, undefined, loaded);
   // JSON that does not parse is a fault of loading.
@@ -200,7 +225,9 @@ export function link(root) {
       const requests = native.moduleRequests(unit.record);
       const imports = [];
       for (let i = 0; i < requests.length; i += 2) {
-        imports.push((unit === main && preloaded[i / 2]) || load(requests[i], unit.path, requests[i + 1]));
+        imports.push(
+          (unit === main && preloaded[i / 2]) || load(requests[i], unit.path, requests[i + 1]),
+        );
         native.answerRequest(unit.record, i / 2, imports[i / 2].record);
       }
       unit.imports = imports;
@@ -259,12 +286,15 @@ export function importsOf(entry) {
   for (let i = 0; i < requests.length && !requests[i].includes("data:"); i += 2) {
     imports.push([requests[i], requests[i + 1]?.type ?? null]);
   }
-  return imports.length > 0 && imports.some(([name]) => !isBuiltin(name) && name !== RUNTIME) ? imports : [];
+  return imports.length > 0 && imports.some(([name]) => !isBuiltin(name) && name !== RUNTIME)
+    ? imports
+    : [];
 }
 
 /**
- * Loads imports before the script that has them is known, and then evaluates them, for as long as doing that one by one
- * is what evaluating the script would do. After each move, it yields whether that went well.
+ * Loads imports before the script that has them is known, and then evaluates them, for as long as
+ * doing that one by one is what evaluating the script would do. After each move, it yields whether
+ * that went well.
  * @param {Import[]} imports
  * @param {string} referrer
  * @returns {Generator<boolean>}
@@ -278,7 +308,9 @@ export function* preload(imports, referrer) {
   }
   for (const unit of preloaded) {
     if (awaits(unit)) return;
-    yield native.promiseState(/** @type {Promise<void>} */ (native.evaluateModule(unit.record)))[0] === 1;
+    yield native.promiseState(
+      /** @type {Promise<void>} */ (native.evaluateModule(unit.record)),
+    )[0] === 1;
   }
 }
 
@@ -292,20 +324,28 @@ export function requireModule(path, code) {
   const unit = units.get(path) ?? fromCode(path, code);
   link(unit);
   if (awaits(unit)) {
-    const message = "require() cannot be used on an ESM graph with top-level await. Use import() instead.";
+    const message =
+      "require() cannot be used on an ESM graph with top-level await. Use import() instead.";
     throw coded(Error, "ERR_REQUIRE_ASYNC_MODULE", message);
   }
   const evaluation = native.evaluateModule(unit.record);
-  if (!evaluation) throw coded(Error, "ERR_REQUIRE_CYCLE_MODULE", `Cannot require() ES Module ${path} in a cycle.`);
+  if (!evaluation)
+    throw coded(
+      Error,
+      "ERR_REQUIRE_CYCLE_MODULE",
+      `Cannot require() ES Module ${path} in a cycle.`,
+    );
   const [state, failure] = native.promiseState(evaluation);
   if (state === 2) throw failure;
   const namespace = native.moduleNamespace(unit.record);
   if (WHOLE in namespace) return namespace[WHOLE];
   if (!("default" in namespace) || "__esModule" in namespace) return namespace;
   // Bundlers look for `__esModule` to tell a default export from the module itself.
-  const source = 'export * from "inner"; export { default } from "inner"; export const __esModule = true;';
+  const source =
+    'export * from "inner"; export { default } from "inner"; export const __esModule = true;';
   const facade = native.fromSource(source, `${toUrl(path)}#required`, true);
-  for (let i = 0; i < native.moduleRequests(facade).length / 2; i++) native.answerRequest(facade, i, unit.record);
+  for (let i = 0; i < native.moduleRequests(facade).length / 2; i++)
+    native.answerRequest(facade, i, unit.record);
   native.linkModule(facade);
   native.evaluateModule(facade);
   return native.moduleNamespace(facade);
@@ -315,10 +355,15 @@ export function requireModule(path, code) {
 async function importDynamically(specifier, referrer, attributes) {
   // Code that has no file imports as if it were the script.
   const known = units.size;
-  const unit = load(specifier, /^(?:\/|file:)/.test(referrer) ? toPath(referrer) : process.argv[1], attributes);
+  const unit = load(
+    specifier,
+    /^(?:\/|file:)/.test(referrer) ? toPath(referrer) : process.argv[1],
+    attributes,
+  );
   link(unit);
   // Node reads a file in the background, so the importer's own microtasks and ticks come first.
-  if (units.size > known && !isBuiltin(specifier)) unit.read ??= new Promise((done) => new Immediate(done, []));
+  if (units.size > known && !isBuiltin(specifier))
+    unit.read ??= new Promise((done) => new Immediate(done, []));
   await unit.read;
   await native.evaluateModule(unit.record);
   return native.moduleNamespace(unit.record);
@@ -333,5 +378,12 @@ native.onMeta((url) => {
   const filename = toPath(url);
   /** @type {(specifier: string) => string} */
   const resolve = (specifier) => resolveUrl(`${specifier}`, filename);
-  return { __proto__: null, dirname: folderOf(filename), filename, main: url === mainUrl, resolve, url };
+  return {
+    __proto__: null,
+    dirname: folderOf(filename),
+    filename,
+    main: url === mainUrl,
+    resolve,
+    url,
+  };
 });

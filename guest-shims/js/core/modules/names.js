@@ -12,7 +12,9 @@ export const toUrl = (path) => (PLAIN.test(path) ? `file://${path}` : pathToFile
 export const toPath = (name) => {
   if (!name.startsWith("file:")) return name;
   const path = name.slice("file://".length);
-  return name.startsWith("file:///") && PLAIN.test(path) && !path.includes("/.") ? path : fileURLToPath(name);
+  return name.startsWith("file:///") && PLAIN.test(path) && !path.includes("/.")
+    ? path
+    : fileURLToPath(name);
 };
 
 /** @type {(path: string) => string} */

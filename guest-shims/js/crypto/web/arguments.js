@@ -10,10 +10,20 @@ import { nativeError } from "../errors.js";
 
 /** @typedef {(value: any, label: string) => any} Converter */
 
-const KEY_USAGES = ["encrypt", "decrypt", "sign", "verify", "deriveKey", "deriveBits", "wrapKey", "unwrapKey"];
+const KEY_USAGES = [
+  "encrypt",
+  "decrypt",
+  "sign",
+  "verify",
+  "deriveKey",
+  "deriveBits",
+  "wrapKey",
+  "unwrapKey",
+];
 
 /** @param {string} label @param {string} expected */
-const wrongType = (label, expected) => nativeError(TypeError, "ERR_INVALID_ARG_TYPE", `${label} is not ${expected}.`);
+const wrongType = (label, expected) =>
+  nativeError(TypeError, "ERR_INVALID_ARG_TYPE", `${label} is not ${expected}.`);
 
 /** @param {unknown} value @param {string} label */
 export function toSource(value, label) {
@@ -24,7 +34,8 @@ export function toSource(value, label) {
       `${label} is a view on a SharedArrayBuffer, which is not allowed.`,
     );
   }
-  if (ArrayBuffer.isView(value) || isArrayBuffer(value)) return copyOf(bytesOf(/** @type {ArrayBuffer} */ (value)));
+  if (ArrayBuffer.isView(value) || isArrayBuffer(value))
+    return copyOf(bytesOf(/** @type {ArrayBuffer} */ (value)));
   throw wrongType(label, "instance of ArrayBuffer, Buffer, TypedArray, or DataView");
 }
 
@@ -48,14 +59,19 @@ function toEnum(value, label, type, admitted) {
 
 /** @param {unknown} value @param {string} label */
 export function toFormat(value, label) {
-  if (/^raw-(?:secret|public|seed|private)$/.test(`${value}`)) throw unsupported(`The key format ${value}`);
+  if (/^raw-(?:secret|public|seed|private)$/.test(`${value}`))
+    throw unsupported(`The key format ${value}`);
   return toEnum(value, label, "KeyFormat", ["raw", "pkcs8", "spki", "jwk"]);
 }
 
 /** @param {any} value @param {string} label @returns {string[]} */
 export function toUsages(value, label) {
   if (typeof value !== "object" || !value?.[Symbol.iterator]) {
-    throw nativeError(TypeError, "ERR_INVALID_ARG_TYPE", `${label} can not be converted to sequence.`);
+    throw nativeError(
+      TypeError,
+      "ERR_INVALID_ARG_TYPE",
+      `${label} can not be converted to sequence.`,
+    );
   }
   const given = Array.from(value, (usage) => toEnum(usage, label, "KeyUsage", KEY_USAGES));
   return KEY_USAGES.filter((usage) => given.includes(usage));
@@ -66,7 +82,11 @@ const upTo = (max) => (value, label) => {
   const number = Math.trunc(Number(value));
   if (!Number.isFinite(number)) throw wrongType(label, "a finite number");
   if (number >= 0 && number <= max) return number + 0;
-  throw nativeError(TypeError, "ERR_OUT_OF_RANGE", `${label} is outside the expected range of 0 to ${max}.`);
+  throw nativeError(
+    TypeError,
+    "ERR_OUT_OF_RANGE",
+    `${label} is outside the expected range of 0 to ${max}.`,
+  );
 };
 
 /** @type {Converter} */
@@ -94,7 +114,13 @@ const CIPHERS = {
 /** For each operation, its algorithms and their members. A name that ends in "?" is optional. */
 const OPERATIONS = {
   digest: each(["SHA-1", "SHA-256", "SHA-384", "SHA-512", "SHA3-256", "SHA3-384", "SHA3-512"], {}),
-  sign: { "RSASSA-PKCS1-v1_5": {}, "RSA-PSS": { saltLength: long }, ECDSA: { hash }, Ed25519: {}, HMAC: {} },
+  sign: {
+    "RSASSA-PKCS1-v1_5": {},
+    "RSA-PSS": { saltLength: long },
+    ECDSA: { hash },
+    Ed25519: {},
+    HMAC: {},
+  },
   encrypt: CIPHERS,
   wrap: { ...CIPHERS, "AES-KW": {} },
   derive: {
@@ -136,7 +162,10 @@ export function normalize(given, operation) {
     const member = declared.replace("?", "");
     const value = source[member];
     if (value !== undefined)
-      algorithm[member] = convert(value, `Failed to normalize algorithm: '${member}' of the passed algorithm`);
+      algorithm[member] = convert(
+        value,
+        `Failed to normalize algorithm: '${member}' of the passed algorithm`,
+      );
     else if (member === declared) throw missing(member);
   }
   return algorithm;

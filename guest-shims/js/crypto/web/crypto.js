@@ -16,7 +16,10 @@ export { subtle };
 /** @param {any} array */
 export function getRandomValues(array) {
   if (!isTypedArray(array) || /** @type {any} */ (array)[Symbol.toStringTag].startsWith("Float")) {
-    throw new DOMException("The data argument must be an integer-type TypedArray", "TypeMismatchError");
+    throw new DOMException(
+      "The data argument must be an integer-type TypedArray",
+      "TypeMismatchError",
+    );
   }
   if (array.byteLength > MAX_RANDOM_BYTES) {
     throw new DOMException("The requested length exceeds 65,536 bytes", "QuotaExceededError");

@@ -13,6 +13,14 @@ export function toCryptoKey(given, extractable, usages) {
   if (!material) throw invalidThis("KeyObject");
   const format = { secret: "raw", public: "spki", private: "pkcs8" }[material.type];
   const data =
-    material.type === "secret" ? copyOf(material.bytes) : call("crypto.encodeKey", format, material.parts, null);
-  return importKey(format, data, normalize(given, "import"), Boolean(extractable), toUsages(usages, "keyUsages"));
+    material.type === "secret"
+      ? copyOf(material.bytes)
+      : call("crypto.encodeKey", format, material.parts, null);
+  return importKey(
+    format,
+    data,
+    normalize(given, "import"),
+    Boolean(extractable),
+    toUsages(usages, "keyUsages"),
+  );
 }

@@ -54,7 +54,10 @@ export class CryptoKey {
   }
 }
 defineInterface(CryptoKey);
-showAs(CryptoKey, (key) => ({ type: key.type, ...pick(inside(key), ["extractable", "algorithm", "usages"]) }));
+showAs(CryptoKey, (key) => ({
+  type: key.type,
+  ...pick(inside(key), ["extractable", "algorithm", "usages"]),
+}));
 
 const SIGNING = { private: ["sign"], public: ["verify"] };
 const AGREEING = { private: ["deriveKey", "deriveBits"], public: [] };

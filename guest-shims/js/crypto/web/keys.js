@@ -45,9 +45,17 @@ function describe({ name, hash, namedCurve }, material) {
 /** @param {Algorithm} algorithm @param {Material} material @param {boolean} extractable @param {string[]} usages */
 function mint(algorithm, material, extractable, usages) {
   if (material.type !== "public" && usages.length === 0) {
-    throw new DOMException(`Usages cannot be empty when importing a ${material.type} key.`, "SyntaxError");
+    throw new DOMException(
+      `Usages cannot be empty when importing a ${material.type} key.`,
+      "SyntaxError",
+    );
   }
-  return new CryptoKey(internal, { material, algorithm: describe(algorithm, material), extractable, usages });
+  return new CryptoKey(internal, {
+    material,
+    algorithm: describe(algorithm, material),
+    extractable,
+    usages,
+  });
 }
 
 /** How many bits a new secret key has, if the algorithm says. @param {Algorithm} algorithm @returns {number | null} */
@@ -55,7 +63,10 @@ export function secretBits({ name, hash, length }) {
   if (name === "HMAC") {
     if (length === 0) throw new DOMException("Invalid key length", "OperationError");
     if (length === undefined && hash.name.startsWith("SHA3")) {
-      throw new DOMException(`Explicit algorithm length member is required for ${hash.name}`, "NotSupportedError");
+      throw new DOMException(
+        `Explicit algorithm length member is required for ${hash.name}`,
+        "NotSupportedError",
+      );
     }
     return length ?? (hash.name === "SHA-384" || hash.name === "SHA-512" ? 1024 : 512);
   }
@@ -78,13 +89,31 @@ export async function generate(algorithm, extractable, usages) {
   }
   /** @type {number} */
   const exponent =
-    algorithm.publicExponent?.reduce((/** @type {number} */ sum, /** @type {number} */ byte) => sum * 256 + byte, 0) ??
-    0;
-  const generating = start("crypto.generateKey", kindOf(algorithm), algorithm.modulusLength ?? 0, exponent);
+    algorithm.publicExponent?.reduce(
+      (/** @type {number} */ sum, /** @type {number} */ byte) => sum * 256 + byte,
+      0,
+    ) ?? 0;
+  const generating = start(
+    "crypto.generateKey",
+    kindOf(algorithm),
+    algorithm.modulusLength ?? 0,
+    exponent,
+  );
   const parts = await generating.catch(failAs("OperationError"));
-  const among = (/** @type {string[]} */ names = []) => names.filter((usage) => usages.includes(usage));
-  const publicKey = mint(algorithm, { type: "public", parts: publicParts(parts) }, true, among(admitted.public));
-  const privateKey = mint(algorithm, { type: "private", parts }, extractable, among(admitted.private));
+  const among = (/** @type {string[]} */ names = []) =>
+    names.filter((usage) => usages.includes(usage));
+  const publicKey = mint(
+    algorithm,
+    { type: "public", parts: publicParts(parts) },
+    true,
+    among(admitted.public),
+  );
+  const privateKey = mint(
+    algorithm,
+    { type: "private", parts },
+    extractable,
+    among(admitted.private),
+  );
   return algorithm.name.endsWith("25519") ? { privateKey, publicKey } : { publicKey, privateKey };
 }
 
@@ -94,7 +123,9 @@ function jwkAlgorithm({ name, hash, length }) {
   const bits = hash?.name.slice("SHA-".length);
   if (name.startsWith("AES")) return `A${length}${name.slice("AES-".length)}`;
   if (name === "RSA-OAEP") return bits === "1" ? name : `${name}-${bits}`;
-  const prefix = { HMAC: "HS", "RSASSA-PKCS1-v1_5": "RS", "RSA-PSS": "PS" }[/** @type {string} */ (name)];
+  const prefix = { HMAC: "HS", "RSASSA-PKCS1-v1_5": "RS", "RSA-PSS": "PS" }[
+    /** @type {string} */ (name)
+  ];
   return prefix ? prefix + bits : name === "Ed25519" ? name : undefined;
 }
 
@@ -102,27 +133,42 @@ function jwkAlgorithm({ name, hash, length }) {
 function checkJwk(jwk, algorithm, extractable, usages) {
   const { name, namedCurve = name } = algorithm;
   const admitted = USAGES[name];
-  const kty = admitted.secret ? "oct" : name.startsWith("RSA") ? "RSA" : name.startsWith("EC") ? "EC" : "OKP";
+  const kty = admitted.secret
+    ? "oct"
+    : name.startsWith("RSA")
+      ? "RSA"
+      : name.startsWith("EC")
+        ? "EC"
+        : "OKP";
   if (!jwk.kty) throw dataError("Invalid keyData");
   if (jwk.kty !== kty) throw dataError('Invalid JWK "kty" Parameter');
   if ((kty === "EC" || kty === "OKP") && jwk.crv !== namedCurve) {
     throw dataError('JWK "crv" does not match the requested algorithm');
   }
   const use = Object.values(admitted).flat().includes("sign") ? "sig" : "enc";
-  if (usages.length > 0 && jwk.use !== undefined && jwk.use !== use) throw dataError('Invalid JWK "use" Parameter');
+  if (usages.length > 0 && jwk.use !== undefined && jwk.use !== use)
+    throw dataError('Invalid JWK "use" Parameter');
   if (jwk.key_ops !== undefined) {
     const operations = [...jwk.key_ops];
     if (new Set(operations).size < operations.length) throw dataError("Duplicate key operation");
-    if (usages.some((usage) => !operations.includes(usage))) throw dataError("Key operations and usage mismatch");
+    if (usages.some((usage) => !operations.includes(usage)))
+      throw dataError("Key operations and usage mismatch");
   }
-  if (jwk.ext === false && extractable) throw dataError('JWK "ext" Parameter and extractable mismatch');
+  if (jwk.ext === false && extractable)
+    throw dataError('JWK "ext" Parameter and extractable mismatch');
 }
 
 /** @param {unknown} alg @param {any} algorithm as a key shows it */
 function checkJwkAlgorithm(alg, algorithm) {
   const { name, namedCurve } = algorithm;
-  const expected = name === "ECDSA" ? `ES${namedCurve.slice(2).replace("521", "512")}` : jwkAlgorithm(algorithm);
-  if (alg === undefined || expected === undefined || alg === expected || (name === "Ed25519" && alg === "EdDSA"))
+  const expected =
+    name === "ECDSA" ? `ES${namedCurve.slice(2).replace("521", "512")}` : jwkAlgorithm(algorithm);
+  if (
+    alg === undefined ||
+    expected === undefined ||
+    alg === expected ||
+    (name === "Ed25519" && alg === "EdDSA")
+  )
     return;
   throw dataError('JWK "alg" does not match the requested algorithm');
 }
@@ -133,7 +179,8 @@ function readSecret(format, data, { name, length }) {
   const bytes = format === "jwk" ? copyOf(Buffer.from(data.k, "base64")) : data;
   const bits = bytes.length * 8;
   if (name.startsWith("AES") && !AES_BITS.includes(bits)) throw dataError("Invalid key length");
-  if (name === "HMAC" && (bits === 0 || length === 0)) throw dataError("Zero-length key is not supported");
+  if (name === "HMAC" && (bits === 0 || length === 0))
+    throw dataError("Zero-length key is not supported");
   if (name === "HMAC" && (length ?? bits) !== bits) throw dataError("Invalid key length");
   return { type: "secret", bytes };
 }
@@ -160,18 +207,25 @@ export function importKey(format, data, algorithm, extractable, usages) {
   const { name } = algorithm;
   const admitted = USAGES[name];
   const forDeriving = name === "HKDF" || name === "PBKDF2";
-  if (forDeriving && extractable) throw new DOMException(`${name} keys are not extractable`, "SyntaxError");
+  if (forDeriving && extractable)
+    throw new DOMException(`${name} keys are not extractable`, "SyntaxError");
   const formats = admitted.secret
     ? ["raw", forDeriving || "jwk"]
     : ["spki", "pkcs8", "jwk", name.startsWith("RSA") || "raw"];
   if (!formats.includes(format)) {
-    throw new DOMException(`Unable to import ${name} key with format ${format}`, "NotSupportedError");
+    throw new DOMException(
+      `Unable to import ${name} key with format ${format}`,
+      "NotSupportedError",
+    );
   }
   const kind = admitted.secret ? "" : kindOf(algorithm);
-  const side = format === "pkcs8" || (format === "jwk" && data.d !== undefined) ? "private" : "public";
+  const side =
+    format === "pkcs8" || (format === "jwk" && data.d !== undefined) ? "private" : "public";
   checkUsages(name, usages, admitted.secret ?? admitted[side] ?? []);
   if (format === "jwk") checkJwk(data, algorithm, extractable, usages);
-  const material = admitted.secret ? readSecret(format, data, algorithm) : readAsymmetric(format, data, kind, side);
+  const material = admitted.secret
+    ? readSecret(format, data, algorithm)
+    : readAsymmetric(format, data, kind, side);
   if (format === "jwk") checkJwkAlgorithm(data.alg, describe(algorithm, material));
   return mint(algorithm, material, extractable, usages);
 }

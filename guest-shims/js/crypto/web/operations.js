@@ -37,7 +37,11 @@ const operationError = (message = UNEXPLAINED) => new DOMException(message, "Ope
 /** @param {Algorithm} algorithm @param {Key} key @param {Uint8Array} data @returns {import("../../core/host.js").Args<"crypto.sign">} */
 function signatureArguments({ name, hash, saltLength = null }, key, data) {
   const digest = name === "Ed25519" ? "" : digestName(hash ?? key.algorithm.hash);
-  return [key.material.parts, { digest, saltLength, p1363: true }, digest ? digestOf(digest, data) : data];
+  return [
+    key.material.parts,
+    { digest, saltLength, p1363: true },
+    digest ? digestOf(digest, data) : data,
+  ];
 }
 
 /** @param {Key} key @param {Uint8Array} data */
@@ -45,7 +49,9 @@ const hmac = (key, data) => digestOf(digestName(key.algorithm.hash), data, key.m
 
 /** @param {Algorithm} algorithm @param {Key} key @param {Uint8Array} data @returns {Promise<Uint8Array>} */
 export const sign = async (algorithm, key, data) =>
-  algorithm.name === "HMAC" ? hmac(key, data) : start("crypto.sign", ...signatureArguments(algorithm, key, data));
+  algorithm.name === "HMAC"
+    ? hmac(key, data)
+    : start("crypto.sign", ...signatureArguments(algorithm, key, data));
 
 /** @param {Algorithm} algorithm @param {Key} key @param {Uint8Array} signature @param {Uint8Array} data */
 export const verify = async (algorithm, key, signature, data) =>
@@ -58,7 +64,8 @@ const whole = (cipher, data) => joinBytes([cipher.update(data), cipher.finish()]
 
 /** @param {Algorithm} algorithm @param {Uint8Array} key @param {Uint8Array} data @param {boolean} encrypt */
 function gcm({ iv, additionalData = EMPTY, tagLength = 128 }, key, data, encrypt) {
-  if (!TAG_BITS.includes(tagLength)) throw operationError(`${tagLength} is not a valid AES-GCM tag length`);
+  if (!TAG_BITS.includes(tagLength))
+    throw operationError(`${tagLength} is not a valid AES-GCM tag length`);
   const tagBytes = tagLength / 8;
   if (!encrypt && data.length < tagBytes) throw operationError("The provided data is too small.");
   if (iv.length < 12) throw operationError();
@@ -77,8 +84,10 @@ function gcm({ iv, additionalData = EMPTY, tagLength = 128 }, key, data, encrypt
  * @param {Algorithm} algorithm @param {Uint8Array} key @param {Uint8Array} data
  */
 function ctr({ counter, length }, key, data) {
-  if (counter.length !== BLOCK) throw operationError("algorithm.counter must contain exactly 16 bytes");
-  if (length < 1 || length > 128) throw operationError("AES-CTR algorithm.length must be between 1 and 128");
+  if (counter.length !== BLOCK)
+    throw operationError("algorithm.counter must contain exactly 16 bytes");
+  if (length < 1 || length > 128)
+    throw operationError("AES-CTR algorithm.length must be between 1 and 128");
   const span = 1n << BigInt(length);
   if (Math.ceil(data.length / BLOCK) > span) throw operationError();
   const first = BigInt(`0x${toBuffer(counter).toString("hex")}`);
@@ -87,7 +96,10 @@ function ctr({ counter, length }, key, data) {
   if (beforeWrap >= data.length) return head;
   const wrapped = toBuffer(new Uint8Array(BLOCK));
   wrapped.write((first - (first % span)).toString(16).padStart(2 * BLOCK, "0"), "hex");
-  return joinBytes([head, whole(new Symmetric("ctr", key, wrapped, true), data.subarray(beforeWrap))]);
+  return joinBytes([
+    head,
+    whole(new Symmetric("ctr", key, wrapped, true), data.subarray(beforeWrap)),
+  ]);
 }
 
 /** @param {Algorithm} algorithm @param {Key} key @param {Uint8Array} data @param {boolean} encrypt @returns {Promise<Uint8Array>} */
@@ -101,7 +113,8 @@ export async function crypt(algorithm, key, data, encrypt) {
     case "AES-KW":
       return call("crypto.wrapKey", bytes, data, encrypt);
     case "AES-CBC":
-      if (algorithm.iv.length !== BLOCK) throw operationError("algorithm.iv must contain exactly 16 bytes");
+      if (algorithm.iv.length !== BLOCK)
+        throw operationError("algorithm.iv must contain exactly 16 bytes");
       return whole(new Symmetric("cbc", bytes, algorithm.iv, encrypt), data);
     default: {
       const envelope = {

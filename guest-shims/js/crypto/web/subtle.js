@@ -15,17 +15,24 @@ const ORDINALS = ["1st", "2nd", "3rd", "4th", "5th", "6th", "7th"];
 const failed = failAs("OperationError");
 
 /** @param {Uint8Array} bytes which nothing else refers to */
-const toArrayBuffer = (bytes) => (bytes.length === bytes.buffer.byteLength ? bytes : copyOf(bytes)).buffer;
+const toArrayBuffer = (bytes) =>
+  (bytes.length === bytes.buffer.byteLength ? bytes : copyOf(bytes)).buffer;
 
 /** @param {unknown} value @param {string} label */
 function toJwk(value, label) {
-  if (value === undefined || Object(value) === value || value === null) return { .../** @type {object} */ (value) };
-  throw nativeError(TypeError, "ERR_INVALID_ARG_TYPE", `${label} can not be converted to a dictionary`);
+  if (value === undefined || Object(value) === value || value === null)
+    return { .../** @type {object} */ (value) };
+  throw nativeError(
+    TypeError,
+    "ERR_INVALID_ARG_TYPE",
+    `${label} can not be converted to a dictionary`,
+  );
 }
 
 /** @param {import("../brands.js").WebKey} key @param {{ name: string }} algorithm @param {string} usage */
 function permit(key, algorithm, usage) {
-  if (key.algorithm.name !== algorithm.name) throw new DOMException("Key algorithm mismatch", "InvalidAccessError");
+  if (key.algorithm.name !== algorithm.name)
+    throw new DOMException("Key algorithm mismatch", "InvalidAccessError");
   if (key.usages.includes(usage)) return;
   const message = usage.startsWith("derive")
     ? `baseKey does not have ${usage} usage`
@@ -85,7 +92,12 @@ export class SubtleCrypto {
 
   /** @param {unknown[]} args */
   async verify(...args) {
-    const [given, key, signature, data] = SubtleCrypto.#take(this, "verify", args, [null, toKey, toSource, toSource]);
+    const [given, key, signature, data] = SubtleCrypto.#take(this, "verify", args, [
+      null,
+      toKey,
+      toSource,
+      toSource,
+    ]);
     const algorithm = normalize(given, "sign");
     permit(key, algorithm, "verify");
     return verify(algorithm, key, signature, data).catch(failed);
@@ -99,18 +111,33 @@ export class SubtleCrypto {
 
   /** @param {unknown[]} args */
   async generateKey(...args) {
-    const [given, extractable, usages] = SubtleCrypto.#take(this, "generateKey", args, [null, Boolean, toUsages]);
+    const [given, extractable, usages] = SubtleCrypto.#take(this, "generateKey", args, [
+      null,
+      Boolean,
+      toUsages,
+    ]);
     return generate(normalize(given, "generate"), extractable, usages);
   }
 
   /** @param {unknown[]} args */
   async deriveKey(...args) {
     const converters = [null, toKey, null, Boolean, toUsages];
-    const [given, key, wanted, extractable, usages] = SubtleCrypto.#take(this, "deriveKey", args, converters);
+    const [given, key, wanted, extractable, usages] = SubtleCrypto.#take(
+      this,
+      "deriveKey",
+      args,
+      converters,
+    );
     const [algorithm, target] = [normalize(given, "derive"), normalize(wanted, "import")];
     const sized = normalize(wanted, "length");
     permit(key, algorithm, "deriveKey");
-    return importKey("raw", await derive(algorithm, key, secretBits(sized)).catch(failed), target, extractable, usages);
+    return importKey(
+      "raw",
+      await derive(algorithm, key, secretBits(sized)).catch(failed),
+      target,
+      extractable,
+      usages,
+    );
   }
 
   /** @param {unknown[]} args */
@@ -125,7 +152,12 @@ export class SubtleCrypto {
   /** @param {unknown[]} args */
   async importKey(...args) {
     const converters = [toFormat, args[0] === "jwk" ? toJwk : toSource, null, Boolean, toUsages];
-    const [format, data, given, extractable, usages] = SubtleCrypto.#take(this, "importKey", args, converters);
+    const [format, data, given, extractable, usages] = SubtleCrypto.#take(
+      this,
+      "importKey",
+      args,
+      converters,
+    );
     return importKey(format, data, normalize(given, "import"), extractable, usages);
   }
 
@@ -144,14 +176,21 @@ export class SubtleCrypto {
 
   /** @param {unknown[]} args */
   async wrapKey(...args) {
-    const [format, key, wrapper, given] = SubtleCrypto.#take(this, "wrapKey", args, [toFormat, toKey, toKey, null]);
+    const [format, key, wrapper, given] = SubtleCrypto.#take(this, "wrapKey", args, [
+      toFormat,
+      toKey,
+      toKey,
+      null,
+    ]);
     const algorithm = normalize(given, "wrap");
     let data = exportKey(format, key);
     permit(wrapper, algorithm, "wrapKey");
     if (format === "jwk") {
       // Key wrap takes whole blocks of eight bytes, and JSON may end in spaces.
       const text = JSON.stringify(data);
-      data = Buffer.from(algorithm.name === "AES-KW" ? text.padEnd(Math.ceil(text.length / 8) * 8) : text);
+      data = Buffer.from(
+        algorithm.name === "AES-KW" ? text.padEnd(Math.ceil(text.length / 8) * 8) : text,
+      );
     }
     return toArrayBuffer(await crypt(algorithm, wrapper, data, true).catch(failed));
   }

@@ -1,4 +1,5 @@
-// http.Agent and https.Agent. The host reuses connections; an agent gives requests their options and their turns.
+// http.Agent and https.Agent. The host reuses connections; an agent gives requests their options
+// and their turns.
 
 import { invalidArgValue, validateNumber } from "../../internal/errors.js";
 import { connect } from "../../net/socket.js";
@@ -45,7 +46,8 @@ const waitingOptions = new WeakMap();
 
 /** @param {any} agent @param {string} name */
 const hasRoom = (agent, name) =>
-  (agent.sockets[name]?.length ?? 0) < agent.maxSockets && agent.totalSocketCount < agent.maxTotalSockets;
+  (agent.sockets[name]?.length ?? 0) < agent.maxSockets &&
+  agent.totalSocketCount < agent.maxTotalSockets;
 
 /** @param {Record<string, unknown[]>} lists @param {string} name @param {unknown} item */
 function enlist(lists, name, item) {
@@ -74,8 +76,11 @@ const methods = {
     const options = { ...given, ...this.options };
     const name = this.getName(options);
     if (hasRoom(this, name)) {
-      this.createSocket(request, options, (/** @type {unknown} */ error, /** @type {unknown} */ socket) =>
-        request.onSocket(socket, error),
+      this.createSocket(
+        request,
+        options,
+        (/** @type {unknown} */ error, /** @type {unknown} */ socket) =>
+          request.onSocket(socket, error),
       );
     } else {
       waitingOptions.set(request, options);
@@ -99,7 +104,8 @@ const methods = {
     };
     // As on Node, the name that TLS asks for follows the Host header, unless that is an address.
     const claimed = `${request.getHeader("host") ?? ""}`.replace(/:\d*$/, "");
-    const servername = options.servername ?? (/^(\[.*|[\d.]*)$/.test(claimed) ? undefined : claimed);
+    const servername =
+      options.servername ?? (/^(\[.*|[\d.]*)$/.test(claimed) ? undefined : claimed);
     const socket = this.createConnection(
       { ...options, servername, timeout: request.timeout ?? options.timeout },
       created,
@@ -142,7 +148,11 @@ const methods = {
 export function HttpsAgent(options) {
   if (!(this instanceof HttpsAgent)) return Reflect.construct(HttpsAgent, [options]);
   Reflect.apply(Agent, this, [options]);
-  Object.assign(this, { defaultPort: 443, protocol: "https:", maxCachedSessions: options?.maxCachedSessions ?? 100 });
+  Object.assign(this, {
+    defaultPort: 443,
+    protocol: "https:",
+    maxCachedSessions: options?.maxCachedSessions ?? 100,
+  });
 }
 
 for (const [Class, Base] of [

@@ -5,7 +5,9 @@ import { Readable } from "../../node/stream.js";
 /** Of these Node keeps the first and drops the rest. */
 const SINGLE = new Set(
   `age authorization content-length content-type etag expires from host if-modified-since if-unmodified-since
-  last-modified location max-forwards proxy-authorization referer retry-after server user-agent`.split(/\s+/),
+  last-modified location max-forwards proxy-authorization referer retry-after server user-agent`.split(
+    /\s+/,
+  ),
 );
 
 /** The request that feeds a reply. */
@@ -34,7 +36,9 @@ export function merged(raw, joinAll = false) {
     if (name === "set-cookie") return values;
     return SINGLE.has(name) && !joinAll ? values[0] : values.join(name === "cookie" ? "; " : ", ");
   };
-  return Object.fromEntries(Object.entries(distinct(raw)).map(([name, values]) => [name, merge(name, values)]));
+  return Object.fromEntries(
+    Object.entries(distinct(raw)).map(([name, values]) => [name, merge(name, values)]),
+  );
 }
 
 export class IncomingMessage extends Readable {
@@ -70,7 +74,8 @@ export class IncomingMessage extends Readable {
     super();
     this.socket = socket;
     this.client = socket;
-    // No reading ahead until the script reads, so that a reply that it ignores does not keep the step alive.
+    // No reading ahead until the script reads, so that a reply that it ignores does not keep the
+    // step alive.
     /** @type {any} */ (this)._readableState.readingMore = true;
   }
 

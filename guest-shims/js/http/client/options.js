@@ -1,7 +1,13 @@
 // The arguments of `http.request`, checked as Node checks them.
 
 import { unsupported } from "../../core/unsupported.js";
-import { coded, describeType, invalidArgType, validateNumber, validateString } from "../../internal/errors.js";
+import {
+  coded,
+  describeType,
+  invalidArgType,
+  validateNumber,
+  validateString,
+} from "../../internal/errors.js";
 import { isUrl, URL, urlToHttpOptions } from "../../node/url.js";
 import { validateHeaderName } from "./outgoing.js";
 
@@ -15,7 +21,10 @@ export const MAX_HEADER_SIZE = 16_384;
 export function readArguments(args) {
   const url = typeof args[0] === "string" ? new URL(args[0]) : isUrl(args[0]) ? args[0] : undefined;
   const options = args.slice(url ? 1 : 0).find((each) => typeof each === "object");
-  return [{ ...(url && urlToHttpOptions(url)), ...options }, args.find((each) => typeof each === "function")];
+  return [
+    { ...(url && urlToHttpOptions(url)), ...options },
+    args.find((each) => typeof each === "function"),
+  ];
 }
 
 /**
@@ -47,15 +56,27 @@ export function settle(options, usualAgent) {
   const expected = agent?.protocol ?? usualAgent.protocol;
   const path = `${options.path || "/"}`;
   if (/[^\u0021-\u00ff]/.test(path)) {
-    throw coded(TypeError, "ERR_UNESCAPED_CHARACTERS", "Request path contains unescaped characters");
+    throw coded(
+      TypeError,
+      "ERR_UNESCAPED_CHARACTERS",
+      "Request path contains unescaped characters",
+    );
   }
   if (protocol !== expected) {
-    throw coded(TypeError, "ERR_INVALID_PROTOCOL", `Protocol "${protocol}" not supported. Expected "${expected}"`);
+    throw coded(
+      TypeError,
+      "ERR_INVALID_PROTOCOL",
+      `Protocol "${protocol}" not supported. Expected "${expected}"`,
+    );
   }
   const defaultPort = options.defaultPort || agent?.defaultPort;
   const port = options.port || defaultPort || 80;
   if (!Number.isInteger(Number(port)) || port < 0 || port > 0xffff) {
-    throw coded(RangeError, "ERR_SOCKET_BAD_PORT", `Port should be >= 0 and < 65536. Received ${describeType(port)}.`);
+    throw coded(
+      RangeError,
+      "ERR_SOCKET_BAD_PORT",
+      `Port should be >= 0 and < 65536. Received ${describeType(port)}.`,
+    );
   }
   const host = hostIn(options, "hostname") || hostIn(options, "host") || "localhost";
   if (options.timeout !== undefined) validateNumber(options.timeout, "timeout", 0);
@@ -67,7 +88,15 @@ export function settle(options, usualAgent) {
 
   const bracketed = host.split(":").length > 2 && !host.startsWith("[") ? `[${host}]` : host;
   const authority = Number(port) === defaultPort ? bracketed : `${bracketed}:${port}`;
-  return { agent, protocol, path, host, port, authority, method: options.method?.toUpperCase() || "GET" };
+  return {
+    agent,
+    protocol,
+    path,
+    host,
+    port,
+    authority,
+    method: options.method?.toUpperCase() || "GET",
+  };
 }
 
 /**
@@ -76,5 +105,7 @@ export function settle(options, usualAgent) {
  * @returns {[string, unknown][]}
  */
 export function pairsIn(list) {
-  return Array.isArray(list[0]) ? list : list.flatMap((name, index) => (index % 2 ? [] : [[name, list[index + 1]]]));
+  return Array.isArray(list[0])
+    ? list
+    : list.flatMap((name, index) => (index % 2 ? [] : [[name, list[index + 1]]]));
 }

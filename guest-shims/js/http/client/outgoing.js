@@ -8,7 +8,10 @@ import { NOT_FIELD_TEXT, TOKEN } from "../syntax.js";
 
 const HIGH_WATER_MARK = 16 << 10;
 
-/** A subclass's method, called when the headers become final. It gets the body's length if that is known. */
+/**
+ * A subclass's method, called when the headers become final. It gets the body's length if that is
+ * known.
+ */
 export const commit = Symbol("commit");
 /** A subclass's method, called when there is more to send. */
 export const flush = Symbol("flush");
@@ -22,14 +25,22 @@ export const sent = Symbol("sent");
 /** @param {unknown} name */
 export function validateHeaderName(name, label = "Header name") {
   if (typeof name !== "string" || !TOKEN.test(name)) {
-    throw coded(TypeError, "ERR_INVALID_HTTP_TOKEN", `${label} must be a valid HTTP token ["${name}"]`);
+    throw coded(
+      TypeError,
+      "ERR_INVALID_HTTP_TOKEN",
+      `${label} must be a valid HTTP token ["${name}"]`,
+    );
   }
 }
 
 /** @param {string} name @param {unknown} value */
 export function validateHeaderValue(name, value) {
   if (value === undefined) {
-    throw coded(TypeError, "ERR_HTTP_INVALID_HEADER_VALUE", `Invalid value "undefined" for header "${name}"`);
+    throw coded(
+      TypeError,
+      "ERR_HTTP_INVALID_HEADER_VALUE",
+      `Invalid value "undefined" for header "${name}"`,
+    );
   }
   if (NOT_FIELD_TEXT.test(`${value}`)) {
     throw coded(TypeError, "ERR_INVALID_CHAR", `Invalid character in header content ["${name}"]`);
@@ -38,7 +49,11 @@ export function validateHeaderValue(name, value) {
 
 /** @param {string} action */
 const headersSent = (action) =>
-  coded(Error, "ERR_HTTP_HEADERS_SENT", `Cannot ${action} headers after they are sent to the client`);
+  coded(
+    Error,
+    "ERR_HTTP_HEADERS_SENT",
+    `Cannot ${action} headers after they are sent to the client`,
+  );
 
 export class OutgoingMessage extends Stream {
   /** @type {Map<string, [name: string, value: any]>} */
@@ -156,7 +171,13 @@ export class OutgoingMessage extends Stream {
     if (this.finished) {
       if (!chunk && callback && !this.writableFinished) this.once("finish", callback);
       else if (!chunk)
-        callback?.(coded(Error, "ERR_STREAM_ALREADY_FINISHED", "Cannot call end after a stream was finished"));
+        callback?.(
+          coded(
+            Error,
+            "ERR_STREAM_ALREADY_FINISHED",
+            "Cannot call end after a stream was finished",
+          ),
+        );
       return this;
     }
     this.#commit(0);
@@ -181,7 +202,11 @@ export class OutgoingMessage extends Stream {
 
   /** @param {number | null} _length */
   [commit](_length) {
-    throw coded(Error, "ERR_METHOD_NOT_IMPLEMENTED", "The _implicitHeader() method is not implemented");
+    throw coded(
+      Error,
+      "ERR_METHOD_NOT_IMPLEMENTED",
+      "The _implicitHeader() method is not implemented",
+    );
   }
 
   [flush]() {}
@@ -195,7 +220,8 @@ export class OutgoingMessage extends Stream {
 
   /** @param {any} chunk @param {any} encoding @param {Function | undefined} callback @param {boolean} isLast */
   #write(chunk, encoding, callback, isLast) {
-    if (chunk === null) throw coded(TypeError, "ERR_STREAM_NULL_VALUES", "May not write null values to stream");
+    if (chunk === null)
+      throw coded(TypeError, "ERR_STREAM_NULL_VALUES", "May not write null values to stream");
     if (typeof chunk !== "string" && !isUint8Array(chunk)) {
       throw invalidArgType("chunk", ["string", "Buffer", "Uint8Array"], chunk);
     }
@@ -220,4 +246,6 @@ export class OutgoingMessage extends Stream {
   }
 }
 
-Object.assign(OutgoingMessage.prototype, { addTrailers: unsupportedFunction("request.addTrailers") });
+Object.assign(OutgoingMessage.prototype, {
+  addTrailers: unsupportedFunction("request.addTrailers"),
+});

@@ -103,7 +103,9 @@ export class ClientRequest extends OutgoingMessage {
     process.nextTick(() => {
       if (error || this.destroyed || socket.destroyed) {
         if (socket instanceof Socket) socket.destroy();
-        return this.#close(this.#error ?? error ?? (this.aborted ? undefined : reset("socket hang up")));
+        return this.#close(
+          this.#error ?? error ?? (this.aborted ? undefined : reset("socket hang up")),
+        );
       }
       const onDone = (/** @type {boolean} */ isUpgraded) =>
         this.shouldKeepAlive || isUpgraded ? this.#close() : this.#lose(undefined);
@@ -167,13 +169,22 @@ export class ClientRequest extends OutgoingMessage {
     const fields = [];
     for (const name of this.getRawHeaderNames()) {
       const values = [this.getHeader(name)].flat();
-      for (const value of this.#unique.includes(name.toLowerCase()) ? [values.join("; ")] : values) {
+      for (const value of this.#unique.includes(name.toLowerCase())
+        ? [values.join("; ")]
+        : values) {
         fields.push([name, `${value}`]);
       }
     }
-    if (!this.hasHeader("connection")) fields.push(["Connection", this.shouldKeepAlive ? "keep-alive" : "close"]);
-    if (!this.hasHeader("content-length") && !this.hasHeader("transfer-encoding") && !USUALLY_BARE.test(this.method)) {
-      fields.push(length === null ? ["Transfer-Encoding", "chunked"] : ["Content-Length", `${length}`]);
+    if (!this.hasHeader("connection"))
+      fields.push(["Connection", this.shouldKeepAlive ? "keep-alive" : "close"]);
+    if (
+      !this.hasHeader("content-length") &&
+      !this.hasHeader("transfer-encoding") &&
+      !USUALLY_BARE.test(this.method)
+    ) {
+      fields.push(
+        length === null ? ["Transfer-Encoding", "chunked"] : ["Content-Length", `${length}`],
+      );
     }
     this.#fields = fields;
   }

@@ -13,7 +13,11 @@ import { backlog, sent } from "./outgoing.js";
 /** @typedef {import("../exchange.js").Fields} Fields */
 
 /** @param {number} minor */
-const versionOf = (minor) => ({ httpVersion: `1.${minor}`, httpVersionMajor: 1, httpVersionMinor: minor });
+const versionOf = (minor) => ({
+  httpVersion: `1.${minor}`,
+  httpVersionMajor: 1,
+  httpVersionMinor: minor,
+});
 
 export class Transfer {
   #exchange = new Exchange();
@@ -74,7 +78,8 @@ export class Transfer {
   }
 
   /**
-   * Goes on outside the promise, so that what a listener throws is an uncaught exception, as on Node.
+   * Goes on outside the promise, so that what a listener throws is an uncaught exception, as on
+   * Node.
    * @template T
    * @param {Promise<T>} promise
    * @param {(value: T) => void} next
@@ -88,7 +93,10 @@ export class Transfer {
     promise.then(
       (value) => process.nextTick(proceed, value),
       // A reply that is cut short has an error of its own.
-      (error) => this.#socket.destroy(this.#request.res && error.message === "socket hang up" ? undefined : error),
+      (error) =>
+        this.#socket.destroy(
+          this.#request.res && error.message === "socket hang up" ? undefined : error,
+        ),
     );
   }
 
@@ -98,11 +106,15 @@ export class Transfer {
     const request = this.#request;
     const framing = fields.find(([name]) => /^(content-length|transfer-encoding)$/i.test(name));
     const isWhole =
-      request.finished && request.writableLength <= MAX_PIECE && framing?.[1] === `${request.writableLength}`;
+      request.finished &&
+      request.writableLength <= MAX_PIECE &&
+      framing?.[1] === `${request.writableLength}`;
     this.#isFramed = framing !== undefined;
     if (this.#refusesBody()) return;
     this.#streams = framing !== undefined && !isWhole;
-    const body = this.#streams ? null : joinBytes(isWhole ? request[backlog].map((chunk) => chunk.bytes) : []);
+    const body = this.#streams
+      ? null
+      : joinBytes(isWhole ? request[backlog].map((chunk) => chunk.bytes) : []);
     const { method, path: target } = request;
     const where = /** @type {import("../../net/address.js").Route} */ (this.#socket[route]);
     const over = this.#isOwnConnection ? this.#socket[detach]() : undefined;
@@ -128,15 +140,21 @@ export class Transfer {
     if (socket.destroyed) return;
     this.#phase = "idle";
     this.#then(this.#exchange.send(), (reply) => this.#respond(reply));
-    if (this.#request.listenerCount("continue") + this.#request.listenerCount("information") > 0) this.#awaitInterim();
+    if (this.#request.listenerCount("continue") + this.#request.listenerCount("information") > 0)
+      this.#awaitInterim();
     if (this.#phase === "idle") this.#writeNext();
   }
 
-  /** Node sends the bytes of a body that no header announces, and a server reads them as the next request. */
+  /**
+   * Node sends the bytes of a body that no header announces, and a server reads them as the next
+   * request.
+   */
   #refusesBody() {
     const { method, writableLength } = this.#request;
     if (this.#isFramed || writableLength === 0) return false;
-    this.#socket.destroy(unsupported(`A ${method} request's body with no Content-Length or Transfer-Encoding`));
+    this.#socket.destroy(
+      unsupported(`A ${method} request's body with no Content-Length or Transfer-Encoding`),
+    );
     return true;
   }
 
@@ -165,7 +183,11 @@ export class Transfer {
     if (!chunk && !request.finished) return;
     this.#phase = "writing";
     const exchange = this.#exchange;
-    const written = !this.#streams ? Promise.resolve(true) : chunk ? exchange.write(chunk.bytes) : exchange.end();
+    const written = !this.#streams
+      ? Promise.resolve(true)
+      : chunk
+        ? exchange.write(chunk.bytes)
+        : exchange.end();
     this.#then(written, () => {
       if (chunk) {
         this.#phase = "idle";
@@ -195,7 +217,8 @@ export class Transfer {
     if (upgraded !== null) return this.#switchProtocols(response, upgraded);
     response[feeder] = {
       pull: () => this.#pull(response),
-      abandon: (error) => this.#socket.destroy(response.complete ? undefined : (error ?? undefined)),
+      abandon: (error) =>
+        this.#socket.destroy(response.complete ? undefined : (error ?? undefined)),
     };
     response.once("close", () => this.#releaseIfDone());
     this.#reading = true;
@@ -234,7 +257,8 @@ export class Transfer {
    */
   #feed(response, { chunks, trailers }) {
     for (const chunk of chunks) {
-      if (!response.destroyed) response.push(Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length));
+      if (!response.destroyed)
+        response.push(Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length));
     }
     this.#reading = false;
     if (trailers) {

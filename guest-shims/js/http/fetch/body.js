@@ -27,7 +27,9 @@ export class Body {
 
   get stream() {
     if (!this.#stream) {
-      this.#stream = streamOfContent(this.#taken ? contentOfBytes(new Uint8Array()) : this.#content);
+      this.#stream = streamOfContent(
+        this.#taken ? contentOfBytes(new Uint8Array()) : this.#content,
+      );
       if (this.#taken) this.#stream.getReader().read();
     }
     return this.#stream;
@@ -82,18 +84,23 @@ export function parseMediaType(text) {
  */
 function toFormData(bytes, headers) {
   const type = parseMediaType(headers.get("content-type"));
-  if (type?.essence === "multipart/form-data") return readMultipart(bytes, type.params.get("boundary"));
+  if (type?.essence === "multipart/form-data")
+    return readMultipart(bytes, type.params.get("boundary"));
   if (type?.essence !== "application/x-www-form-urlencoded") {
-    throw new TypeError('Content-Type was not one of "multipart/form-data" or "application/x-www-form-urlencoded".');
+    throw new TypeError(
+      'Content-Type was not one of "multipart/form-data" or "application/x-www-form-urlencoded".',
+    );
   }
   const form = new FormData();
-  for (const [name, value] of /** @type {any} */ (new URLSearchParams(decodeText(bytes)))) form.append(name, value);
+  for (const [name, value] of /** @type {any} */ (new URLSearchParams(decodeText(bytes))))
+    form.append(name, value);
   return form;
 }
 
 /** @type {Record<string, (bytes: Uint8Array, headers: HeaderList, shared: boolean) => unknown>} */
 const READERS = {
-  blob: (bytes, headers) => new Blob([bytes], { type: `${parseMediaType(headers.get("content-type")) ?? ""}` }),
+  blob: (bytes, headers) =>
+    new Blob([bytes], { type: `${parseMediaType(headers.get("content-type")) ?? ""}` }),
   arrayBuffer: (bytes, _headers, shared) => (shared ? bytes.slice() : bytes).buffer,
   text: decodeText,
   json: (bytes) => parse(decodeText(bytes)),

@@ -13,7 +13,8 @@ import { writeMultipart } from "./multipart.js";
 const PIECE = 1 << 20;
 
 /**
- * One pass over some content. It is much cheaper than a `ReadableStream`, which most scripts never ask for.
+ * One pass over some content. It is much cheaper than a `ReadableStream`, which most scripts never
+ * ask for.
  * @typedef {object} Source
  * @property {() => Promise<Uint8Array<ArrayBuffer> | null>} read Null at the end.
  * @property {(reason: unknown) => unknown} cancel
@@ -86,7 +87,8 @@ function sourceOfIterable(iterable) {
  */
 function contentOfParts(parts) {
   const plain = parts.map((part) => (isBlob(part) ? bytesOf(part) : part));
-  if (plain.every(isUint8Array)) return contentOfBytes(plain.length === 1 ? plain[0] : joinBytes(plain));
+  if (plain.every(isUint8Array))
+    return contentOfBytes(plain.length === 1 ? plain[0] : joinBytes(plain));
   async function* chunks() {
     for (const part of plain) yield* isUint8Array(part) ? [part] : part.stream();
   }
@@ -103,7 +105,10 @@ export function extractContent(value) {
     const bytes = viewOf(value);
     if (bytes) return [contentOfBytes(bytes.slice()), ""];
     if (value instanceof URLSearchParams) {
-      return [contentOfBytes(native.encodeUtf8(`${value}`)), "application/x-www-form-urlencoded;charset=UTF-8"];
+      return [
+        contentOfBytes(native.encodeUtf8(`${value}`)),
+        "application/x-www-form-urlencoded;charset=UTF-8",
+      ];
     }
     if (isBlobLike(value)) return [contentOfParts([value]), value.type];
     if (value[Symbol.toStringTag] === "FormData") {
@@ -112,10 +117,17 @@ export function extractContent(value) {
     }
     if (typeof value[Symbol.asyncIterator] === "function") {
       const isStream = value instanceof ReadableStream;
-      if (isStream ? isDisturbed(value) || value.locked : value.readableDidRead || value.readableAborted) {
+      if (
+        isStream
+          ? isDisturbed(value) || value.locked
+          : value.readableDidRead || value.readableAborted
+      ) {
         throw new TypeError("Response body object should not be disturbed or locked");
       }
-      return [isStream ? contentOfStream(value) : { length: null, open: () => sourceOfIterable(value) }, ""];
+      return [
+        isStream ? contentOfStream(value) : { length: null, open: () => sourceOfIterable(value) },
+        "",
+      ];
     }
   }
   return [contentOfBytes(native.encodeUtf8(`${value}`)), "text/plain;charset=UTF-8"];

@@ -14,7 +14,9 @@ export function readDataUrl(href) {
   const [, label, data] = /^data:([^,]*),(.*)$/s.exec(href) ?? [];
   if (data === undefined) throw unusable();
   const type = label.trim().replace(/; *base64$/i, "");
-  let text = data.replace(/%([0-9a-f]{2})/gi, (_, digits) => String.fromCharCode(Number.parseInt(digits, 16)));
+  let text = data.replace(/%([0-9a-f]{2})/gi, (_, digits) =>
+    String.fromCharCode(Number.parseInt(digits, 16)),
+  );
   try {
     if (type !== label.trim()) text = atob(text);
   } catch {

@@ -7,7 +7,8 @@ import { blames } from "../../core/host.js";
  * @param {string | undefined} code
  * @param {string} message
  */
-export const clientError = (name, code, message) => Object.assign(new Error(message), { name, code });
+export const clientError = (name, code, message) =>
+  Object.assign(new Error(message), { name, code });
 
 /** @param {string} header */
 export const invalidHeader = (header) =>
@@ -29,13 +30,22 @@ function asUndici(error) {
   if (code === "ECONNRESET" && error.message === "socket hang up") {
     return clientError("SocketError", "UND_ERR_SOCKET", "other side closed");
   }
-  if (code === "UND_ERR_CONNECT_TIMEOUT") return clientError("ConnectTimeoutError", code, error.message);
+  if (code === "UND_ERR_CONNECT_TIMEOUT")
+    return clientError("ConnectTimeoutError", code, error.message);
   if (code === "HPE_HEADER_OVERFLOW") {
-    return clientError("HeadersOverflowError", "UND_ERR_HEADERS_OVERFLOW", "Headers Overflow Error");
+    return clientError(
+      "HeadersOverflowError",
+      "UND_ERR_HEADERS_OVERFLOW",
+      "Headers Overflow Error",
+    );
   }
   if (typeof code === "string" && code.startsWith("HPE_")) {
     // Node gives these no code.
-    return clientError("HTTPParserError", undefined, `Response does not match the HTTP/1.1 protocol (${error.reason})`);
+    return clientError(
+      "HTTPParserError",
+      undefined,
+      `Response does not match the HTTP/1.1 protocol (${error.reason})`,
+    );
   }
   return error;
 }

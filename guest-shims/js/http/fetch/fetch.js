@@ -17,18 +17,29 @@ import { finalResponse, NO_BODY_STATUSES, REDIRECT_STATUSES } from "./response.j
 const { captureStackTrace } = Error;
 
 const MAX_REDIRECTS = 20;
-const BODY_HEADERS = ["content-encoding", "content-language", "content-location", "content-type", "content-length"];
+const BODY_HEADERS = [
+  "content-encoding",
+  "content-language",
+  "content-location",
+  "content-type",
+  "content-length",
+];
 const CREDENTIAL_HEADERS = ["authorization", "proxy-authorization", "cookie"];
 
 /** The ports of other protocols, which the Fetch standard blocks. */
 const BAD_PORTS = new Set(
   `1 7 9 11 13 15 17 19 20 21 22 23 25 37 42 43 53 69 77 79 87 95 101 102 103 104 109 110 111 113 115 117 119 123 135
   137 139 143 161 179 389 427 465 512 513 514 515 526 530 531 532 540 548 554 556 563 587 601 636 989 990 993 995 1719
-  1720 1723 2049 3659 4045 4190 5060 5061 6000 6566 6665 6666 6667 6668 6669 6679 6697 10080`.split(/\s+/),
+  1720 1723 2049 3659 4045 4190 5060 5061 6000 6566 6665 6666 6667 6668 6669 6679 6697 10080`.split(
+    /\s+/,
+  ),
 );
 
 /** @type {Record<string, string>} */
-const SCHEME_FAILURES = { "about:": "about scheme is not supported", "file:": "not implemented... yet..." };
+const SCHEME_FAILURES = {
+  "about:": "about scheme is not supported",
+  "file:": "not implemented... yet...",
+};
 
 /** @param {URL} url */
 const isHttp = (url) => url.protocol === "http:" || url.protocol === "https:";
@@ -60,7 +71,8 @@ export async function fetch(input, init = undefined) {
   } catch (error) {
     if (signal?.aborted) throw signal.reason;
     const failure = networkError("fetch failed", error);
-    if (typeof caller.stack === "string") failure.stack = caller.stack.replace(/.*/, () => `${failure}`);
+    if (typeof caller.stack === "string")
+      failure.stack = caller.stack.replace(/.*/, () => `${failure}`);
     throw failure;
   }
 }
@@ -93,14 +105,23 @@ async function followRedirects(request) {
     const { status, reason, headers: fields } = await hop.send(request, content, diverted);
     const headers = new HeaderList(fields);
     const location = REDIRECT_STATUSES.includes(status) ? headers.get("location") : null;
-    const refused = status === 407 || (request.redirect === "error" && REDIRECT_STATUSES.includes(status));
+    const refused =
+      status === 407 || (request.redirect === "error" && REDIRECT_STATUSES.includes(status));
 
     if (!refused && (location === null || request.redirect === "manual")) {
       const hasBody = request.method !== "HEAD" && !NO_BODY_STATUSES.includes(status);
       if (!hasBody) hop.cancel();
       const body = hasBody ? new Body({ length: null, open: () => hop }) : null;
       const url = withoutFragment(request.url);
-      return { type, url, redirected: redirects > 0, status, statusText: asUtf8(reason), headers, body };
+      return {
+        type,
+        url,
+        redirected: redirects > 0,
+        status,
+        statusText: asUtf8(reason),
+        headers,
+        body,
+      };
     }
 
     hop.cancel();
@@ -108,7 +129,11 @@ async function followRedirects(request) {
     const next = redirectTarget(location, request.url);
     if (redirects === MAX_REDIRECTS) throw new Error("redirect count exceeded");
     if (status !== 303 && content?.length === null) throw new Error("");
-    if (status === 303 ? !/^(GET|HEAD)$/.test(request.method) : status < 303 && request.method === "POST") {
+    if (
+      status === 303
+        ? !/^(GET|HEAD)$/.test(request.method)
+        : status < 303 && request.method === "POST"
+    ) {
       request.method = "GET";
       content = undefined;
       for (const name of BODY_HEADERS) request.headers.delete(name);
@@ -118,7 +143,8 @@ async function followRedirects(request) {
       for (const name of CREDENTIAL_HEADERS) request.headers.delete(name);
       type = "cors";
     }
-    diverted ||= next.host !== first.host || (first.protocol === "https:" && next.protocol === "http:");
+    diverted ||=
+      next.host !== first.host || (first.protocol === "https:" && next.protocol === "http:");
     request.url = next;
   }
 }
@@ -130,12 +156,14 @@ async function followRedirects(request) {
 function redirectTarget(location, base) {
   const url = new URL(asUtf8(location), base);
   if (!isHttp(url)) throw new Error("URL scheme must be a HTTP(S) scheme");
-  if (url.username || url.password) throw new Error('cross origin not allowed for request mode "cors"');
+  if (url.username || url.password)
+    throw new Error('cross origin not allowed for request mode "cors"');
   return url;
 }
 
 /**
- * Reads the whole body. Only the strongest algorithm in the list counts, and a list with none passes.
+ * Reads the whole body. Only the strongest algorithm in the list counts, and a list with none
+ * passes.
  * @param {Body | null | undefined} body
  * @param {string} integrity
  */

@@ -1,6 +1,12 @@
 // Headers.
 
-import { defineInterface, definePairIteration, requireArguments, showAs, toByteString } from "../../web/idl.js";
+import {
+  defineInterface,
+  definePairIteration,
+  requireArguments,
+  showAs,
+  toByteString,
+} from "../../web/idl.js";
 import { TOKEN } from "../syntax.js";
 
 /** @typedef {import("../exchange.js").Fields} Fields */
@@ -37,7 +43,10 @@ export class HeaderList {
   append(name, value) {
     const key = name.toLowerCase();
     const known = this.#fields.get(key);
-    this.#fields.set(key, known ? [known[0], `${known[1]}${key === "cookie" ? "; " : ", "}${value}`] : [name, value]);
+    this.#fields.set(
+      key,
+      known ? [known[0], `${known[1]}${key === "cookie" ? "; " : ", "}${value}`] : [name, value],
+    );
     if (key === "set-cookie") this.cookies.push(value);
     this.#sorted = undefined;
   }
@@ -87,14 +96,16 @@ export class HeaderList {
 /** @param {unknown} given @param {string} method */
 function toName(given, method) {
   const name = toByteString(given);
-  if (!TOKEN.test(name)) throw new TypeError(`Headers.${method}: "${name}" is an invalid header name.`);
+  if (!TOKEN.test(name))
+    throw new TypeError(`Headers.${method}: "${name}" is an invalid header name.`);
   return name;
 }
 
 /** @param {unknown} given @param {string} method */
 function toValue(given, method) {
   const value = toByteString(given).replace(/^[\t\n\r ]+|[\t\n\r ]+$/g, "");
-  if (/[\0\n\r]/.test(value)) throw new TypeError(`Headers.${method}: "${value}" is an invalid header value.`);
+  if (/[\0\n\r]/.test(value))
+    throw new TypeError(`Headers.${method}: "${value}" is an invalid header value.`);
   return value;
 }
 
@@ -114,15 +125,21 @@ export function toHeaderList(init) {
   if (init === undefined) return list;
   if (Object(init) !== init) {
     const forms = "sequence<sequence<ByteString>>, record<ByteString, ByteString>";
-    throw new TypeError(`Headers constructor: Argument 1 could not be converted to one of: ${forms}.`);
+    throw new TypeError(
+      `Headers constructor: Argument 1 could not be converted to one of: ${forms}.`,
+    );
   }
   const own = listOf(init);
-  if (own && init[Symbol.iterator] === Reflect.get(Headers.prototype, Symbol.iterator)) return own.copy();
+  if (own && init[Symbol.iterator] === Reflect.get(Headers.prototype, Symbol.iterator))
+    return own.copy();
   for (const entry of init[Symbol.iterator] ? init : Object.entries(init)) {
-    if (Object(entry) !== entry) throw new TypeError("Headers constructor: each entry must be a name/value pair.");
+    if (Object(entry) !== entry)
+      throw new TypeError("Headers constructor: each entry must be a name/value pair.");
     const pair = [...entry];
     if (pair.length !== 2) {
-      throw new TypeError(`Headers constructor: expected name/value pair to be length 2, found ${pair.length}.`);
+      throw new TypeError(
+        `Headers constructor: expected name/value pair to be length 2, found ${pair.length}.`,
+      );
     }
     list.append(toName(pair[0], "append"), toValue(pair[1], "append"));
   }

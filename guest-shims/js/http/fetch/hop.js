@@ -13,7 +13,8 @@ import { wireHeaders } from "./wire-headers.js";
 const NO_BYTES = new Uint8Array();
 
 /**
- * Leaves out empty chunks, and fails if the bytes do not come to the length that the headers promise.
+ * Leaves out empty chunks, and fails if the bytes do not come to the length that the headers
+ * promise.
  * @param {Source} source
  * @param {number | null} length
  * @returns {Source}
@@ -51,7 +52,8 @@ export class Hop {
   /** @param {AbortSignal | null} signal */
   constructor(signal) {
     this.#signal = signal;
-    // Held weakly, so that a reply that the script drops unread gives up its connection and its memory at once.
+    // Held weakly, so that a reply that the script drops unread gives up its connection and its
+    // memory at once.
     const weak = new WeakRef(this);
     this.#onAbort = () => {
       const hop = weak.deref();
@@ -74,9 +76,16 @@ export class Hop {
     const whole = bytes && bytes.length <= MAX_PIECE ? bytes : null;
 
     this.#signal?.addEventListener("abort", this.#onAbort);
-    const target = url.pathname + (url.search || (url.href.split("#", 1)[0].endsWith("?") ? "?" : ""));
-    await this.#wait(this.#exchange.open({ client: "fetch", route, method, target, headers: fields, diverted }, whole));
-    const upload = content && !whole ? await this.#wait(this.#beginUpload(content, length)) : undefined;
+    const target =
+      url.pathname + (url.search || (url.href.split("#", 1)[0].endsWith("?") ? "?" : ""));
+    await this.#wait(
+      this.#exchange.open(
+        { client: "fetch", route, method, target, headers: fields, diverted },
+        whole,
+      ),
+    );
+    const upload =
+      content && !whole ? await this.#wait(this.#beginUpload(content, length)) : undefined;
     if (upload?.first === null) {
       // A stream that turns out to be empty is announced as no body at all.
       this.#upload = undefined;
@@ -95,7 +104,8 @@ export class Hop {
   async read() {
     try {
       if (this.#signal?.aborted) throw this.#signal.reason;
-      while (this.#chunks.length === 0 && !this.#received) this.#accept(await this.#wait(this.#exchange.read()));
+      while (this.#chunks.length === 0 && !this.#received)
+        this.#accept(await this.#wait(this.#exchange.read()));
       return this.#chunks.shift() ?? null;
     } catch (error) {
       throw this.#signal?.aborted ? this.#signal.reason : networkError("terminated", error);
@@ -113,8 +123,8 @@ export class Hop {
   }
 
   /**
-   * Connects, and waits for the body's first bytes. As on Node, the server hears nothing of a request whose body
-   * fails before then.
+   * Connects, and waits for the body's first bytes. As on Node, the server hears nothing of a
+   * request whose body fails before then.
    * @param {Content} content
    * @param {number | null} length
    */
@@ -122,7 +132,9 @@ export class Hop {
     const source = checked(content.open(true), length);
     this.#upload = source;
     const reading = source.read();
-    const connected = this.#exchange.connect().then(() => Promise.race([reading, this.#exchange.watch()]));
+    const connected = this.#exchange
+      .connect()
+      .then(() => Promise.race([reading, this.#exchange.watch()]));
     const [first] = await Promise.all([reading, connected]);
     return { source, first };
   }

@@ -75,13 +75,19 @@ export function readMultipart(bytes, boundary) {
  * @param {Uint8Array} body
  */
 function addPart(form, head, body) {
-  const header = (/** @type {string} */ name) => new RegExp(`\r\n${name}:([^\r]*)`, "i").exec(head)?.[1].trim();
+  const header = (/** @type {string} */ name) =>
+    new RegExp(`\r\n${name}:([^\r]*)`, "i").exec(head)?.[1].trim();
   const [, name, filename] =
-    /^form-data; name="([^"]*)"(?:; filename\*?="([^"]*)")?/.exec(header("content-disposition") ?? "") ?? [];
+    /^form-data; name="([^"]*)"(?:; filename\*?="([^"]*)")?/.exec(
+      header("content-disposition") ?? "",
+    ) ?? [];
   if (name === undefined) throw malformed();
   const isBase64 = header("content-transfer-encoding") === "base64";
   const content = isBase64 ? Buffer.from(native.decodeLatin1(body), "base64") : body;
   const type = header("content-type") ?? "text/plain";
-  const value = filename === undefined ? decodeText(content) : new File([content], unescapeName(filename), { type });
+  const value =
+    filename === undefined
+      ? decodeText(content)
+      : new File([content], unescapeName(filename), { type });
   form.append(unescapeName(name), value);
 }

@@ -4,7 +4,14 @@ import { unsupported } from "../../core/unsupported.js";
 import { inspect } from "../../internal/inspect/inspect.js";
 import { URL } from "../../node/url.js";
 import { AbortController } from "../../web/abort.js";
-import { defineInterface, pick, requireArguments, showAs, toByteString, toUsvString } from "../../web/idl.js";
+import {
+  defineInterface,
+  pick,
+  requireArguments,
+  showAs,
+  toByteString,
+  toUsvString,
+} from "../../web/idl.js";
 import { TOKEN } from "../syntax.js";
 import { Body, defineBodyReaders } from "./body.js";
 import { extractContent } from "./content.js";
@@ -74,7 +81,8 @@ export function parseUrl(text) {
 function toMethod(given) {
   const method = toByteString(given);
   if (!TOKEN.test(method)) throw new TypeError(`'${method}' is not a valid HTTP method.`);
-  if (/^(CONNECT|TRACE|TRACK)$/i.test(method)) throw new TypeError(`'${method}' HTTP method is unsupported.`);
+  if (/^(CONNECT|TRACE|TRACK)$/i.test(method))
+    throw new TypeError(`'${method}' HTTP method is unsupported.`);
   return /^(DELETE|GET|HEAD|OPTIONS|POST|PUT)$/i.test(method) ? method.toUpperCase() : method;
 }
 
@@ -97,11 +105,14 @@ function applyOptions(state, init) {
     if (init[name] === undefined) continue;
     const value = `${init[name]}`;
     if (!admitted.includes(value)) {
-      throw new TypeError(`undefined: ${value} is not an accepted type. Expected one of ${admitted.join(", ")}.`);
+      throw new TypeError(
+        `undefined: ${value} is not an accepted type. Expected one of ${admitted.join(", ")}.`,
+      );
     }
     Reflect.set(state, name, value);
   }
-  if (state.mode === "navigate") throw new TypeError("Request constructor: invalid request mode navigate.");
+  if (state.mode === "navigate")
+    throw new TypeError("Request constructor: invalid request mode navigate.");
   if (state.cache === "only-if-cached" && state.mode !== "same-origin") {
     throw new TypeError("'only-if-cached' can be set only with 'same-origin' mode");
   }
@@ -113,22 +124,30 @@ function applyOptions(state, init) {
   if (referrer !== undefined) state.referrer = toReferrer(toUsvString(referrer));
   if (integrity != null) state.integrity = `${integrity}`;
   if (keepalive !== undefined) state.keepalive = Boolean(keepalive);
-  if (signal != null && (typeof signal.aborted !== "boolean" || typeof signal.addEventListener !== "function")) {
-    throw new TypeError(`RequestInit: Expected signal ("${inspect(signal)}") to be an instance of AbortSignal.`);
+  if (
+    signal != null &&
+    (typeof signal.aborted !== "boolean" || typeof signal.addEventListener !== "function")
+  ) {
+    throw new TypeError(
+      `RequestInit: Expected signal ("${inspect(signal)}") to be an instance of AbortSignal.`,
+    );
   }
   if (signal !== undefined) state.signal = signal;
   if (headers !== undefined) state.headers = toHeaderList(headers);
 }
 
 /**
- * What the constructor's arguments describe. A request that is given as `input` loses its body to it.
+ * What the constructor's arguments describe. A request that is given as `input` loses its body to
+ * it.
  * @param {unknown} input
  * @param {any} init
  * @returns {RequestState}
  */
 export function describeRequest(input, init) {
   if (init != null && Object(init) !== init) {
-    throw new TypeError(`Request constructor: Expected ${init} to be one of: Null, Undefined, Object.`);
+    throw new TypeError(
+      `Request constructor: Expected ${init} to be one of: Null, Undefined, Object.`,
+    );
   }
   const base = stateOf(input);
   /** @type {RequestState} */
@@ -136,7 +155,9 @@ export function describeRequest(input, init) {
     ? { ...base, headers: base.headers.copy() }
     : { ...DEFAULTS, url: parseUrl(toUsvString(input)), headers: new HeaderList() };
   if (state.url.username || state.url.password) {
-    throw new TypeError(`Request cannot be constructed from a URL that includes credentials: ${input}`);
+    throw new TypeError(
+      `Request cannot be constructed from a URL that includes credentials: ${input}`,
+    );
   }
   if (init != null) applyOptions(state, init);
 
@@ -154,7 +175,9 @@ export function describeRequest(input, init) {
     state.body = new Body(content);
   } else if (state.body) {
     if (state.body.isUnusable) {
-      throw new TypeError("Cannot construct a Request with a Request object that has already been used.");
+      throw new TypeError(
+        "Cannot construct a Request with a Request object that has already been used.",
+      );
     }
     state.body = new Body(state.body.take());
   }
@@ -249,7 +272,8 @@ export class Request {
   }
 
   static {
-    stateOf = (value) => (typeof value === "object" && value !== null && #state in value ? value.#state : undefined);
+    stateOf = (value) =>
+      typeof value === "object" && value !== null && #state in value ? value.#state : undefined;
     defineBodyReaders(Request, (/** @type {Request} */ request) => request.#state);
   }
 }

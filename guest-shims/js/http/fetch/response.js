@@ -1,6 +1,13 @@
 // Response.
 
-import { defineInterface, pick, requireArguments, showAs, toByteString, toUsvString } from "../../web/idl.js";
+import {
+  defineInterface,
+  pick,
+  requireArguments,
+  showAs,
+  toByteString,
+  toUsvString,
+} from "../../web/idl.js";
 import { NOT_FIELD_TEXT } from "../syntax.js";
 import { Body, defineBodyReaders } from "./body.js";
 import { extractContent } from "./content.js";
@@ -30,7 +37,9 @@ const { stringify } = JSON;
  */
 function describeResponse(body, init) {
   if (init != null && Object(init) !== init) {
-    throw new TypeError(`Response constructor: Expected ${init} to be one of: Null, Undefined, Object.`);
+    throw new TypeError(
+      `Response constructor: Expected ${init} to be one of: Null, Undefined, Object.`,
+    );
   }
   const status = init?.status === undefined ? 200 : init.status & 0xffff;
   if (status < 200 || status > 599)
@@ -42,7 +51,15 @@ function describeResponse(body, init) {
     throw new TypeError(`Response constructor: Invalid response status code ${status}`);
   }
   if (body?.[1]) headers.setDefault("content-type", body[1]);
-  return { type: "default", url: "", redirected: false, status, statusText, headers, body: body && new Body(body[0]) };
+  return {
+    type: "default",
+    url: "",
+    redirected: false,
+    status,
+    statusText,
+    headers,
+    body: body && new Body(body[0]),
+  };
 }
 
 /**
@@ -81,7 +98,8 @@ export class Response {
   /** @param {unknown} url */
   static redirect(url, status = 302) {
     const headers = new HeaderList([["location", parseUrl(toUsvString(url)).href]]);
-    if (!REDIRECT_STATUSES.includes(Number(status))) throw new RangeError(`Invalid status code ${status}`);
+    if (!REDIRECT_STATUSES.includes(Number(status)))
+      throw new RangeError(`Invalid status code ${status}`);
     return finalResponse({ status: Number(status), headers });
   }
 
@@ -138,5 +156,15 @@ export class Response {
 
 defineInterface(Response);
 showAs(Response, (response) =>
-  pick(response, ["status", "statusText", "headers", "body", "bodyUsed", "ok", "redirected", "type", "url"]),
+  pick(response, [
+    "status",
+    "statusText",
+    "headers",
+    "body",
+    "bodyUsed",
+    "ok",
+    "redirected",
+    "type",
+    "url",
+  ]),
 );

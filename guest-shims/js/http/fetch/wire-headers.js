@@ -6,7 +6,13 @@ import { clientError, invalidHeader, lengthMismatch } from "./failures.js";
 
 /** @typedef {import("./request.js").RequestState} RequestState */
 
-const CONDITIONALS = ["if-modified-since", "if-none-match", "if-unmodified-since", "if-match", "if-range"];
+const CONDITIONALS = [
+  "if-modified-since",
+  "if-none-match",
+  "if-unmodified-since",
+  "if-match",
+  "if-range",
+];
 const EXPECTS_BODY = /^(POST|PUT|PATCH|QUERY|PROPFIND|PROPPATCH)$/;
 
 /** @param {URL} url */
@@ -24,7 +30,8 @@ function refererOf({ referrer, referrerPolicy, url }) {
   const sameOrigin = from.origin === url.origin;
   if (policy === "no-referrer" || (policy === "same-origin" && !sameOrigin)) return "";
   if (/^strict|downgrade$/.test(policy) && isTrustworthy(from) && !isTrustworthy(url)) return "";
-  const originOnly = /^(strict-)?origin$/.test(policy) || (policy.endsWith("cross-origin") && !sameOrigin);
+  const originOnly =
+    /^(strict-)?origin$/.test(policy) || (policy.endsWith("cross-origin") && !sameOrigin);
   return originOnly ? `${from.origin}/` : `${from.origin}${from.pathname}${from.search}`;
 }
 
@@ -36,7 +43,8 @@ function refererOf({ referrer, referrerPolicy, url }) {
 export function wireHeaders(request, known) {
   const { url, method } = request;
   const headers = request.headers.copy();
-  for (const name of ["transfer-encoding", "keep-alive", "upgrade"]) if (headers.has(name)) throw invalidHeader(name);
+  for (const name of ["transfer-encoding", "keep-alive", "upgrade"])
+    if (headers.has(name)) throw invalidHeader(name);
   if (headers.has("expect"))
     throw clientError("NotSupportedError", "UND_ERR_NOT_SUPPORTED", "expect header not supported");
   const connection = headers.get("connection")?.toLowerCase() ?? "keep-alive";
@@ -56,14 +64,19 @@ export function wireHeaders(request, known) {
   headers.set("sec-fetch-mode", request.mode);
   headers.setDefault("user-agent", "node");
   const cache =
-    request.cache === "default" && CONDITIONALS.some((name) => headers.has(name)) ? "no-store" : request.cache;
+    request.cache === "default" && CONDITIONALS.some((name) => headers.has(name))
+      ? "no-store"
+      : request.cache;
   if (cache === "no-cache") headers.setDefault("cache-control", "max-age=0");
   if (cache === "no-store" || cache === "reload") {
     headers.setDefault("pragma", "no-cache");
     headers.setDefault("cache-control", "no-cache");
   }
   if (headers.has("range")) headers.append("accept-encoding", "identity");
-  headers.setDefault("accept-encoding", url.protocol === "https:" ? "br, gzip, deflate" : "gzip, deflate");
+  headers.setDefault(
+    "accept-encoding",
+    url.protocol === "https:" ? "br, gzip, deflate" : "gzip, deflate",
+  );
   if (length === null) headers.set("transfer-encoding", "chunked");
   else if (length > 0 || EXPECTS_BODY.test(method)) headers.set("content-length", `${length}`);
 

@@ -5,7 +5,8 @@ import { DOMException } from "../../web/dom-exception.js";
 import { missingArgs } from "../errors.js";
 
 /** @param {string} [message] */
-const invalid = (message = "Invalid character") => new DOMException(message, "InvalidCharacterError");
+const invalid = (message = "Invalid character") =>
+  new DOMException(message, "InvalidCharacterError");
 
 /** @param {unknown[]} args */
 export function btoa(...args) {
@@ -22,7 +23,8 @@ export function atob(...args) {
   try {
     return native.decodeLatin1(Uint8Array.fromBase64(text));
   } catch {
-    const onlyTooShort = /^[A-Za-z\d+/\t\n\f\r ]*={0,2}$/.test(text) && text.replace(/[\s=]/g, "").length % 4 === 1;
+    const onlyTooShort =
+      /^[A-Za-z\d+/\t\n\f\r ]*={0,2}$/.test(text) && text.replace(/[\s=]/g, "").length % 4 === 1;
     throw invalid(onlyTooShort ? "The string to be decoded is not correctly encoded." : undefined);
   }
 }

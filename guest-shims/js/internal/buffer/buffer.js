@@ -1,4 +1,5 @@
-// The `Buffer` constructor and its static functions. Every buffer owns its memory: there is no pool.
+// The `Buffer` constructor and its static functions. Every buffer owns its memory: there is no
+// pool.
 
 import { native } from "../../core/native.js";
 import { codecFor, findCodec, utf8 } from "../encodings.js";
@@ -19,7 +20,9 @@ function over(memory, offset, length) {
 /** @param {any} items */
 function copyOf(items) {
   if (isTypedArray(items)) return new FastBuffer(items);
-  const buffer = new FastBuffer(typeof items.length === "number" && items.length > 0 ? items.length : 0);
+  const buffer = new FastBuffer(
+    typeof items.length === "number" && items.length > 0 ? items.length : 0,
+  );
   if (buffer.length > 0) buffer.set(items);
   return buffer;
 }
@@ -27,15 +30,18 @@ function copyOf(items) {
 /** @param {any} value @param {any} [encodingOrOffset] @param {any} [length] @returns {Uint8Array} */
 function from(value, encodingOrOffset, length) {
   if (typeof value === "string") {
-    const bytes = (typeof encodingOrOffset === "string" && encodingOrOffset ? codecFor(encodingOrOffset) : utf8).encode(
-      value,
-    );
+    const bytes = (
+      typeof encodingOrOffset === "string" && encodingOrOffset ? codecFor(encodingOrOffset) : utf8
+    ).encode(value);
     return new FastBuffer(bytes.buffer, bytes.byteOffset, bytes.length);
   }
   if (typeof value === "object" && value !== null) {
     if (isAnyArrayBuffer(value)) return over(value, encodingOrOffset, length);
     const inner = value.valueOf?.();
-    if (inner !== value && (typeof inner === "string" || (typeof inner === "object" && inner !== null))) {
+    if (
+      inner !== value &&
+      (typeof inner === "string" || (typeof inner === "object" && inner !== null))
+    ) {
       return from(inner, encodingOrOffset, length);
     }
     if (value.length !== undefined || isAnyArrayBuffer(value.buffer)) return copyOf(value);
@@ -43,7 +49,11 @@ function from(value, encodingOrOffset, length) {
     const primitive = value[Symbol.toPrimitive]?.("string");
     if (typeof primitive === "string") return from(primitive, encodingOrOffset);
   }
-  throw invalidArgType("first argument", ["string", "Buffer", "ArrayBuffer", "Array", "Array-like Object"], value);
+  throw invalidArgType(
+    "first argument",
+    ["string", "Buffer", "ArrayBuffer", "Array", "Array-like Object"],
+    value,
+  );
 }
 
 /** @param {number} size */
@@ -95,14 +105,18 @@ function concat(list, length) {
   }
   const buffer = new FastBuffer(length ?? total);
   for (let i = 0, at = 0; i < list.length && at < buffer.length; at += list[i++].length) {
-    buffer.set(at + list[i].length > buffer.length ? list[i].subarray(0, buffer.length - at) : list[i], at);
+    buffer.set(
+      at + list[i].length > buffer.length ? list[i].subarray(0, buffer.length - at) : list[i],
+      at,
+    );
   }
   return buffer;
 }
 
 /** @param {any} value @param {string} [encoding] */
 function byteLength(value, encoding) {
-  if (typeof value === "string") return ((encoding && findCodec(encoding)) || utf8).byteLength(value);
+  if (typeof value === "string")
+    return ((encoding && findCodec(encoding)) || utf8).byteLength(value);
   if (ArrayBuffer.isView(value) || isAnyArrayBuffer(value)) return value.byteLength;
   throw invalidArgType("string", ["string", "Buffer", "ArrayBuffer"], value);
 }
@@ -123,7 +137,8 @@ const statics = {
   allocUnsafeSlow,
   isBuffer: (/** @type {unknown} */ value) => value instanceof FastBuffer,
   compare,
-  isEncoding: (/** @type {unknown} */ name) => typeof name === "string" && findCodec(name) !== undefined,
+  isEncoding: (/** @type {unknown} */ name) =>
+    typeof name === "string" && findCodec(name) !== undefined,
   concat,
   byteLength,
 };

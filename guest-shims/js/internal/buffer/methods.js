@@ -2,7 +2,14 @@
 
 import { native } from "../../core/native.js";
 import { bytesOf, codecFor, codecs, findCodec, utf8, utf16le } from "../encodings.js";
-import { coded, invalidArgType, invalidArgValue, outOfRange, validateInteger, validateString } from "../errors.js";
+import {
+  coded,
+  invalidArgType,
+  invalidArgValue,
+  outOfRange,
+  validateInteger,
+  validateString,
+} from "../errors.js";
 import { showBytes } from "../inspect/entries.js";
 import { inspect, inspectSymbol } from "../inspect/inspect.js";
 import { namedKeys } from "../own-keys.js";
@@ -14,7 +21,11 @@ import { outOfBounds } from "./numbers.js";
 export const MAX_LENGTH = Number.MAX_SAFE_INTEGER;
 export const settings = { inspectMaxBytes: 50 };
 
-const { fill: fillWithByte, indexOf: indexOfByte, lastIndexOf: lastIndexOfByte } = Uint8Array.prototype;
+const {
+  fill: fillWithByte,
+  indexOf: indexOfByte,
+  lastIndexOf: lastIndexOfByte,
+} = Uint8Array.prototype;
 
 /** What `new Buffer` really makes. Its prototype is `Buffer.prototype`. */
 export class FastBuffer extends Uint8Array {}
@@ -34,7 +45,8 @@ function view(bytes, start, end) {
 const clamp = (index, length) => Math.min(Math.max(Math.trunc(index) || 0, 0), length);
 
 /** @param {any} index @param {number} length */
-const fromEitherEnd = (index, length) => clamp(Math.trunc(index) < 0 ? Math.trunc(index) + length : index, length);
+const fromEitherEnd = (index, length) =>
+  clamp(Math.trunc(index) < 0 ? Math.trunc(index) + length : index, length);
 
 /**
  * Writes as many whole characters as fit.
@@ -64,7 +76,8 @@ function find(bytes, value, offset, encoding, forward) {
   const name = typeof offset === "string" ? offset : encoding;
   let from = typeof offset === "string" ? Number.NaN : Math.trunc(+offset);
   if (Number.isNaN(from)) from = forward ? 0 : bytes.length;
-  if (typeof value === "number") return (forward ? indexOfByte : lastIndexOfByte).call(bytes, value & 255, from);
+  if (typeof value === "number")
+    return (forward ? indexOfByte : lastIndexOfByte).call(bytes, value & 255, from);
   if (typeof value !== "string" && !isUint8Array(value)) {
     throw invalidArgType("value", ["number", "string", "Buffer", "Uint8Array"], value);
   }
@@ -84,7 +97,11 @@ function find(bytes, value, offset, encoding, forward) {
 /** @param {Uint8Array} bytes @param {number} size */
 function swap(bytes, size) {
   if (bytes.length % size !== 0) {
-    throw coded(RangeError, "ERR_INVALID_BUFFER_SIZE", `Buffer size must be a multiple of ${size * 8}-bits`);
+    throw coded(
+      RangeError,
+      "ERR_INVALID_BUFFER_SIZE",
+      `Buffer size must be a multiple of ${size * 8}-bits`,
+    );
   }
   for (let group = 0; group < bytes.length; group += size) {
     for (let low = group, high = group + size - 1; low < high; low++, high--) {
@@ -110,13 +127,22 @@ export const methods = {
    * @param {number} [sourceEnd]
    */
   copy(target, targetStart = 0, sourceStart = 0, sourceEnd = this.length) {
-    if (!ArrayBuffer.isView(target)) throw invalidArgType("target", ["Buffer", "Uint8Array"], target);
+    if (!ArrayBuffer.isView(target))
+      throw invalidArgType("target", ["Buffer", "Uint8Array"], target);
     const to = copyIndex(targetStart, "targetStart");
     const from = Number.isFinite(+sourceStart) ? Math.floor(sourceStart) : 0;
-    if (from < 0 || from > this.length) throw outOfRange("sourceStart", `>= 0 && <= ${this.length}`, from);
-    const count = Math.min(copyIndex(sourceEnd, "sourceEnd") - from, this.length - from, target.byteLength - to);
+    if (from < 0 || from > this.length)
+      throw outOfRange("sourceStart", `>= 0 && <= ${this.length}`, from);
+    const count = Math.min(
+      copyIndex(sourceEnd, "sourceEnd") - from,
+      this.length - from,
+      target.byteLength - to,
+    );
     if (count <= 0) return 0;
-    (target instanceof Uint8Array ? target : bytesOf(target)).set(view(this, from, from + count), to);
+    (target instanceof Uint8Array ? target : bytesOf(target)).set(
+      view(this, from, from + count),
+      to,
+    );
     return count;
   },
 
@@ -140,7 +166,12 @@ export const methods = {
     for (const key of options ? namedKeys(this, options.showHidden) : []) {
       const shown = inspect(
         { [key]: Reflect.get(this, key) },
-        { ...options, breakLength: Infinity, compact: true, depth: Math.max(options.depth ?? Infinity, 0) },
+        {
+          ...options,
+          breakLength: Infinity,
+          compact: true,
+          depth: Math.max(options.depth ?? Infinity, 0),
+        },
       );
       parts.push(shown.slice(2, -2));
     }
@@ -151,7 +182,13 @@ export const methods = {
    * @this {Uint8Array} @param {Uint8Array} target @param {number} [targetStart] @param {number} [targetEnd]
    * @param {number} [sourceStart] @param {number} [sourceEnd]
    */
-  compare(target, targetStart = 0, targetEnd = target?.length, sourceStart = 0, sourceEnd = this.length) {
+  compare(
+    target,
+    targetStart = 0,
+    targetEnd = target?.length,
+    sourceStart = 0,
+    sourceEnd = this.length,
+  ) {
     validateBytes(target, "target");
     validateInteger(targetStart, "targetStart", 0, MAX_LENGTH);
     validateInteger(targetEnd, "targetEnd", 0, target.length);
@@ -182,7 +219,8 @@ export const methods = {
   fill(value, offset, end, encoding) {
     let pattern = ArrayBuffer.isView(value) ? bytesOf(value) : undefined;
     if (typeof value === "string") {
-      if (offset === undefined || typeof offset === "string") [offset, end, encoding] = [0, undefined, offset];
+      if (offset === undefined || typeof offset === "string")
+        [offset, end, encoding] = [0, undefined, offset];
       else if (typeof end === "string") [end, encoding] = [undefined, end];
       if (encoding) validateString(encoding, "encoding");
       const codec = codecFor(encoding || undefined);
@@ -222,7 +260,11 @@ export const methods = {
   subarray(start, end) {
     const from = fromEitherEnd(start, this.length);
     const to = end === undefined ? this.length : fromEitherEnd(end, this.length);
-    return new FastBuffer(/** @type {ArrayBuffer} */ (this.buffer), this.byteOffset + from, Math.max(0, to - from));
+    return new FastBuffer(
+      /** @type {ArrayBuffer} */ (this.buffer),
+      this.byteOffset + from,
+      Math.max(0, to - from),
+    );
   },
 
   /** @param {number} [start] @param {number} [end] */
@@ -245,14 +287,16 @@ export const methods = {
 methods.inspect = methods[inspectSymbol];
 methods.toLocaleString = methods.toString;
 
-const notText = () => Object.assign(new TypeError("argument must be a string"), { code: "ERR_INVALID_ARG_TYPE" });
+const notText = () =>
+  Object.assign(new TypeError("argument must be a string"), { code: "ERR_INVALID_ARG_TYPE" });
 
 // Undocumented, but called directly by packages that want speed.
 for (const [name, codec] of Object.entries(codecs)) {
   /** @this {Uint8Array} */
   methods[`${name}Slice`] = function (start = 0, end = this.length) {
     if (start > this.length) throw outOfBounds();
-    if (start < 0 || end > this.length) throw coded(RangeError, "ERR_OUT_OF_RANGE", "Index out of range");
+    if (start < 0 || end > this.length)
+      throw coded(RangeError, "ERR_OUT_OF_RANGE", "Index out of range");
     return codec.decode(view(this, start, end));
   };
   /** @this {Uint8Array} @param {string} text */

@@ -7,13 +7,16 @@ const scratchBytes = new Uint8Array(scratch.buffer);
 
 /** @param {string} [name] */
 export function outOfBounds(name) {
-  const message = name ? `"${name}" is outside of buffer bounds` : "Attempt to access memory outside buffer bounds";
+  const message = name
+    ? `"${name}" is outside of buffer bounds`
+    : "Attempt to access memory outside buffer bounds";
   return coded(RangeError, "ERR_BUFFER_OUT_OF_BOUNDS", message);
 }
 
 /** @param {Uint8Array} bytes @param {number} offset @param {number} size */
 function checkOffset(bytes, offset, size) {
-  if (typeof offset === "number" && bytes[offset] !== undefined && offset + size <= bytes.length) return;
+  if (typeof offset === "number" && bytes[offset] !== undefined && offset + size <= bytes.length)
+    return;
   validateNumber(offset, "offset");
   if (Math.floor(offset) !== offset) throw outOfRange("offset", "an integer", offset);
   if (bytes.length < size) throw outOfBounds();
@@ -35,7 +38,11 @@ function checkValue(value, size, signed) {
   if (size <= 4) throw outOfRange("value", `>= ${signed ? -limit : 0} and <= ${limit - 1}`, value);
   const n = size === 8 ? "n" : "";
   const power = `2${n} ** ${bits}${n}`;
-  throw outOfRange("value", signed ? `>= -(${power}) and < ${power}` : `>= 0${n} and < ${power}`, value);
+  throw outOfRange(
+    "value",
+    signed ? `>= -(${power}) and < ${power}` : `>= 0${n} and < ${power}`,
+    value,
+  );
 }
 
 /** @param {Uint8Array} bytes @param {number} offset @param {number} size @param {boolean} signed @param {boolean} little */
@@ -59,7 +66,8 @@ function writeInteger(bytes, value, offset, size, signed, little) {
   checkValue(value, size, signed);
   checkOffset(bytes, offset, size);
   const high = Math.floor(value / 2 ** 32);
-  for (let i = 0; i < size; i++) bytes[offset + (little ? i : size - 1 - i)] = (i < 4 ? value : high) >> (8 * i);
+  for (let i = 0; i < size; i++)
+    bytes[offset + (little ? i : size - 1 - i)] = (i < 4 ? value : high) >> (8 * i);
   return offset + size;
 }
 

@@ -32,13 +32,15 @@ export function consoleMethods(console, write, optionsFor, indentStep) {
   const timers = new Map();
 
   /** @param {1 | 2} fd @param {string} text */
-  const line = (fd, text) => write(fd, `${indent === "" ? text : indent + text.replaceAll("\n", `\n${indent}`)}\n`);
+  const line = (fd, text) =>
+    write(fd, `${indent === "" ? text : indent + text.replaceAll("\n", `\n${indent}`)}\n`);
 
   /** @param {1 | 2} fd @param {string} name */
   function printer(fd, name) {
     /** @param {unknown[]} args */
     const print = (...args) => {
-      if (args.length === 1 && typeof args[0] === "string" && indent === "") write(fd, `${args[0]}\n`);
+      if (args.length === 1 && typeof args[0] === "string" && indent === "")
+        write(fd, `${args[0]}\n`);
       else line(fd, formatAll(optionsFor(fd), args));
     };
     return Object.defineProperty(print, "name", { value: name });
@@ -47,7 +49,8 @@ export function consoleMethods(console, write, optionsFor, indentStep) {
   /** @param {string} label @param {string} method @param {unknown[]} data */
   function logTimer(label, method, data) {
     const start = timers.get(label);
-    if (start === undefined) process.emitWarning(`No such label '${label}' for console.${method}()`);
+    if (start === undefined)
+      process.emitWarning(`No such label '${label}' for console.${method}()`);
     else console.log("%s: %s", label, showDuration(native.now() - start), ...data);
   }
 
@@ -68,21 +71,25 @@ export function consoleMethods(console, write, optionsFor, indentStep) {
     log: printer(1, "log"),
     warn: printer(2, "warn"),
     /** @param {unknown} value @param {object} [options] */
-    dir: (value, options) => line(1, inspect(value, { customInspect: false, ...optionsFor(1), ...options })),
+    dir: (value, options) =>
+      line(1, inspect(value, { customInspect: false, ...optionsFor(1), ...options })),
     time(label = "default") {
-      if (timers.has(`${label}`)) process.emitWarning(`Label '${label}' already exists for console.time()`);
+      if (timers.has(`${label}`))
+        process.emitWarning(`Label '${label}' already exists for console.time()`);
       else timers.set(`${label}`, native.now());
     },
     timeEnd(label = "default") {
       logTimer(`${label}`, "timeEnd", []);
       timers.delete(`${label}`);
     },
-    timeLog: (label = "default", /** @type {unknown[]} */ ...data) => logTimer(`${label}`, "timeLog", data),
+    timeLog: (label = "default", /** @type {unknown[]} */ ...data) =>
+      logTimer(`${label}`, "timeLog", data),
     trace,
     /** @param {unknown} holds @param {unknown[]} args */
     assert(holds, ...args) {
       if (holds) return;
-      if (typeof args[0] === "string") console.warn(`Assertion failed: ${args[0]}`, ...args.slice(1));
+      if (typeof args[0] === "string")
+        console.warn(`Assertion failed: ${args[0]}`, ...args.slice(1));
       else console.warn("Assertion failed", ...args);
     },
     // Node clears only a terminal.
@@ -101,7 +108,11 @@ export function consoleMethods(console, write, optionsFor, indentStep) {
     /** @param {unknown} data @param {string[]} [properties] */
     table(data, properties) {
       if (properties !== undefined) validateArray(properties, "properties");
-      console.log(typeof data === "object" && data !== null ? drawTable(data, properties, optionsFor(1)) : data);
+      console.log(
+        typeof data === "object" && data !== null
+          ? drawTable(data, properties, optionsFor(1))
+          : data,
+      );
     },
     debug: printer(1, "debug"),
     info: printer(1, "info"),

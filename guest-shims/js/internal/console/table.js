@@ -11,8 +11,14 @@ import { isMap, isMapIterator, isSet, isSetIterator, isTypedArray } from "../typ
 /** @param {any} value @param {object | undefined} options */
 function cell(value, options) {
   const isList = Array.isArray(value) || isTypedArray(value) || Buffer.isBuffer(value);
-  const isWide = typeof value === "object" && value !== null && !isList && Object.keys(value).length > 2;
-  return inspect(value, { depth: isWide ? -1 : 0, maxArrayLength: 3, breakLength: Infinity, ...options });
+  const isWide =
+    typeof value === "object" && value !== null && !isList && Object.keys(value).length > 2;
+  return inspect(value, {
+    depth: isWide ? -1 : 0,
+    maxArrayLength: 3,
+    breakLength: Infinity,
+    ...options,
+  });
 }
 
 /** @param {any} data @returns {Record<string, unknown[]> | undefined} the columns of a Map, a Set or an iterator of one */
@@ -30,8 +36,14 @@ function columnsOf(data, properties, options) {
   const collection = collectionColumns(data);
   if (collection) {
     /** @type {[string, unknown[]][]} */
-    const columns = [["(iteration index)", [...collection.Values.keys()]], ...Object.entries(collection)];
-    return columns.map(([heading, values]) => [heading, values.map((value) => cell(value, options))]);
+    const columns = [
+      ["(iteration index)", [...collection.Values.keys()]],
+      ...Object.entries(collection),
+    ];
+    return columns.map(([heading, values]) => [
+      heading,
+      values.map((value) => cell(value, options)),
+    ]);
   }
   const index = Object.keys(data);
   /** @type {Record<string, string[]>} */
@@ -44,7 +56,8 @@ function columnsOf(data, properties, options) {
     if (isPrimitive && properties === undefined) primitives[row] = cell(item, options);
     for (const property of properties ?? (isPrimitive ? [] : Object.keys(item))) {
       byProperty[property] ??= [];
-      if (!isPrimitive && Object.hasOwn(item, property)) byProperty[property][row] = cell(item[property], options);
+      if (!isPrimitive && Object.hasOwn(item, property))
+        byProperty[property][row] = cell(item[property], options);
     }
   }
   /** @type {Column[]} */
@@ -59,9 +72,17 @@ export function drawTable(data, properties, options) {
     cells.reduce((most, text = "") => Math.max(most, widthOf(text)), widthOf(heading)),
   );
   /** @param {(string | undefined)[]} cells */
-  const row = (cells) => `│ ${cells.map((text = "", i) => text + " ".repeat(widths[i] - widthOf(text))).join(" │ ")} │`;
+  const row = (cells) =>
+    `│ ${cells.map((text = "", i) => text + " ".repeat(widths[i] - widthOf(text))).join(" │ ")} │`;
   /** @param {string} joints left, middle and right */
-  const rule = (joints) => joints[0] + widths.map((width) => "─".repeat(width + 2)).join(joints[1]) + joints[2];
+  const rule = (joints) =>
+    joints[0] + widths.map((width) => "─".repeat(width + 2)).join(joints[1]) + joints[2];
   const body = columns[0][1].map((_, at) => row(columns.map(([, cells]) => cells[at])));
-  return [rule("┌┬┐"), row(columns.map(([heading]) => heading)), rule("├┼┤"), ...body, rule("└┴┘")].join("\n");
+  return [
+    rule("┌┬┐"),
+    row(columns.map(([heading]) => heading)),
+    rule("├┼┤"),
+    ...body,
+    rule("└┴┘"),
+  ].join("\n");
 }

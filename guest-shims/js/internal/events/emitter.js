@@ -1,4 +1,5 @@
-// `EventEmitter`. It is a plain function with Node's fields, since packages call it on their own objects and read them.
+// `EventEmitter`. It is a plain function with Node's fields, since packages call it on their own
+// objects and read them.
 
 import { coded, validateBoolean, validateFunction, validateNumber } from "../errors.js";
 import { inspect } from "../inspect/inspect.js";
@@ -14,14 +15,16 @@ let defaultMaxListeners = 10;
 
 /** @this {any} @param {{ captureRejections?: boolean }} [options] */
 function construct(options) {
-  const inherited = this._events === undefined || this._events === Object.getPrototypeOf(this)._events;
+  const inherited =
+    this._events === undefined || this._events === Object.getPrototypeOf(this)._events;
   if (inherited) {
     this._events = Object.create(null);
     this._eventsCount = 0;
   }
   this[kShapeMode] = !inherited;
   this._maxListeners ||= undefined;
-  if (options?.captureRejections) validateBoolean(options.captureRejections, "options.captureRejections");
+  if (options?.captureRejections)
+    validateBoolean(options.captureRejections, "options.captureRejections");
   this[kCapture] = options?.captureRejections || EventEmitter.prototype[kCapture];
 }
 
@@ -49,7 +52,12 @@ function warnOfLeak(emitter, name, listeners) {
     `Possible EventEmitter memory leak detected. ${listeners.length} ${String(name)} listeners added to ` +
       `${inspect(emitter, { depth: -1 })}. MaxListeners is ${limit}. Use emitter.setMaxListeners() to increase limit`,
   );
-  const details = { name: "MaxListenersExceededWarning", emitter, type: name, count: listeners.length };
+  const details = {
+    name: "MaxListenersExceededWarning",
+    emitter,
+    type: name,
+    count: listeners.length,
+  };
   process.emitWarning(Object.assign(warning, details));
 }
 
@@ -60,7 +68,8 @@ function add(emitter, name, listener, first) {
     emitter._events = Object.create(null);
     emitter._eventsCount = 0;
   }
-  if (emitter._events.newListener !== undefined) emitter.emit("newListener", name, listener.listener ?? listener);
+  if (emitter._events.newListener !== undefined)
+    emitter.emit("newListener", name, listener.listener ?? listener);
   const events = emitter._events;
   if (events[name] === undefined) {
     events[name] = listener;
@@ -109,7 +118,9 @@ function captureRejection(emitter, result, name, args) {
   try {
     const then = result?.then;
     if (typeof then === "function")
-      then.call(result, undefined, (/** @type {unknown} */ error) => process.nextTick(report, error));
+      then.call(result, undefined, (/** @type {unknown} */ error) =>
+        process.nextTick(report, error),
+      );
   } catch (error) {
     emitter.emit("error", error);
   }
@@ -150,13 +161,16 @@ const methods = {
 
   /** @param {Name} name @param {unknown[]} args */
   emit(name, ...args) {
-    if (name === "error" && this._events?.[errorMonitor] !== undefined) this.emit(errorMonitor, ...args);
+    if (name === "error" && this._events?.[errorMonitor] !== undefined)
+      this.emit(errorMonitor, ...args);
     const entry = this._events?.[name];
     if (entry === undefined) {
       if (name !== "error") return false;
       const [context] = args;
       if (context instanceof Error) throw context;
-      throw coded(Error, "ERR_UNHANDLED_ERROR", `Unhandled error. (${describe(context)})`, { context });
+      throw coded(Error, "ERR_UNHANDLED_ERROR", `Unhandled error. (${describe(context)})`, {
+        context,
+      });
     }
     if (typeof entry === "function") {
       const result = entry.apply(this, args);
@@ -213,10 +227,12 @@ const methods = {
     const others = Reflect.ownKeys(this._events).filter((name) => name !== "removeListener");
     for (const name of only.length > 0 ? [only[0]] : [...others, "removeListener"]) {
       if (this._events.removeListener !== undefined) {
-        for (const listener of listenersOf(this, name).toReversed()) this.removeListener(name, listener);
+        for (const listener of listenersOf(this, name).toReversed())
+          this.removeListener(name, listener);
       } else if (this._events[name] !== undefined) forget(this, name);
     }
-    if (only.length === 0) Object.assign(this, { _events: Object.create(null), _eventsCount: 0, [kShapeMode]: false });
+    if (only.length === 0)
+      Object.assign(this, { _events: Object.create(null), _eventsCount: 0, [kShapeMode]: false });
     return this;
   },
 
@@ -242,7 +258,10 @@ const methods = {
   },
 };
 
-Object.assign(EventEmitter.prototype, methods, { on: methods.addListener, off: methods.removeListener });
+Object.assign(EventEmitter.prototype, methods, {
+  on: methods.addListener,
+  off: methods.removeListener,
+});
 Object.defineProperty(EventEmitter.prototype, kCapture, { value: false, writable: true });
 
 Object.defineProperties(EventEmitter, {

@@ -10,7 +10,9 @@ import {
 } from "../errors.js";
 import { kResistStopPropagation, ONCE_WITHOUT_FAIL } from "../../web/events.js";
 
-const AsyncIteratorPrototype = Object.getPrototypeOf(Object.getPrototypeOf(async function* () {}).prototype);
+const AsyncIteratorPrototype = Object.getPrototypeOf(
+  Object.getPrototypeOf(async function* () {}).prototype,
+);
 
 /** Listeners on emitters and event targets, to be removed together. */
 class Subscriptions {
@@ -31,7 +33,8 @@ class Subscriptions {
   /** @param {any} source @param {string | symbol} name @param {AbortSignal | undefined} signal @param {(error: any) => void} fail */
   addFailures(source, name, signal, fail) {
     if (name !== "error" && typeof source.on === "function") this.add(source, "error", fail);
-    if (signal) this.add(signal, "abort", () => fail(new AbortError(undefined, { cause: signal.reason })));
+    if (signal)
+      this.add(signal, "abort", () => fail(new AbortError(undefined, { cause: signal.reason })));
   }
 
   clear() {
@@ -138,7 +141,8 @@ export function iterate(source, name, options, pick) {
     return: end,
     /** @param {unknown} error */
     throw(error) {
-      if (!(error instanceof Error)) throw invalidArgType("EventEmitter.AsyncIterator", "Error", error);
+      if (!(error instanceof Error))
+        throw invalidArgType("EventEmitter.AsyncIterator", "Error", error);
       fail(error);
     },
   };

@@ -32,7 +32,8 @@ function showAccessor(context, { get, set }, receiver, level) {
   try {
     const value = get.call(receiver);
     shown = showIndented(context, value, level);
-    if (typeof value === "object" && value !== null) return `${stylize(`[${kind}]`, "special")} ${shown}`;
+    if (typeof value === "object" && value !== null)
+      return `${stylize(`[${kind}]`, "special")} ${shown}`;
   } catch (error) {
     shown = `<Inspection threw (${showIndented(context, error, level)})>`;
   }
@@ -68,9 +69,13 @@ export function showSlot(context, value, key, level) {
  * @param {object} [receiver] what a getter is called on
  */
 export function showProperty(context, owner, key, level, inList, receiver = owner) {
-  const property = Object.getOwnPropertyDescriptor(owner, key) ?? { value: owner[key], enumerable: true };
+  const property = Object.getOwnPropertyDescriptor(owner, key) ?? {
+    value: owner[key],
+    enumerable: true,
+  };
   const name = showKey(context, key, property.enumerable);
-  if (property.value === undefined) return `${name}: ${showAccessor(context, property, receiver, level)}`;
+  if (property.value === undefined)
+    return `${name}: ${showAccessor(context, property, receiver, level)}`;
   const hanging = context.compact === true && !inList;
   const text = showIndented(context, property.value, level, hanging ? 3 : 2);
   const wraps = hanging && widthOf(text) > context.breakLength;
@@ -94,7 +99,9 @@ export function arrayEntries(context, array, level) {
     if (element) {
       const { value } = element;
       entries.push(
-        value === undefined ? showAccessor(context, element, array, level) : showIndented(context, value, level),
+        value === undefined
+          ? showAccessor(context, element, array, level)
+          : showIndented(context, value, level),
       );
       at++;
       continue;
@@ -119,14 +126,17 @@ export const lengthOf = (typedArray) => Reflect.get(Uint8Array.prototype, "lengt
 export function typedArrayEntries(context, array) {
   const entries = [];
   const length = lengthOf(array);
-  for (let i = 0; i < length && i < context.maxArrayLength; i++) entries.push(showPrimitive(context, array[i]));
+  for (let i = 0; i < length && i < context.maxArrayLength; i++)
+    entries.push(showPrimitive(context, array[i]));
   return withRest(context, entries, length);
 }
 
 /** @param {Uint8Array} bytes @param {number} limit */
 export function showBytes(bytes, limit) {
   const length = Math.max(0, Math.min(limit, bytes.length));
-  const hex = new Uint8Array(bytes.buffer, bytes.byteOffset, length).toHex().replace(/..(?!$)/g, "$& ");
+  const hex = new Uint8Array(bytes.buffer, bytes.byteOffset, length)
+    .toHex()
+    .replace(/..(?!$)/g, "$& ");
   return bytes.length > length ? `${hex} ${more(bytes.length - length, "byte")}` : hex;
 }
 
@@ -165,9 +175,14 @@ export function iteratorEntries(context, iterator, level) {
   const entries = [];
   context.indentation += 2;
   for (let i = 0; i < total && i < context.maxArrayLength; i++) {
-    const pair = paired && [show(context, items[2 * i], level), show(context, items[2 * i + 1], level)];
+    const pair = paired && [
+      show(context, items[2 * i], level),
+      show(context, items[2 * i + 1], level),
+    ];
     entries.push(
-      pair ? layOut(context, pair, { base: "", open: "[", close: "]" }, level) : show(context, items[i], level),
+      pair
+        ? layOut(context, pair, { base: "", open: "[", close: "]" }, level)
+        : show(context, items[i], level),
     );
   }
   context.indentation -= 2;

@@ -42,7 +42,8 @@ export const isError = (value) => isNativeError(value) || value instanceof Error
  */
 function withClassName(stack, name, className, label) {
   if (className === null) {
-    const written = (/^([A-Z][\w ()[\]-]+)(?::|\n {4}at)/.exec(stack) ?? /^([\w-]*Error)$/.exec(stack))?.[1];
+    const written = (/^([A-Z][\w ()[\]-]+)(?::|\n {4}at)/.exec(stack) ??
+      /^([\w-]*Error)$/.exec(stack))?.[1];
     return written ? stack.replace(written, () => label.replace("[: ", `[${written}: `)) : stack;
   }
   const startsWithName = stack.startsWith(name) && /^[:\n]?$/.test(stack.charAt(name.length));
@@ -78,13 +79,15 @@ export function showError(context, error, className, label, keys) {
   let stack = stackOf(context, error);
   const [name, message] = [readSafely(error, "name"), readSafely(error, "message")];
   for (const [key, value] of context.showHidden ? [] : Object.entries({ name, message, stack })) {
-    if (keys.includes(key) && (typeof value !== "string" || stack.includes(value))) keys.splice(keys.indexOf(key), 1);
+    if (keys.includes(key) && (typeof value !== "string" || stack.includes(value)))
+      keys.splice(keys.indexOf(key), 1);
   }
   if (Object.hasOwn(error, "cause") && !keys.includes("cause")) keys.push("cause");
   const hasErrors = Object.hasOwn(error, "errors") && Array.isArray(readSafely(error, "errors"));
   if (hasErrors && !keys.includes("errors")) keys.push("errors");
 
-  if (typeof (name ?? "") === "string") stack = withClassName(stack, name ?? "Error", className, label);
+  if (typeof (name ?? "") === "string")
+    stack = withClassName(stack, name ?? "Error", className, label);
   else stack = stack.replace(String(name), () => `${String(name)} [${label}]`);
   const messageAt = message ? stack.indexOf(message) : -1;
   const framesAt = stack.indexOf("\n    at", messageAt > 0 ? messageAt + message.length : 0);
@@ -94,5 +97,7 @@ export function showError(context, error, className, label, keys) {
     dropFramesOfCause(context, frames, readSafely(error, "cause"));
     stack = `${stack.slice(0, framesAt)}\n${frames.join("\n")}`;
   }
-  return context.indentation === 0 ? stack : stack.replaceAll("\n", `\n${" ".repeat(context.indentation)}`);
+  return context.indentation === 0
+    ? stack
+    : stack.replaceAll("\n", `\n${" ".repeat(context.indentation)}`);
 }

@@ -100,7 +100,8 @@ inspect.custom = inspectSymbol;
 Object.defineProperty(inspect, "defaultOptions", {
   get: () => defaults,
   set(options) {
-    if (options === null || typeof options !== "object") throw invalidArgType("options", "Object", options);
+    if (options === null || typeof options !== "object")
+      throw invalidArgType("options", "Object", options);
     Object.assign(defaults, options);
   },
 });
@@ -121,7 +122,8 @@ function showProxy(context, parts, level) {
 }
 
 /** @param {object} value */
-const isPrototype = (value) => Object.getOwnPropertyDescriptor(value, "constructor")?.value?.prototype === value;
+const isPrototype = (value) =>
+  Object.getOwnPropertyDescriptor(value, "constructor")?.value?.prototype === value;
 
 /** @param {Context} context @param {any} original @param {number} level @returns {string} */
 export function show(context, original, level) {
@@ -144,7 +146,8 @@ export function show(context, original, level) {
       optionsOf(context),
       inspect,
     );
-    if (typeof result === "string") return result.replaceAll("\n", `\n${" ".repeat(context.indentation)}`);
+    if (typeof result === "string")
+      return result.replaceAll("\n", `\n${" ".repeat(context.indentation)}`);
     if (result !== original) return show(context, result, level);
   }
 
@@ -161,8 +164,13 @@ function inheritedEntries(context, value, level) {
   const entries = [];
   const met = new Set(["constructor", ...Reflect.ownKeys(value)]);
   let prototype = Object.getPrototypeOf(value);
-  for (let step = 0; step < 3 && prototype !== null; step++, prototype = Object.getPrototypeOf(prototype)) {
-    if (BUILT_IN.test(Object.getOwnPropertyDescriptor(prototype, "constructor")?.value?.name)) break;
+  for (
+    let step = 0;
+    step < 3 && prototype !== null;
+    step++, prototype = Object.getPrototypeOf(prototype)
+  ) {
+    if (BUILT_IN.test(Object.getOwnPropertyDescriptor(prototype, "constructor")?.value?.name))
+      break;
     for (const key of ownKeys(prototype, true)) {
       if (met.has(key)) continue;
       met.add(key);
@@ -182,7 +190,8 @@ function showObject(context, value, level) {
   const { path } = context;
 
   path.push(value);
-  const inherited = context.showHidden && level <= context.limit ? inheritedEntries(context, value, level) : [];
+  const inherited =
+    context.showHidden && level <= context.limit ? inheritedEntries(context, value, level) : [];
   path.pop();
   if (keys.length === 0 && !shape.entries && !shape.slots && inherited.length === 0)
     return shape.bare ?? shape.open + shape.close;
@@ -199,12 +208,15 @@ function showObject(context, value, level) {
   const entries = shape.entries?.(context, value, level + 1) ?? [];
   for (const key of shape.slots ?? []) entries.push(showSlot(context, value, key, level + 1));
   const elements = shape.isList ? entries.length : 0;
-  for (let i = 0; i < keys.length; i++) entries.push(showProperty(context, value, keys[i], level + 1, shape.isList));
+  for (let i = 0; i < keys.length; i++)
+    entries.push(showProperty(context, value, keys[i], level + 1, shape.isList));
   entries.push(...inherited);
   path.pop();
 
   if (context.sorted) {
-    const sorted = entries.splice(elements).sort(context.sorted === true ? undefined : context.sorted);
+    const sorted = entries
+      .splice(elements)
+      .sort(context.sorted === true ? undefined : context.sorted);
     for (const entry of sorted) entries.push(entry);
   }
   if (context.cycles.includes(value)) {

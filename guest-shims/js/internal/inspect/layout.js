@@ -23,7 +23,8 @@ function inColumns(context, entries, list) {
   const total = widths.reduce((sum, width) => sum + width + SEPARATOR_WIDTH, 0);
   const widest = widths.reduce((most, width) => Math.max(most, width), 0);
   const slot = widest + SEPARATOR_WIDTH;
-  if (slot * 3 + context.indentation >= context.breakLength || (total / slot <= 5 && widest > 6)) return entries;
+  if (slot * 3 + context.indentation >= context.breakLength || (total / slot <= 5 && widest > 6))
+    return entries;
 
   const typicalSlot = Math.max(slot - 3 - Math.sqrt(slot - total / entries.length), 1);
   const count = Math.min(
@@ -35,8 +36,11 @@ function inColumns(context, entries, list) {
   if (count <= 1) return entries;
 
   const columns = new Array(count).fill(0);
-  for (let i = 0; i < cells.length; i++) columns[i % count] = Math.max(columns[i % count], widths[i]);
-  const numeric = entries.every((_, i) => typeof list[i] === "number" || typeof list[i] === "bigint");
+  for (let i = 0; i < cells.length; i++)
+    columns[i % count] = Math.max(columns[i % count], widths[i]);
+  const numeric = entries.every(
+    (_, i) => typeof list[i] === "number" || typeof list[i] === "bigint",
+  );
   const rows = [];
   let row = "";
   for (let i = 0; i < cells.length; i++) {
@@ -54,7 +58,8 @@ function inColumns(context, entries, list) {
 function fitsOnOneLine(context, entries, used, base) {
   let length = entries.length + used;
   if (length + entries.length > context.breakLength) return false;
-  for (let i = 0; i < entries.length; i++) length += (context.colors ? withoutColors(entries[i]) : entries[i]).length;
+  for (let i = 0; i < entries.length; i++)
+    length += (context.colors ? withoutColors(entries[i]) : entries[i]).length;
   return length <= context.breakLength && !base.includes("\n");
 }
 
@@ -64,7 +69,8 @@ function fitsOnOneLine(context, entries, used, base) {
  */
 function packed(context, entries, { base, open, close }) {
   const head = base ? ` ${base}` : "";
-  if (fitsOnOneLine(context, entries, 0, base)) return `${open}${head} ${entries.join(", ")} ${close}`;
+  if (fitsOnOneLine(context, entries, 0, base))
+    return `${open}${head} ${entries.join(", ")} ${close}`;
   const newLine = `\n${" ".repeat(context.indentation)}  `;
   return `${open}${base === "" && open.length === 1 ? " " : head + newLine}${entries.join(`,${newLine}`)} ${close}`;
 }

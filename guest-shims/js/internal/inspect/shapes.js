@@ -45,7 +45,8 @@ function isInstance(value, Class) {
 function classNameOf(context, value, level) {
   for (let holder = value; holder !== null; holder = Object.getPrototypeOf(holder)) {
     const Class = Object.getOwnPropertyDescriptor(holder, "constructor")?.value;
-    if (typeof Class === "function" && Class.name !== "" && isInstance(value, Class)) return String(Class.name);
+    if (typeof Class === "function" && Class.name !== "" && isInstance(value, Class))
+      return String(Class.name);
   }
   const prototype = Object.getPrototypeOf(value);
   if (prototype === null) return null;
@@ -88,7 +89,9 @@ function showFunction(value, { className, tag }) {
   }
   const kind = `${isAsyncFunction(value) ? "Async" : ""}${isGeneratorFunction(value) ? "Generator" : ""}Function`;
   const name =
-    value.name === "" ? " (anonymous)" : `: ${typeof value.name === "string" ? value.name : inspect(value.name)}`;
+    value.name === ""
+      ? " (anonymous)"
+      : `: ${typeof value.name === "string" ? value.name : inspect(value.name)}`;
   if (className === null) return `[${kind} (null prototype)${name}]${tagged}`;
   return `[${kind}${name}]${className === kind ? "" : ` ${className}`}${tagged}`;
 }
@@ -116,7 +119,13 @@ const atom = (context, base, keys, style) => ({
  * @param {string} label @param {(string | symbol)[]} keys @param {import("./entries.js").Entries} [entries]
  * @returns {Shape}
  */
-const braced = (label, keys, entries) => ({ base: "", open: label ? `${label} {` : "{", close: "}", keys, entries });
+const braced = (label, keys, entries) => ({
+  base: "",
+  open: label ? `${label} {` : "{",
+  close: "}",
+  keys,
+  entries,
+});
 
 /**
  * @param {string} label @param {(string | symbol)[]} keys @param {import("./entries.js").Entries} [entries]
@@ -140,23 +149,39 @@ function iterableShape(context, value, kind, naming) {
   const { showHidden } = context;
   if (Array.isArray(value)) {
     const label =
-      naming.className === "Array" && naming.tag === "" ? "" : labelOf(naming, "Array", `(${value.length})`);
-    return list(label, namedKeys(value, showHidden), value.length > 0 ? entries.arrayEntries : undefined);
+      naming.className === "Array" && naming.tag === ""
+        ? ""
+        : labelOf(naming, "Array", `(${value.length})`);
+    return list(
+      label,
+      namedKeys(value, showHidden),
+      value.length > 0 ? entries.arrayEntries : undefined,
+    );
   }
   if (isTypedArray(value)) {
     const length = entries.lengthOf(value);
     const contents = length > 0 ? entries.typedArrayEntries : undefined;
-    const slots = showHidden ? ["BYTES_PER_ELEMENT", "length", "byteLength", "byteOffset", "buffer"] : undefined;
-    return { ...list(labelOf(naming, kind, `(${length})`), namedKeys(value, showHidden), contents), slots };
+    const slots = showHidden
+      ? ["BYTES_PER_ELEMENT", "length", "byteLength", "byteOffset", "buffer"]
+      : undefined;
+    return {
+      ...list(labelOf(naming, kind, `(${length})`), namedKeys(value, showHidden), contents),
+      slots,
+    };
   }
   if (kind === "Map" || kind === "Set") {
     const size = Reflect.get(kind === "Map" ? Map.prototype : Set.prototype, "size", value);
     const contents = kind === "Map" ? entries.mapEntries : entries.setEntries;
-    return braced(labelOf(naming, kind, `(${size})`), ownKeys(value, showHidden), size > 0 ? contents : undefined);
+    return braced(
+      labelOf(naming, kind, `(${size})`),
+      ownKeys(value, showHidden),
+      size > 0 ? contents : undefined,
+    );
   }
   if (kind === "Map Iterator" || kind === "Set Iterator") {
     const name = native.previewEntries(value)[1] ? kind.replace("Iterator", "Entries") : kind;
-    const label = naming.tag === kind || naming.tag === "" ? `[${name}]` : `[${naming.tag}] [${name}]`;
+    const label =
+      naming.tag === kind || naming.tag === "" ? `[${name}]` : `[${naming.tag}] [${name}]`;
     return braced(label, ownKeys(value, showHidden), entries.iteratorEntries);
   }
   return undefined;
@@ -171,10 +196,15 @@ export function shapeOf(context, value, naming) {
     if (shape) return shape;
   }
   if (kind === "Module")
-    return braced(labelOf(naming, kind), context.showHidden ? [Symbol.toStringTag] : [], entries.moduleEntries);
+    return braced(
+      labelOf(naming, kind),
+      context.showHidden ? [Symbol.toStringTag] : [],
+      entries.moduleEntries,
+    );
 
   const keys = ownKeys(value, context.showHidden);
-  if (typeof value === "function") return atom(context, showFunction(value, naming), keys, "special");
+  if (typeof value === "function")
+    return atom(context, showFunction(value, naming), keys, "special");
   if (className === "Object") {
     if (kind === "Arguments") return braced("[Arguments]", keys);
     return braced(tag === "" ? "" : labelOf(naming, "Object"), keys);
@@ -187,7 +217,12 @@ export function shapeOf(context, value, naming) {
   const prefix = label === kind ? "" : `${label} `;
   switch (kind) {
     case "RegExp":
-      return atom(context, prefix + RegExp.prototype.toString.call(new RegExp(value)), keys, "regexp");
+      return atom(
+        context,
+        prefix + RegExp.prototype.toString.call(new RegExp(value)),
+        keys,
+        "regexp",
+      );
     case "Date": {
       const date = new Date(Date.prototype.getTime.call(value));
       return atom(context, prefix + (date.toJSON() ?? "Invalid Date"), keys, "date");

@@ -18,7 +18,8 @@ const HUES = ["Black", "Red", "Green", "Yellow", "Blue", "Magenta", "Cyan", "Whi
 for (const [i, hue] of HUES.entries()) colors[hue.toLowerCase()] = [30 + i, 39];
 for (const [i, hue] of HUES.entries()) colors[`bg${hue}`] = [40 + i, 49];
 Object.assign(colors, { framed: [51, 54], overlined: [53, 55] });
-for (const [i, hue] of HUES.entries()) colors[i ? `${hue.toLowerCase()}Bright` : "gray"] = [90 + i, 39];
+for (const [i, hue] of HUES.entries())
+  colors[i ? `${hue.toLowerCase()}Bright` : "gray"] = [90 + i, 39];
 for (const [i, hue] of HUES.entries()) colors[i ? `bg${hue}Bright` : "bgGray"] = [100 + i, 49];
 
 for (const [alias, name] of Object.entries({
@@ -59,7 +60,8 @@ export const styles = Object.assign(Object.create(null), {
 
 // biome-ignore-start lint/suspicious/noControlCharactersInRegex: terminal escapes are what these match
 const COLOR = /\x1b\[\d\d?m/g;
-const OPERATING_SYSTEM_COMMAND = /(?:(?:;[-\w/#&.:=?%@~]+)*|[a-zA-Z\d]+(?:;[-\w/#&.:=?%@~]*)*)(?:\x07|\x1b\\|\x9c)/;
+const OPERATING_SYSTEM_COMMAND =
+  /(?:(?:;[-\w/#&.:=?%@~]+)*|[a-zA-Z\d]+(?:;[-\w/#&.:=?%@~]*)*)(?:\x07|\x1b\\|\x9c)/;
 const CONTROL_SEQUENCE = /(?:\d{1,4}(?:;\d{0,4})*)?[\dA-PR-TZcf-nq-uy=><~]/;
 const ESCAPE = new RegExp(
   `[\x1b\x9b][[\\]()#;?]*(?:${OPERATING_SYSTEM_COMMAND.source}|${CONTROL_SEQUENCE.source})`,

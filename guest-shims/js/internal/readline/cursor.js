@@ -4,7 +4,8 @@
 export const to = (x, y) => (typeof y === "number" ? `\x1b[${y + 1};${x + 1}H` : `\x1b[${x + 1}G`);
 
 /** @param {number} distance @param {string} back @param {string} forth */
-const along = (distance, back, forth) => (distance ? `\x1b[${Math.abs(distance)}${distance < 0 ? back : forth}` : "");
+const along = (distance, back, forth) =>
+  distance ? `\x1b[${Math.abs(distance)}${distance < 0 ? back : forth}` : "";
 
 /** @param {number} dx @param {number} dy */
 export const by = (dx, dy) => along(dx, "D", "C") + along(dy, "A", "B");

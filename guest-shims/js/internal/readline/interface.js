@@ -3,7 +3,13 @@
 import { unsupported } from "../../core/unsupported.js";
 import { EventEmitter } from "../../node/events.js";
 import stringDecoder from "../../node/string_decoder.js";
-import { AbortError, coded, invalidArgValue, validateAbortSignal, validateString } from "../errors.js";
+import {
+  AbortError,
+  coded,
+  invalidArgValue,
+  validateAbortSignal,
+  validateString,
+} from "../errors.js";
 import { addAbortListener, iterate } from "../events/waiting.js";
 
 const LINE_END = /\r\n|[\n\r\u2028\u2029]/;
@@ -28,10 +34,13 @@ export class LineReader extends EventEmitter {
   /** @param {any} source options, or the input stream followed by output, completer and terminal @param {any[]} rest */
   constructor(source, ...rest) {
     super();
-    const options = source?.input ? source : { input: source, output: rest[0], completer: rest[1], terminal: rest[2] };
+    const options = source?.input
+      ? source
+      : { input: source, output: rest[0], completer: rest[1], terminal: rest[2] };
     const { input, output, completer, signal, prompt = "> " } = options;
     validateAbortSignal(signal, "options.signal");
-    if (completer !== undefined && typeof completer !== "function") throw invalidArgValue("completer", completer);
+    if (completer !== undefined && typeof completer !== "function")
+      throw invalidArgValue("completer", completer);
     if (options.terminal ?? output?.isTTY) throw unsupported("readline on a terminal");
     this.input = input;
     this.output = output;
@@ -60,9 +69,12 @@ export class LineReader extends EventEmitter {
   #take(chunk) {
     let text = this.#decoder.write(/** @type {Buffer} */ (chunk));
     if (text === "") return;
-    if (text[0] === "\n" && this.#returnAt > 0 && Date.now() - this.#returnAt <= this.crlfDelay) text = text.slice(1);
+    if (text[0] === "\n" && this.#returnAt > 0 && Date.now() - this.#returnAt <= this.crlfDelay)
+      text = text.slice(1);
     this.#returnAt = text.endsWith("\r") ? Date.now() : 0;
-    const lines = RARE_LINE_ENDS.some((end) => text.includes(end)) ? text.split(LINE_END) : text.split("\n");
+    const lines = RARE_LINE_ENDS.some((end) => text.includes(end))
+      ? text.split(LINE_END)
+      : text.split("\n");
     lines[0] = this.#partial + lines[0];
     this.#partial = lines.pop() ?? "";
     for (const line of lines) {
@@ -174,7 +186,12 @@ export class LineReader extends EventEmitter {
   }
 
   [Symbol.asyncIterator]() {
-    this.#lines ??= iterate(this, "line", { close: ["close"], highWaterMark: LINES_READ_AHEAD }, ([line]) => line);
+    this.#lines ??= iterate(
+      this,
+      "line",
+      { close: ["close"], highWaterMark: LINES_READ_AHEAD },
+      ([line]) => line,
+    );
     return this.#lines;
   }
 }

@@ -49,16 +49,29 @@ export function optionsOver(options, { readable, writable }) {
   const sides = [readable && readingFrom(...readable), writable && writingTo(...writable)].filter(
     (side) => side !== undefined,
   );
-  const { highWaterMark, encoding, objectMode, decodeStrings, signal, allowHalfOpen = false } = options;
-  return Object.assign({ highWaterMark, encoding, objectMode, decodeStrings, signal, allowHalfOpen }, ...sides, {
-    /** @this {any} @param {() => void} done */
-    construct(done) {
-      for (const side of sides) side.closed.catch((error) => this.destroy(error));
-      done();
+  const {
+    highWaterMark,
+    encoding,
+    objectMode,
+    decodeStrings,
+    signal,
+    allowHalfOpen = false,
+  } = options;
+  return Object.assign(
+    { highWaterMark, encoding, objectMode, decodeStrings, signal, allowHalfOpen },
+    ...sides,
+    {
+      /** @this {any} @param {() => void} done */
+      construct(done) {
+        for (const side of sides) side.closed.catch((error) => this.destroy(error));
+        done();
+      },
+      /** @param {Error | null} error @param {(error: Error | null) => void} done */
+      destroy(error, done) {
+        Promise.allSettled(sides.map((side) => side.release(error))).then(() =>
+          process.nextTick(done, error),
+        );
+      },
     },
-    /** @param {Error | null} error @param {(error: Error | null) => void} done */
-    destroy(error, done) {
-      Promise.allSettled(sides.map((side) => side.release(error))).then(() => process.nextTick(done, error));
-    },
-  });
+  );
 }

@@ -11,7 +11,8 @@ const asAbort = (error) =>
 
 /** @param {any} source @param {Finished} finished @param {{ strategy?: object, type?: "bytes" }} options */
 export function readableToWeb(source, finished, options) {
-  if (typeof source?._readableState !== "object") throw invalidArgType("streamReadable", "stream.Readable", source);
+  if (typeof source?._readableState !== "object")
+    throw invalidArgType("streamReadable", "stream.Readable", source);
   validateObject(options, "options");
   const { type, strategy } = options;
   validateOneOf(type, "options.type", ["bytes", undefined]);
@@ -32,7 +33,9 @@ export function readableToWeb(source, finished, options) {
         });
         source.on("data", (/** @type {unknown} */ chunk) => {
           if (!open) return;
-          controller.enqueue(inBytes && chunk instanceof Uint8Array ? new Uint8Array(chunk) : chunk);
+          controller.enqueue(
+            inBytes && chunk instanceof Uint8Array ? new Uint8Array(chunk) : chunk,
+          );
           if (Number(controller.desiredSize) <= 0) source.pause();
         });
       },

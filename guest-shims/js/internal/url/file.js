@@ -20,9 +20,11 @@ function toWindowsPath(url, decode) {
 
 /** @param {any} location @param {Options} [options] @returns {import("node:url").URL} */
 function toFileUrl(location, options) {
-  if (typeof location !== "string" && !isUrl(location)) throw invalidArgType("path", ["string", "URL"], location);
+  if (typeof location !== "string" && !isUrl(location))
+    throw invalidArgType("path", ["string", "URL"], location);
   const url = typeof location === "string" ? new URL(location) : location;
-  if (url.protocol !== "file:") throw coded(TypeError, "ERR_INVALID_URL_SCHEME", "The URL must be of scheme file");
+  if (url.protocol !== "file:")
+    throw coded(TypeError, "ERR_INVALID_URL_SCHEME", "The URL must be of scheme file");
   if (url.hostname !== "" && !options?.windows) {
     const message = `File URL host must be "localhost" or empty on ${process.platform}`;
     throw coded(TypeError, "ERR_INVALID_FILE_URL_HOST", message);
@@ -37,7 +39,8 @@ export function fileURLToPath(location, options) {
     if (/%2f/i.test(url.pathname)) throw badPath("must not include encoded / characters", url);
     return decodeURIComponent(url.pathname);
   }
-  if (/%2f|%5c/i.test(url.pathname)) throw badPath("must not include encoded \\ or / characters", url);
+  if (/%2f|%5c/i.test(url.pathname))
+    throw badPath("must not include encoded \\ or / characters", url);
   return toWindowsPath(url, decodeURIComponent);
 }
 
@@ -45,8 +48,12 @@ export function fileURLToPath(location, options) {
 export function fileURLToPathBuffer(location, options) {
   const url = toFileUrl(location, options);
   /** @type {(text: string) => string} */
-  const decode = (text) => text.replace(/%([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
-  return Buffer.from(options?.windows ? toWindowsPath(url, decode) : decode(url.pathname), "latin1");
+  const decode = (text) =>
+    text.replace(/%([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
+  return Buffer.from(
+    options?.windows ? toWindowsPath(url, decode) : decode(url.pathname),
+    "latin1",
+  );
 }
 
 /** @param {string} host @param {string} path with forward slashes */
@@ -68,7 +75,11 @@ export function pathToFileURL(path, options) {
   if (path.startsWith("\\\\")) {
     const [, host, rest] = /^\\\\(?:\?\\UNC\\)?([^\\]*)(.*)$/s.exec(path) ?? [];
     if (!rest || !host)
-      throw invalidArgValue("path", path, rest ? "Empty UNC servername" : "Missing UNC resource path");
+      throw invalidArgValue(
+        "path",
+        path,
+        rest ? "Empty UNC servername" : "Missing UNC resource path",
+      );
     return fileUrl(domainToAscii(host), rest.replaceAll("\\", "/"));
   }
   const resolved = win32.resolve(path).replaceAll("\\", "/");

@@ -67,13 +67,17 @@ function formatWebUrl(url, { fragment, search, auth, unicode }) {
   if (!(auth ?? true)) Object.assign(copy, { username: "", password: "" });
   if (!unicode || !copy.hostname.includes("xn--")) return copy.href;
   const at = copy.href.indexOf(copy.username || copy.password ? "@" : "//");
-  return copy.href.slice(0, at) + copy.href.slice(at).replace(copy.hostname, () => domainToUnicode(copy.hostname));
+  return (
+    copy.href.slice(0, at) +
+    copy.href.slice(at).replace(copy.hostname, () => domainToUnicode(copy.hostname))
+  );
 }
 
 /** @param {any} url @param {import("node:url").URLFormatOptions} [options] @returns {string} */
 export function format(url, options) {
   if (typeof url === "string") return parse(url).format();
-  if (typeof url !== "object" || url === null) throw invalidArgType("urlObject", ["Object", "string"], url);
+  if (typeof url !== "object" || url === null)
+    throw invalidArgType("urlObject", ["Object", "string"], url);
   if (!(url instanceof URL)) return ported.format.call(url);
   if (options) validateObject(options, "options");
   return formatWebUrl(url, options || {});

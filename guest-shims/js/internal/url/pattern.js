@@ -19,7 +19,8 @@ const refusal = (code, message) => Object.assign(new TypeError(message), { code 
 
 /** @param {unknown} input @param {string} subject */
 function checkInput(input, subject) {
-  if (typeof input !== "string" && typeof input !== "object") throw refusal("ERR_INVALID_ARG_TYPE", subject);
+  if (typeof input !== "string" && typeof input !== "object")
+    throw refusal("ERR_INVALID_ARG_TYPE", subject);
 }
 
 /** @param {any} dictionary which may be a `URL` */
@@ -40,7 +41,9 @@ export class URLPattern {
       throw refusal("ERR_INVALID_ARG_TYPE", "options must be an object");
     }
     // Getters run here, so that what they throw is not taken for a bad pattern.
-    const args = [input ?? {}, second, third].map((arg) => (Object(arg) === arg ? membersOf(arg) : (arg ?? undefined)));
+    const args = [input ?? {}, second, third].map((arg) =>
+      Object(arg) === arg ? membersOf(arg) : (arg ?? undefined),
+    );
     try {
       this.#pattern = Reflect.construct(Polyfill, args);
     } catch {

@@ -1,7 +1,12 @@
 // `URLSearchParams`.
 
 import querystring from "../../node/querystring.js";
-import { checkReceivers, defineInterface, definePairIteration, toUsvString } from "../../web/idl.js";
+import {
+  checkReceivers,
+  defineInterface,
+  definePairIteration,
+  toUsvString,
+} from "../../web/idl.js";
 import { coded, invalidThis, missingArgs, validateFunction } from "../errors.js";
 import { inspect, inspectSymbol } from "../inspect/inspect.js";
 import { withoutColors } from "../inspect/styles.js";
@@ -19,7 +24,8 @@ function decode(text) {
 const FORM_ESCAPES = { "%20": "+", "!": "%21", "'": "%27", "(": "%28", ")": "%29", "~": "%7E" };
 
 /** @param {string} text */
-const encode = (text) => encodeURIComponent(text).replace(/%20|[!'()~]/g, (match) => FORM_ESCAPES[match]);
+const encode = (text) =>
+  encodeURIComponent(text).replace(/%20|[!'()~]/g, (match) => FORM_ESCAPES[match]);
 
 /** @param {string} query @returns {Pair[]} */
 function parse(query) {
@@ -32,9 +38,14 @@ function parse(query) {
 
 /** @param {any} pair @returns {Pair} */
 function toPair(pair) {
-  const items = Object(pair) === pair && typeof pair[Symbol.iterator] === "function" ? [...pair] : [];
+  const items =
+    Object(pair) === pair && typeof pair[Symbol.iterator] === "function" ? [...pair] : [];
   if (items.length === 2) return [toUsvString(items[0]), toUsvString(items[1])];
-  throw coded(TypeError, "ERR_INVALID_TUPLE", "Each query pair must be an iterable [name, value] tuple");
+  throw coded(
+    TypeError,
+    "ERR_INVALID_TUPLE",
+    "Each query pair must be an iterable [name, value] tuple",
+  );
 }
 
 /** @param {any} init @returns {Pair[]} */
@@ -136,7 +147,9 @@ export class URLSearchParams {
   [inspectSymbol](depth, options) {
     if (!(this instanceof URLSearchParams)) throw invalidThis("URLSearchParams");
     if (depth < 0) return options.stylize("[Object]", "special");
-    const entries = this.#pairs.map((pair) => pair.map((text) => inspect(text, options)).join(" => "));
+    const entries = this.#pairs.map((pair) =>
+      pair.map((text) => inspect(text, options)).join(" => "),
+    );
     const { name } = this.constructor;
     if (entries.length === 0) return `${name} {}`;
     const line = entries.join(", ");
@@ -154,11 +167,16 @@ export class URLSearchParams {
     /** @this {URLSearchParams} @param {Function} callback @param {unknown} [thisArg] */
     function forEach(callback, thisArg = undefined) {
       validateFunction(callback, "callback");
-      for (let i = 0; i < this.#pairs.length; i++) callback.call(thisArg, this.#pairs[i][1], this.#pairs[i][0], this);
+      for (let i = 0; i < this.#pairs.length; i++)
+        callback.call(thisArg, this.#pairs[i][1], this.#pairs[i][0], this);
     }
     Object.assign(URLSearchParams.prototype, { forEach });
     checkReceivers(URLSearchParams.prototype, "URLSearchParams", (value) => #pairs in value);
-    Reflect.set(URLSearchParams.prototype, Symbol.iterator, Reflect.get(URLSearchParams.prototype, "entries"));
+    Reflect.set(
+      URLSearchParams.prototype,
+      Symbol.iterator,
+      Reflect.get(URLSearchParams.prototype, "entries"),
+    );
     defineInterface(URLSearchParams);
   }
 }

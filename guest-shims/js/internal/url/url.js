@@ -66,7 +66,10 @@ class WebUrl {
   #parts;
   /** @type {URLSearchParams | undefined} */
   #params;
-  /** Whether the parameters have changed since the parts were made. Adding many then costs one serialisation. */
+  /**
+   * Whether the parameters have changed since the parts were made. Adding many then costs one
+   * serialisation.
+   */
   #stale = false;
 
   /** @param {unknown[]} args */
@@ -93,7 +96,8 @@ class WebUrl {
   /** @param {string} part @param {string} value */
   #set(part, value) {
     const [href] = this.#current();
-    this.#parts = part === "href" ? parse(value) : (call("url.set", href, part, value) ?? this.#parts);
+    this.#parts =
+      part === "href" ? parse(value) : (call("url.set", href, part, value) ?? this.#parts);
     if (part === "href" || part === "search") this.#reloadParams();
   }
 

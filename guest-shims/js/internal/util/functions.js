@@ -5,7 +5,10 @@ import { format } from "../inspect/format.js";
 
 const custom = Symbol.for("nodejs.util.promisify.custom");
 
-/** A function that calls back with several values lists their names under this key, to get them as one object. */
+/**
+ * A function that calls back with several values lists their names under this key, to get them as
+ * one object.
+ */
 export const promisifiedNames = Symbol("customPromisifyArgs");
 
 /** @param {any} original @returns {any} */
@@ -13,20 +16,29 @@ export function promisify(original) {
   validateFunction(original, "original");
   if (original[custom]) {
     validateFunction(original[custom], "util.promisify.custom");
-    return Object.defineProperty(original[custom], custom, { value: original[custom], configurable: true });
+    return Object.defineProperty(original[custom], custom, {
+      value: original[custom],
+      configurable: true,
+    });
   }
   /** @type {string[] | undefined} */
   const names = original[promisifiedNames];
   /** @this {unknown} @param {unknown[]} args */
   function promisified(...args) {
     return new Promise((resolve, reject) => {
-      original.call(this, ...args, (/** @type {unknown} */ error, /** @type {unknown[]} */ ...values) => {
-        if (error) reject(error);
-        else
-          resolve(
-            names && values.length > 1 ? Object.fromEntries(names.map((name, i) => [name, values[i]])) : values[0],
-          );
-      });
+      original.call(
+        this,
+        ...args,
+        (/** @type {unknown} */ error, /** @type {unknown[]} */ ...values) => {
+          if (error) reject(error);
+          else
+            resolve(
+              names && values.length > 1
+                ? Object.fromEntries(names.map((name, i) => [name, values[i]]))
+                : values[0],
+            );
+        },
+      );
     });
   }
   Object.setPrototypeOf(promisified, Object.getPrototypeOf(original));
@@ -80,8 +92,10 @@ export function deprecate(original, message, code) {
 /** @param {Function} Class @param {Function} Parent */
 export function inherits(Class, Parent) {
   if (Class === undefined || Class === null) throw invalidArgType("ctor", "Function", Class);
-  if (Parent === undefined || Parent === null) throw invalidArgType("superCtor", "Function", Parent);
-  if (Parent.prototype === undefined) throw invalidArgType("superCtor.prototype", "Object", undefined);
+  if (Parent === undefined || Parent === null)
+    throw invalidArgType("superCtor", "Function", Parent);
+  if (Parent.prototype === undefined)
+    throw invalidArgType("superCtor.prototype", "Object", undefined);
   Object.defineProperty(Class, "super_", { value: Parent, writable: true, configurable: true });
   Object.setPrototypeOf(Class.prototype, Parent.prototype);
 }
@@ -89,7 +103,9 @@ export function inherits(Class, Parent) {
 /** @param {string} section */
 function isDebugged(section) {
   const names = (process.env.NODE_DEBUG ?? "").split(",").filter(Boolean);
-  return names.some((name) => new RegExp(`^${name.split("*").map(RegExp.escape).join(".*")}$`, "i").test(section));
+  return names.some((name) =>
+    new RegExp(`^${name.split("*").map(RegExp.escape).join(".*")}$`, "i").test(section),
+  );
 }
 
 /** @param {string} section @param {(log: Function) => void} [onFirstUse] */
@@ -102,7 +118,8 @@ export function debuglog(section, onFirstUse) {
       enabled = isDebugged(section);
       if (typeof onFirstUse === "function") onFirstUse(logger);
     }
-    if (enabled) process.stderr.write(`${section.toUpperCase()} ${process.pid}: ${format(...args)}\n`);
+    if (enabled)
+      process.stderr.write(`${section.toUpperCase()} ${process.pid}: ${format(...args)}\n`);
   }
   return Object.defineProperty(logger, "enabled", {
     get: () => enabled ?? isDebugged(section),

@@ -1,4 +1,5 @@
-// `util.parseArgs`, over the Node project's polyfill, which lacks `allowNegative` and throws plain errors.
+// `util.parseArgs`, over the Node project's polyfill, which lacks `allowNegative` and throws plain
+// errors.
 
 import polyfill from "@pkgjs/parseargs";
 import { coded, validateBoolean } from "../errors.js";
@@ -20,14 +21,20 @@ export function parseArgs(config = {}) {
   const options = config.options ?? {};
   const flags = Object.keys(options).filter((name) => options[name].type === "boolean");
   const negations = Object.fromEntries(flags.map((name) => [`no-${name}`, { type: "boolean" }]));
-  const { positionals, tokens } = parse({ ...config, options: { ...negations, ...options }, tokens: true });
+  const { positionals, tokens } = parse({
+    ...config,
+    options: { ...negations, ...options },
+    tokens: true,
+  });
   const values = Object.create(null);
   for (const token of tokens) {
     if (token.kind !== "option" || token.name === "__proto__") continue;
     const negated = token.name.startsWith("no-") && token.value === undefined;
     if (negated) token.name = token.name.slice("no-".length);
     const value = token.value ?? !negated;
-    values[token.name] = options[token.name]?.multiple ? [...(values[token.name] ?? []), value] : value;
+    values[token.name] = options[token.name]?.multiple
+      ? [...(values[token.name] ?? []), value]
+      : value;
   }
   for (const [name, option] of Object.entries(options))
     if (option.default !== undefined) values[name] ??= option.default;

@@ -10,9 +10,15 @@ const ENTRY =
 export function parseEnv(content) {
   validateString(content, "content");
   const found = new Map();
-  for (const [, name, double, single, backtick, unclosed, bare] of content.replaceAll("\r", "").matchAll(ENTRY)) {
+  for (const [, name, double, single, backtick, unclosed, bare] of content
+    .replaceAll("\r", "")
+    .matchAll(ENTRY)) {
     const key = name?.replace(/^export /, "").trim();
-    if (key) found.set(key, double?.replaceAll("\\n", "\n") ?? single ?? backtick ?? unclosed ?? bare.trim());
+    if (key)
+      found.set(
+        key,
+        double?.replaceAll("\\n", "\n") ?? single ?? backtick ?? unclosed ?? bare.trim(),
+      );
   }
   return Object.fromEntries([...found].sort(([a], [b]) => (a < b ? -1 : 1)));
 }

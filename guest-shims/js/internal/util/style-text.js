@@ -16,7 +16,11 @@ const SHARED_CLOSE = 22;
 
 /** @param {any} stream */
 function takesColor(stream) {
-  if (!["pipe", "write", "getReader", "getWriter"].some((name) => typeof stream?.[name] === "function")) {
+  if (
+    !["pipe", "write", "getReader", "getWriter"].some(
+      (name) => typeof stream?.[name] === "function",
+    )
+  ) {
     throw invalidArgType("stream", ["ReadableStream", "WritableStream", "Stream"], stream);
   }
   const forced = process.env.FORCE_COLOR;
@@ -27,7 +31,8 @@ function takesColor(stream) {
 /** @param {any} name @returns {(string | number)[]} the codes that open and close it */
 function codesOf(name) {
   if (typeof name === "string" && name.startsWith("#")) {
-    if (!HEX_COLOR.test(name)) throw invalidArgValue("format", name, "must be a valid hex color (#RGB or #RRGGBB)");
+    if (!HEX_COLOR.test(name))
+      throw invalidArgValue("format", name, "must be a valid hex color (#RGB or #RRGGBB)");
     const digits = name.length === 4 ? name.slice(1).replace(/./g, "$&$&") : name.slice(1);
     return [`38;2;${Uint8Array.fromHex(digits).join(";")}`, 39];
   }
@@ -48,7 +53,9 @@ export function styleText(format, text, options = {}) {
     const codes = codesOf(name);
     const [open, close] = codes.map((code) => `\x1b[${code}m`);
     const reopen = codes[1] === SHARED_CLOSE ? close + open : open;
-    inner = inner.replaceAll(close, (_, at, whole) => (at + close.length < whole.length ? reopen : close));
+    inner = inner.replaceAll(close, (_, at, whole) =>
+      at + close.length < whole.length ? reopen : close,
+    );
     [before, after] = [before + open, close + after];
   }
   return isStyled ? before + inner + after : text;

@@ -2,12 +2,19 @@
 
 import { errorMap } from "port:internal_binding/uv.ts";
 import { constants } from "../../node/os.js";
-import { outOfRange, validateInteger, validateNumber, validateObject, validateOneOf } from "../errors.js";
+import {
+  outOfRange,
+  validateInteger,
+  validateNumber,
+  validateObject,
+  validateOneOf,
+} from "../errors.js";
 
 /** @param {number} errno @returns {[name: string, message: string]} */
 function describe(errno) {
   validateNumber(errno, "err");
-  if (errno >= 0 || !Number.isSafeInteger(errno)) throw outOfRange("err", "a negative integer", errno);
+  if (errno >= 0 || !Number.isSafeInteger(errno))
+    throw outOfRange("err", "a negative integer", errno);
   return errorMap.get(errno) ?? [`Unknown system error ${errno}`, `Unknown system error ${errno}`];
 }
 
@@ -27,13 +34,16 @@ export function convertProcessSignalToExitCode(signal) {
 
 /** @param {any} [frameCount] or options @param {object} [options] */
 export function getCallSites(frameCount = 10, options = undefined) {
-  const [count, given] = typeof frameCount === "object" && !options ? [10, frameCount] : [frameCount, options];
+  const [count, given] =
+    typeof frameCount === "object" && !options ? [10, frameCount] : [frameCount, options];
   if (given !== undefined) validateObject(given, "options");
   validateInteger(count, "frameCount", 1, 200);
   const { prepareStackTrace, stackTraceLimit } = Error;
   /** @type {{ stack?: NodeJS.CallSite[] }} */
   const holder = {};
-  Object.assign(Error, { prepareStackTrace: (/** @type {Error} */ _, /** @type {unknown} */ sites) => sites });
+  Object.assign(Error, {
+    prepareStackTrace: (/** @type {Error} */ _, /** @type {unknown} */ sites) => sites,
+  });
   Error.stackTraceLimit = count;
   try {
     Error.captureStackTrace(holder, getCallSites);

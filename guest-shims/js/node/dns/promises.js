@@ -1,6 +1,11 @@
 // `node:dns/promises`: `lookup`. The loader stubs the queries.
 
-import { getDefaultResultOrder, lookUp, resolverThatFails, setDefaultResultOrder } from "../../net/lookup.js";
+import {
+  getDefaultResultOrder,
+  lookUp,
+  resolverThatFails,
+  setDefaultResultOrder,
+} from "../../net/lookup.js";
 
 /** @param {unknown} hostname @param {unknown} [options] */
 const lookup = (hostname, options) => lookUp(hostname, options);

@@ -29,7 +29,11 @@ const promises = {
   },
 };
 
-for (const [name, operation] of Object.entries({ ...onPaths, readdir: lister(true), realpath: realpathNative })) {
+for (const [name, operation] of Object.entries({
+  ...onPaths,
+  readdir: lister(true),
+  realpath: realpathNative,
+})) {
   promises[name] = promiseForm(name, operation);
 }
 

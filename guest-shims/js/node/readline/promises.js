@@ -7,7 +7,9 @@ import { LineReader } from "../../internal/readline/interface.js";
 class Interface extends LineReader {
   /** @param {string} query @param {{ signal?: AbortSignal }} [options] @returns {Promise<string>} */
   question(query, options) {
-    return new Promise((resolve, reject) => LineReader.ask(this, query, options?.signal, resolve, reject));
+    return new Promise((resolve, reject) =>
+      LineReader.ask(this, query, options?.signal, resolve, reject),
+    );
   }
 }
 

@@ -59,10 +59,12 @@ const once = (create, value, options) =>
   });
 
 /** @type {(delay?: number, value?: unknown, options?: Options) => Promise<any>} */
-const setTimeout = (delay, value, options = {}) => once((fire) => newTimeout(fire, delay, false), value, options);
+const setTimeout = (delay, value, options = {}) =>
+  once((fire) => newTimeout(fire, delay, false), value, options);
 
 /** @type {(value?: unknown, options?: Options) => Promise<any>} */
-const setImmediate = (value, options = {}) => once((fire) => new Immediate(fire, []), value, options);
+const setImmediate = (value, options = {}) =>
+  once((fire) => new Immediate(fire, []), value, options);
 
 /**
  * @param {number} [delay]

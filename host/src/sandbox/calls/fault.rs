@@ -43,8 +43,16 @@ pub(crate) enum Blame {
 }
 
 impl Fault {
-    fn throw(class: &'static str, code: Cow<'static, str>, message: String, blame: Option<Blame>) -> Self {
-        let properties = (!code.is_empty()).then(|| ("code".to_owned(), Value::from(code))).into_iter().collect();
+    fn throw(
+        class: &'static str,
+        code: Cow<'static, str>,
+        message: String,
+        blame: Option<Blame>,
+    ) -> Self {
+        let properties = (!code.is_empty())
+            .then(|| ("code".to_owned(), Value::from(code)))
+            .into_iter()
+            .collect();
         Self::Throw(Box::new(Exception { class, message, properties, blame }))
     }
 

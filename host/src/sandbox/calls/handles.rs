@@ -13,7 +13,8 @@ pub(crate) trait Resource: Send + Sync + 'static {
     const NAME: &'static str;
 }
 
-/// One step's objects of one kind; get it with `step.state::<Handles<T>>()`. A number is never reused.
+/// One step's objects of one kind; get it with `step.state::<Handles<T>>()`. A number is never
+/// reused.
 pub(crate) struct Handles<T>(Mutex<Table<T>>);
 
 struct Table<T> {
@@ -37,7 +38,10 @@ impl<T: Resource> Handles<T> {
         let mut table = self.table();
         let next = table.last.checked_add(1).filter(|_| table.open.len() < T::LIMIT);
         let id = next.ok_or_else(|| {
-            Fault::error("EMFILE", format!("EMFILE: a sandbox step may have {} {} at once", T::LIMIT, T::NAME))
+            Fault::error(
+                "EMFILE",
+                format!("EMFILE: a sandbox step may have {} {} at once", T::LIMIT, T::NAME),
+            )
         })?;
         table.last = id;
         table.open.insert(id, Arc::new(resource));

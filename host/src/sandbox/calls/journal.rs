@@ -1,5 +1,5 @@
-//! Watches an instance whose imports are being recorded. It notes the [`Premises`], and ends the instance before it can
-//! do anything that would belong to one step.
+//! Watches an instance whose imports are being recorded. It notes the [`Premises`], and ends the
+//! instance before it can do anything that would belong to one step.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -41,7 +41,13 @@ impl Journal {
     }
 
     /// For a call that has no effect, and has been answered.
-    pub(crate) fn note_call(&self, effect: Effect, name: &str, args: &[u8], reply: &OpResult<Vec<u8>>) -> OpResult<()> {
+    pub(crate) fn note_call(
+        &self,
+        effect: Effect,
+        name: &str,
+        args: &[u8],
+        reply: &OpResult<Vec<u8>>,
+    ) -> OpResult<()> {
         let mut pages = self.pages();
         pages.is_spoilt |= reply.is_err() && digest(reply).is_none();
         if std::mem::take(&mut pages.must_ask_again) || effect == Effect::Reads {
@@ -72,7 +78,12 @@ impl Journal {
             };
             if !pages.premises.files.contains_key(text) {
                 let found = Found::at_ambient(&path);
-                unseen.extend(path.parent().into_iter().chain(found.target().map(Path::new)).map(Path::to_owned));
+                unseen.extend(
+                    path.parent()
+                        .into_iter()
+                        .chain(found.target().map(Path::new))
+                        .map(Path::to_owned),
+                );
                 pages.saw_a_fresh_file |= !found.has_settled();
                 pages.premises.size += size_of::<Found>() + text.len();
                 pages.premises.files.insert(text.to_owned(), found);
@@ -90,7 +101,8 @@ impl Journal {
         }
     }
 
-    /// The guest has loaded or evaluated one more import, and has read neither the clock nor a random number.
+    /// The guest has loaded or evaluated one more import, and has read neither the clock nor a
+    /// random number.
     pub(crate) fn note_move(&self) {
         self.pages().moves += 1;
     }

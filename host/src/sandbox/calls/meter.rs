@@ -16,7 +16,12 @@ pub(crate) struct Meter {
 
 impl Meter {
     pub(crate) fn new(limit: ByteSize) -> Self {
-        Self { limit: limit.bytes(), used: AtomicU64::new(0), peak: AtomicU64::new(0), ended: AtomicBool::new(false) }
+        Self {
+            limit: limit.bytes(),
+            used: AtomicU64::new(0),
+            peak: AtomicU64::new(0),
+            ended: AtomicBool::new(false),
+        }
     }
 
     /// Grants nothing more, which also stops a library that allocates through the meter.
@@ -31,7 +36,8 @@ impl Meter {
     fn charge(&self, bytes: u64) -> OpResult<()> {
         self.check_stop()?;
         let within = |used: u64| used.checked_add(bytes).filter(|total| *total <= self.limit);
-        let before = self.used.fetch_update(Relaxed, Relaxed, within).map_err(|_| Fault::OutOfMemory)?;
+        let before =
+            self.used.fetch_update(Relaxed, Relaxed, within).map_err(|_| Fault::OutOfMemory)?;
         self.peak.fetch_max(before + bytes, Relaxed);
         Ok(())
     }

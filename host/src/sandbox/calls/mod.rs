@@ -1,4 +1,5 @@
-//! The table of host calls, and all that a call may know: its step, that step's meter, and how to fail.
+//! The table of host calls, and all that a call may know: its step, that step's meter, and how to
+//! fail.
 
 mod fault;
 mod handles;

@@ -1,4 +1,5 @@
-//! All that an instance learnt from the host while its imports were recorded, and whether it still holds for a step.
+//! All that an instance learnt from the host while its imports were recorded, and whether it still
+//! holds for a step.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
@@ -72,8 +73,10 @@ impl Found {
     /// Whether a further write would show. Within one tick of the file system's clock it would not.
     pub(super) fn has_settled(&self) -> bool {
         let Self::File { changed: (seconds, nanoseconds), .. } = *self else { return true };
-        let tick = if nanoseconds == 0 { Duration::from_secs(2) } else { Duration::from_millis(20) };
-        let changed = SystemTime::UNIX_EPOCH + Duration::new(seconds.max(0) as u64, nanoseconds as u32);
+        let tick =
+            if nanoseconds == 0 { Duration::from_secs(2) } else { Duration::from_millis(20) };
+        let changed =
+            SystemTime::UNIX_EPOCH + Duration::new(seconds.max(0) as u64, nanoseconds as u32);
         changed.elapsed().is_ok_and(|age| age > tick)
     }
 }
@@ -94,8 +97,8 @@ impl Premises {
         true
     }
 
-    /// Asks each question again, under this step's grants. It stops at the first difference, so it makes no call that
-    /// the step would not have made itself.
+    /// Asks each question again, under this step's grants. It stops at the first difference, so it
+    /// makes no call that the step would not have made itself.
     pub(crate) async fn replies_are_the_same(&self, ops: &Ops, step: &Arc<Step>) -> bool {
         for question in &self.questions {
             let reply = Reply::resolve(ops.dispatch(step, &question.name, &question.args)).await;

@@ -43,12 +43,14 @@ impl Step {
         }
     }
 
-    /// A step with the same job, and with state and a memory limit of its own, for a second instance.
+    /// A step with the same job, and with state and a memory limit of its own, for a second
+    /// instance.
     pub(crate) fn beside(&self, memory: ByteSize) -> Arc<Self> {
         Arc::new(Self::new(self.job.clone(), self.link.clone(), memory))
     }
 
-    /// A step in which to record imports, with a job that holds nothing of this one's but where it imports from.
+    /// A step in which to record imports, with a job that holds nothing of this one's but where it
+    /// imports from.
     pub(crate) fn for_recording(&self, job: Job) -> (Arc<Self>, Arc<Journal>) {
         let journal = Arc::new(Journal::new(self.script_path().into_owned()));
         let step = Self::new(Arc::new(job), self.link.clone(), self.job.memory);
@@ -122,8 +124,12 @@ impl Step {
         EndOnDrop(&self.meter)
     }
 
-    /// Runs work that blocks. Its CPU time is the step's, and the step keeps its slot until the work has ended.
-    pub(crate) async fn off_thread<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> OpResult<T> {
+    /// Runs work that blocks. Its CPU time is the step's, and the step keeps its slot until the
+    /// work has ended.
+    pub(crate) async fn off_thread<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> OpResult<T> {
         let account = self.account();
         let counted = move || {
             let account = account;

@@ -1,7 +1,8 @@
 //! The table of host calls. A guest reaches the host through these and nothing else.
 //!
-//! A call's arguments arrive as a tuple and its result goes back as one value, both as MessagePack. Bytes are
-//! `serde_bytes::ByteBuf` here and `Uint8Array` there; `None` is `null` or `undefined`; structs are plain objects.
+//! A call's arguments arrive as a tuple and its result goes back as one value, both as MessagePack.
+//! Bytes are `serde_bytes::ByteBuf` here and `Uint8Array` there; `None` is `null` or `undefined`;
+//! structs are plain objects.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -44,16 +45,18 @@ impl Reply {
 pub enum Effect {
     /// Nothing, and the reply follows from the arguments alone.
     Pure,
-    /// Nothing, but the reply depends on the step or the machine. It may be asked again, to see if it is the same.
+    /// Nothing, but the reply depends on the step or the machine. It may be asked again, to see if
+    /// it is the same.
     Reads,
-    /// Nothing, and the reply follows from where the step may import from, and from files. It names each to the
-    /// step's journal, so that a look at those can stand for asking again.
+    /// Nothing, and the reply follows from where the step may import from, and from files. It names
+    /// each to the step's journal, so that a look at those can stand for asking again.
     Loads,
     /// It changes something, or its reply belongs to one run.
     Acts,
 }
 
-/// How long a call may take, which decides where it runs. Each is named after the method of the table that adds one.
+/// How long a call may take, which decides where it runs. Each is named after the method of the
+/// table that adds one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cost {
     Quick,
@@ -85,51 +88,85 @@ struct Op {
     handler: Handler,
 }
 
-/// Host calls by name. The guest may make any of them with `call`, which blocks it, or with `start`, which does not.
+/// Host calls by name. The guest may make any of them with `call`, which blocks it, or with
+/// `start`, which does not.
 #[derive(Default)]
 pub(crate) struct Ops(HashMap<&'static str, Op>);
 
 impl Ops {
-    /// A call that runs on the guest's own thread. It must take about a millisecond at most, whatever its arguments.
-    pub(crate) fn quick<A, R>(&mut self, name: &'static str, effect: Effect, op: fn(&Step, A) -> OpResult<R>)
-    where
+    /// A call that runs on the guest's own thread. It must take about a millisecond at most,
+    /// whatever its arguments.
+    pub(crate) fn quick<A, R>(
+        &mut self,
+        name: &'static str,
+        effect: Effect,
+        op: fn(&Step, A) -> OpResult<R>,
+    ) where
         A: Wire + DeserializeOwned + 'static,
         R: Wire + Serialize + 'static,
     {
-        self.add::<A, R>(name, effect, Cost::Quick, Box::new(move |step, args| at_once(step, args, op)));
+        self.add::<A, R>(
+            name,
+            effect,
+            Cost::Quick,
+            Box::new(move |step, args| at_once(step, args, op)),
+        );
     }
 
-    /// A call whose time grows with the size of its arguments, and no faster: quick while they are small, else blocking.
-    pub(crate) fn linear<A, R>(&mut self, name: &'static str, effect: Effect, op: fn(&Step, A) -> OpResult<R>)
-    where
+    /// A call whose time grows with the size of its arguments, and no faster: quick while they are
+    /// small, else blocking.
+    pub(crate) fn linear<A, R>(
+        &mut self,
+        name: &'static str,
+        effect: Effect,
+        op: fn(&Step, A) -> OpResult<R>,
+    ) where
         A: Wire + DeserializeOwned + Send + 'static,
         R: Wire + Serialize + 'static,
     {
         self.add::<A, R>(name, effect, Cost::Linear, quick_below(SMALL, op));
     }
 
-    /// A call that some arguments make far slower than their size suggests. It is quick only while they are tiny, and
-    /// it refuses those that would take over about 100 ms.
-    pub(crate) fn steep<A, R>(&mut self, name: &'static str, effect: Effect, op: fn(&Step, A) -> OpResult<R>)
-    where
+    /// A call that some arguments make far slower than their size suggests. It is quick only while
+    /// they are tiny, and it refuses those that would take over about 100 ms.
+    pub(crate) fn steep<A, R>(
+        &mut self,
+        name: &'static str,
+        effect: Effect,
+        op: fn(&Step, A) -> OpResult<R>,
+    ) where
         A: Wire + DeserializeOwned + Send + 'static,
         R: Wire + Serialize + 'static,
     {
         self.add::<A, R>(name, effect, Cost::Steep, quick_below(TINY, op));
     }
 
-    /// A call that blocks or computes, on a thread of its own. It calls [`Step::check_stop`] as it goes.
-    pub(crate) fn blocking<A, R>(&mut self, name: &'static str, effect: Effect, op: fn(&Step, A) -> OpResult<R>)
-    where
+    /// A call that blocks or computes, on a thread of its own. It calls [`Step::check_stop`] as it
+    /// goes.
+    pub(crate) fn blocking<A, R>(
+        &mut self,
+        name: &'static str,
+        effect: Effect,
+        op: fn(&Step, A) -> OpResult<R>,
+    ) where
         A: Wire + DeserializeOwned + Send + 'static,
         R: Wire + Serialize + 'static,
     {
-        self.add::<A, R>(name, effect, Cost::Blocking, Box::new(move |step, args| off_thread(step, args, op)));
+        self.add::<A, R>(
+            name,
+            effect,
+            Cost::Blocking,
+            Box::new(move |step, args| off_thread(step, args, op)),
+        );
     }
 
     /// A call that waits. Its future is dropped when the step ends.
-    pub(crate) fn future<A, R, F>(&mut self, name: &'static str, effect: Effect, op: fn(Arc<Step>, A) -> F)
-    where
+    pub(crate) fn future<A, R, F>(
+        &mut self,
+        name: &'static str,
+        effect: Effect,
+        op: fn(Arc<Step>, A) -> F,
+    ) where
         A: Wire + DeserializeOwned + 'static,
         R: Wire + Serialize,
         F: Future<Output = OpResult<R>> + Send + 'static,
@@ -145,12 +182,24 @@ impl Ops {
         self.add::<A, R>(name, effect, Cost::Future, Box::new(handler));
     }
 
-    fn add<A: Wire, R: Wire>(&mut self, name: &'static str, effect: Effect, cost: Cost, handler: Handler) {
-        self.0.insert(name, Op { effect, cost, arguments: A::typescript, result: R::typescript, handler });
+    fn add<A: Wire, R: Wire>(
+        &mut self,
+        name: &'static str,
+        effect: Effect,
+        cost: Cost,
+        handler: Handler,
+    ) {
+        self.0.insert(
+            name,
+            Op { effect, cost, arguments: A::typescript, result: R::typescript, handler },
+        );
     }
 
     pub(crate) fn dispatch(&self, step: &Arc<Step>, name: &str, args: &[u8]) -> OpResult<Reply> {
-        let op = self.0.get(name).ok_or_else(|| Fault::type_error("ERR_INTERNAL_ASSERTION", "no such host call"))?;
+        let op = self
+            .0
+            .get(name)
+            .ok_or_else(|| Fault::type_error("ERR_INTERNAL_ASSERTION", "no such host call"))?;
         (op.handler)(step, args)
     }
 
@@ -174,7 +223,11 @@ where
     A: DeserializeOwned + Send + 'static,
     R: Serialize + 'static,
 {
-    Box::new(move |step, args| if args.len() < size { at_once(step, args, op) } else { off_thread(step, args, op) })
+    Box::new(
+        move |step, args| {
+            if args.len() < size { at_once(step, args, op) } else { off_thread(step, args, op) }
+        },
+    )
 }
 
 fn at_once<A, R>(step: &Step, args: &[u8], op: fn(&Step, A) -> OpResult<R>) -> OpResult<Reply>
@@ -186,7 +239,11 @@ where
     Ok(Reply::Now(encode(&op(step, decode(args)?)?)?))
 }
 
-fn off_thread<A, R>(step: &Arc<Step>, args: &[u8], op: fn(&Step, A) -> OpResult<R>) -> OpResult<Reply>
+fn off_thread<A, R>(
+    step: &Arc<Step>,
+    args: &[u8],
+    op: fn(&Step, A) -> OpResult<R>,
+) -> OpResult<Reply>
 where
     A: DeserializeOwned + Send + 'static,
     R: Serialize + 'static,
@@ -203,10 +260,12 @@ where
 fn decode<A: DeserializeOwned>(args: &[u8]) -> OpResult<A> {
     let mut reader = rmp_serde::Deserializer::from_read_ref(args);
     reader.set_max_depth(MAX_DEPTH);
-    A::deserialize(&mut reader)
-        .map_err(|error| Fault::type_error("ERR_INVALID_ARG_TYPE", format!("Invalid argument: {error}")))
+    A::deserialize(&mut reader).map_err(|error| {
+        Fault::type_error("ERR_INVALID_ARG_TYPE", format!("Invalid argument: {error}"))
+    })
 }
 
 pub(crate) fn encode<R: Serialize>(result: &R) -> OpResult<Vec<u8>> {
-    rmp_serde::to_vec_named(result).map_err(|error| Fault::error("ERR_INTERNAL_ASSERTION", error.to_string()))
+    rmp_serde::to_vec_named(result)
+        .map_err(|error| Fault::error("ERR_INTERNAL_ASSERTION", error.to_string()))
 }

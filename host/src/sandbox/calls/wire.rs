@@ -63,7 +63,12 @@ macro_rules! wire_object {
 
 pub(crate) use {wire_as, wire_object, wire_words};
 
-pub(crate) fn field_of<S, T: Wire>(name: &str, _: fn(&S) -> &T, is_partial: bool, way: Way) -> String {
+pub(crate) fn field_of<S, T: Wire>(
+    name: &str,
+    _: fn(&S) -> &T,
+    is_partial: bool,
+    way: Way,
+) -> String {
     let mut words = name.split('_');
     let mut camel_case = words.next().unwrap_or_default().to_owned();
     for word in words {
@@ -90,7 +95,9 @@ pub(crate) fn words_of<T: DeserializeOwned>() -> String {
         }
     }
 
-    let words = T::deserialize(StrDeserializer::<Expected>::new("")).err().map_or(&[][..], |expected| expected.0);
+    let words = T::deserialize(StrDeserializer::<Expected>::new(""))
+        .err()
+        .map_or(&[][..], |expected| expected.0);
     words.iter().map(|word| format!("{word:?}")).collect::<Vec<_>>().join(" | ")
 }
 
@@ -115,7 +122,8 @@ named! {
 impl Wire for ByteBuf {
     fn typescript(way: Way) -> String {
         // Text arrives as its UTF-8.
-        if way == Way::ToHost { "Uint8Array | string" } else { "Uint8Array<ArrayBuffer>" }.to_owned()
+        if way == Way::ToHost { "Uint8Array | string" } else { "Uint8Array<ArrayBuffer>" }
+            .to_owned()
     }
 }
 

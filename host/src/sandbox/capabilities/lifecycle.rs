@@ -55,7 +55,8 @@ async fn call_host(step: Arc<Step>, (name, argument): (String, String)) -> OpRes
 
 /// Blocks the whole guest, as `Atomics.wait` does.
 async fn sleep(_: Arc<Step>, (milliseconds,): (f64,)) -> OpResult<()> {
-    tokio::time::sleep(Duration::try_from_secs_f64(milliseconds / 1000.0).unwrap_or(Duration::MAX)).await;
+    tokio::time::sleep(Duration::try_from_secs_f64(milliseconds / 1000.0).unwrap_or(Duration::MAX))
+        .await;
     Ok(())
 }
 
@@ -63,7 +64,8 @@ fn lock(record: &Mutex<Record>) -> MutexGuard<'_, Record> {
     record.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Gives the number by which the guest names the cause of an error, should the script leave it uncaught.
+/// Gives the number by which the guest names the cause of an error, should the script leave it
+/// uncaught.
 pub(in crate::sandbox) fn remember_blame(step: &Step, blame: Blame) -> i64 {
     let Blame::Denied(grant) = blame else { return UNSUPPORTED };
     let record = step.state();
@@ -79,16 +81,22 @@ pub(in crate::sandbox) fn remember_blame(step: &Step, blame: Blame) -> i64 {
     index as i64
 }
 
-fn verdict(step: &Step, (verdict, blame, partial_output): (Verdict, Option<i64>, Option<String>)) -> OpResult<()> {
+fn verdict(
+    step: &Step,
+    (verdict, blame, partial_output): (Verdict, Option<i64>, Option<String>),
+) -> OpResult<()> {
     if let Some(json) = partial_output {
         step.link.partial_output(&json);
     }
     let record = step.state();
     let mut record = lock(&record);
     let ending = match (verdict, blame) {
-        (Verdict::Threw(thrown) | Verdict::Load(thrown), Some(UNSUPPORTED)) => Ending::Unsupported(thrown),
+        (Verdict::Threw(thrown) | Verdict::Load(thrown), Some(UNSUPPORTED)) => {
+            Ending::Unsupported(thrown)
+        }
         (Verdict::Threw(thrown) | Verdict::Load(thrown), Some(index)) if record.was_denied => {
-            let grant = usize::try_from(index).ok().and_then(|index| record.denials.get(index)).cloned();
+            let grant =
+                usize::try_from(index).ok().and_then(|index| record.denials.get(index)).cloned();
             Ending::Denied { thrown, grant }
         }
         (verdict, _) => Ending::Verdict(verdict),

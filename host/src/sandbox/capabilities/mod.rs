@@ -17,7 +17,9 @@ mod zone;
 use std::sync::LazyLock;
 
 pub(super) use lifecycle::{remember_blame, take_ending};
-pub(super) use modules::{Compiled, Compiler, Format, Loader, dialect_of, syntax_error, to_javascript};
+pub(super) use modules::{
+    Compiled, Compiler, Format, Loader, dialect_of, syntax_error, to_javascript,
+};
 pub(super) use url::register as register_urls;
 pub(super) use warm::{Import, Imports};
 

@@ -1,4 +1,5 @@
-//! What a script may know of its process: its own variables, its folder, its user, its machine and its time zone.
+//! What a script may know of its process: its own variables, its folder, its user, its machine and
+//! its time zone.
 
 use jiff::Timestamp;
 use jiff::tz::{AmbiguousOffset, Offset};
@@ -31,10 +32,16 @@ wire_object!(Machine { homedir, hostname, machine, release, version });
 
 pub(super) fn register(ops: &mut Ops) {
     ops.quick("process.facts", Reads, facts);
-    ops.quick("process.machine", Reads, |step, _: NoArgs| Ok(step.job.confinement.sees_machine.then(machine)));
+    ops.quick("process.machine", Reads, |step, _: NoArgs| {
+        Ok(step.job.confinement.sees_machine.then(machine))
+    });
     ops.quick("process.env", Reads, |step, _: NoArgs| Ok(step.variables().to_vec()));
-    ops.quick("process.variable", Reads, |step, (name,): (String,)| Ok(step.variable(&name).map(str::to_owned)));
-    ops.quick("process.umask", Reads, |_, _: NoArgs| umask().ok_or_else(|| Fault::unsupported("process.umask")));
+    ops.quick("process.variable", Reads, |step, (name,): (String,)| {
+        Ok(step.variable(&name).map(str::to_owned))
+    });
+    ops.quick("process.umask", Reads, |_, _: NoArgs| {
+        umask().ok_or_else(|| Fault::unsupported("process.umask"))
+    });
     ops.quick("process.memoryLimit", Reads, |step, _: NoArgs| Ok(step.meter.limit as f64));
     // It differs each time, so nothing that has read it may be kept for a warm start.
     ops.quick("process.cpuTime", Acts, |step, _: NoArgs| Ok(step.cpu.used().as_micros() as f64));
@@ -72,18 +79,21 @@ fn umask() -> Option<u32> {
     u32::from_str_radix(status.lines().find_map(|line| line.strip_prefix("Umask:"))?.trim(), 8).ok()
 }
 
-/// JavaScript's dates reach further than jiff's. The calendar repeats every 400 years, so a far date has a twin.
+/// JavaScript's dates reach further than jiff's. The calendar repeats every 400 years, so a far
+/// date has a twin.
 fn instant(ms: f64) -> Timestamp {
     const CYCLE: f64 = 146_097.0 * 86_400_000.0;
     let near = if ms.abs() < 10.0 * CYCLE { ms } else { ms % CYCLE + (10.0 * CYCLE).copysign(ms) };
     Timestamp::from_millisecond(near as i64).unwrap_or_default()
 }
 
-/// The zone's offset in milliseconds, at an instant or at a local time. A local time that was skipped or repeated
-/// takes the offset from before the change.
+/// The zone's offset in milliseconds, at an instant or at a local time. A local time that was
+/// skipped or repeated takes the offset from before the change.
 fn utc_offset(step: &Step, (time, is_local): (f64, bool)) -> OpResult<i32> {
     let (zone, time) = (time_zone(step), instant(time));
-    let offset = match is_local.then(|| zone.to_ambiguous_timestamp(Offset::UTC.to_datetime(time)).offset()) {
+    let offset = match is_local
+        .then(|| zone.to_ambiguous_timestamp(Offset::UTC.to_datetime(time)).offset())
+    {
         None => zone.to_offset(time),
         Some(AmbiguousOffset::Unambiguous { offset }) => offset,
         Some(AmbiguousOffset::Gap { before, .. } | AmbiguousOffset::Fold { before, .. }) => before,

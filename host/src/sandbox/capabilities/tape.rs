@@ -7,8 +7,12 @@ use crate::sandbox::calls::{NoArgs, OpResult, Ops, Step};
 
 pub(super) fn register(ops: &mut Ops) {
     ops.linear("tape.chance", Acts, chance);
-    ops.quick("tape.clock", Acts, |step, (time, reads): (f64, u32)| note(step, Note::Clock(time as i64, reads)));
-    ops.linear("tape.drew", Acts, |step, (kind, value): (String, String)| note(step, Note::Drew(kind, value)));
+    ops.quick("tape.clock", Acts, |step, (time, reads): (f64, u32)| {
+        note(step, Note::Clock(time as i64, reads))
+    });
+    ops.linear("tape.drew", Acts, |step, (kind, value): (String, String)| {
+        note(step, Note::Drew(kind, value))
+    });
 }
 
 /// What is to be replayed, as JSON text.

@@ -18,8 +18,9 @@ pub(in crate::sandbox) struct Imports(pub(in crate::sandbox) OnceLock<Vec<Import
 
 pub(super) fn register(ops: &mut Ops) {
     ops.quick("warm.offer", Acts, |step: &Step, (imports,): (Vec<Import>,)| {
-        let is_short =
-            |(specifier, kind): &Import| specifier.len() + kind.as_ref().map_or(0, String::len) <= MAX_SPECIFIER;
+        let is_short = |(specifier, kind): &Import| {
+            specifier.len() + kind.as_ref().map_or(0, String::len) <= MAX_SPECIFIER
+        };
         Ok(imports.len() <= MAX_IMPORTS
             && imports.iter().all(is_short)
             && step.state::<Imports>().0.set(imports).is_ok())

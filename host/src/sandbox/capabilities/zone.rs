@@ -1,4 +1,5 @@
-//! A step's time zone. Like Node, Stepwell carries the zones' rules, so the host needs no database of them.
+//! A step's time zone. Like Node, Stepwell carries the zones' rules, so the host needs no database
+//! of them.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -18,7 +19,12 @@ struct Chosen(Mutex<Option<TimeZone>>);
 pub(super) fn time_zone(step: &Step) -> TimeZone {
     let variable = || step.variable("TZ");
     let chosen = step.state::<Chosen>();
-    chosen.0.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| named(variable())).clone()
+    chosen
+        .0
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .get_or_insert_with(|| named(variable()))
+        .clone()
 }
 
 /// Follows a change that the script made to `process.env.TZ`.
@@ -32,7 +38,10 @@ fn named(name: Option<&str>) -> TimeZone {
     let name = name.strip_prefix(':').unwrap_or(name);
     let id = name.strip_prefix("posix/").or(name.strip_prefix("right/")).unwrap_or(name);
     let exact = bundled(id).filter(|zone| zone.iana_name() == Some(id));
-    exact.or_else(|| in_file_ambient(Path::new(name))).or_else(|| TimeZone::posix(name).ok()).unwrap_or(TimeZone::UTC)
+    exact
+        .or_else(|| in_file_ambient(Path::new(name)))
+        .or_else(|| TimeZone::posix(name).ok())
+        .unwrap_or(TimeZone::UTC)
 }
 
 fn hosts_zone() -> TimeZone {
@@ -54,13 +63,17 @@ pub(super) fn bundled(name: &str) -> Option<TimeZone> {
     read.get(name).cloned()
 }
 
-/// Of a zone file, Node takes only the present offset of standard time. A script learns nothing of any other file.
+/// Of a zone file, Node takes only the present offset of standard time. A script learns nothing of
+/// any other file.
 fn in_file_ambient(path: &Path) -> Option<TimeZone> {
     const MAX_FILE: u64 = 64 << 10;
     const HALF_A_YEAR: i64 = 183 * 86_400;
-    let found =
-        path.metadata().ok().filter(|found| path.is_absolute() && found.is_file() && found.len() <= MAX_FILE)?;
-    let flags = rustix::fs::OFlags::RDONLY | rustix::fs::OFlags::CLOEXEC | rustix::fs::OFlags::NONBLOCK;
+    let found = path
+        .metadata()
+        .ok()
+        .filter(|found| path.is_absolute() && found.is_file() && found.len() <= MAX_FILE)?;
+    let flags =
+        rustix::fs::OFlags::RDONLY | rustix::fs::OFlags::CLOEXEC | rustix::fs::OFlags::NONBLOCK;
     let mut rules = Vec::new();
     File::from(rustix::fs::open(path, flags, rustix::fs::Mode::empty()).ok()?)
         .take(found.len())

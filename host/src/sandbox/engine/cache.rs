@@ -1,4 +1,5 @@
-//! The cache folder: the compiled guest, and compiled modules. Any fault here costs time and nothing else.
+//! The cache folder: the compiled guest, and compiled modules. Any fault here costs time and
+//! nothing else.
 
 use std::fs::{self, DirBuilder, File, Metadata};
 use std::io::{self, Seek, Write};
@@ -8,14 +9,16 @@ use std::sync::Arc;
 
 /// The most that the folder holds. Past it, the files that were least recently read go first.
 const MAX_SIZE: u64 = 256 << 20;
-/// Listing the folder is slow, so it is pruned only once this much has been written to it, by any process.
+/// Listing the folder is slow, so it is pruned only once this much has been written to it, by any
+/// process.
 const PRUNE_EVERY: u64 = 16 << 20;
 /// What a file costs on disk, at the least.
 const BLOCK: u64 = 4096;
 const LOCK: &str = "lock";
 /// A file with one byte for each block written since the last pruning.
 const TALLY: &str = "tally";
-/// The folder beside the program in which a release has the compiled guest, as the cache would have it.
+/// The folder beside the program in which a release has the compiled guest, as the cache would have
+/// it.
 const SHIPPED: &str = "stepwell-guest";
 
 #[derive(Clone)]
@@ -34,14 +37,21 @@ impl Cache {
     pub(super) fn open(folder: Option<PathBuf>) -> Self {
         let folder = folder.map(|folder| folder.join("sandbox")).filter(|folder| {
             let found = fs::metadata(folder).or_else(|_| {
-                DirBuilder::new().recursive(true).mode(0o700).create(folder).and_then(|()| fs::metadata(folder))
+                DirBuilder::new()
+                    .recursive(true)
+                    .mode(0o700)
+                    .create(folder)
+                    .and_then(|()| fs::metadata(folder))
             });
             found.is_ok_and(|found| found.is_dir() && is_private(&found))
         });
         if let Some(folder) = &folder
-            && fs::metadata(folder.join(TALLY)).is_ok_and(|tally| tally.len() * BLOCK >= PRUNE_EVERY)
+            && fs::metadata(folder.join(TALLY))
+                .is_ok_and(|tally| tally.len() * BLOCK >= PRUNE_EVERY)
         {
-            prune(folder, MAX_SIZE - 2 * PRUNE_EVERY).and_then(|()| fs::remove_file(folder.join(TALLY))).ok();
+            prune(folder, MAX_SIZE - 2 * PRUNE_EVERY)
+                .and_then(|()| fs::remove_file(folder.join(TALLY)))
+                .ok();
         }
         Self { folder: folder.map(Arc::from) }
     }
@@ -66,14 +76,17 @@ impl Cache {
         self.write(name, &[bytes, digest_of(name, bytes).as_bytes()]);
     }
 
-    /// A large entry, if it is whole, from the cache or else from the folder that a release has beside the program.
-    /// Hashing it would take longer than a step, so that is skipped while the file is the very one that was last hashed.
+    /// A large entry, if it is whole, from the cache or else from the folder that a release has
+    /// beside the program. Hashing it would take longer than a step, so that is skipped while the
+    /// file is the very one that was last hashed.
     fn open_verified(&self, name: &str) -> Option<(Verified, String)> {
         let own = self.folder().and_then(|folder| File::open(folder.join(name)).ok());
         let own = own.filter(|file| file.metadata().is_ok_and(|found| is_private(&found)));
         let file = own.or_else(|| open_shipped(name))?;
         let identity = identify(&file.metadata().ok()?);
-        let stamp = self.read(&stamp_name(name)).or_else(|| read_whole(&shipped_folder()?.0, &stamp_name(name)))?;
+        let stamp = self
+            .read(&stamp_name(name))
+            .or_else(|| read_whole(&shipped_folder()?.0, &stamp_name(name)))?;
         let (digest, stamped) = stamp.split_first_chunk::<{ blake3::OUT_LEN }>()?;
         if stamped != identity.as_bytes() {
             if blake3::Hasher::new().update_reader(&file).ok()?.finalize() != *digest {
@@ -84,8 +97,8 @@ impl Cache {
         Some((Verified { file, digest: (*digest).into() }, identity))
     }
 
-    /// The same, to be mapped. A process dies if a file that it has mapped is cut short, so it gets a nameless copy,
-    /// unless it is a brief one, to which the time matters more.
+    /// The same, to be mapped. A process dies if a file that it has mapped is cut short, so it gets
+    /// a nameless copy, unless it is a brief one, to which the time matters more.
     pub(super) fn open_to_map(&self, name: &str, is_brief: bool) -> Option<Verified> {
         let (mut entry, identity) = self.open_verified(name)?;
         if is_brief {
@@ -93,14 +106,20 @@ impl Cache {
         }
         let mut copy = crate::platform::nameless_file().ok()?;
         entry.file.rewind().and_then(|()| io::copy(&mut entry.file, &mut copy)).ok()?;
-        (identify(&entry.file.metadata().ok()?) == identity).then_some(Verified { file: copy, digest: entry.digest })
+        (identify(&entry.file.metadata().ok()?) == identity)
+            .then_some(Verified { file: copy, digest: entry.digest })
     }
 
     pub(super) fn store_verified(&self, name: &str, bytes: &[u8]) {
         // The stamp vouches for the bytes, so they must be on the disk before it is.
-        let stored = self.write(name, &[bytes]).and_then(|file| file.sync_all().and_then(|()| file.metadata()).ok());
+        let stored = self
+            .write(name, &[bytes])
+            .and_then(|file| file.sync_all().and_then(|()| file.metadata()).ok());
         if let Some(stored) = stored {
-            self.store(&stamp_name(name), &[blake3::hash(bytes).as_bytes(), identify(&stored).as_bytes()].concat());
+            self.store(
+                &stamp_name(name),
+                &[blake3::hash(bytes).as_bytes(), identify(&stored).as_bytes()].concat(),
+            );
         }
     }
 
@@ -110,17 +129,21 @@ impl Cache {
         let attempt = || -> io::Result<File> {
             let mut tally = File::options().append(true).create(true).open(folder.join(TALLY))?;
             tally.write_all(&vec![0; (size / BLOCK) as usize])?;
-            // A short process leaves the pruning to the next one's start-up, which no step is charged for.
+            // A short process leaves the pruning to the next one's start-up, which no step is
+            // charged for.
             if tally.metadata()?.len() * BLOCK >= 2 * PRUNE_EVERY {
                 tally.set_len(0)?;
                 let folder = folder.to_owned();
-                std::thread::Builder::new().spawn(move || prune(&folder, MAX_SIZE - 2 * PRUNE_EVERY))?;
+                std::thread::Builder::new()
+                    .spawn(move || prune(&folder, MAX_SIZE - 2 * PRUNE_EVERY))?;
             }
             let mut file = tempfile::NamedTempFile::new_in(folder)?;
             parts.iter().try_for_each(|part| file.write_all(part))?;
             Ok(file.persist(folder.join(name))?)
         };
-        attempt().inspect_err(|error| tracing::debug!("cannot write to {}: {error}", folder.display())).ok()
+        attempt()
+            .inspect_err(|error| tracing::debug!("cannot write to {}: {error}", folder.display()))
+            .ok()
     }
 }
 
@@ -164,7 +187,8 @@ fn identify(file: &Metadata) -> String {
 
 fn prune(folder: &Path, keep: u64) -> io::Result<()> {
     let entries = fs::read_dir(folder)?.filter_map(|entry| {
-        let entry = entry.ok().filter(|entry| entry.file_name() != LOCK && entry.file_name() != TALLY)?;
+        let entry =
+            entry.ok().filter(|entry| entry.file_name() != LOCK && entry.file_name() != TALLY)?;
         let file = entry.metadata().ok()?;
         Some((file.atime().max(file.mtime()), file.size().next_multiple_of(BLOCK), entry.path()))
     });
@@ -228,8 +252,12 @@ mod tests {
         let cache = Cache::open(Some(scratch.path().to_owned()));
         let old = File::create(cache.folder().unwrap().join("old")).unwrap();
         old.set_len(MAX_SIZE).unwrap();
-        old.set_times(fs::FileTimes::new().set_accessed(SystemTime::UNIX_EPOCH).set_modified(SystemTime::UNIX_EPOCH))
-            .unwrap();
+        old.set_times(
+            fs::FileTimes::new()
+                .set_accessed(SystemTime::UNIX_EPOCH)
+                .set_modified(SystemTime::UNIX_EPOCH),
+        )
+        .unwrap();
         cache.store("new", &vec![1; PRUNE_EVERY as usize]);
         let cache = Cache::open(Some(scratch.path().to_owned()));
         assert!(!cache.folder().unwrap().join("old").exists());
@@ -246,6 +274,9 @@ mod tests {
             file.set_times(fs::FileTimes::new().set_accessed(when).set_modified(when)).unwrap();
         }
         prune(scratch.path(), 2 * BLOCK).unwrap();
-        assert_eq!(["old", "middle", "new"].map(|name| scratch.path().join(name).exists()), [false, true, true]);
+        assert_eq!(
+            ["old", "middle", "new"].map(|name| scratch.path().join(name).exists()),
+            [false, true, true]
+        );
     }
 }

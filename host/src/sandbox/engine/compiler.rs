@@ -1,7 +1,8 @@
 //! Compiles modules to bytecode, and keeps it by content, in memory and on disk.
 //!
-//! QuickJS trusts bytecode, so it is made only by an instance that has seen nothing but that one source, and runs none
-//! of it. Whatever a source does to that instance can reach only those who load the same source.
+//! QuickJS trusts bytecode, so it is made only by an instance that has seen nothing but that one
+//! source, and runs none of it. Whatever a source does to that instance can reach only those who
+//! load the same source.
 
 use std::path::Path;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
@@ -16,7 +17,9 @@ use crate::account::Pause;
 use crate::recent::Recent;
 use crate::sandbox::calls::Effect::Acts;
 use crate::sandbox::calls::{Declaration, Fault, NoArgs, OpResult, Ops, Step};
-use crate::sandbox::capabilities::{self, Compiled, Compiler, Format, dialect_of, syntax_error, to_javascript};
+use crate::sandbox::capabilities::{
+    self, Compiled, Compiler, Format, dialect_of, syntax_error, to_javascript,
+};
 use crate::sandbox::instance::{Allocator, Instance, Stop, Task};
 use crate::source::tsconfig::Dialect;
 
@@ -41,29 +44,37 @@ struct Turn(tokio::sync::Mutex<()>);
 
 #[async_trait]
 impl Compiler for CachingCompiler {
-    async fn compile(&self, step: &Step, path: &Path, source: Vec<u8>, format: Format) -> OpResult<Arc<Compiled>> {
+    async fn compile(
+        &self,
+        step: &Step,
+        path: &Path,
+        source: Vec<u8>,
+        format: Format,
+    ) -> OpResult<Arc<Compiled>> {
         let dialect = dialect_of(path)?;
         let key = key_of(&self.guest_digest, path, &source, format, dialect);
         if let Some(known) = self.in_memory.get(&key) {
             return Ok(known);
         }
         let name = key.to_hex();
-        let compiled = match self.on_disk.read(&name).and_then(|stored| rmp_serde::from_slice(&stored).ok()) {
-            Some(stored) => stored,
-            None => {
-                let turn = step.state::<Turn>();
-                let _turn = turn.0.lock().await;
-                let javascript = to_javascript(step, path, source, dialect).await?;
-                let compiling = self.compile_and_store(step, &name, path, javascript, format);
-                // Filling the cache is not the step's own work, unless it could have written the file to keep busy.
-                if step.job.confinement.write.iter().any(|grant| path.starts_with(grant)) {
-                    compiling.await?
-                } else {
-                    let _pause = Pause::new(&*step.link);
-                    step.cpu.excused(compiling).await?
+        let compiled =
+            match self.on_disk.read(&name).and_then(|stored| rmp_serde::from_slice(&stored).ok()) {
+                Some(stored) => stored,
+                None => {
+                    let turn = step.state::<Turn>();
+                    let _turn = turn.0.lock().await;
+                    let javascript = to_javascript(step, path, source, dialect).await?;
+                    let compiling = self.compile_and_store(step, &name, path, javascript, format);
+                    // Filling the cache is not the step's own work, unless it could have written
+                    // the file to keep busy.
+                    if step.job.confinement.write.iter().any(|grant| path.starts_with(grant)) {
+                        compiling.await?
+                    } else {
+                        let _pause = Pause::new(&*step.link);
+                        step.cpu.excused(compiling).await?
+                    }
                 }
-            }
-        };
+            };
         let compiled = Arc::new(compiled);
         self.in_memory.keep(key, compiled.clone(), compiled.bytes.len());
         Ok(compiled)
@@ -91,34 +102,59 @@ impl CachingCompiler {
     }
 
     /// The instance's memory is not the step's, or a verdict would depend on the cache.
-    async fn in_fresh_instance(&self, step: &Step, path: &Path, source: String, format: Format) -> OpResult<Compiled> {
+    async fn in_fresh_instance(
+        &self,
+        step: &Step,
+        path: &Path,
+        source: String,
+        format: Format,
+    ) -> OpResult<Compiled> {
         static COMPILERS: Semaphore = Semaphore::const_new(MAX_COMPILERS);
         let _one_of = COMPILERS.acquire().await.map_err(|_| Fault::Stopped)?;
         let compiler = step.beside(COMPILER_MEMORY);
         let _running = compiler.until_dropped();
         let work = compiler.state::<Work>();
         work.job.get_or_init(|| (source, path.to_string_lossy().into_owned(), format));
-        let run = async { Instance::new(&self.allocator, &compiler, &COMPILER_OPS).await?.run(Task::Compile, 0).await };
+        let run = async {
+            Instance::new(&self.allocator, &compiler, &COMPILER_OPS)
+                .await?
+                .run(Task::Compile, 0)
+                .await
+        };
         let why = match Box::pin(run).await {
             Err(Stop::Fault(fault)) => return Err(fault),
-            Err(Stop::NotStarted(why)) => return Err(Fault::Exhausted(format!("the compiler did not start: {why}"))),
+            Err(Stop::NotStarted(why)) => {
+                return Err(Fault::Exhausted(format!("the compiler did not start: {why}")));
+            }
             Err(Stop::Trap(why)) => why,
             Ok(_) => "the compiler gave no result".to_owned(),
         };
         let result = work.result.lock().unwrap_or_else(PoisonError::into_inner).take();
-        result.unwrap_or_else(|| Err(Fault::syntax_error(format!("Cannot compile {}: {why}", path.display()))))
+        result.unwrap_or_else(|| {
+            Err(Fault::syntax_error(format!("Cannot compile {}: {why}", path.display())))
+        })
     }
 }
 
 /// Bytecode holds its file's name, for stack traces, so the path is part of the key.
 ///
-/// The hasher is kept out of every future. It is aligned to 64 bytes, and older versions of glibc seldom reuse a block
-/// with that alignment, so a long flow would grow by 2.7 KB a step.
-fn key_of(guest: &str, path: &Path, source: &[u8], format: Format, dialect: Option<Dialect>) -> blake3::Hash {
+/// The hasher is kept out of every future. It is aligned to 64 bytes, and older versions of glibc
+/// seldom reuse a block with that alignment, so a long flow would grow by 2.7 KB a step.
+fn key_of(
+    guest: &str,
+    path: &Path,
+    source: &[u8],
+    format: Format,
+    dialect: Option<Dialect>,
+) -> blake3::Hash {
     let mut key = blake3::Hasher::new();
-    key.update(guest.as_bytes()).update(env!("CARGO_PKG_VERSION").as_bytes()).update(&[format as u8]);
+    key.update(guest.as_bytes())
+        .update(env!("CARGO_PKG_VERSION").as_bytes())
+        .update(&[format as u8]);
     key.update(&dialect.unwrap_or_default().to_bytes());
-    key.update(blake3::hash(source).as_bytes()).update(path.as_os_str().as_encoded_bytes()).finalize()
+    key.update(blake3::hash(source).as_bytes())
+        .update(path.as_os_str().as_encoded_bytes())
+        .finalize()
 }
 
 /// What a compiling instance is given, and what it gives back.
@@ -146,9 +182,11 @@ static COMPILER_OPS: LazyLock<Ops> = LazyLock::new(|| {
     ops
 });
 
-/// Every host call, a script's and the compiler's, by name. The shims' types and the benchmark of costs come from it.
+/// Every host call, a script's and the compiler's, by name. The shims' types and the benchmark of
+/// costs come from it.
 pub fn host_calls() -> Vec<Declaration> {
-    let mut calls: Vec<_> = capabilities::for_scripts().declarations().chain(COMPILER_OPS.declarations()).collect();
+    let mut calls: Vec<_> =
+        capabilities::for_scripts().declarations().chain(COMPILER_OPS.declarations()).collect();
     calls.sort_by_key(|call| call.name);
     calls.dedup_by_key(|call| call.name);
     calls

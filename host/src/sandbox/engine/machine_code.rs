@@ -40,7 +40,9 @@ impl MachineCode {
         let shims = std::env::var_os(SHIMS_VARIABLE).map(std::fs::read_to_string).transpose()?;
         let source_digest = match &shims {
             Some(shims) => {
-                blake3::hash([stepwell_guest_shims::GUEST_DIGEST, shims].concat().as_bytes()).to_hex()[..32].to_owned()
+                blake3::hash([stepwell_guest_shims::GUEST_DIGEST, shims].concat().as_bytes())
+                    .to_hex()[..32]
+                    .to_owned()
             }
             None => stepwell_guest_shims::GUEST_DIGEST.to_owned(),
         };
@@ -53,7 +55,8 @@ impl MachineCode {
             return Ok(found);
         }
         let shims = shims.unwrap_or_else(|| stepwell_guest_shims::SHIMS_JS.to_owned());
-        tokio::task::spawn_blocking(move || entry.find().map_or_else(|| entry.build(&shims), Ok)).await?
+        tokio::task::spawn_blocking(move || entry.find().map_or_else(|| entry.build(&shims), Ok))
+            .await?
     }
 
     /// The same code for another engine.
@@ -70,10 +73,16 @@ impl MachineCode {
 impl Entry {
     fn find(&self) -> Option<MachineCode> {
         let Verified { file, digest } = self.cache.open_to_map(&self.name, self.is_brief)?;
-        // SAFETY: the cache has checked that no other user could have written this, and that it is what `build` wrote.
-        // It replaces files only by renaming.
-        let module = unsafe { Module::deserialize_open_file(&self.engine, file.try_clone().ok()?) }.ok()?;
-        Some(MachineCode { module, file: Some(file), source_digest: self.source_digest.clone(), digest })
+        // SAFETY: the cache has checked that no other user could have written this, and that it is
+        // what `build` wrote. It replaces files only by renaming.
+        let module =
+            unsafe { Module::deserialize_open_file(&self.engine, file.try_clone().ok()?) }.ok()?;
+        Some(MachineCode {
+            module,
+            file: Some(file),
+            source_digest: self.source_digest.clone(),
+            digest,
+        })
     }
 
     fn build(&self, shims: &str) -> Result<MachineCode> {
@@ -98,7 +107,10 @@ impl Entry {
 
 pub(super) fn config() -> Result<Config> {
     let mut config = Config::new();
-    config.epoch_interruption(true).max_wasm_stack(WASM_STACK).async_stack_size(WASM_STACK + HOST_STACK);
+    config
+        .epoch_interruption(true)
+        .max_wasm_stack(WASM_STACK)
+        .async_stack_size(WASM_STACK + HOST_STACK);
     // Without this, a pooled stack keeps every page that any step has used.
     config.async_stack_zeroing(true);
     config.wasm_backtrace_max_frames(None).native_unwind_info(false).generate_address_map(false);
@@ -122,7 +134,8 @@ fn use_common_instructions(config: &mut Config) -> Result<()> {
     config.target(env!("TARGET"))?;
     for (flag, is_present) in features {
         if is_present {
-            // SAFETY: this processor has the feature, and wasmtime checks that again before it loads any code.
+            // SAFETY: this processor has the feature, and wasmtime checks that again before it
+            // loads any code.
             unsafe { config.cranelift_flag_enable(flag) };
         }
     }

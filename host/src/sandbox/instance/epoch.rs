@@ -1,4 +1,5 @@
-//! Advances wasmtime's epoch, which makes a busy guest yield. A thread does it, since tokio may be the one starved.
+//! Advances wasmtime's epoch, which makes a busy guest yield. A thread does it, since tokio may be
+//! the one starved.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Weak};
@@ -24,7 +25,11 @@ pub(super) struct Ticking<'a>(&'a Shared);
 
 impl Ticker {
     pub(super) fn new(engine: wasmtime::Engine) -> Self {
-        Self(Arc::new(Shared { engine, guests: AtomicUsize::new(0), ticking: AtomicBool::new(false) }))
+        Self(Arc::new(Shared {
+            engine,
+            guests: AtomicUsize::new(0),
+            ticking: AtomicBool::new(false),
+        }))
     }
 
     pub(super) fn enter(&self) -> io::Result<Ticking<'_>> {
@@ -32,7 +37,9 @@ impl Ticker {
         let ticking = Ticking(&self.0);
         if !self.0.ticking.load(SeqCst) && !self.0.ticking.swap(true, SeqCst) {
             let shared = Arc::downgrade(&self.0);
-            let spawned = thread::Builder::new().name("stepwell-epoch".to_owned()).spawn(move || tick(&shared));
+            let spawned = thread::Builder::new()
+                .name("stepwell-epoch".to_owned())
+                .spawn(move || tick(&shared));
             spawned.inspect_err(|_| self.0.ticking.store(false, SeqCst))?;
         }
         Ok(ticking)
@@ -54,7 +61,8 @@ fn tick(shared: &Weak<Shared>) {
         idle = if shared.guests.load(SeqCst) == 0 { idle + 1 } else { 0 };
         if idle >= IDLE_TICKS {
             shared.ticking.store(false, SeqCst);
-            // A guest that entered meanwhile either starts a thread of its own or is served by this one.
+            // A guest that entered meanwhile either starts a thread of its own or is served by this
+            // one.
             if shared.guests.load(SeqCst) == 0 || shared.ticking.swap(true, SeqCst) {
                 return;
             }

@@ -1,15 +1,17 @@
-//! The memory that an instance takes without growing: its two stacks, and the room that its heap started with.
+//! The memory that an instance takes without growing: its two stacks, and the room that its heap
+//! started with.
 //!
-//! The engine's frames lie partly in the instance's own memory and partly on a native stack. `c/memory.c` keeps track
-//! of the first part and of the heap, and the kernel knows which pages of the native stack have been used. A guest that
-//! lies here can hide only its stacks.
+//! The engine's frames lie partly in the instance's own memory and partly on a native stack.
+//! `c/memory.c` keeps track of the first part and of the heap, and the kernel knows which pages of
+//! the native stack have been used. A guest that lies here can hide only its stacks.
 
 use crate::sandbox::calls::{Held, Meter, OpResult};
 
 /// Room for the engine's 4 MiB of JavaScript frames, which take more than that on the native stack.
 pub(crate) const WASM_STACK: usize = 16 << 20;
 
-/// Until the engine's own stack is this deep, the native one is too shallow to be worth a system call.
+/// Until the engine's own stack is this deep, the native one is too shallow to be worth a system
+/// call.
 const SHALLOW: usize = 32 << 10;
 const PAGES_A_LOOK: usize = 64;
 
@@ -27,12 +29,15 @@ impl Footprint {
     pub(super) fn begin(&mut self, address: u32) {
         let on_this_stack = 0_u8;
         self.address = Some(address as usize);
-        self.native_top = (&raw const on_this_stack).addr().next_multiple_of(rustix::param::page_size());
+        self.native_top =
+            (&raw const on_this_stack).addr().next_multiple_of(rustix::param::page_size());
     }
 
     /// Charges what the stacks have grown by. Their pages stay in use until the instance ends.
     pub(super) fn settle(&mut self, memory: &[u8], held: &mut Held, meter: &Meter) -> OpResult<()> {
-        let Some(figures) = self.address.and_then(|at| memory.get(at..at + 12)) else { return Ok(()) };
+        let Some(figures) = self.address.and_then(|at| memory.get(at..at + 12)) else {
+            return Ok(());
+        };
         let [most_heap, top, deepest] =
             [0, 1, 2].map(|index| u32::from_le_bytes(figures.as_chunks().0[index]) as usize);
         let depth = top.saturating_sub(deepest);
@@ -56,8 +61,15 @@ impl Footprint {
         let pages = PAGES_A_LOOK.min(WASM_STACK.saturating_sub(self.native_depth) / page);
         let lowest = self.native_top.checked_sub(self.native_depth + pages * page)?;
         let mut resident = [0_u8; PAGES_A_LOOK];
-        // SAFETY: the call touches none of the pages that it is asked about, and writes one byte for each.
-        unsafe { libc::mincore(std::ptr::without_provenance_mut(lowest), pages * page, resident.as_mut_ptr().cast()) };
+        // SAFETY: the call touches none of the pages that it is asked about, and writes one byte
+        // for each.
+        unsafe {
+            libc::mincore(
+                std::ptr::without_provenance_mut(lowest),
+                pages * page,
+                resident.as_mut_ptr().cast(),
+            )
+        };
         Some((pages - resident[..pages].iter().position(|flags| flags & 1 == 1)?) * page)
     }
 }

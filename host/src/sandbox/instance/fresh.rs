@@ -14,7 +14,8 @@ use super::guest::Guest;
 use crate::exhaustion;
 use crate::sandbox::calls::{Fault, Ops, Step};
 
-/// Ticks before a task first yields. Most steps end within it, and so never wait behind their busy neighbours.
+/// Ticks before a task first yields. Most steps end within it, and so never wait behind their busy
+/// neighbours.
 const FIRST_TURN: u64 = 3;
 
 /// What an instance is for. `guest-shims/js/core/main.js` has the same order.
@@ -39,7 +40,10 @@ impl Stop {
             Some(errno) => exhaustion::explain_errno(*errno),
             None => exhaustion::explain(cause.downcast_ref()?),
         });
-        lack.map_or_else(|| Self::NotStarted(format!("{error:#}")), |lack| Self::Fault(Fault::Exhausted(lack)))
+        lack.map_or_else(
+            || Self::NotStarted(format!("{error:#}")),
+            |lack| Self::Fault(Fault::Exhausted(lack)),
+        )
     }
 }
 
@@ -52,11 +56,19 @@ pub(crate) struct Instance<'a> {
 
 impl<'a> Instance<'a> {
     /// An instance that can make only the host calls in `ops`.
-    pub(crate) async fn new(allocator: &'a Allocator, step: &Arc<Step>, ops: &'static Ops) -> Result<Self, Stop> {
+    pub(crate) async fn new(
+        allocator: &'a Allocator,
+        step: &Arc<Step>,
+        ops: &'static Ops,
+    ) -> Result<Self, Stop> {
         Self::from(allocator, step, ops).await.map_err(Stop::not_started)
     }
 
-    async fn from(allocator: &'a Allocator, step: &Arc<Step>, ops: &'static Ops) -> wasmtime::Result<Self> {
+    async fn from(
+        allocator: &'a Allocator,
+        step: &Arc<Step>,
+        ops: &'static Ops,
+    ) -> wasmtime::Result<Self> {
         let wasi = WasiCtxBuilder::new().build_p1();
         let guest = Guest {
             wasi,
@@ -81,10 +93,15 @@ impl<'a> Instance<'a> {
         });
         let instance = allocator.guest.instantiate_async(&mut store).await?;
         store.data_mut().memory = instance.get_memory(&mut store, "memory");
-        Ok(Self { main: instance.get_typed_func(&mut store, "run")?, store, _ticking: allocator.ticker.enter()? })
+        Ok(Self {
+            main: instance.get_typed_func(&mut store, "run")?,
+            store,
+            _ticking: allocator.ticker.enter()?,
+        })
     }
 
-    /// Runs a task to its end, and gives its result. That is negative if the shims let an exception escape.
+    /// Runs a task to its end, and gives its result. That is negative if the shims let an exception
+    /// escape.
     pub(crate) async fn run(&mut self, task: Task, argument: u32) -> Result<i32, Stop> {
         self.store.set_epoch_deadline(FIRST_TURN);
         let seed = RandomState::new().hash_one(());
@@ -96,10 +113,12 @@ impl<'a> Instance<'a> {
         self.store.data().memory.map_or(&[], |memory| memory.data(&self.store))
     }
 
-    /// The memory, grown to this size. Growth counts against the step, as if the guest had asked for it.
+    /// The memory, grown to this size. Growth counts against the step, as if the guest had asked
+    /// for it.
     pub(crate) fn grow_memory(&mut self, size: usize) -> Result<&mut [u8], Stop> {
         let Some(memory) = self.store.data().memory else { return Ok(&mut []) };
-        let pages = size.saturating_sub(memory.data_size(&self.store)) as u64 / memory.page_size(&self.store);
+        let pages = size.saturating_sub(memory.data_size(&self.store)) as u64
+            / memory.page_size(&self.store);
         memory.grow(&mut self.store, pages)?;
         Ok(memory.data_mut(&mut self.store))
     }
@@ -109,9 +128,9 @@ impl From<wasmtime::Error> for Stop {
     fn from(error: wasmtime::Error) -> Self {
         match error.downcast::<Fault>() {
             Ok(fault) => Self::Fault(fault),
-            Err(error) => {
-                Self::Trap(error.downcast_ref::<Trap>().map_or_else(|| format!("{error:#}"), Trap::to_string))
-            }
+            Err(error) => Self::Trap(
+                error.downcast_ref::<Trap>().map_or_else(|| format!("{error:#}"), Trap::to_string),
+            ),
         }
     }
 }

@@ -38,15 +38,26 @@ impl Guest {
 }
 
 impl ResourceLimiter for Guest {
-    fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
-        // The snapshot is not the script's. A refusal is a trap, since a script could catch a failed allocation.
+    fn memory_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        // The snapshot is not the script's. A refusal is a trap, since a script could catch a
+        // failed allocation.
         if current > 0 {
             self.held.grow(desired.saturating_sub(current))?;
         }
         Ok(true)
     }
 
-    fn table_growing(&mut self, current: usize, _: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+    fn table_growing(
+        &mut self,
+        current: usize,
+        _: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
         Ok(current == 0)
     }
 }

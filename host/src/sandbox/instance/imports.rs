@@ -1,4 +1,5 @@
-//! The functions that the guest imports. `guest-shims/c/wire.c` is the other end, and nothing from it is trusted.
+//! The functions that the guest imports. `guest-shims/c/wire.c` is the other end, and nothing from
+//! it is trusted.
 
 use std::time::Duration;
 
@@ -28,7 +29,8 @@ pub(super) fn linker(engine: &Engine) -> Result<Linker<Guest>> {
     })?;
     linker.func_wrap(MODULE, "log2", libm::log2)?;
     linker.func_wrap(MODULE, "pow", f64::powf)?;
-    linker.func_wrap(MODULE, "out_of_memory", || -> Result<()> { Err(Fault::OutOfMemory.into()) })?;
+    linker
+        .func_wrap(MODULE, "out_of_memory", || -> Result<()> { Err(Fault::OutOfMemory.into()) })?;
     Ok(linker)
 }
 
@@ -59,7 +61,9 @@ async fn call(
         ensure!(guest.calls.len() < MAX_IN_FLIGHT, "the guest started too many host calls");
         let step = guest.step.clone();
         guest.calls.spawn(guest.step.cpu.counted(async move {
-            let reply = Reply::resolve(reply).await.and_then(|bytes| step.hold(bytes.len()).map(|held| (bytes, held)));
+            let reply = Reply::resolve(reply)
+                .await
+                .and_then(|bytes| step.hold(bytes.len()).map(|held| (bytes, held)));
             Finished { id, reply }
         }));
         return Ok(0);
@@ -102,7 +106,8 @@ async fn wait(mut caller: Caller<'_, Guest>, timeout_ms: f64) -> Result<i32> {
 /// An exception goes to the guest. Any other fault ends the instance.
 fn encode_fault(guest: &Guest, fault: Fault) -> Result<Vec<u8>> {
     let Fault::Throw(mut exception) = fault else { return Err(fault.into()) };
-    let blame = exception.blame.take().map(|blame| capabilities::remember_blame(&guest.step, blame));
+    let blame =
+        exception.blame.take().map(|blame| capabilities::remember_blame(&guest.step, blame));
     Ok(encode(&(exception, blame))?)
 }
 
@@ -116,7 +121,9 @@ fn take(mut caller: Caller<'_, Guest>, into: u32) -> Result<()> {
     let (memory, guest) = split(&mut caller)?;
     let reply = std::mem::take(&mut guest.reply);
     let place = memory.get_mut(into as usize..).and_then(|rest| rest.get_mut(..reply.len()));
-    place.ok_or_else(|| format_err!("the guest pointed outside its memory"))?.copy_from_slice(&reply);
+    place
+        .ok_or_else(|| format_err!("the guest pointed outside its memory"))?
+        .copy_from_slice(&reply);
     Ok(())
 }
 
@@ -126,6 +133,9 @@ fn log(mut caller: Caller<'_, Guest>, fd: u32, at: u32, length: u32) -> Result<(
     if guest.step.journal.is_some() {
         return Err(Fault::Stopped.into());
     }
-    guest.step.link.log(if fd == 1 { Stream::Stdout } else { Stream::Stderr }, guest_bytes(memory, at, length)?);
+    guest.step.link.log(
+        if fd == 1 { Stream::Stdout } else { Stream::Stderr },
+        guest_bytes(memory, at, length)?,
+    );
     Ok(())
 }

@@ -3,7 +3,9 @@
 use std::env::consts::{ARCH, OS};
 
 use stepwell_guest_shims::ENGINE_WASM;
-use wasmtime::{Caller, Engine, Instance, Linker, Memory, Module, Result, Store, Val, bail, format_err};
+use wasmtime::{
+    Caller, Engine, Instance, Linker, Memory, Module, Result, Store, Val, bail, format_err,
+};
 use wasmtime_wasi::WasiCtxBuilder;
 use wasmtime_wasi::p1::WasiP1Ctx;
 use wasmtime_wizer::{InstanceState, SnapshotVal, ValType, Wizer};
@@ -24,21 +26,32 @@ pub(crate) fn take(engine: &Engine, shims: &str) -> Result<Vec<u8>> {
     wizer.init_func("prepare");
     let (layout, instrumented) = wizer.instrument(ENGINE_WASM)?;
     let module = Module::new(engine, instrumented)?;
-    let preparation = Preparation { wasi: WasiCtxBuilder::new().build_p1(), reply: shims.into(), log: Vec::new() };
+    let preparation = Preparation {
+        wasi: WasiCtxBuilder::new().build_p1(),
+        reply: shims.into(),
+        log: Vec::new(),
+    };
     let mut store = Store::new(engine, preparation);
     store.set_epoch_deadline(u64::MAX / 2);
     tokio::runtime::Handle::current().block_on(async {
         let instance = linker(&module)?.instantiate_async(&mut store, &module).await?;
-        instance.get_typed_func::<(), ()>(&mut store, "_initialize")?.call_async(&mut store, ()).await?;
+        instance
+            .get_typed_func::<(), ()>(&mut store, "_initialize")?
+            .call_async(&mut store, ())
+            .await?;
         let prepare = instance.get_typed_func::<u32, u32>(&mut store, "prepare")?;
         if prepare.call_async(&mut store, u32::try_from(shims.len())?).await? != 0 {
             bail!("the shims failed to load: {}", String::from_utf8_lossy(&store.data().log));
         }
-        wizer.snapshot(&layout, &mut Prepared { store, instance }).await.map_err(|error| format_err!("{error:#}"))
+        wizer
+            .snapshot(&layout, &mut Prepared { store, instance })
+            .await
+            .map_err(|error| format_err!("{error:#}"))
     })
 }
 
-/// While they load, the shims get their own text, a log and the platform, and nothing that could differ between steps.
+/// While they load, the shims get their own text, a log and the platform, and nothing that could
+/// differ between steps.
 fn linker(module: &Module) -> Result<Linker<Preparation>> {
     let mut linker = Linker::new(module.engine());
     wasmtime_wasi::p1::add_to_linker_async(&mut linker, |state: &mut Preparation| &mut state.wasi)?;
@@ -46,36 +59,52 @@ fn linker(module: &Module) -> Result<Linker<Preparation>> {
         let reply = std::mem::take(&mut caller.data_mut().reply);
         Ok(memory(&mut caller)?.write(caller, into as usize, &reply)?)
     })?;
-    linker.func_wrap(MODULE, "log", |mut caller: Caller<'_, Preparation>, _fd: u32, at: u32, length: u32| {
-        let (memory, state) = memory(&mut caller)?.data_and_store_mut(&mut caller);
-        state.log.extend(guest_bytes(memory, at, length)?);
-        Ok(())
-    })?;
+    linker.func_wrap(
+        MODULE,
+        "log",
+        |mut caller: Caller<'_, Preparation>, _fd: u32, at: u32, length: u32| {
+            let (memory, state) = memory(&mut caller)?.data_and_store_mut(&mut caller);
+            state.log.extend(guest_bytes(memory, at, length)?);
+            Ok(())
+        },
+    )?;
     linker.func_wrap(MODULE, "call", answer)?;
     linker.func_wrap(MODULE, "pow", f64::powf)?;
     linker.define_unknown_imports_as_traps(module)?;
     Ok(linker)
 }
 
-fn answer(mut caller: Caller<'_, Preparation>, at: u32, length: u32, _: u32, _: u32, _: u32) -> Result<i32> {
+fn answer(
+    mut caller: Caller<'_, Preparation>,
+    at: u32,
+    length: u32,
+    _: u32,
+    _: u32,
+    _: u32,
+) -> Result<i32> {
     let (memory, state) = memory(&mut caller)?.data_and_store_mut(&mut caller);
     let arch = match ARCH {
         "x86_64" => "x64",
         "aarch64" => "arm64",
         other => other,
     };
-    let (sign, reply) =
-        match (guest_bytes(memory, at, length)?, Fault::error("", "a shim may not call the host while it loads")) {
-            (b"platform", _) => (1, encode(&[if OS == "macos" { "darwin" } else { OS }, arch])?),
-            (_, Fault::Throw(refusal)) => (-1, encode(&(refusal, ()))?),
-            (_, fault) => return Err(fault.into()),
-        };
+    let (sign, reply) = match (
+        guest_bytes(memory, at, length)?,
+        Fault::error("", "a shim may not call the host while it loads"),
+    ) {
+        (b"platform", _) => (1, encode(&[if OS == "macos" { "darwin" } else { OS }, arch])?),
+        (_, Fault::Throw(refusal)) => (-1, encode(&(refusal, ()))?),
+        (_, fault) => return Err(fault.into()),
+    };
     state.reply = reply;
     Ok(sign * i32::try_from(state.reply.len())?)
 }
 
 fn memory(caller: &mut Caller<'_, Preparation>) -> Result<Memory> {
-    caller.get_export("memory").and_then(|export| export.into_memory()).ok_or_else(|| format_err!("no memory"))
+    caller
+        .get_export("memory")
+        .and_then(|export| export.into_memory())
+        .ok_or_else(|| format_err!("no memory"))
 }
 
 struct Prepared {
@@ -83,17 +112,23 @@ struct Prepared {
     instance: Instance,
 }
 
-/// Wizer asks only for exports that it added itself, and the engine's one mutable global is its stack pointer.
+/// Wizer asks only for exports that it added itself, and the engine's one mutable global is its
+/// stack pointer.
 impl InstanceState for Prepared {
     async fn global_get(&mut self, name: &str, _: ValType) -> SnapshotVal {
-        match self.instance.get_global(&mut self.store, name).map(|global| global.get(&mut self.store)) {
+        match self
+            .instance
+            .get_global(&mut self.store, name)
+            .map(|global| global.get(&mut self.store))
+        {
             Some(Val::I32(value)) => SnapshotVal::I32(value),
             _ => unreachable!("{name} is not the stack pointer"),
         }
     }
 
     async fn memory_contents(&mut self, name: &str, contents: impl FnOnce(&[u8]) + Send) {
-        let memory = self.instance.get_memory(&mut self.store, name).expect("Wizer exports each memory");
+        let memory =
+            self.instance.get_memory(&mut self.store, name).expect("Wizer exports each memory");
         contents(memory.data(&self.store));
     }
 }

@@ -1,13 +1,16 @@
 //! Finds a last expression that was written for its value, as at a prompt.
 
 use oxc::ast::AstKind;
-use oxc::ast::ast::{CallExpression, ChainElement, Expression, MemberExpression, Program, Statement};
+use oxc::ast::ast::{
+    CallExpression, ChainElement, Expression, MemberExpression, Program, Statement,
+};
 use oxc::ast_visit::Visit;
 
 use super::Finding;
 use super::uncalled::{Body, Definitions};
 
-const FIX: &str = "the value of the last expression is dropped, so the step gave nothing; put `return` before it";
+const FIX: &str =
+    "the value of the last expression is dropped, so the step gave nothing; put `return` before it";
 
 /// Functions and methods that are called for what they give, and for nothing else.
 const GIVE_VALUES: &str = "String Number Boolean parseInt parseFloat atob btoa encodeURIComponent stringify keys \
@@ -23,14 +26,18 @@ pub(super) fn find(program: &Program<'_>, definitions: &Definitions<'_, '_>) -> 
     let calls = if program.source_text.contains("console.log") { 0 } else { MAX_CALLS };
     let offset = match last_of(&program.body) {
         Some(last) => Values { definitions, calls }.dropped_by(last)?,
-        None => program.directives.last().filter(|directive| !directive.is_use_strict())?.span.start,
+        None => {
+            program.directives.last().filter(|directive| !directive.is_use_strict())?.span.start
+        }
     };
     Some((FIX.to_owned(), offset))
 }
 
 /// A function may be declared below the code that calls it.
 fn last_of<'p, 'a>(statements: &'p [Statement<'a>]) -> Option<&'p Statement<'a>> {
-    statements.iter().rfind(|last| !matches!(last, Statement::EmptyStatement(_) | Statement::FunctionDeclaration(_)))
+    statements.iter().rfind(|last| {
+        !matches!(last, Statement::EmptyStatement(_) | Statement::FunctionDeclaration(_))
+    })
 }
 
 #[derive(Clone, Copy)]
@@ -44,7 +51,8 @@ impl Values<'_, '_, '_> {
     fn dropped_by(self, statement: &Statement<'_>) -> Option<u32> {
         match statement {
             Statement::ExpressionStatement(last) => {
-                let is_dropped = !last.expression.is_specific_id("output") && self.is_value(&last.expression);
+                let is_dropped =
+                    !last.expression.is_specific_id("output") && self.is_value(&last.expression);
                 is_dropped.then_some(last.span.start)
             }
             // `{ a: 1 }` is a block with a label in it.
@@ -64,7 +72,9 @@ impl Values<'_, '_, '_> {
             | Expression::TemplateLiteral(_)
             | Expression::BinaryExpression(_) => true,
             Expression::UnaryExpression(unary) => {
-                !unary.operator.is_delete() && !unary.operator.is_void() && self.is_value(&unary.argument)
+                !unary.operator.is_delete()
+                    && !unary.operator.is_void()
+                    && self.is_value(&unary.argument)
             }
             Expression::LogicalExpression(logical) => self.is_value(&logical.right),
             Expression::ConditionalExpression(choice) => {
@@ -72,26 +82,38 @@ impl Values<'_, '_, '_> {
             }
             Expression::NewExpression(new) => new.callee.is_specific_id("Date"),
             // To await a promise that was made earlier is a thing to do for its own sake.
-            Expression::AwaitExpression(wait) => wait.argument.is_call_expression() && self.is_value(&wait.argument),
+            Expression::AwaitExpression(wait) => {
+                wait.argument.is_call_expression() && self.is_value(&wait.argument)
+            }
             Expression::CallExpression(call) => self.gives_value(call),
             Expression::ChainExpression(chain) => match &chain.expression {
                 ChainElement::CallExpression(call) => self.gives_value(call),
-                element => element.member_expression().is_some_and(|member| self.is_member_value(member)),
+                element => {
+                    element.member_expression().is_some_and(|member| self.is_member_value(member))
+                }
             },
-            other => other.is_literal() || other.as_member_expression().is_some_and(|it| self.is_member_value(it)),
+            other => {
+                other.is_literal()
+                    || other.as_member_expression().is_some_and(|it| self.is_member_value(it))
+            }
         }
     }
 
-    /// An assertion library may act when a property is read: `expect(a).to.be.true`, `a.should.be.ok`.
+    /// An assertion library may act when a property is read: `expect(a).to.be.true`,
+    /// `a.should.be.ok`.
     fn is_member_value(self, member: &MemberExpression<'_>) -> bool {
-        let is_awaited = matches!(member.object().get_inner_expression(), Expression::AwaitExpression(_));
-        member.static_property_name() != Some("should") && (is_awaited || self.is_value(member.object()))
+        let is_awaited =
+            matches!(member.object().get_inner_expression(), Expression::AwaitExpression(_));
+        member.static_property_name() != Some("should")
+            && (is_awaited || self.is_value(member.object()))
     }
 
     fn gives_value(self, call: &CallExpression<'_>) -> bool {
         let Some(calls) = self.calls.checked_sub(1) else { return false };
         let (inner, callee) = (Self { calls, ..self }, call.callee.get_inner_expression());
-        let own = callee.get_identifier_reference().and_then(|name| self.definitions.function(name.name.as_str()));
+        let own = callee
+            .get_identifier_reference()
+            .and_then(|name| self.definitions.function(name.name.as_str()));
         if let Some(body) = own {
             return inner.is_returned_by(body);
         }
@@ -101,7 +123,9 @@ impl Values<'_, '_, '_> {
         let callback = call.arguments.first().and_then(|first| Body::of(first.as_expression()?));
         let object = callee.as_member_expression().map(MemberExpression::object);
         match call.callee_name() {
-            Some("catch" | "finally") => object.is_some_and(|it| it.is_call_expression() && self.is_value(it)),
+            Some("catch" | "finally") => {
+                object.is_some_and(|it| it.is_call_expression() && self.is_value(it))
+            }
             Some("then" | "map") => callback.is_some_and(|body| inner.is_returned_by(body)),
             _ if object.is_some_and(|object| object.is_specific_id("Math")) => true,
             name => GIVE_VALUES.split_whitespace().any(|known| name == Some(known)),
@@ -132,7 +156,8 @@ impl<'a> Visit<'a> for Returns<'_, '_, '_> {
         match node {
             AstKind::Function(_) | AstKind::ArrowFunctionExpression(_) => self.functions += 1,
             AstKind::ReturnStatement(statement) if self.functions == 0 && !self.found => {
-                self.found = statement.argument.as_ref().is_some_and(|value| self.values.is_value(value));
+                self.found =
+                    statement.argument.as_ref().is_some_and(|value| self.values.is_value(value));
             }
             _ => {}
         }

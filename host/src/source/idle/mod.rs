@@ -22,7 +22,8 @@ pub(super) fn diagnose(source: &str, language: Language, is_inline: bool) -> Opt
     let scoping = SemanticBuilder::new().build(&program).semantic.into_scoping();
     let outline = Outline::of(&program, &scoping);
     let definitions = Definitions::of(&program, &scoping);
-    let gives_result = definitions.has_handler || is_inline && (outline.returns || bare_function(&program).is_some());
+    let gives_result = definitions.has_handler
+        || is_inline && (outline.returns || bare_function(&program).is_some());
 
     let mut found = None;
     if !gives_result {
@@ -32,7 +33,9 @@ pub(super) fn diagnose(source: &str, language: Language, is_inline: bool) -> Opt
         found = found.or_else(|| local_output::find(&program, &scoping, gives_result));
     }
     if is_inline && !gives_result {
-        found = found.or_else(|| definitions.exported_value()).or_else(|| dropped::find(&program, &definitions));
+        found = found
+            .or_else(|| definitions.exported_value())
+            .or_else(|| dropped::find(&program, &definitions));
     }
     found.map(|(message, offset)| SourceError::at(message, source, offset))
 }
@@ -52,15 +55,30 @@ mod tests {
     fn an_entry_point_that_nothing_calls_is_named_in_its_fix() {
         for (source, fix) in [
             ("export function main() {}", "`export default main;`"),
-            ("const help = () => 1; export const handler = async () => help();", "`export default handler;`"),
-            ("const db = await connect(); console.log('up'); export async function run() {}", "`export default run;`"),
-            ("const client = make(); export async function syncOrders() {}", "`export default syncOrders;`"),
+            (
+                "const help = () => 1; export const handler = async () => help();",
+                "`export default handler;`",
+            ),
+            (
+                "const db = await connect(); console.log('up'); export async function run() {}",
+                "`export default run;`",
+            ),
+            (
+                "const client = make(); export async function syncOrders() {}",
+                "`export default syncOrders;`",
+            ),
             ("function a() {} async function go() { a(); await go(); }", "`export default go;`"),
             ("function main() {} export { main };", "`export default main;`"),
             ("export const handler = wrap(async () => {});", "`export default handler;`"),
-            ("require('dotenv').config(); exports.handler = async () => {};", "`module.exports = exports.handler;`"),
+            (
+                "require('dotenv').config(); exports.handler = async () => {};",
+                "`module.exports = exports.handler;`",
+            ),
             ("module.exports.run = function () {};", "`module.exports = module.exports.run;`"),
-            ("function main() {} module.exports = { main };", "`module.exports = module.exports.main;`"),
+            (
+                "function main() {} module.exports = { main };",
+                "`module.exports = module.exports.main;`",
+            ),
             ("export default { async fetch() {} };", "`fetch`"),
             ("const worker = { run: () => 1 }; export default worker;", "`run`"),
         ] {

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use oxc::ast::AstKind;
 use oxc::ast::ast::{
-    ArrowFunctionBody, Declaration, ExportDefaultDeclarationKind, Expression, FunctionBody, Program, PropertyKey,
-    Statement,
+    ArrowFunctionBody, Declaration, ExportDefaultDeclarationKind, Expression, FunctionBody,
+    Program, PropertyKey, Statement,
 };
 use oxc::ast_visit::Visit;
 use oxc::semantic::Scoping;
@@ -15,7 +15,8 @@ use super::Finding;
 use crate::source::outline::Outline;
 
 /// What other platforms call, so that a script is written to be started by it.
-const USUAL_NAMES: [&str; 7] = ["main", "handler", "handle", "run", "execute", "lambdaHandler", "fetch"];
+const USUAL_NAMES: [&str; 7] =
+    ["main", "handler", "handle", "run", "execute", "lambdaHandler", "fetch"];
 
 #[derive(Clone, Copy)]
 pub(super) enum Body<'p, 'a> {
@@ -27,7 +28,9 @@ impl<'p, 'a> Body<'p, 'a> {
     /// Of an expression that makes a function.
     pub fn of(expression: &'p Expression<'a>) -> Option<Self> {
         match expression.get_inner_expression() {
-            Expression::FunctionExpression(function) => function.body.as_deref().map(Self::Statements),
+            Expression::FunctionExpression(function) => {
+                function.body.as_deref().map(Self::Statements)
+            }
             Expression::ArrowFunctionExpression(arrow) => match &arrow.body {
                 ArrowFunctionBody::FunctionBody(body) => Some(Self::Statements(body)),
                 body => body.as_expression().map(Self::Expression),
@@ -69,7 +72,8 @@ pub(super) struct Definitions<'p, 'a> {
     /// The functions that are called by name from outside every function.
     called: HashSet<String>,
     makes_calls: bool,
-    /// Whether it logs, or imports a module for its effects. A script may do so before its entry point is called.
+    /// Whether it logs, or imports a module for its effects. A script may do so before its entry
+    /// point is called.
     prepares: bool,
     /// Whether it has any other statement that defines nothing.
     works: bool,
@@ -81,7 +85,8 @@ impl<'p, 'a> Definitions<'p, 'a> {
         for statement in &program.body {
             let known = found.all.len();
             let only_exports = found.sort(statement, program.source_text);
-            let own: Vec<&str> = found.all[known..].iter().map(|definition| definition.name).collect();
+            let own: Vec<&str> =
+                found.all[known..].iter().map(|definition| definition.name).collect();
             let mut uses = Uses { found: &mut found, scoping, own, only_exports, functions: 0 };
             uses.visit_statement(statement);
         }
@@ -91,18 +96,25 @@ impl<'p, 'a> Definitions<'p, 'a> {
     /// Gives whether the statement hands its names out, which is no use of them.
     fn sort(&mut self, statement: &'p Statement<'a>, source: &'p str) -> bool {
         match statement {
-            Statement::ExportDeclaration(export) => self.declare(&export.declaration, Reach::Export),
+            Statement::ExportDeclaration(export) => {
+                self.declare(&export.declaration, Reach::Export)
+            }
             Statement::ExportNamedDeclaration(export) => {
                 for specifier in &export.specifiers {
                     self.has_handler |= specifier.exported.name() == "default";
-                    if let Some(local) = self.all.iter_mut().find(|known| specifier.local.name() == known.name) {
+                    if let Some(local) =
+                        self.all.iter_mut().find(|known| specifier.local.name() == known.name)
+                    {
                         local.reach = Reach::Export;
                     }
                 }
                 return true;
             }
             Statement::ExportFromDeclaration(export) => {
-                self.has_handler |= export.specifiers.iter().any(|specifier| specifier.exported.name() == "default");
+                self.has_handler |= export
+                    .specifiers
+                    .iter()
+                    .any(|specifier| specifier.exported.name() == "default");
             }
             Statement::ExportDefaultDeclaration(export) => match &export.declaration {
                 ExportDefaultDeclarationKind::FunctionDeclaration(_) => self.has_handler = true,
@@ -115,7 +127,9 @@ impl<'p, 'a> Definitions<'p, 'a> {
             },
             Statement::TSExportAssignment(_) => self.has_handler = true,
             Statement::ImportDeclaration(import) => self.prepares |= import.specifiers.is_none(),
-            Statement::ExpressionStatement(statement) => return self.sort_expression(&statement.expression, source),
+            Statement::ExpressionStatement(statement) => {
+                return self.sort_expression(&statement.expression, source);
+            }
             Statement::EmptyStatement(_) | Statement::ExportAllDeclaration(_) => {}
             other => match other.as_declaration() {
                 Some(declaration) => self.declare(declaration, Reach::Private),
@@ -128,7 +142,8 @@ impl<'p, 'a> Definitions<'p, 'a> {
     fn sort_expression(&mut self, expression: &'p Expression<'a>, source: &'p str) -> bool {
         match expression {
             Expression::AssignmentExpression(assignment) => {
-                let (target, value) = (assignment.left.span().source_text(source), &assignment.right);
+                let (target, value) =
+                    (assignment.left.span().source_text(source), &assignment.right);
                 match target.rsplit_once('.') {
                     Some(("module", "exports") | ("exports" | "module.exports", "default")) => {
                         self.export_whole(value, Reach::CommonJs("module.exports"));
@@ -146,7 +161,11 @@ impl<'p, 'a> Definitions<'p, 'a> {
                     return true;
                 }
                 let prepares = text.starts_with("console.") || call.callee_name() == Some("config");
-                *if prepares || call.is_require_call() { &mut self.prepares } else { &mut self.works } = true;
+                *if prepares || call.is_require_call() {
+                    &mut self.prepares
+                } else {
+                    &mut self.works
+                } = true;
             }
             _ => self.works = true,
         }
@@ -158,14 +177,28 @@ impl<'p, 'a> Definitions<'p, 'a> {
             Declaration::FunctionDeclaration(function) => {
                 if let (Some(id), Some(body)) = (&function.id, function.body.as_deref()) {
                     let body = Some(Body::Statements(body));
-                    self.all.push(Definition { name: id.name.as_str(), span: id.span, reach, body, value: None });
+                    self.all.push(Definition {
+                        name: id.name.as_str(),
+                        span: id.span,
+                        reach,
+                        body,
+                        value: None,
+                    });
                 }
             }
             Declaration::VariableDeclaration(variables) => {
                 for variable in &variables.declarations {
-                    if let (Some(id), Some(value)) = (variable.id.get_binding_identifier(), &variable.init) {
+                    if let (Some(id), Some(value)) =
+                        (variable.id.get_binding_identifier(), &variable.init)
+                    {
                         let (name, body) = (id.name.as_str(), Body::of(value));
-                        self.all.push(Definition { name, span: id.span, reach, body, value: Some(value) });
+                        self.all.push(Definition {
+                            name,
+                            span: id.span,
+                            reach,
+                            body,
+                            value: Some(value),
+                        });
                     }
                 }
             }
@@ -173,24 +206,45 @@ impl<'p, 'a> Definitions<'p, 'a> {
         }
     }
 
-    fn define_key(&mut self, name: &'p str, span: Span, value: &'p Expression<'a>, reach: Reach<'p>) {
-        let named = value.get_identifier_reference().and_then(|own| self.function(own.name.as_str()));
-        self.all.push(Definition { name, span, reach, body: Body::of(value).or(named), value: Some(value) });
+    fn define_key(
+        &mut self,
+        name: &'p str,
+        span: Span,
+        value: &'p Expression<'a>,
+        reach: Reach<'p>,
+    ) {
+        let named =
+            value.get_identifier_reference().and_then(|own| self.function(own.name.as_str()));
+        self.all.push(Definition {
+            name,
+            span,
+            reach,
+            body: Body::of(value).or(named),
+            value: Some(value),
+        });
     }
 
     fn export_whole(&mut self, exported: &'p Expression<'a>, reach: Reach<'p>) {
         let variable = self.all.iter().find(|known| exported.is_specific_id(known.name));
-        match variable.and_then(|variable| variable.value).unwrap_or(exported).get_inner_expression() {
+        match variable
+            .and_then(|variable| variable.value)
+            .unwrap_or(exported)
+            .get_inner_expression()
+        {
             Expression::ObjectExpression(object) => {
                 self.exported_value = Some(exported.span().start);
-                for property in object.properties.iter().filter_map(|property| property.as_property()) {
+                for property in
+                    object.properties.iter().filter_map(|property| property.as_property())
+                {
                     if let PropertyKey::StaticIdentifier(key) = &property.key {
                         self.has_handler |= key.name == "default";
                         self.define_key(key.name.as_str(), key.span, &property.value, reach);
                     }
                 }
             }
-            Expression::ArrayExpression(_) | Expression::BinaryExpression(_) | Expression::TemplateLiteral(_) => {
+            Expression::ArrayExpression(_)
+            | Expression::BinaryExpression(_)
+            | Expression::TemplateLiteral(_) => {
                 self.exported_value = Some(exported.span().start);
             }
             literal if literal.is_literal() => self.exported_value = Some(exported.span().start),
@@ -212,22 +266,36 @@ impl<'p, 'a> Definitions<'p, 'a> {
         let may_have_run = self.prepares
             || outline.awaits
             || self.all.iter().any(|it| it.body.is_some() && self.called.contains(it.name));
-        let is_entry_point = |definition: &&Definition<'_, '_>| match (is_usual(definition), is_exported(definition)) {
+        let is_entry_point = |definition: &&Definition<'_, '_>| match (
+            is_usual(definition),
+            is_exported(definition),
+        ) {
             // A wrapper may have made the function.
-            (true, true) => definition.body.is_some() || definition.value.is_some_and(|it| !it.is_literal()),
+            (true, true) => {
+                definition.body.is_some() || definition.value.is_some_and(|it| !it.is_literal())
+            }
             (true, false) => definition.body.is_some(),
-            (false, exported) => definition.body.is_some() && !may_have_run && (exported || !self.makes_calls),
+            (false, exported) => {
+                definition.body.is_some() && !may_have_run && (exported || !self.makes_calls)
+            }
         };
         let unused = self.all.iter().filter(|definition| !self.used.contains(definition.name));
-        let Definition { name, span, reach, .. } =
-            unused.filter(is_entry_point).max_by_key(|definition| (is_usual(definition), is_exported(definition)))?;
+        let Definition { name, span, reach, .. } = unused
+            .filter(is_entry_point)
+            .max_by_key(|definition| (is_usual(definition), is_exported(definition)))?;
         let fix = match reach {
-            Reach::Private if !outline.is_module => format!("call it, or add `export default {name};`"),
+            Reach::Private if !outline.is_module => {
+                format!("call it, or add `export default {name};`")
+            }
             Reach::Private | Reach::Export => format!("add `export default {name};`"),
             Reach::CommonJs(object) => {
-                format!("add `module.exports = {object}.{name};`, which is CommonJS for `export default`")
+                format!(
+                    "add `module.exports = {object}.{name};`, which is CommonJS for `export default`"
+                )
             }
-            Reach::DefaultObject => "write `export default` before the function itself, not an object".to_owned(),
+            Reach::DefaultObject => {
+                "write `export default` before the function itself, not an object".to_owned()
+            }
         };
         Some((format!("the script defines `{name}`, but nothing calls it; {fix}"), span.start))
     }
@@ -255,12 +323,21 @@ impl<'a> Visit<'a> for Uses<'_, '_, '_> {
             AstKind::NewExpression(_) => self.found.makes_calls |= self.functions == 0,
             AstKind::CallExpression(call) if self.functions == 0 && !call.is_require_call() => {
                 self.found.makes_calls = true;
-                self.found.called.extend(call.callee.get_identifier_reference().map(|name| name.name.to_string()));
+                self.found.called.extend(
+                    call.callee.get_identifier_reference().map(|name| name.name.to_string()),
+                );
             }
-            AstKind::IdentifierReference(identifier) if self.functions > 0 || !self.only_exports => {
-                let symbol = identifier.reference_id.get().and_then(|id| self.scoping.get_reference(id).symbol_id());
+            AstKind::IdentifierReference(identifier)
+                if self.functions > 0 || !self.only_exports =>
+            {
+                let symbol = identifier
+                    .reference_id
+                    .get()
+                    .and_then(|id| self.scoping.get_reference(id).symbol_id());
                 let is_top_level = match symbol {
-                    Some(symbol) => self.scoping.symbol_scope_id(symbol) == self.scoping.root_scope_id(),
+                    Some(symbol) => {
+                        self.scoping.symbol_scope_id(symbol) == self.scoping.root_scope_id()
+                    }
                     None => self.functions == 0,
                 };
                 if is_top_level && !self.own.contains(&identifier.name.as_str()) {

@@ -1,8 +1,8 @@
 //! Runs the parser where hostile source cannot harm the host.
 //!
-//! oxc recurses without limit, backtracks without limit on some nested forms, and folds an enum's strings however
-//! large they grow. In Rust a full stack or a failed allocation ends the process, so the work is done by a helper
-//! process that has limits of its own. `../helper.rs` is its side.
+//! oxc recurses without limit, backtracks without limit on some nested forms, and folds an enum's
+//! strings however large they grow. In Rust a full stack or a failed allocation ends the process,
+//! so the work is done by a helper process that has limits of its own. `../helper.rs` is its side.
 
 mod process;
 mod request;
@@ -34,7 +34,9 @@ const MAX_MEMORY: u64 = 1 << 30;
 pub enum ParserFailure {
     #[error("the file is larger than {} MiB; split it, or compile it to JavaScript first", MAX_SOURCE >> 20)]
     TooLarge,
-    #[error("the file is too deeply nested or too complex to parse within the step's `memory` and 5 s; simplify it")]
+    #[error(
+        "the file is too deeply nested or too complex to parse within the step's `memory` and 5 s; simplify it"
+    )]
     TooComplex,
     #[error("the parser could not be started: {0}")]
     NotStarted(#[from] io::Error),
@@ -44,13 +46,16 @@ impl ParserFailure {
     /// The source's fault, or as the error what the host lacks.
     pub(super) fn blame(self) -> Result<SourceError, String> {
         match &self {
-            Self::NotStarted(error) => Err(exhaustion::explain(error).unwrap_or_else(|| self.to_string())),
+            Self::NotStarted(error) => {
+                Err(exhaustion::explain(error).unwrap_or_else(|| self.to_string()))
+            }
             Self::TooLarge | Self::TooComplex => Ok(SourceError::of_file(self.to_string())),
         }
     }
 }
 
-/// Does a task for a step. Dropping the future kills the helper, and the step keeps its slot until that is gone.
+/// Does a task for a step. Dropping the future kills the helper, and the step keeps its slot until
+/// that is gone.
 pub(super) async fn run<T: DeserializeOwned>(
     task: Task,
     source: String,
@@ -69,7 +74,10 @@ pub(super) async fn run<T: DeserializeOwned>(
 }
 
 /// Does a task for no step, one at a time. It blocks, and needs no runtime.
-pub(super) fn run_blocking<T: DeserializeOwned + Send>(task: Task, source: String) -> Result<T, ParserFailure> {
+pub(super) fn run_blocking<T: DeserializeOwned + Send>(
+    task: Task,
+    source: String,
+) -> Result<T, ParserFailure> {
     static TURN: Mutex<()> = Mutex::new(());
     let request = request(task, source, MAX_MEMORY)?;
     let _turn = lock(&TURN);

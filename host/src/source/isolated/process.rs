@@ -22,12 +22,14 @@ pub(in crate::source) const READY: u8 = 1;
 
 /// Only for a helper that blocks, which uses no CPU time.
 const PATIENCE: Duration = Duration::from_secs(60);
-/// Some kernels, gVisor's among them, do not hold a process to the memory limit that it sets itself.
+/// Some kernels, gVisor's among them, do not hold a process to the memory limit that it sets
+/// itself.
 const MEMORY_CHECK_INTERVAL: Duration = Duration::from_millis(10);
 /// A helper that has grown past this is ended, which gives its memory back.
 const MAX_IDLE_MEMORY: u64 = 24 << 20;
 
-/// Helpers that wait for a request. They belong to no runtime, and end when the host's end of their socket closes.
+/// Helpers that wait for a request. They belong to no runtime, and end when the host's end of their
+/// socket closes.
 static IDLE: Mutex<Vec<(Child, std::os::unix::net::UnixStream)>> = Mutex::new(Vec::new());
 
 /// A helper that is someone's. Unless it has answered, dropping this kills it.
@@ -43,8 +45,10 @@ impl Busy {
         let idle = take_idle();
         let is_new = idle.is_none();
         let (mut child, socket) = idle.map_or_else(start, Ok)?;
-        let socket = UnixStream::from_std(socket).inspect_err(|_| _ = child.kill().and_then(|()| child.wait()))?;
-        let mut helper = Self { pid: child.id() as i32, parts: Some((child, socket)), held: Some(held) };
+        let socket = UnixStream::from_std(socket)
+            .inspect_err(|_| _ = child.kill().and_then(|()| child.wait()))?;
+        let mut helper =
+            Self { pid: child.id() as i32, parts: Some((child, socket)), held: Some(held) };
         if is_new && !matches!(timeout(PATIENCE, helper.socket()?.read_u8()).await, Ok(Ok(READY))) {
             return Err(io::Error::other(
                 "its process ended at once; check this process's limits on memory and threads",
@@ -61,9 +65,13 @@ impl Busy {
         CpuClock::of_process(self.pid)
     }
 
-    pub(super) async fn ask<T: DeserializeOwned>(&mut self, request: &Request) -> Result<T, ParserFailure> {
+    pub(super) async fn ask<T: DeserializeOwned>(
+        &mut self,
+        request: &Request,
+    ) -> Result<T, ParserFailure> {
         let (pid, question) = (self.pid, framed(request)?);
-        let is_over = move |bytes| platform::resident(pid).is_some_and(|resident| resident.now > bytes);
+        let is_over =
+            move |bytes| platform::resident(pid).is_some_and(|resident| resident.now > bytes);
         let overgrown = async {
             sleep(MEMORY_CHECK_INTERVAL).await;
             while !is_over(MAX_IDLE_MEMORY + request.memory) {
@@ -75,7 +83,9 @@ impl Busy {
             answer = timeout(PATIENCE, exchange(self.socket()?, &question, request.memory)) => answer.ok().and_then(Result::ok),
             () = overgrown => None,
         };
-        let answer = answer.and_then(|bytes| rmp_serde::from_slice(&bytes).ok()).ok_or(ParserFailure::TooComplex)?;
+        let answer = answer
+            .and_then(|bytes| rmp_serde::from_slice(&bytes).ok())
+            .ok_or(ParserFailure::TooComplex)?;
         if !is_over(MAX_IDLE_MEMORY)
             && let Some((mut child, socket)) = self.parts.take()
         {
@@ -100,7 +110,11 @@ impl Drop for Busy {
     }
 }
 
-async fn exchange(socket: &mut UnixStream, question: &[u8], longest_answer: u64) -> io::Result<Vec<u8>> {
+async fn exchange(
+    socket: &mut UnixStream,
+    question: &[u8],
+    longest_answer: u64,
+) -> io::Result<Vec<u8>> {
     socket.write_all(question).await?;
     let length = u64::from(socket.read_u32().await?);
     let mut answer = Vec::new();

@@ -1,4 +1,5 @@
-//! What the host sends a helper. Each message, both ways, is its length in four bytes and then MessagePack.
+//! What the host sends a helper. Each message, both ways, is its length in four bytes and then
+//! MessagePack.
 
 use std::io;
 

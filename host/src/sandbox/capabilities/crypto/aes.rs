@@ -2,8 +2,9 @@
 
 use aes::cipher::consts::{U16, U64};
 use aes::cipher::{
-    BlockCipherDecBackend, BlockCipherDecClosure, BlockCipherDecrypt, BlockCipherEncBackend, BlockCipherEncClosure,
-    BlockCipherEncrypt, BlockSizeUser, InOut, InOutBuf, KeyInit, ParBlocks, ParBlocksSizeUser, common::InnerInit,
+    BlockCipherDecBackend, BlockCipherDecClosure, BlockCipherDecrypt, BlockCipherEncBackend,
+    BlockCipherEncClosure, BlockCipherEncrypt, BlockSizeUser, InOut, InOutBuf, KeyInit, ParBlocks,
+    ParBlocksSizeUser, common::InnerInit,
 };
 use aes::{Aes128, Aes192, Aes256, Block};
 use aes_kw::AesKw;
@@ -89,6 +90,10 @@ pub(super) fn wrap(_: &Step, (key, data, wrapping): (ByteBuf, ByteBuf, bool)) ->
     }
     let wrapper = AesKw::inner_init(Aes::new(&key)?);
     let mut room = vec![0; data.len() + CHECK_BYTES];
-    let result = if wrapping { wrapper.wrap_key(&data, &mut room) } else { wrapper.unwrap_key(&data, &mut room) };
+    let result = if wrapping {
+        wrapper.wrap_key(&data, &mut room)
+    } else {
+        wrapper.unwrap_key(&data, &mut room)
+    };
     result.map(|bytes| bytes.to_vec().into()).map_err(|_| bad_state())
 }

@@ -23,7 +23,8 @@ const MAX_DER_SIGNATURE: usize = 256;
 #[serde(rename_all = "camelCase")]
 pub(super) struct Scheme {
     pub(super) digest: String,
-    /// For RSA: PSS with this much salt, where -1 is the digest's length and -2 the most or any. Else PKCS #1 v1.5.
+    /// For RSA: PSS with this much salt, where -1 is the digest's length and -2 the most or any.
+    /// Else PKCS #1 v1.5.
     pub(super) salt_length: Option<i32>,
     /// For ECDSA: r and s side by side, in place of DER.
     p1363: bool,
@@ -43,7 +44,9 @@ pub(super) fn completed(key: Key) -> OpResult<Key> {
     let point = match key.kind {
         Kind::Rsa => return rsa::completed(&key),
         Kind::Ed25519 | Kind::X25519 if key.d.is_empty() => exactly::<32>(&key.point)?.to_vec(),
-        Kind::Ed25519 => SigningKey::from_bytes(&exactly(&key.d)?).verifying_key().to_bytes().to_vec(),
+        Kind::Ed25519 => {
+            SigningKey::from_bytes(&exactly(&key.d)?).verifying_key().to_bytes().to_vec()
+        }
         Kind::X25519 => x25519(exactly(&key.d)?, X25519_BASEPOINT_BYTES).to_vec(),
         kind if key.d.is_empty() => (curve_of(kind)?.decompress)(&key.point).ok_or_else(bad_key)?,
         kind => {
@@ -83,7 +86,8 @@ pub(super) fn sign(step: &Step, (key, scheme, data): (Key, Scheme, ByteBuf)) -> 
         Kind::Rsa => rsa::sign(step, &key, &scheme, &data)?,
         Kind::Ed25519 => sign_ed25519(step, &exactly(&key.d)?, &data)?,
         kind => {
-            let pair = (curve_of(kind)?.sign)(&mut StepRng(step), &key.d, &data).ok_or_else(failed)?;
+            let pair =
+                (curve_of(kind)?.sign)(&mut StepRng(step), &key.d, &data).ok_or_else(failed)?;
             if scheme.p1363 { pair } else { pair_to_der(&pair).ok_or_else(failed)? }
         }
     };
@@ -93,26 +97,41 @@ pub(super) fn sign(step: &Step, (key, scheme, data): (Key, Scheme, ByteBuf)) -> 
 /// The message is hashed in pieces, so that signing a long one stops with the step.
 fn sign_ed25519(step: &Step, seed: &[u8; 32], message: &[u8]) -> OpResult<Vec<u8>> {
     let secret = ExpandedSecretKey::from(seed);
-    let absorb =
-        |hash: &mut Sha512| step.in_pieces(message, |piece| hash.update(piece)).map_err(|_| SignatureError::new());
-    let signature = raw_sign_byupdate(&secret, absorb, &VerifyingKey::from(&secret)).map_err(|_| failed())?;
+    let absorb = |hash: &mut Sha512| {
+        step.in_pieces(message, |piece| hash.update(piece)).map_err(|_| SignatureError::new())
+    };
+    let signature =
+        raw_sign_byupdate(&secret, absorb, &VerifyingKey::from(&secret)).map_err(|_| failed())?;
     Ok(signature.to_bytes().to_vec())
 }
 
-fn verify_ed25519(step: &Step, point: &[u8; 32], message: &[u8], signature: &[u8]) -> OpResult<bool> {
-    let begun = VerifyingKey::from_bytes(point).and_then(|key| key.verify_stream(&Signature::from_slice(signature)?));
+fn verify_ed25519(
+    step: &Step,
+    point: &[u8; 32],
+    message: &[u8],
+    signature: &[u8],
+) -> OpResult<bool> {
+    let begun = VerifyingKey::from_bytes(point)
+        .and_then(|key| key.verify_stream(&Signature::from_slice(signature)?));
     let Ok(mut verifier) = begun else { return Ok(false) };
     step.in_pieces(message, |piece| verifier.update(piece))?;
     Ok(verifier.finalize_and_verify().is_ok())
 }
 
-pub(super) fn verify(step: &Step, (key, scheme, data, signature): (Key, Scheme, ByteBuf, ByteBuf)) -> OpResult<bool> {
+pub(super) fn verify(
+    step: &Step,
+    (key, scheme, data, signature): (Key, Scheme, ByteBuf, ByteBuf),
+) -> OpResult<bool> {
     Ok(match key.kind {
         Kind::Rsa => rsa::verify(&key, &scheme, &data, &signature)?,
         Kind::Ed25519 => verify_ed25519(step, &exactly(&key.point)?, &data, &signature)?,
         kind => {
             let curve = curve_of(kind)?;
-            let pair = if scheme.p1363 { Some(signature.into_vec()) } else { pair_in_der(&signature, curve.size) };
+            let pair = if scheme.p1363 {
+                Some(signature.into_vec())
+            } else {
+                pair_in_der(&signature, curve.size)
+            };
             pair.and_then(|pair| (curve.verify)(&key.point, &data, &pair)).is_some()
         }
     })
@@ -137,6 +156,12 @@ pub(super) fn agree(_: &Step, (own, point): (Key, ByteBuf)) -> OpResult<ByteBuf>
             .filter(|secret| secret.iter().fold(0, |all, byte| all | byte) != 0),
         kind => (curve_of(kind)?.agree)(&own.d, &point),
     };
-    let refused = || errors::provider("ERR_OSSL_FAILED_DURING_DERIVATION", "1C8000A4", "failed during derivation");
+    let refused = || {
+        errors::provider(
+            "ERR_OSSL_FAILED_DURING_DERIVATION",
+            "1C8000A4",
+            "failed during derivation",
+        )
+    };
     secret.map(ByteBuf::from).ok_or_else(refused)
 }

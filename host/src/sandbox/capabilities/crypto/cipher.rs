@@ -5,8 +5,8 @@ use std::sync::{Mutex, MutexGuard};
 use aes::Block;
 use aes::cipher::consts::U16;
 use aes::cipher::{
-    BlockCipherDecrypt, BlockCipherEncrypt, BlockModeDecrypt, BlockModeEncrypt, InnerIvInit, KeyInit, KeyIvInit,
-    StreamCipher,
+    BlockCipherDecrypt, BlockCipherEncrypt, BlockModeDecrypt, BlockModeEncrypt, InnerIvInit,
+    KeyInit, KeyIvInit, StreamCipher,
 };
 use chacha20::ChaCha20;
 use ctr::{Ctr32BE, Ctr128BE, CtrCore};
@@ -54,9 +54,15 @@ impl Cipher {
         Ok(match (mode, encrypt) {
             (Mode::Ecb, true) => Self::EcbEncrypt(Aes::new(key)?),
             (Mode::Ecb, false) => Self::EcbDecrypt(Aes::new(key)?),
-            (Mode::Cbc, true) => Self::CbcEncrypt(cbc::Encryptor::inner_iv_init(Aes::new(key)?, &block()?)),
-            (Mode::Cbc, false) => Self::CbcDecrypt(cbc::Decryptor::inner_iv_init(Aes::new(key)?, &block()?)),
-            (Mode::Ctr, _) => Self::Ctr(Ctr128BE::from_core(CtrCore::inner_iv_init(Aes::new(key)?, &block()?))),
+            (Mode::Cbc, true) => {
+                Self::CbcEncrypt(cbc::Encryptor::inner_iv_init(Aes::new(key)?, &block()?))
+            }
+            (Mode::Cbc, false) => {
+                Self::CbcDecrypt(cbc::Decryptor::inner_iv_init(Aes::new(key)?, &block()?))
+            }
+            (Mode::Ctr, _) => {
+                Self::Ctr(Ctr128BE::from_core(CtrCore::inner_iv_init(Aes::new(key)?, &block()?)))
+            }
             (Mode::Gcm, _) => Self::gcm(Aes::new(key)?, iv, encrypt)?,
             (Mode::Chacha, _) => {
                 let mut stream = ChaCha20::new_from_slices(key, iv).map_err(|_| key_length())?;
@@ -138,7 +144,14 @@ pub(super) struct Sealer<S, M> {
 
 impl<S: StreamCipher, M: UniversalHash<BlockSize = U16> + Clone> Sealer<S, M> {
     fn new(stream: S, mac: M, encrypt: bool) -> Box<Self> {
-        Box::new(Self { stream, mac, encrypt, tail: Vec::new(), associated_bytes: 0, message_bytes: 0 })
+        Box::new(Self {
+            stream,
+            mac,
+            encrypt,
+            tail: Vec::new(),
+            associated_bytes: 0,
+            message_bytes: 0,
+        })
     }
 
     fn authenticate(&mut self, data: &[u8]) {
@@ -175,7 +188,9 @@ impl<S: StreamCipher, M: UniversalHash<BlockSize = U16> + Clone> Sealer<S, M> {
     fn tag(&self, encode_length: fn(u64) -> [u8; 8]) -> Block {
         let mut mac = self.mac.clone();
         mac.update_padded(&self.tail);
-        mac.update_padded([self.associated_bytes, self.message_bytes].map(encode_length).as_flattened());
+        mac.update_padded(
+            [self.associated_bytes, self.message_bytes].map(encode_length).as_flattened(),
+        );
         mac.finalize()
     }
 }
@@ -196,7 +211,10 @@ impl Open {
     }
 }
 
-pub(super) fn open(step: &Step, (mode, key, iv, encrypt): (Mode, ByteBuf, ByteBuf, bool)) -> OpResult<u32> {
+pub(super) fn open(
+    step: &Step,
+    (mode, key, iv, encrypt): (Mode, ByteBuf, ByteBuf, bool),
+) -> OpResult<u32> {
     let held = step.hold(STATE_BYTES)?;
     let cipher = Mutex::new(Cipher::new(mode, &key, &iv, encrypt)?);
     step.state::<Handles<Open>>().insert(Open { cipher, _held: held })

@@ -39,14 +39,36 @@ macro_rules! curve {
             kind: Kind::$kind,
             oid: $krate::$curve::OID,
             size: $size,
-            random_secret: |rng| Some(SecretKey::try_generate_from_rng(rng).ok()?.to_bytes().to_vec()),
-            point_of: |d| Some(SecretKey::from_slice(d).ok()?.public_key().to_sec1_point(false).as_bytes().to_vec()),
-            decompress: |point| Some(PublicKey::from_sec1_bytes(point).ok()?.to_sec1_point(false).as_bytes().to_vec()),
+            random_secret: |rng| {
+                Some(SecretKey::try_generate_from_rng(rng).ok()?.to_bytes().to_vec())
+            },
+            point_of: |d| {
+                Some(
+                    SecretKey::from_slice(d)
+                        .ok()?
+                        .public_key()
+                        .to_sec1_point(false)
+                        .as_bytes()
+                        .to_vec(),
+                )
+            },
+            decompress: |point| {
+                Some(
+                    PublicKey::from_sec1_bytes(point)
+                        .ok()?
+                        .to_sec1_point(false)
+                        .as_bytes()
+                        .to_vec(),
+                )
+            },
             secret_in_sec1: |der| Some(SecretKey::from_sec1_der(der).ok()?.to_bytes().to_vec()),
             to_sec1: |d| Some(SecretKey::from_slice(d).ok()?.to_sec1_der().ok()?.to_vec()),
-            to_pkcs8: |d| Some(SecretKey::from_slice(d).ok()?.to_pkcs8_der().ok()?.as_bytes().to_vec()),
+            to_pkcs8: |d| {
+                Some(SecretKey::from_slice(d).ok()?.to_pkcs8_der().ok()?.as_bytes().to_vec())
+            },
             sign: |rng, d, digest| {
-                let signature: Signature = SigningKey::from_slice(d).ok()?.sign_prehash_with_rng(rng, digest).ok()?;
+                let signature: Signature =
+                    SigningKey::from_slice(d).ok()?.sign_prehash_with_rng(rng, digest).ok()?;
                 Some(signature.to_vec())
             },
             verify: |point, digest, signature| {
@@ -55,7 +77,8 @@ macro_rules! curve {
                 VerifyingKey::from_sec1_bytes(point).ok()?.verify_prehash(digest, &signature).ok()
             },
             agree: |d, point| {
-                let (own, other) = (SecretKey::from_slice(d).ok()?, PublicKey::from_sec1_bytes(point).ok()?);
+                let (own, other) =
+                    (SecretKey::from_slice(d).ok()?, PublicKey::from_sec1_bytes(point).ok()?);
                 Some(own.diffie_hellman(&other).raw_secret_bytes().to_vec())
             },
         }

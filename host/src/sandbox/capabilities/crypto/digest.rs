@@ -1,4 +1,5 @@
-//! Hashes and HMAC. An unfinished hash is a few bytes that the guest keeps, so a script may have any number.
+//! Hashes and HMAC. An unfinished hash is a few bytes that the guest keeps, so a script may have
+//! any number.
 
 use rsa::Pkcs1v15Sign;
 use serde_bytes::ByteBuf;

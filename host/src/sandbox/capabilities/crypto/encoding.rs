@@ -4,7 +4,8 @@ use pkcs8::der::asn1::{AnyRef, BitStringRef, OctetStringRef, UintRef};
 use pkcs8::der::{Decode, Encode, Tagged};
 use pkcs8::pkcs5::pbes2::{EncryptionScheme, Kdf, Parameters, Pbkdf2Params, Pbkdf2Prf};
 use pkcs8::{
-    AlgorithmIdentifierRef, EncryptedPrivateKeyInfoRef, ObjectIdentifier, PrivateKeyInfoRef, SubjectPublicKeyInfoRef,
+    AlgorithmIdentifierRef, EncryptedPrivateKeyInfoRef, ObjectIdentifier, PrivateKeyInfoRef,
+    SubjectPublicKeyInfoRef,
 };
 use serde::Deserialize;
 use serde_bytes::ByteBuf;
@@ -58,7 +59,10 @@ fn members(der: &[u8]) -> Result<Vec<AnyRef<'_>>, Malformed> {
     Vec::from_der(der).map_err(malformed)
 }
 
-pub(super) fn decode(step: &Step, (format, der, passphrase): (Format, ByteBuf, Option<ByteBuf>)) -> OpResult<Key> {
+pub(super) fn decode(
+    step: &Step,
+    (format, der, passphrase): (Format, ByteBuf, Option<ByteBuf>),
+) -> OpResult<Key> {
     if der.len() > MAX_DER {
         return Err(bad_key());
     }
@@ -69,7 +73,9 @@ pub(super) fn decode(step: &Step, (format, der, passphrase): (Format, ByteBuf, O
         Format::Certificate => read_spki(&certified_key(&der)?)?,
         Format::Pkcs8 if members(&der)?.len() > 2 => read_pkcs8(&der)?,
         Format::Pkcs8 => {
-            let missing = || Fault::type_error("ERR_MISSING_PASSPHRASE", "Passphrase required for encrypted key");
+            let missing = || {
+                Fault::type_error("ERR_MISSING_PASSPHRASE", "Passphrase required for encrypted key")
+            };
             read_pkcs8(&decrypt(step, &der, &passphrase.ok_or_else(missing)?)?)?
         }
     })
@@ -81,10 +87,13 @@ fn kind_of(algorithm: &AlgorithmIdentifierRef) -> OpResult<Kind> {
         X25519 => Ok(Kind::X25519),
         ED25519 => Ok(Kind::Ed25519),
         EC => {
-            let curve = CURVES.iter().find(|curve| algorithm.parameters_oid().ok() == Some(curve.oid));
+            let curve =
+                CURVES.iter().find(|curve| algorithm.parameters_oid().ok() == Some(curve.oid));
             curve.map(|curve| curve.kind).ok_or_else(unknown_curve)
         }
-        oid => Err(Fault::unsupported(format_args!("A key that is not RSA, EC, Ed25519 or X25519 (OID {oid})"))),
+        oid => Err(Fault::unsupported(format_args!(
+            "A key that is not RSA, EC, Ed25519 or X25519 (OID {oid})"
+        ))),
     }
 }
 
@@ -96,15 +105,22 @@ fn read_pkcs1(der: &[u8]) -> OpResult<Key> {
     let bytes = |number: UintRef| ByteBuf::from(number.as_bytes());
     match Vec::<UintRef>::from_der(der).map_err(malformed)?[..] {
         [n, e] => Ok(Key { n: bytes(n), e: bytes(e), ..Key::default() }),
-        [_version, n, e, d, p, q, _, _, _] => {
-            Ok(Key { n: bytes(n), e: bytes(e), d: bytes(d), p: bytes(p), q: bytes(q), ..Key::default() })
-        }
+        [_version, n, e, d, p, q, _, _, _] => Ok(Key {
+            n: bytes(n),
+            e: bytes(e),
+            d: bytes(d),
+            p: bytes(p),
+            q: bytes(q),
+            ..Key::default()
+        }),
         _ => Err(bad_key()),
     }
 }
 
 fn read_sec1(der: &[u8]) -> OpResult<Key> {
-    let named = members(der)?.get(2).and_then(|parameters| ObjectIdentifier::from_der(parameters.value()).ok());
+    let named = members(der)?
+        .get(2)
+        .and_then(|parameters| ObjectIdentifier::from_der(parameters.value()).ok());
     let named = named.ok_or(Malformed)?;
     let curve = CURVES.iter().find(|curve| curve.oid == named).ok_or_else(unknown_curve)?;
     Ok(Key::on_curve(curve.kind, &(curve.secret_in_sec1)(der).ok_or(Malformed)?, &[]))
@@ -124,20 +140,31 @@ fn read_pkcs8(der: &[u8]) -> OpResult<Key> {
     let (kind, inner) = (kind_of(&info.algorithm)?, info.private_key.as_bytes());
     match (kind, curves::of(kind)) {
         (Kind::Rsa, _) => read_pkcs1(inner),
-        (_, Some(curve)) => Ok(Key::on_curve(kind, &(curve.secret_in_sec1)(inner).ok_or(Malformed)?, &[])),
-        (_, None) => Ok(Key::on_curve(kind, <&OctetStringRef>::from_der(inner).map_err(malformed)?.as_bytes(), &[])),
+        (_, Some(curve)) => {
+            Ok(Key::on_curve(kind, &(curve.secret_in_sec1)(inner).ok_or(Malformed)?, &[]))
+        }
+        (_, None) => Ok(Key::on_curve(
+            kind,
+            <&OctetStringRef>::from_der(inner).map_err(malformed)?.as_bytes(),
+            &[],
+        )),
     }
 }
 
-/// In a certificate the key follows an optional version, the serial number, algorithm, issuer, validity and subject.
+/// In a certificate the key follows an optional version, the serial number, algorithm, issuer,
+/// validity and subject.
 fn certified_key(der: &[u8]) -> Result<Vec<u8>, Malformed> {
     let signed = members(der)?.first().ok_or(Malformed)?.to_der().map_err(malformed)?;
-    let key = members(&signed)?.into_iter().skip_while(|field| field.tag().is_context_specific()).nth(5);
+    let key =
+        members(&signed)?.into_iter().skip_while(|field| field.tag().is_context_specific()).nth(5);
     key.ok_or(Malformed)?.to_der().map_err(malformed)
 }
 
 /// `protection` is the size of an AES-CBC key and a passphrase, for PKCS #8.
-pub(super) fn encode(step: &Step, args: (Format, Key, Option<(usize, ByteBuf)>)) -> OpResult<ByteBuf> {
+pub(super) fn encode(
+    step: &Step,
+    args: (Format, Key, Option<(usize, ByteBuf)>),
+) -> OpResult<ByteBuf> {
     let (format, key, protection) = args;
     let key = completed(key)?;
     let der = match format {
@@ -149,7 +176,9 @@ pub(super) fn encode(step: &Step, args: (Format, Key, Option<(usize, ByteBuf)>))
     };
     let der = der.ok_or(Malformed)?;
     match protection {
-        Some((key_size, passphrase)) => encrypt(step, der, key_size, &passphrase).map(ByteBuf::from),
+        Some((key_size, passphrase)) => {
+            encrypt(step, der, key_size, &passphrase).map(ByteBuf::from)
+        }
         None => Ok(der.into()),
     }
 }
@@ -168,7 +197,12 @@ fn write_pkcs1(key: &Key, private: bool) -> Option<Vec<u8>> {
     let version = ByteBuf::from([0]);
     let all = [&version, &key.n, &key.e, &key.d, &key.p, &key.q, &key.dp, &key.dq, &key.qi];
     let numbers = if private { &all[..] } else { &all[1..3] };
-    numbers.iter().map(|number| UintRef::new(&number[..]).ok()).collect::<Option<Vec<_>>>()?.to_der().ok()
+    numbers
+        .iter()
+        .map(|number| UintRef::new(&number[..]).ok())
+        .collect::<Option<Vec<_>>>()?
+        .to_der()
+        .ok()
 }
 
 fn write_spki(key: &Key) -> Option<Vec<u8>> {
@@ -187,9 +221,15 @@ fn write_pkcs8(key: &Key) -> Option<Vec<u8>> {
 }
 
 /// Derives the key here and not in `pkcs5`, because the file chooses the number of iterations.
-fn cipher_for(step: &Step, parameters: &Parameters, passphrase: &[u8], encrypt: bool) -> OpResult<Cipher> {
-    let (EncryptionScheme::Aes128Cbc { iv } | EncryptionScheme::Aes192Cbc { iv } | EncryptionScheme::Aes256Cbc { iv }) =
-        parameters.encryption
+fn cipher_for(
+    step: &Step,
+    parameters: &Parameters,
+    passphrase: &[u8],
+    encrypt: bool,
+) -> OpResult<Cipher> {
+    let (EncryptionScheme::Aes128Cbc { iv }
+    | EncryptionScheme::Aes192Cbc { iv }
+    | EncryptionScheme::Aes256Cbc { iv }) = parameters.encryption
     else {
         return Err(unknown_protection());
     };
@@ -233,12 +273,15 @@ fn encrypt(step: &Step, mut der: Vec<u8>, key_size: usize, passphrase: &[u8]) ->
         32 => EncryptionScheme::Aes256Cbc { iv },
         _ => return Err(key_length()),
     };
-    let kdf = Kdf::Pbkdf2(Pbkdf2Params::hmac_sha256(ITERATIONS, &random::array::<8>()?).map_err(malformed)?);
+    let kdf = Kdf::Pbkdf2(
+        Pbkdf2Params::hmac_sha256(ITERATIONS, &random::array::<8>()?).map_err(malformed)?,
+    );
     let parameters = Parameters { kdf, encryption };
     let padding = BLOCK - der.len() % BLOCK;
     der.resize(der.len() + padding, padding as u8);
     cipher_for(step, &parameters, passphrase, true)?.apply(&mut der)?;
     let encrypted_data = OctetStringRef::new(&der).map_err(malformed)?;
-    let info = EncryptedPrivateKeyInfoRef { encryption_algorithm: parameters.into(), encrypted_data };
+    let info =
+        EncryptedPrivateKeyInfoRef { encryption_algorithm: parameters.into(), encrypted_data };
     Ok(info.to_der().map_err(malformed)?)
 }

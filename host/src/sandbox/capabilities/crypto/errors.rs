@@ -26,8 +26,10 @@ pub(super) fn bad_decrypt() -> Fault {
 }
 
 pub(super) fn wrong_key_type() -> Fault {
-    let (code, reason) =
-        ("ERR_OSSL_EVP_OPERATION_NOT_SUPPORTED_FOR_THIS_KEYTYPE", "operation not supported for this keytype");
+    let (code, reason) = (
+        "ERR_OSSL_EVP_OPERATION_NOT_SUPPORTED_FOR_THIS_KEYTYPE",
+        "operation not supported for this keytype",
+    );
     openssl(code, "03000096", "digital envelope routines", reason)
 }
 

@@ -6,7 +6,10 @@ use super::digest::Hmac;
 use super::errors::key_length;
 use crate::sandbox::calls::{OpResult, Step};
 
-pub(super) fn pbkdf2(step: &Step, args: (String, ByteBuf, ByteBuf, u32, usize)) -> OpResult<ByteBuf> {
+pub(super) fn pbkdf2(
+    step: &Step,
+    args: (String, ByteBuf, ByteBuf, u32, usize),
+) -> OpResult<ByteBuf> {
     let (digest, password, salt, iterations, length) = args;
     let _held = step.hold(length)?;
     stretch(step, &digest, &password, &salt, iterations, length).map(ByteBuf::from)
@@ -21,7 +24,8 @@ pub(super) fn stretch(
     iterations: u32,
     length: usize,
 ) -> OpResult<Vec<u8>> {
-    let (keyed, mut salted) = (Hmac::new(step, digest, password)?, Hmac::new(step, digest, password)?);
+    let (keyed, mut salted) =
+        (Hmac::new(step, digest, password)?, Hmac::new(step, digest, password)?);
     salted.absorb(step, salt)?;
     let size = keyed.size();
     let mut key = vec![0; length];
@@ -38,7 +42,10 @@ pub(super) fn stretch(
     Ok(key)
 }
 
-pub(super) fn hkdf(step: &Step, args: (String, ByteBuf, ByteBuf, ByteBuf, usize)) -> OpResult<ByteBuf> {
+pub(super) fn hkdf(
+    step: &Step,
+    args: (String, ByteBuf, ByteBuf, ByteBuf, usize),
+) -> OpResult<ByteBuf> {
     const MAX_INFO: usize = 1024;
     let (digest, secret, salt, info, length) = args;
     let mut extractor = Hmac::new(step, &digest, &salt)?;
@@ -50,7 +57,8 @@ pub(super) fn hkdf(step: &Step, args: (String, ByteBuf, ByteBuf, ByteBuf, usize)
     let expander = Hmac::new(step, &digest, &extractor.peek(&[])[..size])?;
     let mut key = Vec::new();
     for number in (1..=u8::MAX).take(length.div_ceil(size)) {
-        let block = expander.peek(&[&key[key.len().saturating_sub(size)..], &info[..], &[number]].concat());
+        let block =
+            expander.peek(&[&key[key.len().saturating_sub(size)..], &info[..], &[number]].concat());
         key.extend_from_slice(&block[..size]);
     }
     key.truncate(length);

@@ -1,4 +1,5 @@
-//! Cryptography. Hash states and keys live in the guest and come with each call; only ciphers are handles.
+//! Cryptography. Hash states and keys live in the guest and come with each call; only ciphers are
+//! handles.
 
 mod aes;
 mod asymmetric;

@@ -61,7 +61,9 @@ fn number(bytes: &[u8]) -> OpResult<BoxedUint> {
     let digits = &bytes[bytes.iter().take_while(|byte| **byte == 0).count()..];
     match digits.len() {
         0 => Err(bad_key()),
-        length if length > KEY_BITS.end() / 8 => Err(Fault::unsupported("An RSA key of more than 8192 bits")),
+        length if length > KEY_BITS.end() / 8 => {
+            Err(Fault::unsupported("An RSA key of more than 8192 bits"))
+        }
         length => BoxedUint::from_be_slice(digits, length as u32 * 8).map_err(|_| bad_key()),
     }
 }
@@ -70,12 +72,14 @@ fn public_key(key: &Key) -> OpResult<PublicKey> {
     if key.kind != Kind::Rsa {
         return Err(wrong_key_type());
     }
-    PublicKey::new_with_size_limits(number(&key.n)?, number(&key.e)?, KEY_BITS).map_err(|_| bad_key())
+    PublicKey::new_with_size_limits(number(&key.n)?, number(&key.e)?, KEY_BITS)
+        .map_err(|_| bad_key())
 }
 
 fn private_key(key: &Key) -> OpResult<PrivateKey> {
     public_key(key)?;
-    let (n, e, d, primes) = (number(&key.n)?, number(&key.e)?, number(&key.d)?, vec![number(&key.p)?, number(&key.q)?]);
+    let (n, e, d, primes) =
+        (number(&key.n)?, number(&key.e)?, number(&key.d)?, vec![number(&key.p)?, number(&key.q)?]);
     // Primes of unequal length are valid, but rare, and several times slower.
     PrivateKey::from_components(n.clone(), e.clone(), d.clone(), primes.clone())
         .or_else(|_| PrivateKey::from_components_with_wide_primes(n, e, d, primes))
@@ -91,15 +95,22 @@ fn public_parts(key: &PublicKey) -> Key {
 }
 
 fn private_parts(key: &PrivateKey) -> OpResult<Key> {
-    let ([p, q], Some(dp), Some(dq), Some(qi)) = (key.primes(), key.dp(), key.dq(), key.crt_coefficient()) else {
+    let ([p, q], Some(dp), Some(dq), Some(qi)) =
+        (key.primes(), key.dp(), key.dq(), key.crt_coefficient())
+    else {
         return Err(bad_key());
     };
-    let (d, p, q, dp, dq, qi) = (trimmed(key.d()), trimmed(p), trimmed(q), trimmed(dp), trimmed(dq), trimmed(&qi));
+    let (d, p, q, dp, dq, qi) =
+        (trimmed(key.d()), trimmed(p), trimmed(q), trimmed(dp), trimmed(dq), trimmed(&qi));
     Ok(Key { d, p, q, dp, dq, qi, ..public_parts(key.as_public_key()) })
 }
 
 pub(super) fn completed(key: &Key) -> OpResult<Key> {
-    if key.d.is_empty() { Ok(public_parts(&public_key(key)?)) } else { private_parts(&private_key(key)?) }
+    if key.d.is_empty() {
+        Ok(public_parts(&public_key(key)?))
+    } else {
+        private_parts(&private_key(key)?)
+    }
 }
 
 pub(super) fn generate(step: &Step, bits: usize, exponent: u32) -> OpResult<Key> {
@@ -110,13 +121,17 @@ pub(super) fn generate(step: &Step, bits: usize, exponent: u32) -> OpResult<Key>
         return Err(Fault::error("", "error:020000B2:rsa routines::pub exponent out of range"));
     }
     if bits > MAX_GENERATED_BITS {
-        return Err(Fault::unsupported(format_args!("Generating an RSA key of more than {MAX_GENERATED_BITS} bits")));
+        return Err(Fault::unsupported(format_args!(
+            "Generating an RSA key of more than {MAX_GENERATED_BITS} bits"
+        )));
     }
     let bits = bits as u32;
     loop {
         let (p, q) = (prime(step, bits.div_ceil(2), exponent)?, prime(step, bits / 2, exponent)?);
         if p != q {
-            return private_parts(&PrivateKey::from_p_q(p, q, BoxedUint::from(exponent)).map_err(|_| failed())?);
+            return private_parts(
+                &PrivateKey::from_p_q(p, q, BoxedUint::from(exponent)).map_err(|_| failed())?,
+            );
         }
     }
 }
@@ -131,7 +146,9 @@ fn prime(step: &Step, bits: u32, exponent: u32) -> OpResult<BoxedUint> {
         let top = (u16::from_be_bytes([start[0], start[1]]) | 0xc000) >> spare_bits;
         start[..2].copy_from_slice(&top.to_be_bytes());
         let length = NonZeroU32::new(bits).ok_or_else(failed)?;
-        for candidate in SmallFactorsSieve::new(number(&start)?, length, false).map_err(|_| failed())? {
+        for candidate in
+            SmallFactorsSieve::new(number(&start)?, length, false).map_err(|_| failed())?
+        {
             step.check_stop()?;
             if suits(&candidate, exponent) && is_prime(Flavor::Any, &candidate) {
                 return Ok(candidate);
@@ -143,7 +160,10 @@ fn prime(step: &Step, bits: u32, exponent: u32) -> OpResult<BoxedUint> {
 /// Whether the exponent shares no factor with the number below this one.
 fn suits(candidate: &BoxedUint, exponent: u32) -> bool {
     let exponent = u64::from(exponent);
-    let remainder = candidate.to_be_bytes().iter().fold(0, |high, byte| ((high << 8) + u64::from(*byte)) % exponent);
+    let remainder = candidate
+        .to_be_bytes()
+        .iter()
+        .fold(0, |high, byte| ((high << 8) + u64::from(*byte)) % exponent);
     let (mut larger, mut smaller) = (exponent, (remainder + exponent - 1) % exponent);
     while smaller > 0 {
         (larger, smaller) = (smaller, larger % smaller);
@@ -152,7 +172,11 @@ fn suits(candidate: &BoxedUint, exponent: u32) -> bool {
 }
 
 fn too_large() -> Fault {
-    errors::rsa("ERR_OSSL_RSA_DATA_TOO_LARGE_FOR_KEY_SIZE", "0200006E", "data too large for key size")
+    errors::rsa(
+        "ERR_OSSL_RSA_DATA_TOO_LARGE_FOR_KEY_SIZE",
+        "0200006E",
+        "data too large for key size",
+    )
 }
 
 /// The most salt that fits beside the digest.
@@ -167,9 +191,16 @@ fn exact_salt(length: i32, digest: &[u8]) -> Option<usize> {
 pub(super) fn sign(step: &Step, key: &Key, scheme: &Scheme, digest: &[u8]) -> OpResult<Vec<u8>> {
     let (key, rng) = (private_key(key)?, &mut StepRng(step));
     let Some(length) = scheme.salt_length else {
-        let too_big =
-            |_| errors::rsa("ERR_OSSL_RSA_DIGEST_TOO_BIG_FOR_RSA_KEY", "02000070", "digest too big for rsa key");
-        return key.sign_with_rng(rng, hasher(&scheme.digest)?.pkcs1_scheme(), digest).map_err(too_big);
+        let too_big = |_| {
+            errors::rsa(
+                "ERR_OSSL_RSA_DIGEST_TOO_BIG_FOR_RSA_KEY",
+                "02000070",
+                "digest too big for rsa key",
+            )
+        };
+        return key
+            .sign_with_rng(rng, hasher(&scheme.digest)?.pkcs1_scheme(), digest)
+            .map_err(too_big);
     };
     let most = most_salt(key.as_public_key(), digest);
     let salt = exact_salt(length, digest).unwrap_or(most);
@@ -180,7 +211,12 @@ pub(super) fn sign(step: &Step, key: &Key, scheme: &Scheme, digest: &[u8]) -> Op
         .map_err(|_| too_large())
 }
 
-pub(super) fn verify(key: &Key, scheme: &Scheme, digest: &[u8], signature: &[u8]) -> OpResult<bool> {
+pub(super) fn verify(
+    key: &Key,
+    scheme: &Scheme,
+    digest: &[u8],
+    signature: &[u8],
+) -> OpResult<bool> {
     let key = public_key(key)?;
     if signature.len() != key.size() {
         return Ok(false);
@@ -195,7 +231,13 @@ pub(super) fn verify(key: &Key, scheme: &Scheme, digest: &[u8], signature: &[u8]
 /// The bare modular power, with the private exponent or the public one.
 fn power(step: &Step, key: &Key, private: bool, data: &[u8]) -> OpResult<Vec<u8>> {
     let public = public_key(key)?;
-    let over = || errors::rsa("ERR_OSSL_RSA_DATA_TOO_LARGE_FOR_MODULUS", "02000084", "data too large for modulus");
+    let over = || {
+        errors::rsa(
+            "ERR_OSSL_RSA_DATA_TOO_LARGE_FOR_MODULUS",
+            "02000084",
+            "data too large for modulus",
+        )
+    };
     let base = BoxedUint::from_be_slice(data, public.n_bits_precision()).map_err(|_| over())?;
     if base >= **public.n() {
         return Err(over());
@@ -221,17 +263,26 @@ fn unknown_padding() -> Fault {
     errors::rsa("ERR_OSSL_RSA_UNKNOWN_PADDING_TYPE", "02000076", "unknown padding type")
 }
 
-pub(super) fn encrypt(step: &Step, (key, envelope, data): (Key, Envelope, ByteBuf)) -> OpResult<ByteBuf> {
+pub(super) fn encrypt(
+    step: &Step,
+    (key, envelope, data): (Key, Envelope, ByteBuf),
+) -> OpResult<ByteBuf> {
     let (public, rng, label) = (public_key(&key)?, &mut StepRng(step), label_of(envelope.label)?);
     let sealed = match (envelope.padding, envelope.reversed) {
         (Padding::None, _) if data.len() < public.size() => {
             let reason = "data too small for key size";
-            return Err(errors::rsa("ERR_OSSL_RSA_DATA_TOO_SMALL_FOR_KEY_SIZE", "0200007A", reason));
+            return Err(errors::rsa(
+                "ERR_OSSL_RSA_DATA_TOO_SMALL_FOR_KEY_SIZE",
+                "0200007A",
+                reason,
+            ));
         }
         _ if data.len() > public.size() => return Err(too_large()),
         (Padding::None, reversed) => Ok(power(step, &key, reversed, &data)?),
         (Padding::Pkcs1, false) => public.encrypt(rng, Pkcs1v15Encrypt, &data),
-        (Padding::Pkcs1, true) => private_key(&key)?.sign_with_rng(rng, Pkcs1v15Sign::new_unprefixed(), &data),
+        (Padding::Pkcs1, true) => {
+            private_key(&key)?.sign_with_rng(rng, Pkcs1v15Sign::new_unprefixed(), &data)
+        }
         (Padding::Oaep, false) => {
             with_digest!(envelope.digest, D => public.encrypt(rng, Oaep::<D>::new_with_label(label), &data))
         }
@@ -240,16 +291,27 @@ pub(super) fn encrypt(step: &Step, (key, envelope, data): (Key, Envelope, ByteBu
     sealed.map(ByteBuf::from).map_err(|_| too_large())
 }
 
-pub(super) fn decrypt(step: &Step, (key, envelope, data): (Key, Envelope, ByteBuf)) -> OpResult<ByteBuf> {
+pub(super) fn decrypt(
+    step: &Step,
+    (key, envelope, data): (Key, Envelope, ByteBuf),
+) -> OpResult<ByteBuf> {
     if data.len() > public_key(&key)?.size() {
-        return Err(errors::rsa("ERR_OSSL_RSA_DATA_GREATER_THAN_MOD_LEN", "0200006C", "data greater than mod len"));
+        return Err(errors::rsa(
+            "ERR_OSSL_RSA_DATA_GREATER_THAN_MOD_LEN",
+            "0200006C",
+            "data greater than mod len",
+        ));
     }
     let opened = match (envelope.padding, envelope.reversed) {
         (Padding::None, reversed) => power(step, &key, !reversed, &data)?,
-        (Padding::Pkcs1, true) => signed_message(&power(step, &key, false, &data)?)
-            .ok_or_else(|| errors::rsa("ERR_OSSL_RSA_INVALID_PADDING", "0200008A", "invalid padding"))?,
+        (Padding::Pkcs1, true) => {
+            signed_message(&power(step, &key, false, &data)?).ok_or_else(|| {
+                errors::rsa("ERR_OSSL_RSA_INVALID_PADDING", "0200008A", "invalid padding")
+            })?
+        }
         (Padding::Oaep, false) => {
-            let (key, rng, label) = (private_key(&key)?, &mut StepRng(step), label_of(envelope.label)?);
+            let (key, rng, label) =
+                (private_key(&key)?, &mut StepRng(step), label_of(envelope.label)?);
             with_digest!(envelope.digest, D => key.decrypt_blinded(rng, Oaep::<D>::new_with_label(label), &data))
                 .map_err(|_| errors::rsa("ERR_OSSL_RSA_OAEP_DECODING_ERROR", "02000079", "oaep decoding error"))?
         }

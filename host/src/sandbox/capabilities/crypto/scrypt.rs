@@ -1,4 +1,5 @@
-//! scrypt, by RFC 7914. The loops are ours so that they stop with the step, which the `scrypt` crate cannot.
+//! scrypt, by RFC 7914. The loops are ours so that they stop with the step, which the `scrypt`
+//! crate cannot.
 
 use salsa20::SalsaCore;
 use salsa20::cipher::StreamCipherCore;
@@ -10,10 +11,16 @@ use crate::sandbox::calls::{Fault, OpResult, Step};
 
 type Block = [u8; 64];
 
-pub(super) fn derive(step: &Step, args: (ByteBuf, ByteBuf, u8, u16, u16, usize)) -> OpResult<ByteBuf> {
+pub(super) fn derive(
+    step: &Step,
+    args: (ByteBuf, ByteBuf, u8, u16, u16, usize),
+) -> OpResult<ByteBuf> {
     let (password, salt, log_n, r, p, length) = args;
     if !(1..32).contains(&log_n) || r == 0 || p == 0 {
-        return Err(Fault::range_error("ERR_CRYPTO_INVALID_SCRYPT_PARAMS", "Invalid scrypt params"));
+        return Err(Fault::range_error(
+            "ERR_CRYPTO_INVALID_SCRYPT_PARAMS",
+            "Invalid scrypt params",
+        ));
     }
     let (n, lanes, lane_blocks) = (1_usize << log_n, usize::from(p), 2 * usize::from(r));
     let lane_bytes = lane_blocks * size_of::<Block>();
@@ -51,7 +58,8 @@ fn mix_lane(step: &Step, lane: &mut [Block], n: usize, table: &mut Vec<Block>) -
 fn mix_blocks(input: &[Block], output: &mut [Block]) {
     let mut link = input[input.len() - 1];
     for (index, block) in input.iter().enumerate() {
-        SalsaCore::<U4>::from_raw_state(words_of(&xor(&link, block))).write_keystream_block((&mut link).into());
+        SalsaCore::<U4>::from_raw_state(words_of(&xor(&link, block)))
+            .write_keystream_block((&mut link).into());
         output[index / 2 + index % 2 * (input.len() / 2)] = link;
     }
 }

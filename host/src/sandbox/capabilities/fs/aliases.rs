@@ -1,7 +1,9 @@
-//! Other names for protected files, which their owner made before the step began: `.env` may be a link to
-//! `config/dev`, or share its contents with a hard link. A script cannot make such a name itself.
+//! Other names for protected files, which their owner made before the step began: `.env` may be a
+//! link to `config/dev`, or share its contents with a hard link. A script cannot make such a name
+//! itself.
 //!
-//! The host looks at these on its own behalf, so this is the one place here that uses ambient paths.
+//! The host looks at these on its own behalf, so this is the one place here that uses ambient
+//! paths.
 
 use std::collections::{HashSet, VecDeque};
 use std::os::unix::fs::MetadataExt;
@@ -10,7 +12,8 @@ use std::sync::OnceLock;
 
 use crate::sandbox::calls::Step;
 
-/// How many entries are searched for hard links, shallowest first. Only a repository's objects lie beyond.
+/// How many entries are searched for hard links, shallowest first. Only a repository's objects lie
+/// beyond.
 const MAX_SEARCHED: usize = 4096;
 
 #[derive(Default)]
@@ -24,7 +27,8 @@ impl Aliases {
     pub(super) fn targets(&self, step: &Step) -> &[PathBuf] {
         self.targets.get_or_init(|| {
             let project = &step.job.project;
-            let names = ambient_children(project).filter(|path| step.job.confinement.protected.covers(path));
+            let names = ambient_children(project)
+                .filter(|path| step.job.confinement.protected.covers(path));
             let secrets = project.join(".stepwell/secrets.env");
             names.chain([secrets]).filter_map(|path| path.canonicalize().ok()).collect()
         })

@@ -16,12 +16,19 @@ use super::place::{Last, Place};
 use super::reach::Need;
 use crate::sandbox::calls::{Fault, OpResult, Step};
 
-/// The fields of Node's `Stats` in its own order, as decimal text, since some do not fit a JavaScript number.
+/// The fields of Node's `Stats` in its own order, as decimal text, since some do not fit a
+/// JavaScript number.
 pub(super) fn describe(it: &Metadata) -> String {
-    let born = it.created().ok().and_then(|time| time.into_std().duration_since(UNIX_EPOCH).ok()).unwrap_or_default();
-    let identity = [it.dev(), it.mode().into(), it.nlink(), it.uid().into(), it.gid().into(), it.rdev()];
+    let born = it
+        .created()
+        .ok()
+        .and_then(|time| time.into_std().duration_since(UNIX_EPOCH).ok())
+        .unwrap_or_default();
+    let identity =
+        [it.dev(), it.mode().into(), it.nlink(), it.uid().into(), it.gid().into(), it.rdev()];
     let size = [it.blksize(), it.ino(), it.size(), it.blocks()];
-    let times = [it.atime(), it.atime_nsec(), it.mtime(), it.mtime_nsec(), it.ctime(), it.ctime_nsec()];
+    let times =
+        [it.atime(), it.atime_nsec(), it.mtime(), it.mtime_nsec(), it.ctime(), it.ctime_nsec()];
     let birth = [born.as_secs(), born.subsec_nanos().into()];
     let fields = identity.into_iter().chain(size).map(i128::from);
     let fields = fields.chain(times.map(i128::from)).chain(birth.map(i128::from));
@@ -52,8 +59,12 @@ fn last(follows: bool) -> Last {
     if follows { Last::Follow } else { Last::Inspect }
 }
 
-/// `to_write` marks a look at what is about to be removed or replaced, which needs that grant even if nothing is there.
-pub(super) fn stat(step: &Step, (path, follows, to_write): (ByteBuf, bool, bool)) -> OpResult<String> {
+/// `to_write` marks a look at what is about to be removed or replaced, which needs that grant even
+/// if nothing is there.
+pub(super) fn stat(
+    step: &Step,
+    (path, follows, to_write): (ByteBuf, bool, bool),
+) -> OpResult<String> {
     let need = if to_write { Need::Write } else { Need::Metadata };
     syscall(if follows { "stat" } else { "lstat" }, &[&path], || {
         Ok(describe(Place::find(step, &path, need, last(follows))?.existing()?))
@@ -95,16 +106,26 @@ pub(super) fn readlink(step: &Step, (path,): (ByteBuf,)) -> OpResult<ByteBuf> {
 pub(super) fn chmod(step: &Step, (path, mode): (ByteBuf, u32)) -> OpResult<()> {
     syscall("chmod", &[&path], || {
         let place = Place::find(step, &path, Need::Write, Last::Follow)?;
-        let (name, mode) = (CString::new(place.name.into_vec()).map_err(|_| Errno::INVAL)?, permissions(mode)?);
+        let (name, mode) =
+            (CString::new(place.name.into_vec()).map_err(|_| Errno::INVAL)?, permissions(mode)?);
         // Neither cap-std nor rustix can change a mode without following a link; the C library can.
         // SAFETY: the folder is open and the name is terminated, and both outlive the call.
-        let status =
-            unsafe { libc::fchmodat(place.folder.as_raw_fd(), name.as_ptr(), mode.bits(), libc::AT_SYMLINK_NOFOLLOW) };
+        let status = unsafe {
+            libc::fchmodat(
+                place.folder.as_raw_fd(),
+                name.as_ptr(),
+                mode.bits(),
+                libc::AT_SYMLINK_NOFOLLOW,
+            )
+        };
         if status == 0 { Ok(()) } else { Err(io::Error::last_os_error().into()) }
     })
 }
 
-pub(super) fn utimes(step: &Step, (path, accessed, modified, follows): (ByteBuf, f64, f64, bool)) -> OpResult<()> {
+pub(super) fn utimes(
+    step: &Step,
+    (path, accessed, modified, follows): (ByteBuf, f64, f64, bool),
+) -> OpResult<()> {
     syscall(if follows { "utime" } else { "lutime" }, &[&path], || {
         let place = Place::find(step, &path, Need::Write, last(follows))?;
         let times = timestamps(accessed, modified)?;

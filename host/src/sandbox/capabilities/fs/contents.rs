@@ -15,13 +15,20 @@ use super::quota::{Counted, spend_bytes};
 use super::reach::Need;
 use crate::sandbox::calls::{OpResult, Step};
 
-/// Past this the shims read in pieces, so that the host does not hold a second copy of a large file.
+/// Past this the shims read in pieces, so that the host does not hold a second copy of a large
+/// file.
 const SMALL_FILE: u64 = 4 << 20;
 
 /// The file's contents, or nothing if it is large.
-pub(super) fn read_small_file(step: &Step, (path, flags): (ByteBuf, u32)) -> OpResult<Option<Counted<ByteBuf>>> {
-    let open = syscall("open", &[&path], || OpenFile::open(step, &path, open_flags(flags)?, 0o666))?;
-    (open.metadata.len() <= SMALL_FILE).then(|| syscall("read", &[], || read_to_end(step, &open))).transpose()
+pub(super) fn read_small_file(
+    step: &Step,
+    (path, flags): (ByteBuf, u32),
+) -> OpResult<Option<Counted<ByteBuf>>> {
+    let open =
+        syscall("open", &[&path], || OpenFile::open(step, &path, open_flags(flags)?, 0o666))?;
+    (open.metadata.len() <= SMALL_FILE)
+        .then(|| syscall("read", &[], || read_to_end(step, &open)))
+        .transpose()
 }
 
 pub(super) fn read_whole(step: &Step, path: &[u8]) -> OpResult<Vec<u8>> {
@@ -42,7 +49,10 @@ fn read_to_end(step: &Step, open: &OpenFile) -> FsResult<Counted<ByteBuf>> {
     Ok(Counted { value: bytes.into(), _held: held })
 }
 
-pub(super) fn write_file(step: &Step, (path, bytes, flags, mode): (ByteBuf, ByteBuf, u32, u32)) -> OpResult<()> {
+pub(super) fn write_file(
+    step: &Step,
+    (path, bytes, flags, mode): (ByteBuf, ByteBuf, u32, u32),
+) -> OpResult<()> {
     // Counted first, so that a step that is over its quota does not empty the file.
     spend_bytes(step, bytes.len() as u64)?;
     let open = syscall("open", &[&path], || OpenFile::open(step, &path, open_flags(flags)?, mode))?;
@@ -54,7 +64,10 @@ pub(super) fn write_file(step: &Step, (path, bytes, flags, mode): (ByteBuf, Byte
     })
 }
 
-pub(super) fn copy_file(step: &Step, (from, to, exclusive): (ByteBuf, ByteBuf, bool)) -> OpResult<()> {
+pub(super) fn copy_file(
+    step: &Step,
+    (from, to, exclusive): (ByteBuf, ByteBuf, bool),
+) -> OpResult<()> {
     syscall("copyfile", &[&from, &to], || {
         let source = OpenFile::open(step, &from, OFlags::RDONLY, 0)?;
         if source.metadata.is_dir() {
@@ -64,9 +77,13 @@ pub(super) fn copy_file(step: &Step, (from, to, exclusive): (ByteBuf, ByteBuf, b
         let mode = source.metadata.mode() & 0o777;
         let mut left = source.metadata.len();
         spend_bytes(step, left)?;
-        let flags = OFlags::WRONLY | OFlags::CREATE | if exclusive { OFlags::EXCL } else { OFlags::empty() };
+        let flags = OFlags::WRONLY
+            | OFlags::CREATE
+            | if exclusive { OFlags::EXCL } else { OFlags::empty() };
         let copy = OpenFile::open(step, &to, flags, mode)?;
-        if (copy.metadata.dev(), copy.metadata.ino()) == (source.metadata.dev(), source.metadata.ino()) {
+        if (copy.metadata.dev(), copy.metadata.ino())
+            == (source.metadata.dev(), source.metadata.ino())
+        {
             return Ok(());
         }
         copy.file.set_len(0)?;

@@ -58,13 +58,16 @@ impl Resource for OpenFile {
 
 impl OpenFile {
     pub(super) fn open(step: &Step, given: &[u8], flags: OFlags, mode: u32) -> FsResult<Self> {
-        let writes = flags.intersects(OFlags::WRONLY | OFlags::RDWR | OFlags::CREATE | OFlags::TRUNC);
-        let keeps_link = flags.contains(OFlags::NOFOLLOW) || flags.contains(OFlags::CREATE | OFlags::EXCL);
+        let writes =
+            flags.intersects(OFlags::WRONLY | OFlags::RDWR | OFlags::CREATE | OFlags::TRUNC);
+        let keeps_link =
+            flags.contains(OFlags::NOFOLLOW) || flags.contains(OFlags::CREATE | OFlags::EXCL);
         let need = if writes { Need::Write } else { Need::Read };
         if flags.contains(OFlags::CREATE) && given.ends_with(b"/") {
             return Place::find(step, given, need, Last::Keep).and(Err(Errno::ISDIR.into()));
         }
-        let place = Place::find(step, given, need, if keeps_link { Last::Inspect } else { Last::Follow })?;
+        let place =
+            Place::find(step, given, need, if keeps_link { Last::Inspect } else { Last::Follow })?;
         match &place.found {
             // Merely opening a device can act on it.
             Some(found) => refuse_special(found)?,
@@ -73,9 +76,15 @@ impl OpenFile {
             None => spend_entry(step)?,
         }
         let mode = if flags.contains(OFlags::CREATE) { permissions(mode)? } else { Mode::empty() };
-        // Something else may have the name by now, so nothing waits and nothing is emptied until it is checked again.
-        let careful = (flags - OFlags::TRUNC) | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
-        let file = File::from_std(rustix::fs::openat(&place.folder, &place.name, careful, mode)?.into());
+        // Something else may have the name by now, so nothing waits and nothing is emptied until it
+        // is checked again.
+        let careful = (flags - OFlags::TRUNC)
+            | OFlags::NOFOLLOW
+            | OFlags::NONBLOCK
+            | OFlags::NOCTTY
+            | OFlags::CLOEXEC;
+        let file =
+            File::from_std(rustix::fs::openat(&place.folder, &place.name, careful, mode)?.into());
         let metadata = file.metadata()?;
         refuse_special(&metadata)?;
         Reach::new(step, given).admit_inode(&metadata)?;
@@ -112,11 +121,16 @@ pub(super) fn open(step: &Step, (path, flags, mode): (ByteBuf, u32, u32)) -> OpR
 }
 
 pub(super) fn close(step: &Step, (fd,): (u32,)) -> OpResult<()> {
-    syscall("close", &[], || Ok(step.state::<Handles<OpenFile>>().remove(fd).map(drop).map_err(|_| Errno::BADF)?))
+    syscall("close", &[], || {
+        Ok(step.state::<Handles<OpenFile>>().remove(fd).map(drop).map_err(|_| Errno::BADF)?)
+    })
 }
 
 /// Offsets are JavaScript numbers, which cross as floats once they are large.
-pub(super) fn read(step: &Step, (fd, length, offset): (u32, u32, Option<f64>)) -> OpResult<Counted<ByteBuf>> {
+pub(super) fn read(
+    step: &Step,
+    (fd, length, offset): (u32, u32, Option<f64>),
+) -> OpResult<Counted<ByteBuf>> {
     syscall("read", &[], || {
         let file = &opened(step, fd)?.file;
         let length = CHUNK.min(length as usize);
@@ -131,7 +145,10 @@ pub(super) fn read(step: &Step, (fd, length, offset): (u32, u32, Option<f64>)) -
     })
 }
 
-pub(super) fn write(step: &Step, (fd, bytes, offset): (u32, ByteBuf, Option<f64>)) -> OpResult<u32> {
+pub(super) fn write(
+    step: &Step,
+    (fd, bytes, offset): (u32, ByteBuf, Option<f64>),
+) -> OpResult<u32> {
     syscall("write", &[], || {
         let open = opened(step, fd)?;
         let bytes = &bytes[..bytes.len().min(CHUNK)];

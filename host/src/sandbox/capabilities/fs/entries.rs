@@ -18,10 +18,15 @@ use crate::sandbox::calls::{OpResult, Step};
 /// What the host holds for one listed entry, beside its name.
 pub(super) const ENTRY_BYTES: usize = 64;
 
-/// Names with their `UV_DIRENT_` kinds. `readdir` sorts them and `opendir` does not. A protected name is listed
-/// like any other, since leaving it out would be a different answer from Node's; using it is denied.
-pub(super) fn readdir(step: &Step, (path, sorted): (ByteBuf, bool)) -> OpResult<Counted<Vec<(ByteBuf, u8)>>> {
-    let (name, shown): (_, &[&[u8]]) = if sorted { ("scandir", &[&path]) } else { ("opendir", &[]) };
+/// Names with their `UV_DIRENT_` kinds. `readdir` sorts them and `opendir` does not. A protected
+/// name is listed like any other, since leaving it out would be a different answer from Node's;
+/// using it is denied.
+pub(super) fn readdir(
+    step: &Step,
+    (path, sorted): (ByteBuf, bool),
+) -> OpResult<Counted<Vec<(ByteBuf, u8)>>> {
+    let (name, shown): (_, &[&[u8]]) =
+        if sorted { ("scandir", &[&path]) } else { ("opendir", &[]) };
     syscall(name, shown, || {
         let place = Place::find(step, &path, Need::Read, Last::Follow)?;
         let mut held = step.hold(0)?;
@@ -77,7 +82,8 @@ pub(super) fn mkdir_all(step: &Step, (path, mode): (ByteBuf, u32)) -> OpResult<O
     syscall("mkdir", &[&path], || {
         let make = |path: &[u8]| match make_folder(step, path, mode) {
             Err(Failure::System(Errno::EXIST)) => {
-                let is_folder = Place::find(step, path, Need::Presence, Last::Follow)?.existing()?.is_dir();
+                let is_folder =
+                    Place::find(step, path, Need::Presence, Last::Follow)?.existing()?.is_dir();
                 if is_folder { Ok(None) } else { Err(Errno::EXIST.into()) }
             }
             made => made.map(|()| Some(ByteBuf::from(path))),
@@ -85,7 +91,9 @@ pub(super) fn mkdir_all(step: &Step, (path, mode): (ByteBuf, u32)) -> OpResult<O
         let (mut next, mut below) = (&path[..], Vec::new());
         let mut first = loop {
             match (make(next), parent(next)) {
-                (Err(Failure::System(Errno::NOENT)), Some(above)) => below.push(std::mem::replace(&mut next, above)),
+                (Err(Failure::System(Errno::NOENT)), Some(above)) => {
+                    below.push(std::mem::replace(&mut next, above))
+                }
                 (made, _) => break made?,
             }
         };
@@ -105,7 +113,9 @@ pub(super) fn mkdtemp(step: &Step, (prefix,): (ByteBuf,)) -> OpResult<ByteBuf> {
         loop {
             let mut random = [0; 6];
             getrandom::fill(&mut random).map_err(|_| Errno::IO)?;
-            let path = [&prefix[..], &random.map(|byte| LETTERS[usize::from(byte) % LETTERS.len()])].concat();
+            let path =
+                [&prefix[..], &random.map(|byte| LETTERS[usize::from(byte) % LETTERS.len()])]
+                    .concat();
             match make_folder(step, &path, 0o700) {
                 Err(Failure::System(Errno::EXIST)) => {}
                 made => return made.map(|()| path.into()),

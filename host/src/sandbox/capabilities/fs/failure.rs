@@ -67,8 +67,13 @@ const NAMES: &[(Errno, &str, &str)] = &[
     (Errno::XDEV, "EXDEV", "cross-device link not permitted"),
 ];
 
-/// Does the work of one of Node's system calls. `paths` are its path and its destination, as the script gave them.
-pub(super) fn syscall<T>(name: &str, paths: &[&[u8]], work: impl FnOnce() -> FsResult<T>) -> OpResult<T> {
+/// Does the work of one of Node's system calls. `paths` are its path and its destination, as the
+/// script gave them.
+pub(super) fn syscall<T>(
+    name: &str,
+    paths: &[&[u8]],
+    work: impl FnOnce() -> FsResult<T>,
+) -> OpResult<T> {
     work().map_err(|failure| match failure {
         Failure::Fault(fault) => fault,
         Failure::System(errno) => describe(errno, name, paths),
@@ -79,13 +84,18 @@ fn describe(errno: Errno, syscall: &str, paths: &[&[u8]]) -> Fault {
     let number = -errno.raw_os_error();
     let unknown = format!("Unknown system error {number}");
     let known = NAMES.iter().find(|(known, ..)| *known == errno);
-    let (code, meaning) = known.map_or((&*unknown, &*unknown), |(_, code, meaning)| (*code, *meaning));
-    let paths: Vec<_> = paths.iter().map(|path| String::from_utf8_lossy(&path[..path.len().min(MAX_SHOWN)])).collect();
+    let (code, meaning) =
+        known.map_or((&*unknown, &*unknown), |(_, code, meaning)| (*code, *meaning));
+    let paths: Vec<_> = paths
+        .iter()
+        .map(|path| String::from_utf8_lossy(&path[..path.len().min(MAX_SHOWN)]))
+        .collect();
 
     let mut message = format!("{code}: {meaning}, {syscall}");
     for (joint, path) in [" ", " -> "].iter().zip(&paths) {
         let _ = write!(message, "{joint}'{path}'");
     }
-    let fault = Fault::error("", message).with("errno", number).with("code", code).with("syscall", syscall);
+    let fault =
+        Fault::error("", message).with("errno", number).with("code", code).with("syscall", syscall);
     ["path", "dest"].iter().zip(paths).fold(fault, |fault, (key, path)| fault.with(key, path))
 }

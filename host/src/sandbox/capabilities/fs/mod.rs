@@ -1,8 +1,8 @@
 //! Files, under `allow.read` and `allow.write`.
 //!
-//! Every call that takes a path first turns it into a [`place::Place`]: a handle on a folder and one name in it,
-//! admitted by [`reach`]. It then acts on that name alone and never lets the system follow a link, so nothing that
-//! changes between the check and the act can lead it elsewhere.
+//! Every call that takes a path first turns it into a [`place::Place`]: a handle on a folder and
+//! one name in it, admitted by [`reach`]. It then acts on that name alone and never lets the system
+//! follow a link, so nothing that changes between the check and the act can lead it elsewhere.
 
 mod aliases;
 mod attributes;
@@ -62,7 +62,8 @@ pub(super) fn register(ops: &mut Ops) {
     ops.quick("fs.setWorkingFolder", Acts, working_folder::set);
 }
 
-/// Reads a whole file as `fs.readFileSync` would. It blocks, and the caller counts the bytes that it keeps.
+/// Reads a whole file as `fs.readFileSync` would. It blocks, and the caller counts the bytes that
+/// it keeps.
 pub(super) fn read_granted(step: &Step, absolute: &Path) -> OpResult<Vec<u8>> {
     contents::read_whole(step, absolute.as_os_str().as_bytes())
 }

@@ -1,7 +1,8 @@
 //! Calls that change where a path leads: renames, links, and removing a whole folder.
 //!
-//! This step could never follow a link out of its grants. But a later step's grant is resolved through links, and
-//! Node and other programs follow them, so a script may not leave one behind that points elsewhere.
+//! This step could never follow a link out of its grants. But a later step's grant is resolved
+//! through links, and Node and other programs follow them, so a script may not leave one behind
+//! that points elsewhere.
 
 use std::ffi::OsStr;
 use std::io;
@@ -24,7 +25,12 @@ use crate::sandbox::calls::{OpResult, Step};
 #[derive(Default)]
 struct Turn(Mutex<()>);
 
-fn in_turn(step: &Step, name: &str, paths: &[&[u8]], work: impl FnOnce() -> FsResult<()>) -> OpResult<()> {
+fn in_turn(
+    step: &Step,
+    name: &str,
+    paths: &[&[u8]],
+    work: impl FnOnce() -> FsResult<()>,
+) -> OpResult<()> {
     let turn = step.state::<Turn>();
     let _turn = turn.0.lock().unwrap_or_else(PoisonError::into_inner);
     syscall(name, paths, work)
@@ -43,7 +49,9 @@ fn admit_moved_link(reach: &Reach, text: &Path, from: &Path, to: &Path) -> OpRes
     admit_link_at(reach, to)?;
     let target = |link: &Path| join_lexically(link.parent().unwrap_or(link), text);
     let after = target(to);
-    if after == target(from) || (only_climbs_first(text) && reach.is_readable(&after) && !reach.is_protected(&after)) {
+    if after == target(from)
+        || (only_climbs_first(text) && reach.is_readable(&after) && !reach.is_protected(&after))
+    {
         return Ok(());
     }
     Err(reach.never("it would leave a link that points outside the step's grants"))
@@ -55,7 +63,8 @@ fn only_climbs_first(text: &Path) -> bool {
     !rest.any(|part| part == Component::ParentDir)
 }
 
-/// The second end of a rename or a hard link. Both need a write grant, since a second name is a way to write.
+/// The second end of a rename or a hard link. Both need a write grant, since a second name is a way
+/// to write.
 fn goal_of(step: &Step, source: &Place, to: &[u8]) -> FsResult<Place> {
     let goal = Place::find(step, to, Need::Write, Last::Keep)?;
     if source.existing()?.is_symlink() {
@@ -95,7 +104,13 @@ pub(super) fn link(step: &Step, (from, to): (ByteBuf, ByteBuf)) -> OpResult<()> 
         let goal = goal_of(step, &source, &to)?;
         goal.vacant()?;
         spend_entry(step)?;
-        Ok(rustix::fs::linkat(&source.folder, &source.name, &goal.folder, &goal.name, AtFlags::empty())?)
+        Ok(rustix::fs::linkat(
+            &source.folder,
+            &source.name,
+            &goal.folder,
+            &goal.name,
+            AtFlags::empty(),
+        )?)
     })
 }
 
@@ -137,7 +152,11 @@ pub(super) fn remove_tree(step: &Step, (path,): (ByteBuf,)) -> OpResult<()> {
         let tree = Tree::survey(&Reach::new(step, &path), &place)?;
         for (entry, kind) in tree.entries.iter().rev() {
             step.check_stop()?;
-            unless_gone(if kind.is_dir() { tree.top.remove_dir(entry) } else { tree.top.remove_file(entry) })?;
+            unless_gone(if kind.is_dir() {
+                tree.top.remove_dir(entry)
+            } else {
+                tree.top.remove_file(entry)
+            })?;
         }
         Ok(unless_gone(place.folder.remove_dir(&place.name))?)
     })

@@ -1,4 +1,5 @@
-//! Turns a script's path into a folder handle and one name, following links itself, one name at a time.
+//! Turns a script's path into a folder handle and one name, following links itself, one name at a
+//! time.
 
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
@@ -20,7 +21,8 @@ use crate::sandbox::calls::Step;
 /// Linux's own bounds.
 pub(super) const MAX_PATH_BYTES: usize = 4095;
 const MAX_LINKS: usize = 40;
-/// Past this, a step that must keep existing files can still make a new one, and cannot change it afterwards.
+/// Past this, a step that must keep existing files can still make a new one, and cannot change it
+/// afterwards.
 const MAX_NEW_PATHS: usize = 4096;
 
 /// What to do when a path's last name is a link.
@@ -29,7 +31,8 @@ pub(super) enum Last {
     Follow,
     /// As `lstat` does: follow it only if a slash comes after it.
     Inspect,
-    /// As `unlink` and `rename` do: never follow it. What a slash after it means is for the caller to judge.
+    /// As `unlink` and `rename` do: never follow it. What a slash after it means is for the caller
+    /// to judge.
     Keep,
 }
 
@@ -46,13 +49,15 @@ pub(super) struct Place {
     pub(super) must_be_folder: bool,
 }
 
-/// The paths at which a step that must keep existing files found nothing. What lies there or beneath is its own.
+/// The paths at which a step that must keep existing files found nothing. What lies there or
+/// beneath is its own.
 #[derive(Default)]
 struct NewPaths(Mutex<HashSet<PathBuf>>);
 
 impl Place {
     pub(super) fn find(step: &Step, given: &[u8], need: Need, last: Last) -> FsResult<Self> {
-        let keeps_existing = step.job.confinement.keeps_existing_files && matches!(need, Need::Write | Need::Folder);
+        let keeps_existing =
+            step.job.confinement.keeps_existing_files && matches!(need, Need::Write | Need::Folder);
         Self::walk(step, given, need, last, keeps_existing)
     }
 
@@ -61,7 +66,13 @@ impl Place {
         Self::walk(step, given, Need::Write, Last::Follow, false)
     }
 
-    fn walk(step: &Step, given: &[u8], need: Need, last: Last, keeps_existing: bool) -> FsResult<Self> {
+    fn walk(
+        step: &Step,
+        given: &[u8],
+        need: Need,
+        last: Last,
+        keeps_existing: bool,
+    ) -> FsResult<Self> {
         match given.len() {
             0 => return Err(Errno::NOENT.into()),
             1..=MAX_PATH_BYTES => {}
@@ -155,9 +166,11 @@ impl Walk<'_> {
                     }
                 }
                 Ok(Entry::Last(folder, found)) => return self.arrive(folder, name, found, last),
-                Err(error) if self.reach.is_visible(&path) => return Err(self.dead_end(&path, error.into())),
-                // Outside the grants, a name that is missing must act like one that is there, or a path such as
-                // `guess/../granted` would tell them apart.
+                Err(error) if self.reach.is_visible(&path) => {
+                    return Err(self.dead_end(&path, error.into()));
+                }
+                // Outside the grants, a name that is missing must act like one that is there, or a
+                // path such as `guess/../granted` would tell them apart.
                 Err(_) => (self.at, self.folder) = (path, None),
             }
         }
@@ -175,7 +188,9 @@ impl Walk<'_> {
             match folder.symlink_metadata(name) {
                 Ok(found) if follows && found.is_symlink() => folder.read_link_contents(name)?,
                 Ok(found) => return Ok(Entry::Last(folder, Some(found))),
-                Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Entry::Last(folder, None)),
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                    return Ok(Entry::Last(folder, None));
+                }
                 Err(error) => return Err(error),
             }
         } else {
@@ -192,7 +207,13 @@ impl Walk<'_> {
         self.folder.take().map_or_else(|| open_ambient_without_links(&self.at), Ok)
     }
 
-    fn arrive(self, folder: Dir, name: OsString, found: Option<Metadata>, last: Last) -> FsResult<Place> {
+    fn arrive(
+        self,
+        folder: Dir,
+        name: OsString,
+        found: Option<Metadata>,
+        last: Last,
+    ) -> FsResult<Place> {
         let path = self.at.join(&name);
         self.keep_existing(&path, found.is_some())?;
         self.reach.admit(&path, self.need)?;
@@ -205,7 +226,8 @@ impl Walk<'_> {
         Ok(Place { folder, name, path, found, must_be_folder: self.must_be_folder })
     }
 
-    /// It comes before the grants are asked, so that a write which it refuses is not reported as used.
+    /// It comes before the grants are asked, so that a write which it refuses is not reported as
+    /// used.
     fn keep_existing(&self, path: &Path, exists: bool) -> FsResult<()> {
         if !self.keeps_existing {
             return Ok(());
@@ -224,10 +246,12 @@ impl Walk<'_> {
         Ok(())
     }
 
-    /// The walk cannot go past `path`. The script learns why only if it was granted what it was heading for.
+    /// The walk cannot go past `path`. The script learns why only if it was granted what it was
+    /// heading for.
     fn dead_end(&self, path: &Path, failure: Failure) -> Failure {
         let goal = join_lexically(path, &self.ahead.iter().rev().collect::<PathBuf>());
-        let admitted = self.refuse_protected(&goal).and_then(|()| Ok(self.reach.admit(&goal, self.need)?));
+        let admitted =
+            self.refuse_protected(&goal).and_then(|()| Ok(self.reach.admit(&goal, self.need)?));
         admitted.err().unwrap_or(failure)
     }
 

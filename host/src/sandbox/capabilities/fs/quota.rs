@@ -18,21 +18,27 @@ struct Spent {
 }
 
 fn spend(total: &AtomicU64, more: u64, limit: u64) -> bool {
-    total.fetch_update(Relaxed, Relaxed, |spent| spent.checked_add(more).filter(|sum| *sum <= limit)).is_ok()
+    total
+        .fetch_update(Relaxed, Relaxed, |spent| spent.checked_add(more).filter(|sum| *sum <= limit))
+        .is_ok()
 }
 
-/// Counts bytes that are about to be written. A hole counts too, since not every file system stores one for free.
+/// Counts bytes that are about to be written. A hole counts too, since not every file system stores
+/// one for free.
 pub(super) fn spend_bytes(step: &Step, bytes: u64) -> OpResult<()> {
     let mib = step.job.confinement.max_written.map_or(MAX_MIB_WRITTEN, ByteSize::mib);
-    spend(&step.state::<Spent>().bytes, bytes, mib << 20)
-        .then_some(())
-        .ok_or_else(|| Fault::error("EDQUOT", format!("EDQUOT: this step may write {mib} MiB in all")))
+    spend(&step.state::<Spent>().bytes, bytes, mib << 20).then_some(()).ok_or_else(|| {
+        Fault::error("EDQUOT", format!("EDQUOT: this step may write {mib} MiB in all"))
+    })
 }
 
 /// Counts a file, folder or link that is about to be made.
 pub(super) fn spend_entry(step: &Step) -> OpResult<()> {
     spend(&step.state::<Spent>().entries, 1, MAX_ENTRIES_MADE).then_some(()).ok_or_else(|| {
-        Fault::error("EDQUOT", format!("EDQUOT: a sandbox step may make {MAX_ENTRIES_MADE} files, folders and links"))
+        Fault::error(
+            "EDQUOT",
+            format!("EDQUOT: a sandbox step may make {MAX_ENTRIES_MADE} files, folders and links"),
+        )
     })
 }
 

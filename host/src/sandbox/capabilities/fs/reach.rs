@@ -12,7 +12,8 @@ use super::aliases::Aliases;
 use super::packages::is_package_data;
 use crate::sandbox::calls::{Fault, OpResult, Step};
 
-/// Its files describe Stepwell's own process, secrets included, where Node would show a script its own.
+/// Its files describe Stepwell's own process, secrets included, where Node would show a script its
+/// own.
 const PROCESS_FILES: &str = "/proc";
 
 /// What a call wants of a path.
@@ -20,18 +21,21 @@ const PROCESS_FILES: &str = "/proc";
 pub(super) enum Need {
     /// To know that it is there. The project and the folders above it need no grant for that.
     Presence,
-    /// Its metadata. The folders above a grant have it too, since libraries look at each on their way down.
+    /// Its metadata. The folders above a grant have it too, since libraries look at each on their
+    /// way down.
     Metadata,
     Read,
     Write,
-    /// To make it as a folder. The folders above a write grant may be made, or the grant could never be used.
+    /// To make it as a folder. The folders above a write grant may be made, or the grant could
+    /// never be used.
     Folder,
 }
 
 /// One call's view of the step's grants.
 pub(super) struct Reach<'a> {
     pub(super) step: &'a Step,
-    /// The path as the script gave it. A denial names only this, so it tells nothing of what is on the disk.
+    /// The path as the script gave it. A denial names only this, so it tells nothing of what is on
+    /// the disk.
     given: &'a Path,
     aliases: Arc<Aliases>,
 }
@@ -71,10 +75,12 @@ impl<'a> Reach<'a> {
         // The way down to the project is open whatever its folders are called.
         (job.confinement.protected.covers(path) && !job.project.starts_with(path))
             || path.starts_with(PROCESS_FILES)
-            || (self.is_readable(path) && self.aliases.targets(self.step).iter().any(|real| path.starts_with(real)))
+            || (self.is_readable(path)
+                && self.aliases.targets(self.step).iter().any(|real| path.starts_with(real)))
     }
 
-    /// Whether a path lies above one that is protected for where it is. Moving it would leave that one bare.
+    /// Whether a path lies above one that is protected for where it is. Moving it would leave that
+    /// one bare.
     pub(super) fn leads_to_protected(&self, path: &Path) -> bool {
         let fixed = self.step.job.confinement.protected.paths.iter();
         fixed.chain(self.aliases.targets(self.step)).any(|protected| protected.starts_with(path))
@@ -122,7 +128,8 @@ impl<'a> Reach<'a> {
             Need::Presence | Need::Metadata | Need::Read => ("read", Access::Read(asked)),
         };
         let given = self.given.to_string_lossy();
-        Fault::denied(Some(grant), format!("This step may not {verb} '{given}'")).with("path", given)
+        Fault::denied(Some(grant), format!("This step may not {verb} '{given}'"))
+            .with("path", given)
     }
 
     pub(super) fn protected(&self) -> Fault {

@@ -2,8 +2,8 @@
 
 use icu::datetime::provider::Baked;
 use icu::datetime::provider::names::{
-    DatetimeNamesDayperiodV1, DatetimeNamesMonthGregorianV1, DatetimeNamesWeekdayV1, DatetimeNamesYearGregorianV1,
-    MonthNames, YearNames,
+    DatetimeNamesDayperiodV1, DatetimeNamesMonthGregorianV1, DatetimeNamesWeekdayV1,
+    DatetimeNamesYearGregorianV1, MonthNames, YearNames,
 };
 use icu::datetime::provider::packed_pattern::PackedPatterns;
 use icu::datetime::provider::pattern::runtime::Pattern;
@@ -67,9 +67,9 @@ pub(super) fn names_and_patterns(table: &mut Table) -> Option<()> {
 fn set_variants(table: &mut Table, key: &str, packed: &PackedPatterns) {
     let all = packed.to_builder();
     let variants = [Some(&all.standard), all.variant0.as_ref(), all.variant1.as_ref()];
-    let patterns = variants
-        .map(|variant| variant.unwrap_or(&all.standard))
-        .map(|variant| [&variant.long, &variant.medium, &variant.short].map(|forms| with_braces(forms.other())));
+    let patterns = variants.map(|variant| variant.unwrap_or(&all.standard)).map(|variant| {
+        [&variant.long, &variant.medium, &variant.short].map(|forms| with_braces(forms.other()))
+    });
     table.set(key, patterns.as_flattened().join("|"));
 }
 

@@ -1,4 +1,5 @@
-//! A locale's data, as small tables of text. In a pattern, what stands in braces is to be filled in.
+//! A locale's data, as small tables of text. In a pattern, what stands in braces is to be filled
+//! in.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +15,8 @@ use super::{calendar, digits, locales, numbers};
 use crate::sandbox::calls::{Fault, OpResult, Step, wire_words};
 
 const MAX_DETAIL: usize = 64;
-/// Between them these meet every plural category. Zero and one come last, since they may have forms of their own.
+/// Between them these meet every plural category. Zero and one come last, since they may have forms
+/// of their own.
 const PLURAL_SAMPLES: [&str; 14] =
     ["2", "3", "5", "6", "11", "20", "21", "100", "1000000", "0.5", "1.5", "2.5", "0", "1"];
 
@@ -41,7 +43,10 @@ pub(super) struct Table {
 }
 
 /// Empty where ICU4X has nothing on the topic.
-pub(super) fn table(_: &Step, (tag, topic, detail): (String, Topic, String)) -> OpResult<BTreeMap<String, String>> {
+pub(super) fn table(
+    _: &Step,
+    (tag, topic, detail): (String, Topic, String),
+) -> OpResult<BTreeMap<String, String>> {
     if detail.len() > MAX_DETAIL {
         return Err(Fault::range_error("", "Incorrect locale information provided"));
     }
@@ -73,14 +78,20 @@ impl Table {
         self.entries.insert(key.to_owned(), value.into());
     }
 
-    /// `key` holds the form for "other"; `key.one`, `key.=1` and so on hold those that differ from it.
-    /// ICU4X gives a form only for a number, so `form_for` is asked about one number of each category.
-    pub(super) fn set_plural(&mut self, key: &str, form_for: &dyn Fn(PluralOperands, &PluralRules) -> String) {
+    /// `key` holds the form for "other"; `key.one`, `key.=1` and so on hold those that differ from
+    /// it. ICU4X gives a form only for a number, so `form_for` is asked about one number of each
+    /// category.
+    pub(super) fn set_plural(
+        &mut self,
+        key: &str,
+        form_for: &dyn Fn(PluralOperands, &PluralRules) -> String,
+    ) {
         let Ok(rules) = PluralRules::try_new_cardinal((&self.locale).into()) else { return };
         let mut forms = BTreeMap::new();
         for sample in PLURAL_SAMPLES {
             let Ok(number) = Decimal::try_from_str(sample) else { continue };
-            let (category, form) = (digits::name_of(rules.category_for(&number)), form_for((&number).into(), &rules));
+            let (category, form) =
+                (digits::name_of(rules.category_for(&number)), form_for((&number).into(), &rules));
             if *forms.entry(category).or_insert_with(|| form.clone()) != form {
                 self.set(&format!("{key}.={sample}"), form);
             }
@@ -92,7 +103,13 @@ impl Table {
         self.set(key, other);
     }
 
-    pub(super) fn set_patterns(&mut self, key: &str, packed: &PluralElementsPackedULE<SinglePlaceholderPattern>) {
-        self.set_plural(key, &|number, rules| packed.get(number, rules).1.interpolate_to_string(["{0}"]));
+    pub(super) fn set_patterns(
+        &mut self,
+        key: &str,
+        packed: &PluralElementsPackedULE<SinglePlaceholderPattern>,
+    ) {
+        self.set_plural(key, &|number, rules| {
+            packed.get(number, rules).1.interpolate_to_string(["{0}"])
+        });
     }
 }

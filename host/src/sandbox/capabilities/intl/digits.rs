@@ -1,6 +1,8 @@
 //! Rounding a decimal, and choosing its plural form.
 
-use fixed_decimal::{Decimal, RoundingIncrement, SignedRoundingMode, UnsignedDecimal, UnsignedRoundingMode};
+use fixed_decimal::{
+    Decimal, RoundingIncrement, SignedRoundingMode, UnsignedDecimal, UnsignedRoundingMode,
+};
 use icu::plurals::{PluralCategory, PluralOperands, PluralRules};
 
 use super::locales;
@@ -13,12 +15,13 @@ fn too_long() -> Fault {
     Fault::unsupported(format_args!("Formatting a number of more than {MAX_DIGITS} digits"))
 }
 
-/// Rounds `number` times ten to the `shift`, to a multiple of `increment` times ten to the `magnitude`. The result has
-/// no sign, no exponent and no zeros at the end of its fraction.
+/// Rounds `number` times ten to the `shift`, to a multiple of `increment` times ten to the
+/// `magnitude`. The result has no sign, no exponent and no zeros at the end of its fraction.
 pub(super) fn round(_: &Step, args: (String, i16, i16, u8, String)) -> OpResult<String> {
     use {SignedRoundingMode as Signed, UnsignedRoundingMode as Unsigned};
     let (number, shift, magnitude, increment, mode) = args;
-    if number.len().max(shift.unsigned_abs().into()).max(magnitude.unsigned_abs().into()) > MAX_DIGITS
+    if number.len().max(shift.unsigned_abs().into()).max(magnitude.unsigned_abs().into())
+        > MAX_DIGITS
         || number.contains(['e', 'E'])
     {
         return Err(too_long());
@@ -48,8 +51,11 @@ pub(super) fn round(_: &Step, args: (String, i16, i16, u8, String)) -> OpResult<
 
 fn rules(tag: &str, ordinal: bool) -> OpResult<PluralRules> {
     let preferences = (&locales::parse(tag)?).into();
-    let rules =
-        if ordinal { PluralRules::try_new_ordinal(preferences) } else { PluralRules::try_new_cardinal(preferences) };
+    let rules = if ordinal {
+        PluralRules::try_new_ordinal(preferences)
+    } else {
+        PluralRules::try_new_cardinal(preferences)
+    };
     rules.map_err(|_| Fault::unsupported(format_args!("The plural rules of {tag}")))
 }
 
@@ -65,14 +71,23 @@ pub(super) fn name_of(category: PluralCategory) -> &'static str {
 }
 
 /// `digits` are as they will be shown, and `exponent` is that of a compact form such as "million".
-pub(super) fn plural(_: &Step, (tag, ordinal, digits, exponent): (String, bool, String, u8)) -> OpResult<&'static str> {
+pub(super) fn plural(
+    _: &Step,
+    (tag, ordinal, digits, exponent): (String, bool, String, u8),
+) -> OpResult<&'static str> {
     if digits.len() > MAX_DIGITS || digits.contains(['e', 'E']) {
         return Err(too_long());
     }
     let decimal = UnsignedDecimal::try_from_str(&digits).map_err(|_| too_long())?;
-    Ok(name_of(rules(&tag, ordinal)?.category_for(PluralOperands::from_significand_and_exponent(&decimal, exponent))))
+    Ok(name_of(
+        rules(&tag, ordinal)?
+            .category_for(PluralOperands::from_significand_and_exponent(&decimal, exponent)),
+    ))
 }
 
-pub(super) fn plural_categories(_: &Step, (tag, ordinal): (String, bool)) -> OpResult<Vec<&'static str>> {
+pub(super) fn plural_categories(
+    _: &Step,
+    (tag, ordinal): (String, bool),
+) -> OpResult<Vec<&'static str>> {
     Ok(rules(&tag, ordinal)?.categories().map(name_of).collect())
 }

@@ -1,5 +1,5 @@
-//! How much work a text makes for ICU4X's collator and case mapper. Neither can be stopped, and both look through a
-//! letter's whole stack of combining marks again for each mark in it.
+//! How much work a text makes for ICU4X's collator and case mapper. Neither can be stopped, and
+//! both look through a letter's whole stack of combining marks again for each mark in it.
 
 use icu::properties::props::{CanonicalCombiningClass, GraphemeExtend};
 use icu::properties::{CodePointMapData, CodePointSetData};
@@ -25,7 +25,9 @@ pub(super) fn collation_elements(step: &Step, texts: [&str; 2]) -> OpResult<usiz
             _ => character.len_utf8(),
         };
         if elements > MAX_ELEMENTS {
-            return Err(Fault::unsupported("Comparing texts of more than about 4 MB together by locale"));
+            return Err(Fault::unsupported(
+                "Comparing texts of more than about 4 MB together by locale",
+            ));
         }
     }
     for text in texts {
@@ -40,11 +42,14 @@ pub(super) fn check_stacked_marks(step: &Step, text: &str) -> OpResult<()> {
     let (mut stacked, mut pairs) = (0_usize, 0);
     for character in text.chars() {
         let is_mark = character >= '\u{300}'
-            && (classes.get(character) != CanonicalCombiningClass::NotReordered || extenders.contains(character));
+            && (classes.get(character) != CanonicalCombiningClass::NotReordered
+                || extenders.contains(character));
         stacked = if is_mark { stacked + 1 } else { 0 };
         pairs += stacked.saturating_sub(USUAL_STACK);
         if pairs > MAX_PAIRS {
-            return Err(Fault::unsupported("Comparing or recasing by locale a text with thousands of stacked marks"));
+            return Err(Fault::unsupported(
+                "Comparing or recasing by locale a text with thousands of stacked marks",
+            ));
         }
         step.check_stop()?;
     }

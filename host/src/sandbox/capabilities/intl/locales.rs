@@ -31,10 +31,14 @@ pub(super) fn transform(_: &Step, (tag, transform): (String, Transform)) -> OpRe
     Ok(locale.to_string())
 }
 
-/// As for a Node child, each variable is the step's, else the host's. They are looked at in the order that ICU4C uses.
+/// As for a Node child, each variable is the step's, else the host's. They are looked at in the
+/// order that ICU4C uses.
 pub(super) fn default(step: &Step, _: NoArgs) -> OpResult<String> {
-    let variable = |wanted: &str| step.variable(wanted).map(str::to_owned).or_else(|| std::env::var(wanted).ok());
-    let posix = ["LC_ALL", "LC_MESSAGES", "LANG"].into_iter().find_map(variable).unwrap_or_default();
+    let variable = |wanted: &str| {
+        step.variable(wanted).map(str::to_owned).or_else(|| std::env::var(wanted).ok())
+    };
+    let posix =
+        ["LC_ALL", "LC_MESSAGES", "LANG"].into_iter().find_map(variable).unwrap_or_default();
     let tag = posix.split(['.', '@']).next().unwrap_or_default().replace('_', "-");
     Ok(parse(&tag).map_or_else(|_| "en-US".to_owned(), |locale| locale.to_string()))
 }

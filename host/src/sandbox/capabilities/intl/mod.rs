@@ -1,7 +1,7 @@
 //! Locales and time zones, from ICU4X.
 //!
-//! ICU4X's number and date formatters choose and round by rules of their own, so for those the guest is given the
-//! locale's data and lays out the parts itself, as ECMA-402 says.
+//! ICU4X's number and date formatters choose and round by rules of their own, so for those the
+//! guest is given the locale's data and lays out the parts itself, as ECMA-402 says.
 
 mod calendar;
 mod data;

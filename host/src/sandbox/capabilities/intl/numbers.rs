@@ -1,14 +1,17 @@
 //! What a locale writes in and around a number.
 
 use icu::decimal::provider::{
-    Baked as DecimalData, DecimalCompactLongV1, DecimalCompactShortV1, DecimalDigitsV1, DecimalSymbolsV1,
+    Baked as DecimalData, DecimalCompactLongV1, DecimalCompactShortV1, DecimalDigitsV1,
+    DecimalSymbolsV1,
 };
 use icu::experimental::dimension::currency::CurrencyType;
 use icu::experimental::dimension::provider::currency::essentials::CurrencyEssentialsV1;
 use icu::experimental::dimension::provider::currency::extended::CurrencyExtendedDataV1;
 use icu::experimental::dimension::provider::currency::fractions::CurrencyFractionsV1;
 use icu::experimental::dimension::provider::currency::patterns::CurrencyPatternsDataV1;
-use icu::experimental::dimension::provider::currency::symbols::{CurrencyDecimalSymbolsV1, CurrencySymbolsV1};
+use icu::experimental::dimension::provider::currency::symbols::{
+    CurrencyDecimalSymbolsV1, CurrencySymbolsV1,
+};
 use icu::experimental::dimension::provider::percent::DecimalPercentV1;
 use icu::experimental::dimension::provider::units::categorized_display_names::*;
 use icu::experimental::provider::Baked;
@@ -19,7 +22,11 @@ use super::data::Table;
 
 impl Table {
     /// The data for a numbering system is there only where it differs from the locale's own.
-    fn load_for<M: DataMarker>(&self, provider: &dyn DataProvider<M>, system: &str) -> Option<DataPayload<M>> {
+    fn load_for<M: DataMarker>(
+        &self,
+        provider: &dyn DataProvider<M>,
+        system: &str,
+    ) -> Option<DataPayload<M>> {
         self.load(provider, system).or_else(|| self.load(provider, ""))
     }
 }
@@ -28,9 +35,14 @@ pub(super) fn symbols(table: &mut Table, system: &str) -> Option<()> {
     let symbols = table.load_for::<DecimalSymbolsV1>(&DecimalData, system)?;
     let symbols = symbols.get();
     let digits_of = if system.is_empty() { symbols.numsys() } else { system };
-    let id = DataIdentifierBorrowed::for_marker_attributes(DataMarkerAttributes::try_from_str(digits_of).ok()?);
-    let digits =
-        DataProvider::<DecimalDigitsV1>::load(&DecimalData, DataRequest { id, ..DataRequest::default() }).ok()?;
+    let id = DataIdentifierBorrowed::for_marker_attributes(
+        DataMarkerAttributes::try_from_str(digits_of).ok()?,
+    );
+    let digits = DataProvider::<DecimalDigitsV1>::load(
+        &DecimalData,
+        DataRequest { id, ..DataRequest::default() },
+    )
+    .ok()?;
     let sizes = symbols.grouping_sizes;
     table.set("system", digits_of);
     table.set("digits", String::from_iter(digits.payload.get()));
@@ -47,7 +59,12 @@ pub(super) fn symbols(table: &mut Table, system: &str) -> Option<()> {
     let money = table.load_for::<CurrencyEssentialsV1>(&Baked, system)?;
     let money = money.get();
     let mut set = |key, pattern: Option<&DoublePlaceholderPattern>| {
-        table.set(key, pattern.map(|pattern| pattern.interpolate_to_string(["{0}", "{1}"])).unwrap_or_default());
+        table.set(
+            key,
+            pattern
+                .map(|pattern| pattern.interpolate_to_string(["{0}", "{1}"]))
+                .unwrap_or_default(),
+        );
     };
     set("standard", Some(money.get_positive(false, false)));
     set("standard-", money.get_negative(false, false));
@@ -55,7 +72,9 @@ pub(super) fn symbols(table: &mut Table, system: &str) -> Option<()> {
     set("accounting-", money.get_negative_accounting(false, false));
 
     let named = table.load::<CurrencyPatternsDataV1>(&Baked, "")?;
-    table.set_plural("named", &|number, rules| named.get().get(number, rules).interpolate_to_string(["{0}", "{1}"]));
+    table.set_plural("named", &|number, rules| {
+        named.get().get(number, rules).interpolate_to_string(["{0}", "{1}"])
+    });
     Some(())
 }
 
@@ -68,14 +87,21 @@ pub(super) fn compact(table: &mut Table, width: &str) -> Option<()> {
     for entry in patterns.get().0.iter() {
         let magnitude = entry.sized;
         table.set_patterns(&magnitude.to_string(), &entry.variable);
-        table.set(&format!("{magnitude}e"), magnitude.checked_sub(entry.variable.get_default().0.get())?.to_string());
+        table.set(
+            &format!("{magnitude}e"),
+            magnitude.checked_sub(entry.variable.get_default().0.get())?.to_string(),
+        );
     }
     Some(())
 }
 
 pub(super) fn currency(table: &mut Table, code: &str) -> Option<()> {
-    let fractions = DataProvider::<CurrencyFractionsV1>::load(&Baked, DataRequest::default()).ok()?.payload;
-    table.set("fraction", fractions.get().resolve(CurrencyType::try_from_str(code).ok()?).digits.to_string());
+    let fractions =
+        DataProvider::<CurrencyFractionsV1>::load(&Baked, DataRequest::default()).ok()?.payload;
+    table.set(
+        "fraction",
+        fractions.get().resolve(CurrencyType::try_from_str(code).ok()?).digits.to_string(),
+    );
     for (key, attributes) in [("symbol", code), ("narrowSymbol", &format!("{code}n"))] {
         if let Some(symbol) = table.load::<CurrencySymbolsV1>(&Baked, attributes) {
             table.set(key, symbol.get().as_str());

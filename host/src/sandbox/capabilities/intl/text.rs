@@ -20,7 +20,8 @@ use crate::sandbox::calls::{Fault, OpResult, Step, wire_words};
 
 const CACHED_COLLATORS: NonZeroUsize = NonZeroUsize::new(16).unwrap();
 
-/// A step's collators, by their description: a tag, a sensitivity and whether punctuation counts, between spaces.
+/// A step's collators, by their description: a tag, a sensitivity and whether punctuation counts,
+/// between spaces.
 struct Collators(Mutex<LruCache<String, Arc<CollatorBorrowed<'static>>>>);
 
 impl Default for Collators {
@@ -40,12 +41,19 @@ fn collator(description: &str) -> OpResult<CollatorBorrowed<'static>> {
         _ => Strength::Tertiary,
     });
     options.case_level = (sensitivity == Some("case")).then_some(CaseLevel::On);
-    options.alternate_handling =
-        Some(if words.next() == Some("true") { AlternateHandling::Shifted } else { AlternateHandling::NonIgnorable });
-    Collator::try_new((&locale).into(), options).map_err(|_| Fault::unsupported(format_args!("Collation for {locale}")))
+    options.alternate_handling = Some(if words.next() == Some("true") {
+        AlternateHandling::Shifted
+    } else {
+        AlternateHandling::NonIgnorable
+    });
+    Collator::try_new((&locale).into(), options)
+        .map_err(|_| Fault::unsupported(format_args!("Collation for {locale}")))
 }
 
-pub(super) fn compare(step: &Step, (description, mut left, mut right): (String, String, String)) -> OpResult<i8> {
+pub(super) fn compare(
+    step: &Step,
+    (description, mut left, mut right): (String, String, String),
+) -> OpResult<i8> {
     const MAX_DESCRIPTION: usize = 512;
     const ELEMENT_BYTES: usize = 8;
     const LONG_PREFIX: usize = 512;
@@ -54,15 +62,18 @@ pub(super) fn compare(step: &Step, (description, mut left, mut right): (String, 
     }
     let collators = step.state::<Collators>();
     let mut cache = collators.0.lock().unwrap_or_else(PoisonError::into_inner);
-    let found = cache.try_get_or_insert_ref(description.as_str(), || collator(&description).map(Arc::new))?.clone();
+    let found = cache
+        .try_get_or_insert_ref(description.as_str(), || collator(&description).map(Arc::new))?
+        .clone();
     drop(cache);
     if left == right {
         return Ok(0);
     }
     let _held = step.hold(effort::collation_elements(step, [&left, &right])? * ELEMENT_BYTES)?;
-    // The collator skips a shared prefix, and may then back up through all of it in quadratic time. Two different
-    // characters that it ignores leave it none.
-    if left.as_bytes().get(..LONG_PREFIX).is_some_and(|prefix| right.as_bytes().starts_with(prefix)) {
+    // The collator skips a shared prefix, and may then back up through all of it in quadratic time.
+    // Two different characters that it ignores leave it none.
+    if left.as_bytes().get(..LONG_PREFIX).is_some_and(|prefix| right.as_bytes().starts_with(prefix))
+    {
         left.insert(0, '\u{1}');
         right.insert(0, '\u{2}');
     }
@@ -75,8 +86,12 @@ pub(super) fn collator_defaults(_: &Step, (tag,): (String,)) -> OpResult<(&'stat
     Ok((options.case_first.as_str(), options.alternate_handling == AlternateHandling::Shifted))
 }
 
-/// A list of `count` items, where each but the last is a NUL. In some languages the last word chooses the conjunction.
-pub(super) fn list_template(_: &Step, args: (String, String, String, u8, String)) -> OpResult<String> {
+/// A list of `count` items, where each but the last is a NUL. In some languages the last word
+/// chooses the conjunction.
+pub(super) fn list_template(
+    _: &Step,
+    args: (String, String, String, u8, String),
+) -> OpResult<String> {
     const MAX_LAST: usize = 64;
     let (tag, kind, width, count, last) = args;
     let preferences = (&locales::parse(&tag)?).into();
@@ -105,12 +120,19 @@ pub(super) enum Granularity {
 }
 wire_words!(Granularity);
 
-/// A byte for each UTF-16 unit: 0 within a segment, 1 at the last unit of one, and 2 at the last unit of a word.
-pub(super) fn segment(step: &Step, (granularity, text): (Granularity, String)) -> OpResult<ByteBuf> {
+/// A byte for each UTF-16 unit: 0 within a segment, 1 at the last unit of one, and 2 at the last
+/// unit of a word.
+pub(super) fn segment(
+    step: &Step,
+    (granularity, text): (Granularity, String),
+) -> OpResult<ByteBuf> {
     // The segmenter cannot be stopped within a segment, and the whole text may be one.
     const MAX_TEXT: usize = 8 << 20;
     if text.len() > MAX_TEXT {
-        return Err(Fault::unsupported(format_args!("Segmenting more than {} MiB of text at once", MAX_TEXT >> 20)));
+        return Err(Fault::unsupported(format_args!(
+            "Segmenting more than {} MiB of text at once",
+            MAX_TEXT >> 20
+        )));
     }
     let _held = step.hold(text.len() * 3)?;
     let units: Vec<u16> = text.encode_utf16().collect();
@@ -122,12 +144,12 @@ pub(super) fn segment(step: &Step, (granularity, text): (Granularity, String)) -
         step.check_stop()
     };
     match granularity {
-        Granularity::Grapheme => {
-            GraphemeClusterSegmenter::new().segment_utf16(&units).try_for_each(|end| mark((end, false)))
-        }
-        Granularity::Sentence => {
-            SentenceSegmenter::new(Default::default()).segment_utf16(&units).try_for_each(|end| mark((end, false)))
-        }
+        Granularity::Grapheme => GraphemeClusterSegmenter::new()
+            .segment_utf16(&units)
+            .try_for_each(|end| mark((end, false))),
+        Granularity::Sentence => SentenceSegmenter::new(Default::default())
+            .segment_utf16(&units)
+            .try_for_each(|end| mark((end, false))),
         Granularity::Word => WordSegmenter::new_for_non_complex_scripts(Default::default())
             .segment_utf16(&units)
             .iter_with_word_type()
@@ -136,7 +158,10 @@ pub(super) fn segment(step: &Step, (granularity, text): (Granularity, String)) -
     Ok(marks.into())
 }
 
-pub(super) fn change_case(step: &Step, (tag, upper, text): (String, bool, String)) -> OpResult<String> {
+pub(super) fn change_case(
+    step: &Step,
+    (tag, upper, text): (String, bool, String),
+) -> OpResult<String> {
     let _held = step.hold(text.len() * 3)?;
     let (mapper, language) = (CaseMapper::new(), locales::parse(&tag)?.id);
     effort::check_stacked_marks(step, &text)?;

@@ -30,7 +30,8 @@ pub(super) enum Style {
 }
 wire_words!(Style);
 
-/// The usual name of the zone that has this name, or of the step's own zone; `None` if there is none.
+/// The usual name of the zone that has this name, or of the step's own zone; `None` if there is
+/// none.
 pub(super) fn canonical(step: &Step, (name,): (Option<String>,)) -> OpResult<Option<&'static str>> {
     let own = time_zone(step);
     let name = name.as_deref().or(own.iana_name()).filter(|name| name.len() <= MAX_NAME);
@@ -44,11 +45,13 @@ fn zone_named(step: &Step, name: Option<String>) -> OpResult<TimeZone> {
     bundled(known).ok_or_else(|| Fault::unsupported(format_args!("The time zone {known}")))
 }
 
-/// JavaScript's dates reach further than jiff's. Rules repeat with the calendar, and before them nothing changes.
+/// JavaScript's dates reach further than jiff's. Rules repeat with the calendar, and before them
+/// nothing changes.
 fn instant(epoch_ms: i64) -> Timestamp {
     let second = epoch_ms.div_euclid(1000);
     let beyond = second - 2 * SECONDS_IN_400_YEARS;
-    let second = if beyond > 0 { 2 * SECONDS_IN_400_YEARS + beyond % SECONDS_IN_400_YEARS } else { second };
+    let second =
+        if beyond > 0 { 2 * SECONDS_IN_400_YEARS + beyond % SECONDS_IN_400_YEARS } else { second };
     Timestamp::from_second(second).unwrap_or(Timestamp::MIN)
 }
 
@@ -77,14 +80,21 @@ fn name_at(locale: &Locale, style: Style, zone: &TimeZone, at: Timestamp) -> Opt
     Some(formatter.format(&info).write_to_string().into_owned())
 }
 
-/// What `Date#toString` puts in brackets. Node gives the zone's present name, for summer or for winter as the date has it.
+/// What `Date#toString` puts in brackets. Node gives the zone's present name, for summer or for
+/// winter as the date has it.
 pub(in crate::sandbox::capabilities) fn zone_long_name(zone: &TimeZone, epoch_ms: i64) -> String {
     // Outside the years 1970 to 2038, V8 looks at the same season of a recent year.
     let second = epoch_ms.div_euclid(1000);
     let in_range = (0..=i64::from(i32::MAX)).contains(&second);
-    let second = if in_range { second } else { 50 * SECONDS_IN_A_YEAR + second.rem_euclid(SECONDS_IN_A_YEAR) };
+    let second = if in_range {
+        second
+    } else {
+        50 * SECONDS_IN_A_YEAR + second.rem_euclid(SECONDS_IN_A_YEAR)
+    };
     let (then, now) = (instant(second * 1000), Timestamp::now().as_second());
     let seasons = [now, now + SECONDS_IN_A_YEAR / 2].map(|second| instant(second * 1000));
-    let alike = seasons.into_iter().find(|at| zone.to_offset_info(*at).dst() == zone.to_offset_info(then).dst());
+    let alike = seasons
+        .into_iter()
+        .find(|at| zone.to_offset_info(*at).dst() == zone.to_offset_info(then).dst());
     name_at(&locale!("en-US"), Style::Long, zone, alike.unwrap_or(then)).unwrap_or_default()
 }

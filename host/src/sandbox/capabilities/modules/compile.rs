@@ -1,5 +1,5 @@
-//! From a file's bytes to JavaScript, and from that to bytecode. The engine makes the bytecode, and lends itself to
-//! each step as a [`Compiler`].
+//! From a file's bytes to JavaScript, and from that to bytecode. The engine makes the bytecode, and
+//! lends itself to each step as a [`Compiler`].
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -45,7 +45,13 @@ pub(in crate::sandbox) struct Compiled {
 
 #[async_trait]
 pub(in crate::sandbox) trait Compiler: Send + Sync {
-    async fn compile(&self, step: &Step, path: &Path, source: Vec<u8>, format: Format) -> OpResult<Arc<Compiled>>;
+    async fn compile(
+        &self,
+        step: &Step,
+        path: &Path,
+        source: Vec<u8>,
+        format: Format,
+    ) -> OpResult<Arc<Compiled>>;
 }
 
 /// One step's means of loading modules.
@@ -54,9 +60,17 @@ pub(in crate::sandbox) struct Loader {
     pub(in crate::sandbox) compiler: OnceLock<Arc<dyn Compiler>>,
 }
 
-pub(super) async fn compile(step: &Step, path: &Path, source: Vec<u8>, format: Format) -> OpResult<Arc<Compiled>> {
+pub(super) async fn compile(
+    step: &Step,
+    path: &Path,
+    source: Vec<u8>,
+    format: Format,
+) -> OpResult<Arc<Compiled>> {
     let loader = step.state::<Loader>();
-    let compiler = loader.compiler.get().ok_or_else(|| Fault::error("ERR_INTERNAL_ASSERTION", "no compiler"))?;
+    let compiler = loader
+        .compiler
+        .get()
+        .ok_or_else(|| Fault::error("ERR_INTERNAL_ASSERTION", "no compiler"))?;
     compiler.compile(step, path, source, format).await
 }
 
@@ -75,12 +89,16 @@ pub(in crate::sandbox) async fn to_javascript(
 ) -> OpResult<String> {
     let text = encoding_rs::UTF_8.decode_with_bom_removal(&source).0.into_owned();
     let Some(dialect) = dialect else { return Ok(text) };
-    let stripped = typescript::strip(&text, dialect, &step.account()).await.map_err(Fault::Exhausted)?;
+    let stripped =
+        typescript::strip(&text, dialect, &step.account()).await.map_err(Fault::Exhausted)?;
     stripped.map_err(|error| fault_in(path, &error))
 }
 
 pub(super) fn fault_in(path: &Path, error: &SourceError) -> Fault {
-    syntax_error(&error.message, &format!("    at {}:{}:{}", path.display(), error.line, error.column))
+    syntax_error(
+        &error.message,
+        &format!("    at {}:{}:{}", path.display(), error.line, error.column),
+    )
 }
 
 pub(in crate::sandbox) fn syntax_error(message: &str, place: &str) -> Fault {

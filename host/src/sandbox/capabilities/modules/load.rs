@@ -33,11 +33,16 @@ impl Wire for Code {
     }
 }
 
-/// The step's own script. Inline code seldom comes twice, so the step compiles that itself, and asks again with
-/// `did_not_compile` if it looked like a module and was none.
-pub(super) async fn entry(step: Arc<Step>, (did_not_compile,): (bool,)) -> OpResult<(Format, Code)> {
+/// The step's own script. Inline code seldom comes twice, so the step compiles that itself, and
+/// asks again with `did_not_compile` if it looked like a module and was none.
+pub(super) async fn entry(
+    step: Arc<Step>,
+    (did_not_compile,): (bool,),
+) -> OpResult<(Format, Code)> {
     match &step.job.script {
-        Script::Inline(source, language) if !did_not_compile && entry::looks_plain(source, *language) => {
+        Script::Inline(source, language)
+            if !did_not_compile && entry::looks_plain(source, *language) =>
+        {
             Ok((Format::Module, Code::Text(source.to_string())))
         }
         Script::Inline(source, language) => {
@@ -45,19 +50,25 @@ pub(super) async fn entry(step: Arc<Step>, (did_not_compile,): (bool,)) -> OpRes
             Ok((format, Code::Text(text)))
         }
         Script::File(path) => {
-            let compiled = compile(&step, path, read_ambient(path)?, entry::format_of_file(path).into()).await?;
+            let compiled =
+                compile(&step, path, read_ambient(path)?, entry::format_of_file(path).into())
+                    .await?;
             Ok((compiled.format, Code::Compiled(compiled)))
         }
     }
 }
 
 async fn reshape(step: &Step, source: &str, language: Language) -> OpResult<(Format, String)> {
-    let reshaped = entry::reshape(source, language, &step.account()).await.map_err(Fault::Exhausted)?;
+    let reshaped =
+        entry::reshape(source, language, &step.account()).await.map_err(Fault::Exhausted)?;
     let code = reshaped.map_err(|error| fault_in(&step.script_path(), &error))?;
     Ok((code.format.into(), code.text.unwrap_or_default()))
 }
 
-pub(super) async fn load(step: Arc<Step>, (path, format, as_text): (String, Format, bool)) -> OpResult<(Format, Code)> {
+pub(super) async fn load(
+    step: Arc<Step>,
+    (path, format, as_text): (String, Format, bool),
+) -> OpResult<(Format, Code)> {
     let path = reach::plain(&path)?;
     let source = if reach::is_importable(&step, path) {
         read_ambient(path)?
@@ -67,7 +78,10 @@ pub(super) async fn load(step: Arc<Step>, (path, format, as_text): (String, Form
     };
     let _held = step.hold(source.len())?;
     if as_text || format == Format::Json {
-        return Ok((format, Code::Text(to_javascript(&step, path, source, dialect_of(path)?).await?)));
+        return Ok((
+            format,
+            Code::Text(to_javascript(&step, path, source, dialect_of(path)?).await?),
+        ));
     }
     let compiled = compile(&step, path, source, format).await?;
     Ok((compiled.format, Code::Compiled(compiled)))
@@ -90,6 +104,9 @@ pub(super) async fn source(step: Arc<Step>, (path,): (String,)) -> OpResult<Opti
 fn read_ambient(path: &Path) -> OpResult<Vec<u8>> {
     files::read_source_ambient(path).map_err(|error| match exhaustion::explain(&error) {
         Some(lack) => Fault::Exhausted(lack),
-        None => Fault::error("ERR_MODULE_NOT_FOUND", format!("Cannot read module '{}': {error}", path.display())),
+        None => Fault::error(
+            "ERR_MODULE_NOT_FOUND",
+            format!("Cannot read module '{}': {error}", path.display()),
+        ),
     })
 }

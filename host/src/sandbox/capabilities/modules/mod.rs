@@ -5,7 +5,9 @@ mod load;
 mod reach;
 mod resolve;
 
-pub(in crate::sandbox) use compile::{Compiled, Compiler, Format, Loader, dialect_of, syntax_error, to_javascript};
+pub(in crate::sandbox) use compile::{
+    Compiled, Compiler, Format, Loader, dialect_of, syntax_error, to_javascript,
+};
 
 use crate::sandbox::calls::Effect::{Acts, Loads};
 use crate::sandbox::calls::Ops;

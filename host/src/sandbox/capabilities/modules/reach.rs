@@ -1,4 +1,5 @@
-//! Which files a step may import without a read grant. Every path here is absolute, with its links resolved.
+//! Which files a step may import without a read grant. Every path here is absolute, with its links
+//! resolved.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -11,14 +12,16 @@ const CODE_EXTENSIONS: [&str; 7] = ["js", "mjs", "cjs", "ts", "mts", "cts", "tsx
 
 /// Whether the step may import this file: code under its roots, or anything in a package.
 pub(super) fn is_importable(step: &Step, path: &Path) -> bool {
-    let is_code = path.extension().is_some_and(|found| CODE_EXTENSIONS.iter().any(|known| found == *known));
+    let is_code =
+        path.extension().is_some_and(|found| CODE_EXTENSIONS.iter().any(|known| found == *known));
     let confinement = &step.job.confinement;
-    // Scripts may lie beside recorded flows, so code in `.stepwell/` can be imported, though never read or written.
+    // Scripts may lie beside recorded flows, so code in `.stepwell/` can be imported, though never
+    // read or written.
     let outside_state = || path.iter().filter(|part| *part != ".stepwell").collect::<PathBuf>();
-    let is_protected =
-        confinement.protected.covers(path) && (!is_code || confinement.protected.covers(&outside_state()));
-    let is_importable =
-        !is_protected && (is_code && is_under(&confinement.import_roots, path) || is_in_package(step, path));
+    let is_protected = confinement.protected.covers(path)
+        && (!is_code || confinement.protected.covers(&outside_state()));
+    let is_importable = !is_protected
+        && (is_code && is_under(&confinement.import_roots, path) || is_in_package(step, path));
     // What happens next depends on the step's grants, or teaches it of a linked package.
     if !is_importable && let Some(journal) = &step.journal {
         journal.ask_again();
@@ -55,7 +58,8 @@ pub(super) fn plain(path: &str) -> Result<&Path, Fault> {
         return Err(Fault::type_error("ERR_INVALID_ARG_VALUE", "A module's path is too long"));
     }
     let path = Path::new(path);
-    let is_plain = path.is_absolute() && !path.components().any(|part| part == Component::ParentDir);
+    let is_plain =
+        path.is_absolute() && !path.components().any(|part| part == Component::ParentDir);
     if is_plain {
         Ok(path)
     } else {
@@ -64,6 +68,7 @@ pub(super) fn plain(path: &str) -> Result<&Path, Fault> {
 }
 
 pub(super) fn denial(step: &Step, path: &Path) -> Fault {
-    let grant = (!step.job.confinement.protected.covers(path)).then(|| Access::Read(path.to_owned()));
+    let grant =
+        (!step.job.confinement.protected.covers(path)).then(|| Access::Read(path.to_owned()));
     Fault::denied(grant, format!("Access to import '{}' is denied", path.display()))
 }

@@ -17,7 +17,8 @@ const MAX_PIECE: usize = 256 << 10;
 
 pub(super) enum Upload {
     Whole(Option<Bytes>),
-    /// Ends with `None`. If the sender goes first, the body never ends, so it cannot pass for a complete one.
+    /// Ends with `None`. If the sender goes first, the body never ends, so it cannot pass for a
+    /// complete one.
     Streamed(mpsc::Receiver<Option<Bytes>>),
 }
 
@@ -31,7 +32,10 @@ impl Body for Upload {
     type Data = Bytes;
     type Error = Infallible;
 
-    fn poll_frame(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
+    fn poll_frame(
+        self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
         let piece = match self.get_mut() {
             Self::Whole(bytes) => bytes.take(),
             Self::Streamed(pieces) => match pieces.poll_recv(context) {
@@ -48,7 +52,9 @@ impl Body for Upload {
 
     fn size_hint(&self) -> SizeHint {
         match self {
-            Self::Whole(bytes) => SizeHint::with_exact(bytes.as_ref().map_or(0, |bytes| bytes.len() as u64)),
+            Self::Whole(bytes) => {
+                SizeHint::with_exact(bytes.as_ref().map_or(0, |bytes| bytes.len() as u64))
+            }
             Self::Streamed(_) => SizeHint::default(),
         }
     }

@@ -83,16 +83,32 @@ pub(super) struct Proxy {
 impl Proxy {
     pub(super) fn of(step: &Step) -> OpResult<Option<Self>> {
         let unusable = || Fault::denied(None, "The policy's proxy is not a usable URL");
-        step.job.confinement.proxy.as_deref().map(|url| Self::parse(url).ok_or_else(unusable)).transpose()
+        step.job
+            .confinement
+            .proxy
+            .as_deref()
+            .map(|url| Self::parse(url).ok_or_else(unusable))
+            .transpose()
     }
 
     fn parse(url: &str) -> Option<Self> {
         let url = Url::parse(url).ok()?;
         let tls = (url.scheme() == "https").then(Trust::default);
-        let route = Route { host: url.host()?.to_owned(), port: url.port_or_known_default()?, tls, family: None };
+        let route = Route {
+            host: url.host()?.to_owned(),
+            port: url.port_or_known_default()?,
+            tls,
+            family: None,
+        };
         let credentials = format!("{}:{}", url.username(), url.password().unwrap_or_default());
-        let basic = format!("Basic {}", STANDARD.encode(percent_decode_str(&credentials).collect::<Vec<_>>()));
-        Some(Self { route, authorization: HeaderValue::try_from(basic).ok().filter(|_| credentials != ":") })
+        let basic = format!(
+            "Basic {}",
+            STANDARD.encode(percent_decode_str(&credentials).collect::<Vec<_>>())
+        );
+        Some(Self {
+            route,
+            authorization: HeaderValue::try_from(basic).ok().filter(|_| credentials != ":"),
+        })
     }
 
     /// The operator chose the proxy, so its own address needs no grant.
@@ -109,22 +125,32 @@ impl Proxy {
         }
         let request = request.body(Upload::none()).map_err(|_| faults::misuse("the host"))?;
         let (mut sender, _driver) = speak_http(transport).await?;
-        let reply = sender.send_request(request).await.map_err(|error| faults::from_hyper(&error))?;
+        let reply =
+            sender.send_request(request).await.map_err(|error| faults::from_hyper(&error))?;
         if !reply.status().is_success() {
-            let message = format!("The proxy answered {} when asked for a tunnel to {authority}", reply.status());
-            return Err(Fault::error("ERR_PROXY_TUNNEL", message).with("statusCode", reply.status().as_u16()));
+            let message = format!(
+                "The proxy answered {} when asked for a tunnel to {authority}",
+                reply.status()
+            );
+            return Err(Fault::error("ERR_PROXY_TUNNEL", message)
+                .with("statusCode", reply.status().as_u16()));
         }
-        Ok(Box::new(TokioIo::new(hyper::upgrade::on(reply).await.map_err(|error| faults::from_hyper(&error))?)))
+        Ok(Box::new(TokioIo::new(
+            hyper::upgrade::on(reply).await.map_err(|error| faults::from_hyper(&error))?,
+        )))
     }
 }
 
 /// Makes a connection for HTTP.
 pub(super) async fn connect(step: &Step, route: &Route) -> OpResult<Connection> {
-    let held = step.hold(CONNECTION_BYTES + route.tls.as_ref().map_or(0, |trust| CONNECTION_BYTES + trust.size()))?;
+    let held = step.hold(
+        CONNECTION_BYTES + route.tls.as_ref().map_or(0, |trust| CONNECTION_BYTES + trust.size()),
+    )?;
     let name = route.name();
     let (transport, ends) = reach(step, route, &name).await?;
     // A step must have no say in who is given a bound secret.
-    let is_bound = step.job.confinement.bound_secrets.iter().any(|secret| secret.binds(&name.host, name.port));
+    let is_bound =
+        step.job.confinement.bound_secrets.iter().any(|secret| secret.binds(&name.host, name.port));
     let authorities = if is_bound { Authorities::OperatorsAlone } else { Authorities::StepsToo };
     let (transport, secured) = secure(step, route, authorities, transport).await?;
     Ok(Connection { ends, secured, ..Connection::over(step, transport, vec![held]).await? })
@@ -132,12 +158,16 @@ pub(super) async fn connect(step: &Step, route: &Route) -> OpResult<Connection> 
 
 /// Connects to an address that has passed the step's grants for `name`, never to a name.
 pub(super) async fn reach(step: &Step, route: &Route, name: &Name) -> OpResult<(Transport, Ends)> {
-    let grants = if name.is_raw { &step.job.confinement.connect } else { &step.job.confinement.net };
-    let Some(proxy) = Proxy::of(step)? else { return dial(name.admitted(grants, resolve(step, route).await?)?).await };
-    // The proxy picks the address, so every one that is known here must pass. A name that only the proxy can resolve
-    // is left to the proxy's own rules.
+    let grants =
+        if name.is_raw { &step.job.confinement.connect } else { &step.job.confinement.net };
+    let Some(proxy) = Proxy::of(step)? else {
+        return dial(name.admitted(grants, resolve(step, route).await?)?).await;
+    };
+    // The proxy picks the address, so every one that is known here must pass. A name that only the
+    // proxy can resolve is left to the proxy's own rules.
     if !grants.grants_non_public(&name.host, name.port) {
-        let known = resolve(step, &Route { family: None, ..route.clone() }).await.unwrap_or_default();
+        let known =
+            resolve(step, &Route { family: None, ..route.clone() }).await.unwrap_or_default();
         if !known.iter().all(|address| grants.may_connect(&name.host, name.port, address.ip())) {
             return Err(name.not_public());
         }
@@ -150,14 +180,17 @@ async fn dial(addresses: Vec<SocketAddr>) -> OpResult<(Transport, Ends)> {
     for (index, &address) in addresses.iter().enumerate() {
         let attempt = TcpStream::connect(address);
         let result = if index + 1 < addresses.len() {
-            tokio::time::timeout(ATTEMPT, attempt).await.unwrap_or_else(|_| Err(io::ErrorKind::TimedOut.into()))
+            tokio::time::timeout(ATTEMPT, attempt)
+                .await
+                .unwrap_or_else(|_| Err(io::ErrorKind::TimedOut.into()))
         } else {
             attempt.await
         };
         match result.and_then(|stream| stream.set_nodelay(true).map(|()| stream)) {
             Ok(stream) => {
                 let end = |address: SocketAddr| (address.ip().to_string(), address.port());
-                let ends = Ends { local: stream.local_addr().ok().map(end), remote: Some(end(address)) };
+                let ends =
+                    Ends { local: stream.local_addr().ok().map(end), remote: Some(end(address)) };
                 return Ok((Box::new(stream), ends));
             }
             Err(error) => failures.push((address, error)),
@@ -173,8 +206,10 @@ async fn secure(
     transport: Transport,
 ) -> OpResult<(Transport, Option<Secured>)> {
     let Some(trust) = &route.tls else { return Ok((transport, None)) };
-    // Boxed, since the handshake's state would make every plain request's future several times as large.
-    let (transport, secured) = Box::pin(trust.handshake(step, &route.host, authorities, transport)).await?;
+    // Boxed, since the handshake's state would make every plain request's future several times as
+    // large.
+    let (transport, secured) =
+        Box::pin(trust.handshake(step, &route.host, authorities, transport)).await?;
     Ok((transport, Some(secured)))
 }
 

@@ -29,13 +29,15 @@ struct Stage {
 impl Decoder {
     /// `None` if the reply names an encoding that is not known.
     pub(super) fn of(step: &Step, headers: &Fields) -> OpResult<Option<Self>> {
-        let lists = headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("content-encoding"));
+        let lists =
+            headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("content-encoding"));
         let names = lists.flat_map(|(_, list)| list.as_bytes().split(|&byte| byte == b','));
         let names: Vec<_> = names.map(|name| name.trim_ascii().to_ascii_lowercase()).collect();
         if names.len() > MAX_ENCODINGS {
             let count = names.len();
-            let message =
-                format!("too many content-encodings in response: {count}, maximum allowed is {MAX_ENCODINGS}");
+            let message = format!(
+                "too many content-encodings in response: {count}, maximum allowed is {MAX_ENCODINGS}"
+            );
             return Err(Fault::error("", message));
         }
         let mut stages = Vec::new();
@@ -43,7 +45,9 @@ impl Decoder {
             let (coder, unwrapped) = match name.as_slice() {
                 b"" | b"identity" => continue,
                 b"gzip" | b"x-gzip" => (zlib::inflater(step, Format::Gzip)?, None),
-                b"deflate" => (zlib::inflater(step, Format::Zlib)?, Some(zlib::inflater(step, Format::Raw)?)),
+                b"deflate" => {
+                    (zlib::inflater(step, Format::Zlib)?, Some(zlib::inflater(step, Format::Raw)?))
+                }
                 b"br" => (zlib::brotli_decoder(step)?, None),
                 b"zstd" => (zlib::zstd_decoder(step)?, None),
                 _ => return Ok(None),
@@ -64,7 +68,9 @@ impl Decoder {
 
     /// Does one bounded piece of work, which may yield no bytes. `None` asks for more input.
     pub(super) fn next(&mut self) -> OpResult<Option<Bytes>> {
-        let Some(busy) = self.stages.iter().rposition(|stage| stage.full || !stage.input.is_empty()) else {
+        let Some(busy) =
+            self.stages.iter().rposition(|stage| stage.full || !stage.input.is_empty())
+        else {
             return Ok(Some(std::mem::take(&mut self.plain)).filter(|bytes| !bytes.is_empty()));
         };
         let output = self.stages[busy].advance()?;
@@ -77,8 +83,10 @@ impl Decoder {
 impl Stage {
     fn advance(&mut self) -> OpResult<Bytes> {
         const ZLIB_METHOD: u8 = 8;
-        if let Some(raw) =
-            self.unwrapped.take().filter(|_| self.input.first().is_some_and(|first| first & 15 != ZLIB_METHOD))
+        if let Some(raw) = self
+            .unwrapped
+            .take()
+            .filter(|_| self.input.first().is_some_and(|first| first & 15 != ZLIB_METHOD))
         {
             self.coder = raw;
         }

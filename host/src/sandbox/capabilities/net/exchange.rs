@@ -88,11 +88,15 @@ async fn drive<T, F: Future<Output = OpResult<T>>>(
     result.inspect_err(|fault| exchange.witness.failed(fault))
 }
 
-/// Checks and counts a request, and sends nothing. With no `body`, the guest streams one through [`write`].
+/// Checks and counts a request, and sends nothing. With no `body`, the guest streams one through
+/// [`write`].
 pub(super) fn open(step: &Step, (mut asked, body): (Asked, Option<ByteBuf>)) -> OpResult<u32> {
     let held = step.hold(EXCHANGE_BYTES + asked.size())?;
-    let socket =
-        asked.over.map(|id| socket::take_over(step, id)).transpose()?.map(|(_, transport, held)| (transport, held));
+    let socket = asked
+        .over
+        .map(|id| socket::take_over(step, id))
+        .transpose()?
+        .map(|(_, transport, held)| (transport, held));
     let mut head = asked.admit(step)?;
     let whole = body.map(|bytes| body::piece(step, bytes)).transpose()?;
     let mut revealer = head.revealer.take();
@@ -103,7 +107,8 @@ pub(super) fn open(step: &Step, (mut asked, body): (Asked, Option<ByteBuf>)) -> 
         witness::admit_untaped(step, || format!("a WebSocket or another upgrade at {url}"))?;
     }
     let is_tapeable = !head.asks_upgrade && socket.is_none();
-    let witness = Witness::begin(step, &asked.method, &url, is_tapeable.then_some(|| asked.for_tape()))?;
+    let witness =
+        Witness::begin(step, &asked.method, &url, is_tapeable.then_some(|| asked.for_tape()))?;
     let replay = match step.link.traffic().track() {
         Some(Track::Replay(player)) => Some(Replay::new(player.clone(), asked.for_tape())),
         _ => None,
@@ -139,7 +144,8 @@ pub(super) fn open(step: &Step, (mut asked, body): (Asked, Option<ByteBuf>)) -> 
     })
 }
 
-/// The body as it will be sent, with the way into it if it is streamed. A bound secret in it changes its length.
+/// The body as it will be sent, with the way into it if it is streamed. A bound secret in it
+/// changes its length.
 fn frame(
     step: &Step,
     head: &mut Head,
@@ -158,7 +164,9 @@ fn frame(
             Ok((None, Upload::Whole(Some(body::metered(step, real)?))))
         }
         (None, revealer) => {
-            if revealer.is_some_and(|revealer| revealer.may_change_body()) && headers.remove(CONTENT_LENGTH).is_some() {
+            if revealer.is_some_and(|revealer| revealer.may_change_body())
+                && headers.remove(CONTENT_LENGTH).is_some()
+            {
                 headers.insert(TRANSFER_ENCODING, HeaderValue::from_static("chunked"));
             }
             let (sender, pieces) = mpsc::channel(1);
@@ -191,9 +199,14 @@ pub(super) async fn connect(step: Arc<Step>, (id,): (u32,)) -> OpResult<Peer> {
 pub(super) async fn watch(step: Arc<Step>, (id,): (u32,)) -> OpResult<()> {
     drive(&step, id, |exchange| async move {
         let ended = |lease: &Lease| lease.connection.driver.ended.clone();
-        let ended = exchange.lease.lock().unwrap_or_else(PoisonError::into_inner).as_ref().map(ended);
+        let ended =
+            exchange.lease.lock().unwrap_or_else(PoisonError::into_inner).as_ref().map(ended);
         let Some(ended) = ended else { return Ok(()) };
-        exchange.sent.run_until_cancelled(ended.cancelled()).await.map_or(Ok(()), |()| Err(faults::hang_up()))
+        exchange
+            .sent
+            .run_until_cancelled(ended.cancelled())
+            .await
+            .map_or(Ok(()), |()| Err(faults::hang_up()))
     })
     .await
 }
@@ -209,7 +222,8 @@ pub(super) async fn interim(step: Arc<Step>, (id,): (u32,)) -> OpResult<Option<(
     drive(&step, id, |exchange| async move { Ok(exchange.interim.lock().await.recv().await) }).await
 }
 
-/// Sends the next piece of a streamed body, or ends it. Resolves with whether the server still takes any.
+/// Sends the next piece of a streamed body, or ends it. Resolves with whether the server still
+/// takes any.
 pub(super) async fn write(step: Arc<Step>, (id, bytes): (u32, Option<ByteBuf>)) -> OpResult<bool> {
     let step = &step;
     let piece = bytes.map(|bytes| body::piece(step, bytes)).transpose()?;
@@ -220,7 +234,10 @@ pub(super) async fn write(step: Arc<Step>, (id, bytes): (u32, Option<ByteBuf>)) 
         let real = match &exchange.revealer {
             Some(revealer) => {
                 let mut revealer = revealer.lock().unwrap_or_else(PoisonError::into_inner);
-                Some(body::metered(step, revealer.body(piece.as_deref().unwrap_or_default(), is_last)?)?)
+                Some(body::metered(
+                    step,
+                    revealer.body(piece.as_deref().unwrap_or_default(), is_last)?,
+                )?)
             }
             None => piece.clone(),
         };
@@ -240,7 +257,14 @@ pub(super) async fn write(step: Arc<Step>, (id, bytes): (u32, Option<ByteBuf>)) 
 
 pub(super) async fn read(step: Arc<Step>, (id,): (u32,)) -> OpResult<Portion> {
     drive(&step, id, |exchange| async move {
-        exchange.inbox.lock().await.as_mut().ok_or_else(|| faults::misuse("there is no reply yet"))?.next().await
+        exchange
+            .inbox
+            .lock()
+            .await
+            .as_mut()
+            .ok_or_else(|| faults::misuse("there is no reply yet"))?
+            .next()
+            .await
     })
     .await
 }

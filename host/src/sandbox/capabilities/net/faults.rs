@@ -43,7 +43,8 @@ pub(super) fn not_connected(attempts: &[(SocketAddr, io::Error)]) -> Fault {
         let (errno, code) = system_code(error);
         json!({ "errno": errno, "code": code, "syscall": "connect", "address": address.ip(), "port": address.port() })
     };
-    Fault::error("", "connect failed").with("attempts", attempts.iter().map(describe).collect::<Value>())
+    Fault::error("", "connect failed")
+        .with("attempts", attempts.iter().map(describe).collect::<Value>())
 }
 
 pub(super) fn not_resolved(host: &str, error: Option<&io::Error>) -> Fault {
@@ -71,8 +72,12 @@ pub(super) fn from_tls(error: &io::Error) -> Option<Fault> {
         rustls::Error::AlertReceived(AlertDescription::CertificateRequired) => {
             "ERR_SSL_TLSV13_ALERT_CERTIFICATE_REQUIRED"
         }
-        rustls::Error::AlertReceived(AlertDescription::UnknownCA) => "ERR_SSL_TLSV1_ALERT_UNKNOWN_CA",
-        rustls::Error::AlertReceived(AlertDescription::ProtocolVersion) => "ERR_SSL_TLSV1_ALERT_PROTOCOL_VERSION",
+        rustls::Error::AlertReceived(AlertDescription::UnknownCA) => {
+            "ERR_SSL_TLSV1_ALERT_UNKNOWN_CA"
+        }
+        rustls::Error::AlertReceived(AlertDescription::ProtocolVersion) => {
+            "ERR_SSL_TLSV1_ALERT_PROTOCOL_VERSION"
+        }
         _ => "EPROTO",
     };
     Some(Fault::error(code, format!("TLS failed: {error}")))
@@ -108,8 +113,12 @@ pub(super) fn from_hyper(error: &hyper::Error) -> Fault {
     // hyper tells most parse errors apart only in their text.
     match error.to_string() {
         text if text.contains("too large") => parse_error("HPE_HEADER_OVERFLOW", "Header overflow"),
-        text if text.contains("version") => parse_error("HPE_INVALID_CONSTANT", "Expected HTTP/, RTSP/ or ICE/"),
-        text if text.contains("content-length") => parse_error("HPE_INVALID_CONTENT_LENGTH", "Invalid Content-Length"),
+        text if text.contains("version") => {
+            parse_error("HPE_INVALID_CONSTANT", "Expected HTTP/, RTSP/ or ICE/")
+        }
+        text if text.contains("content-length") => {
+            parse_error("HPE_INVALID_CONTENT_LENGTH", "Invalid Content-Length")
+        }
         _ if error.is_parse_status() => parse_error("HPE_INVALID_STATUS", "Invalid status code"),
         _ => parse_error("HPE_INVALID_HEADER_TOKEN", "Invalid header token"),
     }

@@ -33,7 +33,8 @@ pub(super) async fn resolve(step: &Step, route: &Route) -> OpResult<Vec<SocketAd
     }
     let turns = step.state::<Turns>();
     let turn = turns.0.acquire().await.map_err(|_| Fault::Stopped)?;
-    // Given back only once the thread is free, so that aborting requests does not get round the bound.
+    // Given back only once the thread is free, so that aborting requests does not get round the
+    // bound.
     turn.forget();
     let (host, port, turns) = (route.host.to_string(), route.port, turns.clone());
     let look_up = move || {
@@ -42,13 +43,22 @@ pub(super) async fn resolve(step: &Step, route: &Route) -> OpResult<Vec<SocketAd
         found.map_err(|error| faults::not_resolved(&host, Some(&error)))
     };
     let found = step.off_thread(look_up).await??;
-    let wanted = |address: &SocketAddr| route.family.is_none_or(|family| (family == 6) == address.is_ipv6());
+    let wanted =
+        |address: &SocketAddr| route.family.is_none_or(|family| (family == 6) == address.is_ipv6());
     let addresses: Vec<_> = found.filter(wanted).collect();
-    if addresses.is_empty() { Err(faults::not_resolved(&route.host.to_string(), None)) } else { Ok(addresses) }
+    if addresses.is_empty() {
+        Err(faults::not_resolved(&route.host.to_string(), None))
+    } else {
+        Ok(addresses)
+    }
 }
 
-/// The addresses of a name that the step may connect to. A lookup leaves the machine, so it needs the grant too.
-pub(super) async fn lookup(step: Arc<Step>, (given, family): (String, Option<u8>)) -> OpResult<Vec<String>> {
+/// The addresses of a name that the step may connect to. A lookup leaves the machine, so it needs
+/// the grant too.
+pub(super) async fn lookup(
+    step: Arc<Step>,
+    (given, family): (String, Option<u8>),
+) -> OpResult<Vec<String>> {
     let route = Route {
         host: parse_host(&given).ok_or_else(|| faults::not_resolved(&given, None))?,
         port: 0,
@@ -60,7 +70,9 @@ pub(super) async fn lookup(step: Arc<Step>, (given, family): (String, Option<u8>
     }
     let (host, grants) = (route.host.to_string(), &step.job.confinement.connect);
     let access = Access::Connect { host: host.clone(), port: None };
-    let denial = |why: &str| Fault::denied(Some(access.clone()), format!("Looking up {host} is denied{why}"));
+    let denial = |why: &str| {
+        Fault::denied(Some(access.clone()), format!("Looking up {host} is denied{why}"))
+    };
     if !grants.grants_any_port(&host) {
         return Err(denial(""));
     }
@@ -83,14 +95,15 @@ pub(super) async fn lookup(step: Arc<Step>, (given, family): (String, Option<u8>
     Ok(addresses.iter().map(IpAddr::to_string).collect())
 }
 
-/// The name under which a raw socket is granted. Some clients look a name up and connect to its address, which then
-/// goes by that name.
+/// The name under which a raw socket is granted. Some clients look a name up and connect to its
+/// address, which then goes by that name.
 pub(super) fn name_for(step: &Step, route: &Route) -> Name {
     let own = Name { is_raw: true, ..route.name() };
     let Some(address) = literal_address(&route.host) else { return own };
     let answers = step.state::<Answers>();
     let (names, _) = &*answers.0.lock().unwrap_or_else(PoisonError::into_inner);
-    let is_granted = |host: &&String| step.job.confinement.connect.may_connect(host, route.port, address);
+    let is_granted =
+        |host: &&String| step.job.confinement.connect.may_connect(host, route.port, address);
     match names.get(&address).into_iter().flatten().find(is_granted) {
         Some(host) => Name { host: host.clone(), ..own },
         None => own,

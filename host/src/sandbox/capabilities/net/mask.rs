@@ -14,7 +14,8 @@ pub(super) fn latin1(bytes: &[u8]) -> String {
     bytes.iter().copied().map(char::from).collect()
 }
 
-/// Masks the secrets that are bound to one host. Another host's are left out, or it could try guesses at them.
+/// Masks the secrets that are bound to one host. Another host's are left out, or it could try
+/// guesses at them.
 #[derive(Clone, Default)]
 pub(super) struct Mask(Scrubber);
 
@@ -29,10 +30,20 @@ impl Mask {
             return Self(confinement.reply_scrubber.clone());
         }
         let names = secrets.iter().map(|secret| secret.name.clone()).collect();
-        let build =
-            || Scrubber::new(secrets.iter().map(|secret| (secret.name.clone(), secret.value.clone()))).whole_only();
+        let build = || {
+            Scrubber::new(secrets.iter().map(|secret| (secret.name.clone(), secret.value.clone())))
+                .whole_only()
+        };
         let masks = step.state::<Masks>();
-        Self(masks.0.lock().unwrap_or_else(PoisonError::into_inner).entry(names).or_insert_with(build).clone())
+        Self(
+            masks
+                .0
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .entry(names)
+                .or_insert_with(build)
+                .clone(),
+        )
     }
 
     /// Whether any secret is bound to the host, so that its replies may hold one.
@@ -48,7 +59,10 @@ impl Mask {
     }
 
     pub(super) fn fields(&self, headers: &HeaderMap) -> Fields {
-        headers.iter().map(|(name, value)| (self.text(name.as_ref()), self.text(value.as_bytes()))).collect()
+        headers
+            .iter()
+            .map(|(name, value)| (self.text(name.as_ref()), self.text(value.as_bytes())))
+            .collect()
     }
 
     pub(super) fn head(&self, reply: &mut tape::Reply) {
@@ -67,9 +81,9 @@ impl Mask {
 
 /// Masks a body as it comes.
 ///
-/// The scrubber holds back only what could begin a secret, so a script that can make the host send a guess and then
-/// pause would learn the secret a byte at a time. This holds back the same amount whatever the bytes are. Whole lines
-/// pass at once, so that streams of events are not delayed.
+/// The scrubber holds back only what could begin a secret, so a script that can make the host send
+/// a guess and then pause would learn the secret a byte at a time. This holds back the same amount
+/// whatever the bytes are. Whole lines pass at once, so that streams of events are not delayed.
 pub(super) struct BodyMask {
     stream: ScrubStream,
     lag: usize,
@@ -79,8 +93,10 @@ pub(super) struct BodyMask {
 impl BodyMask {
     pub(super) fn push(&mut self, bytes: &[u8]) -> Vec<u8> {
         self.stream.push(bytes, &mut self.withheld);
-        let tail = self.withheld.len().saturating_sub(self.lag.saturating_sub(self.stream.held_len()));
-        let line = self.withheld[tail..].iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
+        let tail =
+            self.withheld.len().saturating_sub(self.lag.saturating_sub(self.stream.held_len()));
+        let line =
+            self.withheld[tail..].iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
         let kept = self.withheld.split_off(tail + line);
         std::mem::replace(&mut self.withheld, kept)
     }
@@ -98,7 +114,8 @@ mod tests {
     use super::*;
 
     fn body() -> BodyMask {
-        Mask(Scrubber::new([("KEY".to_owned(), Secret::new("hunter2-hunter2"))]).whole_only()).body()
+        Mask(Scrubber::new([("KEY".to_owned(), Secret::new("hunter2-hunter2"))]).whole_only())
+            .body()
     }
 
     #[test]

@@ -14,7 +14,8 @@ const MAX_ACTIVE: usize = 128;
 const MAX_IDLE: usize = 16;
 /// Below the five seconds after which Node's servers close an idle connection.
 const KEEP_IDLE: Duration = Duration::from_secs(4);
-/// A connection is ready again within microseconds, unless its server answered without reading the request's body.
+/// A connection is ready again within microseconds, unless its server answered without reading the
+/// request's body.
 const READY_WITHIN: Duration = Duration::from_millis(100);
 
 pub(super) struct Pool {
@@ -26,7 +27,11 @@ pub(super) struct Pool {
 
 impl Default for Pool {
     fn default() -> Self {
-        Self { turns: Arc::new(Semaphore::new(MAX_ACTIVE)), crowd: watch::Sender::new(0), idle: Mutex::default() }
+        Self {
+            turns: Arc::new(Semaphore::new(MAX_ACTIVE)),
+            crowd: watch::Sender::new(0),
+            idle: Mutex::default(),
+        }
     }
 }
 
@@ -54,10 +59,18 @@ impl Drop for Waiting<'_> {
 
 impl Pool {
     /// Making a new connection may take `limit`; waiting for a turn does not count.
-    pub(super) async fn lease(&self, step: &Step, route: &Route, limit: Option<Duration>) -> OpResult<Lease> {
+    pub(super) async fn lease(
+        &self,
+        step: &Step,
+        route: &Route,
+        limit: Option<Duration>,
+    ) -> OpResult<Lease> {
         let turn = self.turn().await?;
         while let Some(mut connection) = self.take_idle(route) {
-            if matches!(tokio::time::timeout(READY_WITHIN, connection.sender.ready()).await, Ok(Ok(()))) {
+            if matches!(
+                tokio::time::timeout(READY_WITHIN, connection.sender.ready()).await,
+                Ok(Ok(()))
+            ) {
                 connection.reused = true;
                 return Ok(Lease { connection, _turn: Some(turn) });
             }
@@ -96,7 +109,9 @@ impl Pool {
 
     fn take_idle(&self, route: &Route) -> Option<Connection> {
         let mut idle = self.idle();
-        idle.retain(|(_, connection, since)| since.elapsed() < KEEP_IDLE && !connection.sender.is_closed());
+        idle.retain(|(_, connection, since)| {
+            since.elapsed() < KEEP_IDLE && !connection.sender.is_closed()
+        });
         let index = idle.iter().rposition(|(own, ..)| own == route)?;
         Some(idle.remove(index).1)
     }

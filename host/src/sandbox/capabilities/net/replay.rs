@@ -39,14 +39,16 @@ impl Replay {
         Ok(())
     }
 
-    /// The reply's head and its body. A request that got no answer when it was recorded gets none now.
+    /// The reply's head and its body. A request that got no answer when it was recorded gets none
+    /// now.
     pub(super) async fn answer(
         &self,
         step: &Step,
         route: &Route,
     ) -> OpResult<(Reply, BoxStream<'static, OpResult<Frame<Bytes>>>)> {
         self.sent.cancelled().await;
-        let (request, _held) = std::mem::take(&mut *self.request.lock().unwrap_or_else(PoisonError::into_inner));
+        let (request, _held) =
+            std::mem::take(&mut *self.request.lock().unwrap_or_else(PoisonError::into_inner));
         let sent = request.body.len();
         let answer = self.player.answer(request).await;
         let mut end = match answer.ending {
@@ -55,12 +57,17 @@ impl Replay {
             Ending::Unfinished => stream::pending().boxed(),
         };
         let Some(mut reply) = answer.reply else {
-            return Err(end.next().await.and_then(Result::err).unwrap_or_else(super::faults::hang_up));
+            return Err(end
+                .next()
+                .await
+                .and_then(Result::err)
+                .unwrap_or_else(super::faults::hang_up));
         };
         let body = Bytes::from(std::mem::take(&mut reply.body));
         step.link.traffic().moved(body.len() as u64, sent as u64);
-        let pieces =
-            (0..body.len()).step_by(PIECE).map(move |at| Ok(Frame::data(body.slice(at..body.len().min(at + PIECE)))));
+        let pieces = (0..body.len())
+            .step_by(PIECE)
+            .map(move |at| Ok(Frame::data(body.slice(at..body.len().min(at + PIECE)))));
         Ok((reply, stream::iter(pieces).chain(end).boxed()))
     }
 }

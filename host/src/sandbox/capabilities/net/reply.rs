@@ -17,7 +17,8 @@ use super::pool::Pool;
 use super::witness::Witness;
 use crate::sandbox::calls::{Fault, Held, Meter, OpResult, wire_object};
 
-/// How far the host reads ahead of the script. A body within it frees its connection even if it is never read.
+/// How far the host reads ahead of the script. A body within it frees its connection even if it is
+/// never read.
 const READ_AHEAD: usize = 128 << 10;
 /// What a chunk costs beyond its bytes.
 const CHUNK_OVERHEAD: usize = 128;
@@ -55,15 +56,32 @@ pub(super) struct Pump {
     witness: Witness,
 }
 
-pub(super) fn channel(meter: Arc<Meter>, pool: Arc<Pool>, mask: Mask, witness: Witness) -> (Pump, Inbox) {
+pub(super) fn channel(
+    meter: Arc<Meter>,
+    pool: Arc<Pool>,
+    mask: Mask,
+    witness: Witness,
+) -> (Pump, Inbox) {
     let (sender, receiver) = mpsc::unbounded_channel();
     let begun = Arc::<AtomicBool>::default();
     let inbox = Inbox { parcels: receiver, failure: None, begun: begun.clone() };
-    (Pump { parcels: sender, room: Arc::new(Semaphore::new(READ_AHEAD)), begun, meter, pool, mask, witness }, inbox)
+    (
+        Pump {
+            parcels: sender,
+            room: Arc::new(Semaphore::new(READ_AHEAD)),
+            begun,
+            meter,
+            pool,
+            mask,
+            witness,
+        },
+        inbox,
+    )
 }
 
 impl Pump {
-    /// Passes the whole body on, and returns its trailers. On a failure, what the mask holds back is never released.
+    /// Passes the whole body on, and returns its trailers. On a failure, what the mask holds back
+    /// is never released.
     pub(super) async fn run(
         &self,
         mut body: impl Stream<Item = OpResult<Frame<Bytes>>> + Unpin,
@@ -100,11 +118,14 @@ impl Pump {
         let room = tokio::select! {
             biased;
             room = self.room.clone().acquire_many_owned(cost.min(READ_AHEAD) as u32) => room.ok(),
-            // A script may await every reply before it reads any. Those that it has not begun to read then move into
-            // its memory, or the requests that wait for their connections would wait for ever.
+            // A script may await every reply before it reads any. Those that it has not begun to
+            // read then move into its memory, or the requests that wait for their connections would
+            // wait for ever.
             () = self.pool.crowded(), if !self.begun.load(Relaxed) => None,
         };
-        self.parcels.send(Parcel::Chunk { bytes, _held: held, _room: room }).map_err(|_| faults::hang_up())
+        self.parcels
+            .send(Parcel::Chunk { bytes, _held: held, _room: room })
+            .map_err(|_| faults::hang_up())
     }
 
     pub(super) fn end(self, ending: OpResult<Fields>) {

@@ -1,6 +1,8 @@
 //! From what the guest asks for to a request that may be sent.
 
-use hyper::header::{HOST, HeaderMap, HeaderName, HeaderValue, PROXY_AUTHORIZATION, RANGE, UPGRADE};
+use hyper::header::{
+    HOST, HeaderMap, HeaderName, HeaderValue, PROXY_AUTHORIZATION, RANGE, UPGRADE,
+};
 use hyper::{Method, Uri};
 use serde::Deserialize;
 use stepwell_runner::{BoundSecret, tape};
@@ -54,7 +56,10 @@ pub(super) struct Head {
 }
 
 pub(super) fn head_too_large() -> Fault {
-    let message = format!("A request's path and headers may take {} KiB, in {MAX_HEADERS} headers", MAX_HEAD >> 10);
+    let message = format!(
+        "A request's path and headers may take {} KiB, in {MAX_HEADERS} headers",
+        MAX_HEAD >> 10
+    );
     Fault::range_error("ERR_OUT_OF_RANGE", message)
 }
 
@@ -65,16 +70,22 @@ impl Asked {
     }
 
     fn head_size(&self) -> usize {
-        let headers: usize = self.headers.iter().map(|(name, value)| name.len() + value.len()).sum();
+        let headers: usize =
+            self.headers.iter().map(|(name, value)| name.len() + value.len()).sum();
         self.method.len() + self.target.len() + headers
     }
 
     pub(super) fn url(&self) -> String {
         let Route { host, port, tls, .. } = &self.route;
         let (scheme, usual_port) = if tls.is_some() { ("https", 443) } else { ("http", 80) };
-        let claimed = self.headers.iter().find(|(name, _)| self.over.is_some() && name.eq_ignore_ascii_case("host"));
+        let claimed = self
+            .headers
+            .iter()
+            .find(|(name, _)| self.over.is_some() && name.eq_ignore_ascii_case("host"));
         match claimed {
-            _ if self.target.contains("://") && !self.target.starts_with('/') => self.target.clone(),
+            _ if self.target.contains("://") && !self.target.starts_with('/') => {
+                self.target.clone()
+            }
             Some((_, authority)) => format!("{scheme}://{authority}{}", self.target),
             None if *port == usual_port => format!("{scheme}://{host}{}", self.target),
             None => format!("{scheme}://{host}:{port}{}", self.target),
@@ -82,7 +93,12 @@ impl Asked {
     }
 
     pub(super) fn for_tape(&self) -> tape::Request {
-        tape::Request { method: self.method.clone(), url: self.url(), headers: self.headers.clone(), body: Vec::new() }
+        tape::Request {
+            method: self.method.clone(),
+            url: self.url(),
+            headers: self.headers.clone(),
+            body: Vec::new(),
+        }
     }
 
     pub(super) fn admit(&mut self, step: &Step) -> OpResult<Head> {
@@ -94,10 +110,13 @@ impl Asked {
         }
         let request = self.parse()?;
         let names = self.headers.iter().map(|(name, _)| name);
-        let spellings =
-            names.filter(|name| name.contains(|letter: char| letter.is_ascii_uppercase())).cloned().collect();
+        let spellings = names
+            .filter(|name| name.contains(|letter: char| letter.is_ascii_uppercase()))
+            .cloned()
+            .collect();
         let asks_upgrade = self.client == Client::Http && request.headers().contains_key(UPGRADE);
-        let mut head = Head { request, spellings, mask: Mask::default(), revealer: None, asks_upgrade };
+        let mut head =
+            Head { request, spellings, mask: Mask::default(), revealer: None, asks_upgrade };
         if self.over.is_some() {
             return Ok(head);
         }
@@ -131,7 +150,11 @@ impl Asked {
         due.retain(|secret| names.iter().all(|name| binds(secret, name)));
         if !due.is_empty() && !self.diverted {
             let is_trusted = self.route.tls.as_ref().is_none_or(Trust::is_systems);
-            let revealer = Revealer::new(due.into_iter().cloned().collect(), is_trusted, head.request.headers());
+            let revealer = Revealer::new(
+                due.into_iter().cloned().collect(),
+                is_trusted,
+                head.request.headers(),
+            );
             revealer.head(&mut head.request)?;
             head.revealer = Some(revealer);
         }
@@ -144,7 +167,8 @@ impl Asked {
         }
         let mut headers = HeaderMap::with_capacity(self.headers.len());
         for (name, value) in &self.headers {
-            let bytes: Option<Vec<u8>> = value.chars().map(|letter| letter.try_into().ok()).collect();
+            let bytes: Option<Vec<u8>> =
+                value.chars().map(|letter| letter.try_into().ok()).collect();
             let value = bytes.and_then(|bytes| HeaderValue::try_from(bytes).ok());
             let name = HeaderName::try_from(name).map_err(|_| misuse("a header's name"))?;
             headers.append(name, value.ok_or_else(|| misuse("a header's value"))?);
@@ -153,19 +177,28 @@ impl Asked {
         if method == Method::CONNECT {
             return Err(Fault::unsupported("A CONNECT request"));
         }
-        let target = Uri::try_from(&self.target).ok().filter(|_| self.target.is_ascii() && !self.target.contains('#'));
-        let target =
-            target.ok_or_else(|| Fault::unsupported("A request path with characters that a URL would escape"))?;
+        let target = Uri::try_from(&self.target)
+            .ok()
+            .filter(|_| self.target.is_ascii() && !self.target.contains('#'));
+        let target = target.ok_or_else(|| {
+            Fault::unsupported("A request path with characters that a URL would escape")
+        })?;
         let mut request = hyper::Request::new(());
-        (*request.method_mut(), *request.uri_mut(), *request.headers_mut()) = (method, target, headers);
+        (*request.method_mut(), *request.uri_mut(), *request.headers_mut()) =
+            (method, target, headers);
         Ok(request)
     }
 
     fn other_names(&self, request: &hyper::Request<()>) -> OpResult<Vec<Name>> {
-        let hosts = request.headers().get_all(HOST).iter().map(|value| value.to_str().unwrap_or_default());
+        let hosts =
+            request.headers().get_all(HOST).iter().map(|value| value.to_str().unwrap_or_default());
         let in_target = request.uri().authority().map(|authority| authority.as_str());
         let servername = self.route.tls.as_ref().and_then(|trust| trust.servername.as_deref());
-        hosts.chain(in_target).chain(servername).filter_map(|claim| self.route.other_name(claim).transpose()).collect()
+        hosts
+            .chain(in_target)
+            .chain(servername)
+            .filter_map(|claim| self.route.other_name(claim).transpose())
+            .collect()
     }
 
     /// A proxy learns where a plain request goes from its target.
@@ -179,7 +212,9 @@ impl Asked {
         }
         let Route { host, port, .. } = &self.route;
         let port = if *port == 80 { String::new() } else { format!(":{port}") };
-        *request.uri_mut() = format!("http://{host}{port}{}", request.uri()).parse().map_err(|_| misuse("the host"))?;
+        *request.uri_mut() = format!("http://{host}{port}{}", request.uri())
+            .parse()
+            .map_err(|_| misuse("the host"))?;
         if let Some(authorization) = &proxy.authorization {
             request.headers_mut().insert(PROXY_AUTHORIZATION, authorization.clone());
         }

@@ -35,7 +35,10 @@ pub(super) struct Revealer {
 
 impl Revealer {
     pub(super) fn new(secrets: Vec<BoundSecret>, is_trusted: bool, headers: &HeaderMap) -> Self {
-        let kind = headers.get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()?.split(';').next()).unwrap_or_default();
+        let kind = headers
+            .get(CONTENT_TYPE)
+            .and_then(|kind| kind.to_str().ok()?.split(';').next())
+            .unwrap_or_default();
         let body_escaping = match kind.trim().to_ascii_lowercase() {
             kind if kind == "application/x-www-form-urlencoded" => Escaping::Url,
             kind if kind.contains("json") => Escaping::Json,
@@ -55,12 +58,16 @@ impl Revealer {
         let target = request.uri().to_string();
         let (path, query) = target.split_at(target.find('?').unwrap_or(target.len()));
         self.swap(path.as_bytes(), None, Escaping::None, &mut room)?;
-        if let Some(real) = self.swap(query.as_bytes(), Some(Place::Query), Escaping::Url, &mut room)? {
+        if let Some(real) =
+            self.swap(query.as_bytes(), Some(Place::Query), Escaping::Url, &mut room)?
+        {
             let target = [path.as_bytes(), &real].concat();
-            *request.uri_mut() = target.as_slice().try_into().map_err(|_| super::request::head_too_large())?;
+            *request.uri_mut() =
+                target.as_slice().try_into().map_err(|_| super::request::head_too_large())?;
         }
         for (name, value) in request.headers_mut().iter_mut().filter(|(name, _)| *name != HOST) {
-            let mut swap = |text: &[u8]| self.swap(text, Some(Place::Header), Escaping::None, &mut room);
+            let mut swap =
+                |text: &[u8]| self.swap(text, Some(Place::Header), Escaping::None, &mut room);
             let credentials = if name == AUTHORIZATION { basic_credentials(value) } else { None };
             let real = match credentials.map(|plain| swap(&plain)).transpose()?.flatten() {
                 Some(plain) => format!("Basic {}", STANDARD.encode(plain)).into_bytes(),
@@ -70,7 +77,9 @@ impl Revealer {
                 },
             };
             *value = HeaderValue::from_bytes(real.trim_ascii()).map_err(|_| {
-                let message = format!("The bound secret in the header {name} holds a character that no header can");
+                let message = format!(
+                    "The bound secret in the header {name} holds a character that no header can"
+                );
                 Fault::type_error("ERR_INVALID_CHAR", message)
             })?;
             value.set_sensitive(true);
@@ -104,7 +113,9 @@ impl Revealer {
         let mut found: Vec<_> = self
             .secrets
             .iter()
-            .flat_map(|secret| memchr::memmem::find_iter(text, &secret.stand_in).map(move |at| (at, secret)))
+            .flat_map(|secret| {
+                memchr::memmem::find_iter(text, &secret.stand_in).map(move |at| (at, secret))
+            })
             .collect();
         found.sort_by_key(|&(at, _)| at);
         let (mut real, mut done) = (Vec::new(), 0);
@@ -113,10 +124,14 @@ impl Revealer {
                 return Err(misplaced(secret, place));
             }
             if !self.is_trusted {
-                return Err(unmaskable("Setting `ca`, `rejectUnauthorized` or `checkServerIdentity`"));
+                return Err(unmaskable(
+                    "Setting `ca`, `rejectUnauthorized` or `checkServerIdentity`",
+                ));
             }
             let value = escaping.apply(secret.value.expose());
-            *room = room.checked_sub(value.len()).ok_or_else(|| faults::misuse("too many bound secrets at once"))?;
+            *room = room
+                .checked_sub(value.len())
+                .ok_or_else(|| faults::misuse("too many bound secrets at once"))?;
             real.extend_from_slice(&text[done.min(at)..at]);
             real.extend_from_slice(value.as_bytes());
             done = at + secret.stand_in.len();
@@ -140,7 +155,10 @@ impl Escaping {
 
 fn basic_credentials(value: &HeaderValue) -> Option<Vec<u8>> {
     let (scheme, encoded) = value.to_str().ok()?.trim().split_once(' ')?;
-    STANDARD_PAD_INDIFFERENT.decode(encoded.trim()).ok().filter(|_| scheme.eq_ignore_ascii_case("basic"))
+    STANDARD_PAD_INDIFFERENT
+        .decode(encoded.trim())
+        .ok()
+        .filter(|_| scheme.eq_ignore_ascii_case("basic"))
 }
 
 /// The host would get the stand-in, and answer with a refusal that says nothing of why.
@@ -152,7 +170,9 @@ fn misplaced(secret: &BoundSecret, place: Option<Place>) -> Fault {
             "Sending the bound secret {name} in a request's {place} is denied: it has `in: [{listed}]`. \
              Send it there, or have `{place}` added to that list"
         ),
-        None => format!("Sending the bound secret {name} in a request's path is denied: it has `in: [{listed}]`"),
+        None => format!(
+            "Sending the bound secret {name} in a request's path is denied: it has `in: [{listed}]`"
+        ),
     };
     Fault::denied(None, message)
 }
@@ -161,7 +181,9 @@ fn misplaced(secret: &BoundSecret, place: Option<Place>) -> Fault {
 pub(super) fn unmaskable(what: &str) -> Fault {
     Fault::denied(
         None,
-        format!("{what} is denied for a host that a secret is bound to, since it could expose the secret"),
+        format!(
+            "{what} is denied for a host that a secret is bound to, since it could expose the secret"
+        ),
     )
 }
 
@@ -173,8 +195,13 @@ mod tests {
 
     fn revealer(places: &[Place]) -> Revealer {
         let (name, stand_in) = ("KEY".to_owned(), "standin0123".to_owned());
-        let secret =
-            BoundSecret { name, stand_in, value: Secret::new("a\"b"), hosts: Vec::new(), places: places.into() };
+        let secret = BoundSecret {
+            name,
+            stand_in,
+            value: Secret::new("a\"b"),
+            hosts: Vec::new(),
+            places: places.into(),
+        };
         Revealer::new(
             vec![secret],
             true,
@@ -188,13 +215,22 @@ mod tests {
         for size in 1..=body.len() {
             let send = |places| {
                 let mut revealer = revealer(places);
-                let mut sent =
-                    body.chunks(size).map(|piece| revealer.body(piece, false)).collect::<OpResult<Vec<_>>>()?;
+                let mut sent = body
+                    .chunks(size)
+                    .map(|piece| revealer.body(piece, false))
+                    .collect::<OpResult<Vec<_>>>()?;
                 sent.push(revealer.body(b"", true)?);
                 OpResult::Ok(sent.concat())
             };
-            assert_eq!(send(&[Place::Body]).unwrap(), br#"s standin a\"ba\"b sta"#, "in pieces of {size}");
-            assert!(send(Place::DEFAULT).unwrap_err().to_string().contains("body is denied"), "in pieces of {size}");
+            assert_eq!(
+                send(&[Place::Body]).unwrap(),
+                br#"s standin a\"ba\"b sta"#,
+                "in pieces of {size}"
+            );
+            assert!(
+                send(Place::DEFAULT).unwrap_err().to_string().contains("body is denied"),
+                "in pieces of {size}"
+            );
         }
     }
 }

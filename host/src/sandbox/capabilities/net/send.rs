@@ -47,7 +47,8 @@ type Source = (Lease, Option<Arc<Pool>>);
 
 impl Exchange {
     pub(super) async fn send(&self, step: &Step) -> OpResult<Reply> {
-        let Unsent { head, body, interim } = take(&self.unsent).ok_or_else(|| faults::misuse("it has been sent"))?;
+        let Unsent { head, body, interim } =
+            take(&self.unsent).ok_or_else(|| faults::misuse("it has been sent"))?;
         self.sent.cancel();
         let mask = head.mask;
         if let Some(replay) = &self.replay {
@@ -58,12 +59,14 @@ impl Exchange {
             return self.receive(step, head, body, true, &mask, None).await;
         }
 
-        // A server that ignores a body reads it as the start of the next request. A script could use that to have a
-        // part of the next request's headers, too short for the mask, sent back to it.
+        // A server that ignores a body reads it as the start of the next request. A script could
+        // use that to have a part of the next request's headers, too short for the mask, sent back
+        // to it.
         let reusable = !self.is_over_socket && (!mask.is_active() || body.is_end_stream());
         let mut request = head.request.map(|()| body);
         if !head.spellings.is_empty() {
-            *request.extensions_mut() = spelling::for_request(&head.spellings).await.unwrap_or_default();
+            *request.extensions_mut() =
+                spelling::for_request(&head.spellings).await.unwrap_or_default();
         }
         if self.client == Client::Http {
             let mask = mask.clone();
@@ -80,19 +83,36 @@ impl Exchange {
                 return Err(faults::hang_up());
             }
             self.witness.answered(&reply_head, false);
-            let upgraded = hyper::upgrade::on(response).await.map_err(|error| faults::from_hyper(&error))?;
             let upgraded =
-                Some(socket::adopt(step, self.route.clone(), Box::new(TokioIo::new(upgraded)), lease.connection.held)?);
+                hyper::upgrade::on(response).await.map_err(|error| faults::from_hyper(&error))?;
+            let upgraded = Some(socket::adopt(
+                step,
+                self.route.clone(),
+                Box::new(TokioIo::new(upgraded)),
+                lease.connection.held,
+            )?);
             let tape::Reply { status, reason, headers, .. } = reply_head;
-            return Ok(Reply { status, reason, minor, headers, body: Portion::default(), upgraded });
+            return Ok(Reply {
+                status,
+                reason,
+                minor,
+                headers,
+                body: Portion::default(),
+                upgraded,
+            });
         }
         let has_body = !response.body().is_end_stream();
-        let body = BodyStream::new(response.into_body()).map_err(|error| faults::from_hyper(&error));
+        let body =
+            BodyStream::new(response.into_body()).map_err(|error| faults::from_hyper(&error));
         let source = (lease, reusable.then(|| step.state()));
-        Ok(Reply { minor, ..self.receive(step, reply_head, body, has_body, &mask, Some(source)).await? })
+        Ok(Reply {
+            minor,
+            ..self.receive(step, reply_head, body, has_body, &mask, Some(source)).await?
+        })
     }
 
-    /// Tries again only when an idle connection turns out to have closed before any of the request was written.
+    /// Tries again only when an idle connection turns out to have closed before any of the request
+    /// was written.
     async fn transmit(
         &self,
         step: &Step,
@@ -112,28 +132,39 @@ impl Exchange {
         }
     }
 
-    /// `fetch` always decodes. For the other client a body is decoded only so that the mask can see into it. `None`
-    /// leaves it as it came.
-    fn decoder(&self, step: &Step, reply: &mut tape::Reply, guarded: bool) -> OpResult<Option<Decoder>> {
+    /// `fetch` always decodes. For the other client a body is decoded only so that the mask can see
+    /// into it. `None` leaves it as it came.
+    fn decoder(
+        &self,
+        step: &Step,
+        reply: &mut tape::Reply,
+        guarded: bool,
+    ) -> OpResult<Option<Decoder>> {
         if self.client == Client::Http && !guarded {
             return Ok(None);
         }
         let is = |field: &(String, String), name: &str| field.0.eq_ignore_ascii_case(name);
         let decoder = Decoder::of(step, &reply.headers)?;
-        let is_oddly_framed = |field| is(field, "transfer-encoding") && !field.1.eq_ignore_ascii_case("chunked");
+        let is_oddly_framed =
+            |field| is(field, "transfer-encoding") && !field.1.eq_ignore_ascii_case("chunked");
         let opaque = decoder.is_none() || reply.headers.iter().any(is_oddly_framed);
         if guarded && (opaque || reply.status == StatusCode::PARTIAL_CONTENT) {
             return Err(secrets::unmaskable(
                 "A partial reply, or one in an encoding other than gzip, deflate, br or zstd,",
             ));
         }
-        if self.client == Client::Http && decoder.as_ref().is_some_and(|decoder| !decoder.is_plain()) {
-            reply.headers.retain(|field| !is(field, "content-encoding") && !is(field, "content-length"));
+        if self.client == Client::Http
+            && decoder.as_ref().is_some_and(|decoder| !decoder.is_plain())
+        {
+            reply
+                .headers
+                .retain(|field| !is(field, "content-encoding") && !is(field, "content-length"));
         }
         Ok(decoder)
     }
 
-    /// Starts reading the body. A small one has often come with the head, and then needs no task of its own.
+    /// Starts reading the body. A small one has often come with the head, and then needs no task of
+    /// its own.
     async fn receive(
         &self,
         step: &Step,
@@ -143,10 +174,12 @@ impl Exchange {
         mask: &Mask,
         source: Option<Source>,
     ) -> OpResult<Reply> {
-        let decoder = if has_body { self.decoder(step, &mut head, mask.is_active())? } else { None };
+        let decoder =
+            if has_body { self.decoder(step, &mut head, mask.is_active())? } else { None };
         mask.head(&mut head);
         self.witness.answered(&head, decoder.is_some());
-        let (pump, mut inbox) = reply::channel(step.meter.clone(), step.state(), mask.clone(), self.witness.clone());
+        let (pump, mut inbox) =
+            reply::channel(step.meter.clone(), step.state(), mask.clone(), self.witness.clone());
         let (route, uploaded) = (self.route.clone(), self.uploaded.clone());
         let pumping = async move {
             let ending = pump.run(body, decoder.unwrap_or_default()).await;
@@ -165,7 +198,8 @@ impl Exchange {
             tokio::spawn(step.cpu.counted(pumping));
         }
         let tape::Reply { status, reason, headers, .. } = head;
-        let reply = Reply { status, reason, minor: 1, headers, body: inbox.ready(), upgraded: None };
+        let reply =
+            Reply { status, reason, minor: 1, headers, body: inbox.ready(), upgraded: None };
         *self.inbox.lock().await = Some(inbox);
         Ok(reply)
     }

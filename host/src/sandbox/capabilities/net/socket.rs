@@ -1,4 +1,5 @@
-//! Raw TCP and TLS sockets, under `allow.connect`. Their bytes pass unread, so no bound secret is ever put into one.
+//! Raw TCP and TLS sockets, under `allow.connect`. Their bytes pass unread, so no bound secret is
+//! ever put into one.
 
 use std::future::poll_fn;
 use std::io::{self, ErrorKind};
@@ -23,7 +24,8 @@ const MAX_LAYERS: usize = 4;
 
 struct Socket {
     route: Route,
-    /// What grants it, until it connects. One call to [`connect`] takes it, so a socket makes one connection.
+    /// What grants it, until it connects. One call to [`connect`] takes it, so a socket makes one
+    /// connection.
     name: Mutex<Option<Name>>,
     /// `None` until it is connected, and during a handshake.
     transport: Mutex<Option<Transport>>,
@@ -58,7 +60,10 @@ impl Socket {
         })
     }
 
-    fn poll<T>(&self, work: impl FnOnce(Pin<&mut Transport>) -> Poll<io::Result<T>>) -> Poll<io::Result<T>> {
+    fn poll<T>(
+        &self,
+        work: impl FnOnce(Pin<&mut Transport>) -> Poll<io::Result<T>>,
+    ) -> Poll<io::Result<T>> {
         match &mut *lock(&self.transport) {
             Some(transport) => work(Pin::new(transport)),
             None => Poll::Ready(Err(io::Error::from_raw_os_error(libc::ENOTCONN))),
@@ -86,7 +91,12 @@ async fn drive<T, F: Future<Output = OpResult<T>>>(
     work: impl FnOnce(Arc<Socket>) -> F,
 ) -> OpResult<T> {
     let socket = step.state::<Handles<Socket>>().get(id)?;
-    socket.closed.clone().run_until_cancelled_owned(work(socket)).await.unwrap_or_else(|| Err(faults::hang_up()))
+    socket
+        .closed
+        .clone()
+        .run_until_cancelled_owned(work(socket))
+        .await
+        .unwrap_or_else(|| Err(faults::hang_up()))
 }
 
 /// Checks and counts a connection, and does not make it yet.
@@ -97,12 +107,21 @@ pub(super) fn open(step: &Step, (route,): (Route,)) -> OpResult<u32> {
     witness::admit_untaped(step, || format!("a raw socket to {}:{}", name.host, name.port))?;
     step.link.traffic().connection()?;
     step.link.used(name.access());
-    step.state::<Handles<Socket>>().insert(Socket { name: Mutex::new(Some(name)), ..Socket::new(step, route, None)? })
+    step.state::<Handles<Socket>>()
+        .insert(Socket { name: Mutex::new(Some(name)), ..Socket::new(step, route, None)? })
 }
 
 /// Hands the guest a connection whose HTTP exchange has switched protocols.
-pub(super) fn adopt(step: &Step, route: Route, transport: Transport, beneath: Vec<Held>) -> OpResult<u32> {
-    let socket = Socket { traffic: None, ..Socket::new(step, Route { tls: None, ..route }, Some(transport))? };
+pub(super) fn adopt(
+    step: &Step,
+    route: Route,
+    transport: Transport,
+    beneath: Vec<Held>,
+) -> OpResult<u32> {
+    let socket = Socket {
+        traffic: None,
+        ..Socket::new(step, Route { tls: None, ..route }, Some(transport))?
+    };
     lock(&socket.held).extend(beneath);
     step.state::<Handles<Socket>>().insert(socket)
 }
@@ -111,11 +130,15 @@ pub(super) fn adopt(step: &Step, route: Route, transport: Transport, beneath: Ve
 pub(super) fn take_over(step: &Step, id: u32) -> OpResult<(Route, Transport, Vec<Held>)> {
     let socket = step.state::<Handles<Socket>>().remove(id)?;
     socket.closed.cancel();
-    let transport = lock(&socket.transport).take().ok_or_else(|| faults::misuse("the socket is not connected"))?;
+    let transport = lock(&socket.transport)
+        .take()
+        .ok_or_else(|| faults::misuse("the socket is not connected"))?;
     let held = std::mem::take(&mut *lock(&socket.held));
     // Each layer is polled through those above it, on the host's stack.
     if held.len() > MAX_LAYERS {
-        return Err(Fault::unsupported(format_args!("More than {MAX_LAYERS} layers on one connection")));
+        return Err(Fault::unsupported(format_args!(
+            "More than {MAX_LAYERS} layers on one connection"
+        )));
     }
     Ok((socket.route.clone(), transport, held))
 }
@@ -123,7 +146,9 @@ pub(super) fn take_over(step: &Step, id: u32) -> OpResult<(Route, Transport, Vec
 pub(super) async fn connect(step: Arc<Step>, (id,): (u32,)) -> OpResult<Ends> {
     let step = &step;
     drive(step, id, |socket| async move {
-        let name = lock(&socket.name).take().ok_or_else(|| faults::misuse("the socket has been connected"))?;
+        let name = lock(&socket.name)
+            .take()
+            .ok_or_else(|| faults::misuse("the socket has been connected"))?;
         let (transport, ends) = connect::reach(step, &socket.route, &name).await?;
         *lock(&socket.transport) = Some(transport);
         Ok(ends)
@@ -144,8 +169,10 @@ pub(super) async fn secure(step: Arc<Step>, (id, trust): (u32, Trust)) -> OpResu
     trust.check()?;
     drive(step, id, |socket| async move {
         let is_bare = std::mem::take(&mut *lock(&socket.is_bare));
-        let plain =
-            lock(&socket.transport).take().filter(|_| is_bare).ok_or_else(|| faults::misuse("a second handshake"))?;
+        let plain = lock(&socket.transport)
+            .take()
+            .filter(|_| is_bare)
+            .ok_or_else(|| faults::misuse("a second handshake"))?;
         if let Some(own) = lock(&socket.held).first_mut() {
             *own = step.hold(CONNECTION_BYTES + trust.size())?;
         }
@@ -164,7 +191,9 @@ pub(super) async fn read(step: Arc<Step>, (id,): (u32,)) -> OpResult<Option<Byte
         let attempt = |context: &mut Context<'_>| {
             let mut room = Box::new_uninit_slice(PIECE);
             let mut buffer = ReadBuf::uninit(&mut room);
-            socket.poll(|transport| transport.poll_read(context, &mut buffer)).map_ok(|()| buffer.filled().to_vec())
+            socket
+                .poll(|transport| transport.poll_read(context, &mut buffer))
+                .map_ok(|()| buffer.filled().to_vec())
         };
         match poll_fn(attempt).await {
             Ok(bytes) => {
@@ -179,7 +208,8 @@ pub(super) async fn read(step: Arc<Step>, (id,): (u32,)) -> OpResult<Option<Byte
     .await
 }
 
-/// Sends what can be sent without waiting. Gives how much that was, and whether none of it is still buffered.
+/// Sends what can be sent without waiting. Gives how much that was, and whether none of it is still
+/// buffered.
 pub(super) fn offer(step: &Step, (id, bytes): (u32, ByteBuf)) -> OpResult<(usize, bool)> {
     let socket = step.state::<Handles<Socket>>().get(id)?;
     let context = &mut Context::from_waker(Waker::noop());
@@ -188,19 +218,27 @@ pub(super) fn offer(step: &Step, (id, bytes): (u32, ByteBuf)) -> OpResult<(usize
         length => socket.poll_write(context, &bytes[..length]),
     };
     let Poll::Ready(taken) = taken.map_err(write_fault)? else { return Ok((0, false)) };
-    Ok((taken, socket.poll(|transport| transport.poll_flush(context)).map_err(write_fault)?.is_ready()))
+    Ok((
+        taken,
+        socket.poll(|transport| transport.poll_flush(context)).map_err(write_fault)?.is_ready(),
+    ))
 }
 
 pub(super) async fn write(step: Arc<Step>, (id, bytes): (u32, ByteBuf)) -> OpResult<()> {
     let mut bytes = body::piece(&step, bytes)?;
     drive(&step, id, |socket| async move {
         while !bytes.is_empty() {
-            match poll_fn(|context| socket.poll_write(context, &bytes)).await.map_err(write_fault)? {
+            match poll_fn(|context| socket.poll_write(context, &bytes))
+                .await
+                .map_err(write_fault)?
+            {
                 0 => return Err(faults::hang_up()),
                 written => bytes = bytes.slice(written..),
             }
         }
-        poll_fn(|context| socket.poll(|transport| transport.poll_flush(context))).await.map_err(write_fault)
+        poll_fn(|context| socket.poll(|transport| transport.poll_flush(context)))
+            .await
+            .map_err(write_fault)
     })
     .await
 }

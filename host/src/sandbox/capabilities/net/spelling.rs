@@ -1,7 +1,7 @@
 //! The letter case of a request's header names, which Node keeps.
 //!
-//! hyper keeps it too, but only in a private extension, made for proxies to pass along. The way into that
-//! extension is a message through hyper itself, over a pipe in memory.
+//! hyper keeps it too, but only in a private extension, made for proxies to pass along. The way
+//! into that extension is a message through hyper itself, over a pipe in memory.
 
 use hyper::http::Extensions;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream};

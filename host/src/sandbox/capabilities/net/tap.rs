@@ -1,6 +1,8 @@
-//! What passes over an HTTP connection: its bytes are counted, and each reply's head is kept as it came.
+//! What passes over an HTTP connection: its bytes are counted, and each reply's head is kept as it
+//! came.
 //!
-//! hyper groups repeated headers, lowers their names and drops a reason phrase that is not ASCII. Node does none of it.
+//! hyper groups repeated headers, lowers their names and drops a reason phrase that is not ASCII.
+//! Node does none of it.
 
 use std::io::{self, IoSlice};
 use std::pin::Pin;
@@ -40,12 +42,20 @@ impl HeadCapture {
     pub(super) fn take(&self, status: u16) -> Reply {
         let bytes = std::mem::take(&mut self.capture().bytes);
         let mut lines = bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
-        let reason = lines.next().and_then(|line| line.splitn(3, |&byte| byte == b' ').nth(2)).unwrap_or_default();
+        let reason = lines
+            .next()
+            .and_then(|line| line.splitn(3, |&byte| byte == b' ').nth(2))
+            .unwrap_or_default();
         let field = |line: &[u8]| {
             let (name, value) = line.split_at(line.iter().position(|&byte| byte == b':')?);
             Some((latin1(name), latin1(value[1..].trim_ascii())))
         };
-        Reply { status, reason: latin1(reason), headers: lines.filter_map(field).collect(), body: Vec::new() }
+        Reply {
+            status,
+            reason: latin1(reason),
+            headers: lines.filter_map(field).collect(),
+            body: Vec::new(),
+        }
     }
 
     fn push(&self, bytes: &[u8]) {
@@ -73,7 +83,11 @@ impl HeadCapture {
 }
 
 impl AsyncRead for Tap {
-    fn poll_read(mut self: Pin<&mut Self>, context: &mut Context<'_>, into: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        into: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
         let before = into.filled().len();
         ready!(Pin::new(&mut self.transport).poll_read(context, into))?;
         let bytes = &into.filled()[before..];
@@ -84,7 +98,11 @@ impl AsyncRead for Tap {
 }
 
 impl AsyncWrite for Tap {
-    fn poll_write(self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
+    fn poll_write(
+        self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
         self.poll_write_vectored(context, &[IoSlice::new(bytes)])
     }
 
@@ -123,7 +141,8 @@ mod tests {
             capture.arm();
             sent.chunks(size).for_each(|piece| capture.push(piece));
             let Reply { reason, headers, .. } = capture.take(404);
-            let headers: Vec<_> = headers.iter().map(|(name, value)| format!("{name}={value}")).collect();
+            let headers: Vec<_> =
+                headers.iter().map(|(name, value)| format!("{name}={value}")).collect();
             assert_eq!(
                 (reason.as_str(), headers.join(" ").as_str()),
                 ("Não há", "A=1 b=2 A=3:4"),

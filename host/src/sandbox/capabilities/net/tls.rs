@@ -11,7 +11,9 @@ use tokio_rustls::TlsConnector;
 use tokio_rustls::rustls::client::Resumption;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
-use tokio_rustls::rustls::{self, ClientConfig, ClientConnection, ProtocolVersion, crypto, version};
+use tokio_rustls::rustls::{
+    self, ClientConfig, ClientConnection, ProtocolVersion, crypto, version,
+};
 use url::Host;
 
 use super::connect::Transport;
@@ -21,7 +23,8 @@ use super::verify::Verifier;
 use crate::sandbox::calls::{Fault, Held, OpResult, Step, wire_object};
 use crate::trust::{EXTRA_CERTIFICATES, Roots};
 
-/// The most that a script's certificates and key may take, and the same for its `NODE_EXTRA_CA_CERTS`.
+/// The most that a script's certificates and key may take, and the same for its
+/// `NODE_EXTRA_CA_CERTS`.
 const MAX_PEM: usize = 1 << 20;
 const MAX_PROTOCOLS: usize = 16;
 const HTTP_1_1: &str = "http/1.1";
@@ -83,10 +86,14 @@ impl Trust {
 
     pub(super) fn check(&self) -> OpResult<()> {
         if self.size() > MAX_PEM {
-            return Err(Fault::unsupported(format_args!("More than {} MiB of `ca`, `cert` and `key`", MAX_PEM >> 20)));
+            return Err(Fault::unsupported(format_args!(
+                "More than {} MiB of `ca`, `cert` and `key`",
+                MAX_PEM >> 20
+            )));
         }
         let names = self.alpn.as_deref().unwrap_or_default();
-        if names.len() > MAX_PROTOCOLS || names.iter().any(|name| !(1..=255).contains(&name.len())) {
+        if names.len() > MAX_PROTOCOLS || names.iter().any(|name| !(1..=255).contains(&name.len()))
+        {
             return Err(faults::misuse("ALPNProtocols"));
         }
         Ok(())
@@ -113,7 +120,8 @@ impl Trust {
         let host = self.servername.as_deref().and_then(parse_host).unwrap_or_else(|| host.clone());
         let name = match literal_address(&host) {
             Some(address) => ServerName::from(address),
-            None => ServerName::try_from(host.to_string()).map_err(|_| faults::misuse("the server's name"))?,
+            None => ServerName::try_from(host.to_string())
+                .map_err(|_| faults::misuse("the server's name"))?,
         };
         let is_extended = authorities == Authorities::StepsToo && self.ca.is_none();
         let extra = if is_extended { steps_roots(step).await? } else { None };
@@ -156,80 +164,118 @@ impl Trust {
             .with_custom_certificate_verifier(verifier.clone());
         let mut config = match self.identity {
             Some(pem) => {
-                let key = PrivateKeyDer::from_pem_slice(&pem).map_err(|_| faults::misuse("the client's key"))?;
+                let key = PrivateKeyDer::from_pem_slice(&pem)
+                    .map_err(|_| faults::misuse("the client's key"))?;
                 builder
-                    .with_client_auth_cert(CertificateDer::pem_slice_iter(&pem).flatten().collect(), key)
+                    .with_client_auth_cert(
+                        CertificateDer::pem_slice_iter(&pem).flatten().collect(),
+                        key,
+                    )
                     .map_err(identity_fault)?
             }
             None => builder.with_no_client_auth(),
         };
         // A session ticket would carry one step's identity into the next.
         config.resumption = Resumption::disabled();
-        config.alpn_protocols =
-            self.alpn.unwrap_or_else(|| vec![HTTP_1_1.to_owned()]).into_iter().map(Vec::from).collect();
+        config.alpn_protocols = self
+            .alpn
+            .unwrap_or_else(|| vec![HTTP_1_1.to_owned()])
+            .into_iter()
+            .map(Vec::from)
+            .collect();
         Ok((Arc::new(config), verifier))
     }
 }
 
 impl Secured {
     fn of(session: &ClientConnection, verifier: &Verifier) -> Self {
-        let cipher = session.negotiated_cipher_suite().and_then(|suite| suite.suite().as_str()).unwrap_or_default();
+        let cipher = session
+            .negotiated_cipher_suite()
+            .and_then(|suite| suite.suite().as_str())
+            .unwrap_or_default();
         Self {
-            protocol: if session.protocol_version() == Some(ProtocolVersion::TLSv1_2) { "TLSv1.2" } else { "TLSv1.3" },
+            protocol: if session.protocol_version() == Some(ProtocolVersion::TLSv1_2) {
+                "TLSv1.2"
+            } else {
+                "TLSv1.3"
+            },
             cipher: cipher.replace("TLS13_", "TLS_"),
             alpn: session.alpn_protocol().map(|name| String::from_utf8_lossy(name).into_owned()),
-            chain: session.peer_certificates().unwrap_or_default().iter().map(|der| der.to_vec().into()).collect(),
+            chain: session
+                .peer_certificates()
+                .unwrap_or_default()
+                .iter()
+                .map(|der| der.to_vec().into())
+                .collect(),
             distrust: verifier.distrust.get().map(|(code, _)| *code),
         }
     }
 }
 
 async fn steps_roots(step: &Step) -> OpResult<Option<Arc<Roots>>> {
-    let Some((_, path)) = step.job.env.iter().find(|(name, _)| name == EXTRA_CERTIFICATES) else { return Ok(None) };
+    let Some((_, path)) = step.job.env.iter().find(|(name, _)| name == EXTRA_CERTIFICATES) else {
+        return Ok(None);
+    };
     let load = || async {
         let (job, path) = (step.job.clone(), path.clone());
-        let Some((roots, size)) = step.off_thread(move || read_roots(&job, &path)).await?? else { return Ok(None) };
+        let Some((roots, size)) = step.off_thread(move || read_roots(&job, &path)).await?? else {
+            return Ok(None);
+        };
         OpResult::Ok(Some((Arc::new(roots), step.hold(2 * size)?)))
     };
     let state = step.state::<StepsRoots>();
     Ok(state.0.get_or_try_init(load).await?.as_ref().map(|(roots, _)| roots.clone()))
 }
 
-/// The file may lie wherever the script could read or import from, or anywhere if the policy would let Node read it. As
-/// on Node, one that cannot be read adds nothing.
+/// The file may lie wherever the script could read or import from, or anywhere if the policy would
+/// let Node read it. As on Node, one that cannot be read adds nothing.
 fn read_roots(job: &Job, given: &str) -> OpResult<Option<(Roots, usize)>> {
-    if given.is_empty() || std::env::var_os(EXTRA_CERTIFICATES).is_some_and(|operators| operators == given) {
+    if given.is_empty()
+        || std::env::var_os(EXTRA_CERTIFICATES).is_some_and(|operators| operators == given)
+    {
         return Ok(None);
     }
     let (asked, confinement) = (job.project.join(given), &job.confinement);
     let path = resolve_path(&asked).unwrap_or_else(|_| asked.clone());
-    let mut reach = confinement.read.iter().chain(&confinement.write).chain(&confinement.import_roots);
+    let mut reach =
+        confinement.read.iter().chain(&confinement.write).chain(&confinement.import_roots);
     let is_protected = confinement.protected.covers(&path);
     if is_protected || !(confinement.sees_machine || reach.any(|folder| path.starts_with(folder))) {
         let grant = (!is_protected).then_some(Access::Read(asked));
-        return Err(Fault::denied(grant, format!("Reading {given}, which {EXTRA_CERTIFICATES} names, is denied")));
+        return Err(Fault::denied(
+            grant,
+            format!("Reading {given}, which {EXTRA_CERTIFICATES} names, is denied"),
+        ));
     }
     let mut pem = Vec::new();
     if !path.is_file()
-        || std::fs::File::open(&path).and_then(|file| file.take(MAX_PEM as u64 + 1).read_to_end(&mut pem)).is_err()
+        || std::fs::File::open(&path)
+            .and_then(|file| file.take(MAX_PEM as u64 + 1).read_to_end(&mut pem))
+            .is_err()
     {
         return Ok(None);
     }
     if pem.len() > MAX_PEM {
-        return Err(Fault::unsupported(format_args!("More than {} MiB in {EXTRA_CERTIFICATES}", MAX_PEM >> 20)));
+        return Err(Fault::unsupported(format_args!(
+            "More than {} MiB in {EXTRA_CERTIFICATES}",
+            MAX_PEM >> 20
+        )));
     }
     Ok(Some((Roots::from_pem(&pem), pem.len())))
 }
 
 fn identity_fault(error: rustls::Error) -> Fault {
     match error {
-        rustls::Error::InconsistentKeys(_) => Fault::error("ERR_OSSL_X509_KEY_VALUES_MISMATCH", "key values mismatch"),
+        rustls::Error::InconsistentKeys(_) => {
+            Fault::error("ERR_OSSL_X509_KEY_VALUES_MISMATCH", "key values mismatch")
+        }
         other => Fault::unsupported(format_args!("This client certificate ({other})")),
     }
 }
 
 fn handshake_fault(error: &io::Error) -> Fault {
-    const CLOSED: &str = "Client network socket disconnected before secure TLS connection was established";
+    const CLOSED: &str =
+        "Client network socket disconnected before secure TLS connection was established";
     match faults::from_tls(error) {
         Some(fault) => fault,
         None if error.raw_os_error().is_some() => faults::from_io(error),

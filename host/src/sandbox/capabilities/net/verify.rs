@@ -2,7 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
-use tokio_rustls::rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use tokio_rustls::rustls::client::danger::{
+    HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier,
+};
 use tokio_rustls::rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
 use tokio_rustls::rustls::crypto::{self, WebPkiSupportedAlgorithms};
 use tokio_rustls::rustls::pki_types::{CertificateDer, ServerName, UnixTime};
@@ -11,8 +13,8 @@ use tokio_rustls::rustls::{self, CertificateError, DigitallySignedStruct, Signat
 
 use crate::trust::Roots;
 
-/// For one handshake: rustls's own checks, with OpenSSL's one leniency, that a trusted self-signed certificate may
-/// itself be the server's.
+/// For one handshake: rustls's own checks, with OpenSSL's one leniency, that a trusted self-signed
+/// certificate may itself be the server's.
 #[derive(Debug)]
 pub(super) struct Verifier {
     pub(super) roots: Vec<Arc<Roots>>,
@@ -24,13 +26,15 @@ pub(super) struct Verifier {
     pub(super) distrust: OnceLock<(&'static str, String)>,
 }
 
-/// rustls has no variant for this error of webpki's, which comes only after the dates have been checked.
+/// rustls has no variant for this error of webpki's, which comes only after the dates have been
+/// checked.
 fn is_an_authority(error: &CertificateError) -> bool {
     matches!(error, CertificateError::Other(other) if other.to_string().contains("CaUsedAsEndEntity"))
 }
 
 fn is_self_signed(certificate: &CertificateDer<'_>) -> bool {
-    webpki::EndEntityCert::try_from(certificate).is_ok_and(|parsed| parsed.issuer() == parsed.subject())
+    webpki::EndEntityCert::try_from(certificate)
+        .is_ok_and(|parsed| parsed.issuer() == parsed.subject())
 }
 
 fn describe(
@@ -46,10 +50,14 @@ fn describe(
             Some(top) if is_self_signed(top) => {
                 ("SELF_SIGNED_CERT_IN_CHAIN", "self-signed certificate in certificate chain")
             }
-            Some(_) => ("UNABLE_TO_GET_ISSUER_CERT_LOCALLY", "unable to get local issuer certificate"),
+            Some(_) => {
+                ("UNABLE_TO_GET_ISSUER_CERT_LOCALLY", "unable to get local issuer certificate")
+            }
         },
         Expired | ExpiredContext { .. } => ("CERT_HAS_EXPIRED", "certificate has expired"),
-        NotValidYet | NotValidYetContext { .. } => ("CERT_NOT_YET_VALID", "certificate is not yet valid"),
+        NotValidYet | NotValidYetContext { .. } => {
+            ("CERT_NOT_YET_VALID", "certificate is not yet valid")
+        }
         NotValidForName | NotValidForNameContext { .. } => {
             return (
                 "ERR_TLS_CERT_ALTNAME_INVALID",
@@ -73,7 +81,8 @@ impl Verifier {
         let parsed = ParsedCertificate::try_from(leaf)?;
         let mut chain = Err(CertificateError::UnknownIssuer.into());
         for roots in &self.roots {
-            let is_trusted_itself = || roots.certificates.iter().any(|root| root.as_ref() == leaf.as_ref());
+            let is_trusted_itself =
+                || roots.certificates.iter().any(|root| root.as_ref() == leaf.as_ref());
             match verify_server_cert_signed_by_trust_anchor(
                 &parsed,
                 &roots.store,
@@ -82,7 +91,9 @@ impl Verifier {
                 self.algorithms.all,
             ) {
                 Err(rustls::Error::InvalidCertificate(CertificateError::UnknownIssuer)) => {}
-                Err(rustls::Error::InvalidCertificate(error)) if is_an_authority(&error) && is_trusted_itself() => {
+                Err(rustls::Error::InvalidCertificate(error))
+                    if is_an_authority(&error) && is_trusted_itself() =>
+                {
                     chain = Ok(())
                 }
                 result => chain = chain.or(result),
@@ -104,7 +115,9 @@ impl ServerCertVerifier for Verifier {
     ) -> Result<ServerCertVerified, rustls::Error> {
         if let Err(error) = self.judge(leaf, intermediates, name, now) {
             self.distrust.get_or_init(|| match &error {
-                rustls::Error::InvalidCertificate(problem) => describe(problem, leaf, intermediates),
+                rustls::Error::InvalidCertificate(problem) => {
+                    describe(problem, leaf, intermediates)
+                }
                 other => ("CERT_REJECTED", format!("certificate rejected: {other}")),
             });
             if !self.is_lenient {

@@ -17,7 +17,10 @@ pub(super) struct Witness {
 
 impl From<TooManyRequests> for Fault {
     fn from(TooManyRequests(limit): TooManyRequests) -> Self {
-        Self::denied(None, format!("A further request is denied, since the step's `maxRequests` is {limit}"))
+        Self::denied(
+            None,
+            format!("A further request is denied, since the step's `maxRequests` is {limit}"),
+        )
     }
 }
 
@@ -40,7 +43,10 @@ impl Witness {
     ) -> OpResult<Self> {
         let traffic = step.link.traffic().clone();
         let id = traffic.request(method, url)?;
-        let track = traffic.track().filter(|track| matches!(track, Track::Record(_)) && whole.is_some()).cloned();
+        let track = traffic
+            .track()
+            .filter(|track| matches!(track, Track::Record(_)) && whole.is_some())
+            .cloned();
         if let (Some(track), Some(whole)) = (&track, whole) {
             track.note(Note::Request(id, whole()));
         }
@@ -67,7 +73,10 @@ impl Witness {
 
     pub(super) fn failed(&self, fault: &Fault) {
         let Fault::Throw(exception) = fault else { return };
-        let error = NetError { message: exception.message.clone(), properties: exception.properties.clone() };
+        let error = NetError {
+            message: exception.message.clone(),
+            properties: exception.properties.clone(),
+        };
         self.traffic.failed(self.id, error.code());
         self.note(|id| Note::Ended(id, Ending::Failed(error)));
     }

@@ -1,4 +1,5 @@
-//! A URL as the guest holds it: the value of each of its getters. The host keeps nothing between calls.
+//! A URL as the guest holds it: the value of each of its getters. The host keeps nothing between
+//! calls.
 
 use ada_url::{Idna, SchemeType, Url};
 use serde::{Deserialize, Serialize, Serializer};
@@ -57,8 +58,13 @@ fn hold(step: &Step, url: &str, more: &str) -> OpResult<Held> {
     if size > MAX_URL {
         return Err(Fault::unsupported(format_args!("A URL of more than {} MiB", MAX_URL >> 20)));
     }
-    if size > MAX_FILE_URL && scheme_of(url).is_some_and(|scheme| scheme.eq_ignore_ascii_case("file")) {
-        return Err(Fault::unsupported(format_args!("A file: URL of more than {} KiB", MAX_FILE_URL >> 10)));
+    if size > MAX_FILE_URL
+        && scheme_of(url).is_some_and(|scheme| scheme.eq_ignore_ascii_case("file"))
+    {
+        return Err(Fault::unsupported(format_args!(
+            "A file: URL of more than {} KiB",
+            MAX_FILE_URL >> 10
+        )));
     }
     step.hold(size * GROWTH)
 }
@@ -78,7 +84,8 @@ fn scheme_of(url: &str) -> Option<String> {
     None
 }
 
-/// Node refuses a domain with an `xn--` label that is not valid Punycode; ada lets it through if it is all ASCII.
+/// Node refuses a domain with an `xn--` label that is not valid Punycode; ada lets it through if it
+/// is all ASCII.
 fn has_valid_domain(url: &Url) -> bool {
     let is_encoded = |domain: &str| domain.split('.').any(|label| label.starts_with("xn--"));
     if url.scheme_type() == SchemeType::NotSpecial || !is_encoded(url.hostname()) {
@@ -88,17 +95,26 @@ fn has_valid_domain(url: &Url) -> bool {
     !is_encoded(&decoded) && Idna::ascii(&decoded) == url.hostname()
 }
 
-pub(super) fn parse(step: &Step, (input, base): (String, Option<String>)) -> OpResult<Option<Parts>> {
+pub(super) fn parse(
+    step: &Step,
+    (input, base): (String, Option<String>),
+) -> OpResult<Option<Parts>> {
     let _base_held = base.as_deref().map(|base| hold(step, base, "")).transpose()?;
     let held = match &base {
         Some(base) if scheme_of(&input).is_none() => hold(step, base, &input)?,
         _ => hold(step, &input, "")?,
     };
-    Ok(Url::parse(input, base.as_deref()).ok().filter(has_valid_domain).map(|url| Parts { url, _held: held }))
+    Ok(Url::parse(input, base.as_deref())
+        .ok()
+        .filter(has_valid_domain)
+        .map(|url| Parts { url, _held: held }))
 }
 
 /// Changes one part. As in a browser, a value that the part cannot take changes nothing.
-pub(super) fn set(step: &Step, (href, part, value): (String, Part, String)) -> OpResult<Option<Parts>> {
+pub(super) fn set(
+    step: &Step,
+    (href, part, value): (String, Part, String),
+) -> OpResult<Option<Parts>> {
     let held = hold(step, &href, &value)?;
     let Ok(mut url) = Url::parse(&href, None) else { return Ok(None) };
     let value = value.as_str();

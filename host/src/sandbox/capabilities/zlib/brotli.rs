@@ -1,17 +1,22 @@
-//! Brotli. Its memory depends on the data and can be hundreds of megabytes, so each allocation is metered.
+//! Brotli. Its memory depends on the data and can be hundreds of megabytes, so each allocation is
+//! metered.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use brotli::enc::BrotliAlloc;
-use brotli::enc::encode::{BrotliEncoderOperation, BrotliEncoderParameter, BrotliEncoderStateStruct};
-use brotli::{Allocator, BrotliDecompressStream, BrotliResult, BrotliState, SliceWrapper, SliceWrapperMut};
+use brotli::enc::encode::{
+    BrotliEncoderOperation, BrotliEncoderParameter, BrotliEncoderStateStruct,
+};
+use brotli::{
+    Allocator, BrotliDecompressStream, BrotliResult, BrotliState, SliceWrapper, SliceWrapperMut,
+};
 
 use super::coder::{self, Coder, Progress, zlib_error};
 use crate::sandbox::calls::{Fault, Held, Meter, OpResult, Step};
 
-/// The encoder stops at its next allocation. At the top quality that can be a whole input block away, and a megabyte
-/// takes about a second.
+/// The encoder stops at its next allocation. At the top quality that can be a whole input block
+/// away, and a megabyte takes about a second.
 const MAX_BLOCK_BITS: u32 = 20;
 const MAX_WINDOW_BITS: u32 = 24;
 
@@ -19,7 +24,8 @@ const MAX_WINDOW_BITS: u32 = 24;
 pub(super) fn open(step: &Step, (compress, parameters): (bool, Vec<(u8, u32)>)) -> OpResult<u32> {
     const LARGE_WINDOW: u8 = 1;
     if !compress {
-        let large_window = parameters.iter().any(|&(number, value)| number == LARGE_WINDOW && value != 0);
+        let large_window =
+            parameters.iter().any(|&(number, value)| number == LARGE_WINDOW && value != 0);
         return coder::insert(step, decoder(step, large_window)?);
     }
     let (memory, held) = (Metered::new(step), step.hold(size_of::<Compressor>())?);
@@ -53,7 +59,11 @@ fn encoder_parameter(number: u8, value: u32) -> OpResult<BrotliEncoderParameter>
         (4, _) => BROTLI_PARAM_DISABLE_LITERAL_CONTEXT_MODELING,
         (5, _) => BROTLI_PARAM_SIZE_HINT,
         (6, _) => BROTLI_PARAM_LARGE_WINDOW,
-        _ => return Err(Fault::unsupported(format_args!("Brotli parameter {number} with the value {value}"))),
+        _ => {
+            return Err(Fault::unsupported(format_args!(
+                "Brotli parameter {number} with the value {value}"
+            )));
+        }
     })
 }
 
@@ -163,8 +173,16 @@ impl Coder for Decompressor {
     fn advance(&mut self, input: &[u8], output: &mut [u8], _flush: u8) -> OpResult<Progress> {
         let (mut unread, mut read, mut room, mut written) = (input.len(), 0, output.len(), 0);
         let state = &mut self.state;
-        let result =
-            BrotliDecompressStream(&mut unread, &mut read, input, &mut room, &mut written, output, &mut 0, state);
+        let result = BrotliDecompressStream(
+            &mut unread,
+            &mut read,
+            input,
+            &mut room,
+            &mut written,
+            output,
+            &mut 0,
+            state,
+        );
         self.memory.check()?;
         if matches!(result, BrotliResult::ResultFailure) {
             let code = format!("{:?}", state.error_code).replace("BROTLI_DECODER", "ERR_");

@@ -7,7 +7,8 @@ use serde_bytes::ByteBuf;
 
 use crate::sandbox::calls::{Fault, Handles, OpResult, Resource, Step, wire_object};
 
-/// The most that one call reads and writes. The guest loops, so a bomb grows in its memory and on its clock.
+/// The most that one call reads and writes. The guest loops, so a bomb grows in its memory and on
+/// its clock.
 const MAX_INPUT: usize = 48 << 10;
 const MAX_OUTPUT: usize = 256 << 10;
 

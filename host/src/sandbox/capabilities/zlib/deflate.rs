@@ -2,7 +2,9 @@
 
 use serde::Deserialize;
 use serde_bytes::ByteBuf;
-use zlib_rs::{Deflate, DeflateConfig, DeflateFlush, Inflate, InflateError, InflateFlush, Status, Strategy};
+use zlib_rs::{
+    Deflate, DeflateConfig, DeflateFlush, Inflate, InflateError, InflateFlush, Status, Strategy,
+};
 
 use super::coder::{self, Coder, Progress, stream_error, zlib_error};
 use crate::sandbox::calls::{Fault, Held, OpResult, Step, wire_object, wire_words};
@@ -59,8 +61,8 @@ fn refused() -> Fault {
     Fault::error("ERR_ZLIB_INITIALIZATION_FAILED", "Initialization failed")
 }
 
-/// zlib-rs searches for matches as Node's zlib does only at levels 7 and 8. Taking those for the levels near them gives
-/// Node's very bytes for most short inputs.
+/// zlib-rs searches for matches as Node's zlib does only at levels 7 and 8. Taking those for the
+/// levels near them gives Node's very bytes for most short inputs.
 fn effort_for(level: i32) -> i32 {
     match level {
         -1 | 5 | 6 => 7,
@@ -92,10 +94,17 @@ impl Compressor {
         }
         let strategy = Strategy::try_from(settings.strategy).map_err(|()| refused())?;
         let held = step.hold(DEFLATE_BYTES)?;
-        let config =
-            DeflateConfig { level: effort_for(level), window_bits, mem_level, strategy, ..DeflateConfig::default() };
+        let config = DeflateConfig {
+            level: effort_for(level),
+            window_bits,
+            mem_level,
+            strategy,
+            ..DeflateConfig::default()
+        };
         let mut stream = Deflate::new_with_config(config);
-        if let Some(dictionary) = settings.dictionary.filter(|bytes| format != Format::Gzip && !bytes.is_empty()) {
+        if let Some(dictionary) =
+            settings.dictionary.filter(|bytes| format != Format::Gzip && !bytes.is_empty())
+        {
             stream.set_dictionary(&dictionary).map_err(|_| refused())?;
         }
         let states_level = matches!(strategy, Strategy::Default | Strategy::Filtered);
@@ -207,7 +216,11 @@ impl Coder for Decompressor {
             Ok(status) => status == Status::StreamEnd,
             Err(InflateError::NeedDict { .. }) => self.supply_dictionary().map(|()| false)?,
             Err(InflateError::DataError) => {
-                return Err(zlib_error("Z_DATA_ERROR", -3, self.stream.error_message().unwrap_or("zlib error")));
+                return Err(zlib_error(
+                    "Z_DATA_ERROR",
+                    -3,
+                    self.stream.error_message().unwrap_or("zlib error"),
+                ));
             }
             Err(_) => return Err(stream_error()),
         };

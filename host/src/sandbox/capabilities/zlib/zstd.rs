@@ -1,4 +1,5 @@
-//! Zstandard. Its memory depends on the settings and the data, and can be gigabytes, so each allocation is metered.
+//! Zstandard. Its memory depends on the settings and the data, and can be gigabytes, so each
+//! allocation is metered.
 
 use std::ffi::{CStr, c_void};
 use std::ptr::{self, NonNull};
@@ -6,12 +7,15 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_bytes::ByteBuf;
-use zstd_sys::{ZSTD_CCtx, ZSTD_DCtx, ZSTD_cParameter, ZSTD_customMem, ZSTD_inBuffer, ZSTD_outBuffer};
+use zstd_sys::{
+    ZSTD_CCtx, ZSTD_DCtx, ZSTD_cParameter, ZSTD_customMem, ZSTD_inBuffer, ZSTD_outBuffer,
+};
 
 use super::coder::{self, Coder, Progress, stream_error};
 use crate::sandbox::calls::{Fault, Held, Meter, OpResult, Step, wire_object};
 
-/// Loading a dictionary cannot be stopped, and at the top level takes about half a second a megabyte.
+/// Loading a dictionary cannot be stopped, and at the top level takes about half a second a
+/// megabyte.
 const MAX_DICTIONARY: usize = 1 << 20;
 
 #[derive(Deserialize)]
@@ -30,7 +34,12 @@ pub(super) fn open(step: &Step, (settings,): (ZstdSettings,)) -> OpResult<u32> {
 }
 
 pub(crate) fn zstd_decoder(step: &Step) -> OpResult<Box<dyn Coder>> {
-    let settings = ZstdSettings { compress: false, parameters: Vec::new(), dictionary: None, pledged_size: None };
+    let settings = ZstdSettings {
+        compress: false,
+        parameters: Vec::new(),
+        dictionary: None,
+        pledged_size: None,
+    };
     Ok(Box::new(Zstd::new(step, &settings)?))
 }
 
@@ -42,7 +51,8 @@ struct Memory {
 }
 
 unsafe extern "C" fn allocate(memory: *mut c_void, size: usize) -> *mut c_void {
-    // SAFETY: this is the `Memory` of the context that is being called, and nothing else uses it during a call.
+    // SAFETY: this is the `Memory` of the context that is being called, and nothing else uses it
+    // during a call.
     let memory = unsafe { &mut *memory.cast::<Memory>() };
     let Ok(held) = memory.meter.hold(size) else {
         memory.refused = true;
@@ -76,15 +86,19 @@ struct Zstd {
     ended: bool,
 }
 
-// SAFETY: a context and its memory belong to this value alone, and the library ties neither to a thread.
+// SAFETY: a context and its memory belong to this value alone, and the library ties neither to a
+// thread.
 unsafe impl Send for Zstd {}
 
 impl Zstd {
     fn new(step: &Step, settings: &ZstdSettings) -> OpResult<Self> {
         let memory = Memory { meter: step.meter.clone(), blocks: Vec::new(), refused: false };
         let memory = NonNull::from(Box::leak(Box::new(memory)));
-        let allocator =
-            ZSTD_customMem { customAlloc: Some(allocate), customFree: Some(release), opaque: memory.as_ptr().cast() };
+        let allocator = ZSTD_customMem {
+            customAlloc: Some(allocate),
+            customFree: Some(release),
+            opaque: memory.as_ptr().cast(),
+        };
         // SAFETY: the memory outlives the context, as `drop` frees them.
         let context = unsafe {
             if settings.compress {
@@ -111,11 +125,16 @@ impl Zstd {
             let result = unsafe {
                 match self.context {
                     Context::Compressing(context) => {
-                        let parameter = compression_parameter(number, value)?.ok_or_else(bad_parameter)?;
+                        let parameter =
+                            compression_parameter(number, value)?.ok_or_else(bad_parameter)?;
                         zstd_sys::ZSTD_CCtx_setParameter(context, parameter, value)
                     }
                     Context::Decompressing(context) if number == WINDOW_LOG_MAX => {
-                        zstd_sys::ZSTD_DCtx_setParameter(context, zstd_sys::ZSTD_dParameter::ZSTD_d_windowLogMax, value)
+                        zstd_sys::ZSTD_DCtx_setParameter(
+                            context,
+                            zstd_sys::ZSTD_dParameter::ZSTD_d_windowLogMax,
+                            value,
+                        )
                     }
                     Context::Decompressing(_) => return Err(bad_parameter()),
                 }
@@ -132,10 +151,15 @@ impl Zstd {
         let result = unsafe {
             match self.context {
                 Context::Compressing(context) => {
-                    zstd_sys::ZSTD_CCtx_setPledgedSrcSize(context, settings.pledged_size.unwrap_or(u64::MAX));
+                    zstd_sys::ZSTD_CCtx_setPledgedSrcSize(
+                        context,
+                        settings.pledged_size.unwrap_or(u64::MAX),
+                    );
                     zstd_sys::ZSTD_CCtx_loadDictionary(context, bytes, length)
                 }
-                Context::Decompressing(context) => zstd_sys::ZSTD_DCtx_loadDictionary(context, bytes, length),
+                Context::Decompressing(context) => {
+                    zstd_sys::ZSTD_DCtx_loadDictionary(context, bytes, length)
+                }
             }
         };
         match self.checked(result) {
@@ -146,7 +170,8 @@ impl Zstd {
 
     /// What a call of the library returned: a count, or an error.
     fn checked(&self, result: usize) -> OpResult<usize> {
-        // SAFETY: no call is using the memory; the functions take any result, and the text is static.
+        // SAFETY: no call is using the memory; the functions take any result, and the text is
+        // static.
         unsafe {
             if self.memory.as_ref().refused {
                 return Err(Fault::OutOfMemory);
@@ -156,12 +181,15 @@ impl Zstd {
             }
             let code = zstd_sys::ZSTD_getErrorCode(result);
             let message = CStr::from_ptr(zstd_sys::ZSTD_getErrorName(result)).to_string_lossy();
-            Err(Fault::error("", message).with("errno", code as u32).with("code", format!("{code:?}")))
+            Err(Fault::error("", message)
+                .with("errno", code as u32)
+                .with("code", format!("{code:?}")))
         }
     }
 }
 
-/// A search that is deeper than the top level's could spend minutes on one block, which cannot be stopped.
+/// A search that is deeper than the top level's could spend minutes on one block, which cannot be
+/// stopped.
 fn compression_parameter(number: u32, value: i32) -> OpResult<Option<ZSTD_cParameter>> {
     use ZSTD_cParameter::*;
     Ok(Some(match (number, value) {
@@ -183,7 +211,9 @@ fn compression_parameter(number: u32, value: i32) -> OpResult<Option<ZSTD_cParam
         (202, _) => ZSTD_c_dictIDFlag,
         (400, 0) => ZSTD_c_nbWorkers,
         (104 | 106 | 400..=402, _) => {
-            return Err(Fault::unsupported(format_args!("zstd parameter {number} with the value {value}")));
+            return Err(Fault::unsupported(format_args!(
+                "zstd parameter {number} with the value {value}"
+            )));
         }
         _ => return Ok(None),
     }))
@@ -197,17 +227,21 @@ impl Coder for Zstd {
         if self.ended {
             return Ok(Progress { read: 0, written: 0, ended: true });
         }
-        let directive =
-            *[ZSTD_e_continue, ZSTD_e_flush, ZSTD_e_end].get(usize::from(flush)).ok_or_else(stream_error)?;
+        let directive = *[ZSTD_e_continue, ZSTD_e_flush, ZSTD_e_end]
+            .get(usize::from(flush))
+            .ok_or_else(stream_error)?;
         let mut from = ZSTD_inBuffer { src: input.as_ptr().cast(), size: input.len(), pos: 0 };
         let mut to = ZSTD_outBuffer { dst: output.as_mut_ptr().cast(), size: output.len(), pos: 0 };
         // SAFETY: the context is live, and the buffers describe the two slices.
         let (result, may_end) = unsafe {
             match self.context {
-                Context::Compressing(context) => {
-                    (zstd_sys::ZSTD_compressStream2(context, &mut to, &mut from, directive), flush == END)
+                Context::Compressing(context) => (
+                    zstd_sys::ZSTD_compressStream2(context, &mut to, &mut from, directive),
+                    flush == END,
+                ),
+                Context::Decompressing(context) => {
+                    (zstd_sys::ZSTD_decompressStream(context, &mut to, &mut from), true)
                 }
-                Context::Decompressing(context) => (zstd_sys::ZSTD_decompressStream(context, &mut to, &mut from), true),
             }
         };
         // The library does not define what a context does after an error.

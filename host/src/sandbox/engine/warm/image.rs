@@ -1,4 +1,5 @@
-//! An instance's memory, as its differences from a fresh one. Between tasks that is all the state it has.
+//! An instance's memory, as its differences from a fresh one. Between tasks that is all the state
+//! it has.
 
 use std::fs::File;
 use std::io;
@@ -46,18 +47,27 @@ impl Layout {
     /// Maps the image over a fresh instance's memory, copy-on-write.
     ///
     /// # Safety
-    /// The instance must not come from a pool, which would hand the mapping on to another step. The file must hold
-    /// [`Self::bytes`] bytes, and never change.
+    /// The instance must not come from a pool, which would hand the mapping on to another step. The
+    /// file must hold [`Self::bytes`] bytes, and never change.
     pub(super) unsafe fn map(&self, file: &File, fresh: &mut Instance<'_>) -> Result<(), Stop> {
         let memory = fresh.grow_memory(self.memory_size)?;
         let mut offset = 0;
         for run in &self.runs {
             let place = &mut memory[run.clone()];
-            let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_FIXED);
-            // SAFETY: these are whole pages that the instance owns, and they stay as readable and writable as they
-            // were. Wasmtime unmaps them with the rest of its memory.
-            let mapped =
-                unsafe { libc::mmap(place.as_mut_ptr().cast(), run.len(), access, flags, file.as_raw_fd(), offset) };
+            let (access, flags) =
+                (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_FIXED);
+            // SAFETY: these are whole pages that the instance owns, and they stay as readable and
+            // writable as they were. Wasmtime unmaps them with the rest of its memory.
+            let mapped = unsafe {
+                libc::mmap(
+                    place.as_mut_ptr().cast(),
+                    run.len(),
+                    access,
+                    flags,
+                    file.as_raw_fd(),
+                    offset,
+                )
+            };
             if mapped == libc::MAP_FAILED {
                 return Err(Stop::not_started(io::Error::last_os_error().into()));
             }

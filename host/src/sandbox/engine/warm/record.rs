@@ -1,4 +1,5 @@
-//! Loads a set of imports in an instance that knows nothing else of the step, and takes an image of it.
+//! Loads a set of imports in an instance that knows nothing else of the step, and takes an image of
+//! it.
 
 use std::sync::Arc;
 
@@ -31,8 +32,8 @@ pub(super) struct Subject<'a> {
 }
 
 impl Subject<'_> {
-    /// Loading each import is one move, and evaluating each is another. If one of them does what cannot be done once
-    /// for many steps, a second attempt stops just before it.
+    /// Loading each import is one move, and evaluating each is another. If one of them does what
+    /// cannot be done once for many steps, a second attempt stops just before it.
     pub(super) async fn record(&self, allocator: &Allocator) -> Option<Recording> {
         match self.attempt(allocator, ALL_MOVES).await {
             Err(good_moves @ 1..) => self.attempt(allocator, good_moves).await.ok(),
@@ -52,10 +53,14 @@ impl Subject<'_> {
         let mut instance = new_instance().await.map_err(|_| 0_u32)?;
         let witness = journal.clone();
         let preloading = instance.run(Task::Preload, most_moves);
-        if !matches!(files::watched(Box::new(move |path| witness.note_file(path)), preloading).await, Ok(DONE)) {
+        if !matches!(
+            files::watched(Box::new(move |path| witness.note_file(path)), preloading).await,
+            Ok(DONE)
+        ) {
             return Err(journal.moves());
         }
-        let premises = journal.close().filter(|_| instance.memory().len() <= MAX_MEMORY).ok_or(0_u32)?;
+        let premises =
+            journal.close().filter(|_| instance.memory().len() <= MAX_MEMORY).ok_or(0_u32)?;
         let fresh = new_instance().await.map_err(|_| 0_u32)?;
         let (layout, bytes) = Layout::of_changes(instance.memory(), fresh.memory());
         Ok(Recording { premises, layout, bytes })
@@ -86,13 +91,22 @@ impl Subject<'_> {
         }
     }
 
-    /// `begun` is what the guest is told as it begins: where its script is, and which globals it has.
+    /// `begun` is what the guest is told as it begins: where its script is, and which globals it
+    /// has.
     pub(super) fn key(&self, guest_digest: blake3::Hash, begun: &[u8]) -> blake3::Hash {
         let job = &self.step.job;
-        let language = if let Script::Inline(_, language) = job.script { Some(language) } else { None };
+        let language =
+            if let Script::Inline(_, language) = job.script { Some(language) } else { None };
         let Confinement { import_roots, protected, sees_machine, .. } = &job.confinement;
         let place = (language, &job.project, import_roots, protected, sees_machine);
-        let all = (guest_digest, env!("CARGO_PKG_VERSION"), place, blake3::hash(begun), self.imports, &self.variables);
+        let all = (
+            guest_digest,
+            env!("CARGO_PKG_VERSION"),
+            place,
+            blake3::hash(begun),
+            self.imports,
+            &self.variables,
+        );
         blake3::hash(format!("{all:?}").as_bytes())
     }
 }

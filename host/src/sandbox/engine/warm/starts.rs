@@ -44,7 +44,12 @@ impl WarmStarts {
         is_brief: bool,
         allocator: Arc<Allocator>,
     ) -> Self {
-        Self { guest_digest, store: Arc::new(Store::new(cache, is_brief)), allocator, recording: Semaphore::new(1) }
+        Self {
+            guest_digest,
+            store: Arc::new(Store::new(cache, is_brief)),
+            allocator,
+            recording: Semaphore::new(1),
+        }
     }
 
     /// Runs a step whose instance has compiled its script and stopped before these imports.
@@ -57,9 +62,10 @@ impl WarmStarts {
         match self.choose(step, imports).await {
             Start::Warm(image) => {
                 drop(cold);
-                let mut warm = Instance::new(&self.allocator, step, capabilities::for_scripts()).await?;
-                // SAFETY: this allocator has no pool. The store has checked the file's size, and it is either the
-                // store's own or the cache's, which replaces files only by renaming.
+                let mut warm =
+                    Instance::new(&self.allocator, step, capabilities::for_scripts()).await?;
+                // SAFETY: this allocator has no pool. The store has checked the file's size, and it
+                // is either the store's own or the cache's, which replaces files only by renaming.
                 unsafe { image.facts.layout.map(&image.file, &mut warm)? };
                 drop(image);
                 warm.run(Task::RunStep, 0).await
@@ -67,7 +73,8 @@ impl WarmStarts {
             Start::Cold => cold.run(Task::RunStep, 0).await,
             Start::First(key) => {
                 let ended = cold.run(Task::RunStep, 0).await;
-                // A step that was stopped never gets here, so imports that do not end are never recorded.
+                // A step that was stopped never gets here, so imports that do not end are never
+                // recorded.
                 if self.store.get(key).is_none() {
                     self.store.put_off(key, Delay::default());
                 }
@@ -76,15 +83,17 @@ impl WarmStarts {
         }
     }
 
-    /// The first image is made with no variables. If its imports looked for any that this step has, the step needs one
-    /// that was made with those, and so on.
+    /// The first image is made with no variables. If its imports looked for any that this step has,
+    /// the step needs one that was made with those, and so on.
     async fn choose(&self, step: &Arc<Step>, imports: &[Import]) -> Start {
         let begun = capabilities::for_scripts().dispatch(step, "step.begin", &[EMPTY_LIST]);
         let Ok(begun) = Reply::resolve(begun).await else { return Start::Cold };
         let mut subject = Subject { step, imports, variables: Vec::new() };
         loop {
-            let key =
-                Key { digest: subject.key(self.guest_digest, &begun), may_be_stored: subject.variables.is_empty() };
+            let key = Key {
+                digest: subject.key(self.guest_digest, &begun),
+                may_be_stored: subject.variables.is_empty(),
+            };
             let Some(known) = self.store.get(key) else { return Start::First(key) };
             let image = match known.image {
                 Some(image) => Some(image),
@@ -109,7 +118,12 @@ impl WarmStarts {
         }
     }
 
-    async fn record_if_due(&self, subject: &Subject<'_>, key: Key, delay: Delay) -> Option<Arc<Image>> {
+    async fn record_if_due(
+        &self,
+        subject: &Subject<'_>,
+        key: Key,
+        delay: Delay,
+    ) -> Option<Arc<Image>> {
         if delay.steps_left > 0 {
             self.store.put_off(key, Delay { steps_left: delay.steps_left - 1, ..delay });
             return None;
@@ -120,7 +134,9 @@ impl WarmStarts {
         let step = subject.step;
         let _pause = Pause::new(&*step.link);
         let recording = step.cpu.excused(Box::pin(subject.record(&self.allocator)));
-        let recording = tokio::time::timeout(LONGEST_RECORDING.min(step.job.timeout), recording).await.ok()??;
+        let recording = tokio::time::timeout(LONGEST_RECORDING.min(step.job.timeout), recording)
+            .await
+            .ok()??;
         let store = self.store.clone();
         tokio::task::spawn_blocking(move || store.keep(key, recording, delay)).await.ok()?
     }

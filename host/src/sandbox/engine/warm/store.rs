@@ -73,10 +73,12 @@ impl Store {
         if let Some(known) = self.in_memory.get(&key.digest) {
             return Some(known);
         }
-        let (delay, facts): (Delay, Option<Facts>) = rmp_serde::from_slice(&self.on_disk.read(&key.entry()?)?).ok()?;
+        let (delay, facts): (Delay, Option<Facts>) =
+            rmp_serde::from_slice(&self.on_disk.read(&key.entry()?)?).ok()?;
         let image = facts.and_then(|facts| {
             let file = self.on_disk.open_to_map(&facts.entry, self.is_brief)?.file;
-            (file.metadata().ok()?.len() == facts.layout.bytes() as u64).then(|| Arc::new(Image { facts, file }))
+            (file.metadata().ok()?.len() == facts.layout.bytes() as u64)
+                .then(|| Arc::new(Image { facts, file }))
         });
         let known = Known { image, delay };
         self.remember(key, &known);
@@ -94,7 +96,8 @@ impl Store {
     /// It blocks.
     pub(super) fn keep(&self, key: Key, recording: Recording, delay: Delay) -> Option<Arc<Image>> {
         let Recording { premises, layout, bytes } = recording;
-        let facts = Facts { premises, layout, entry: format!("image-{}", blake3::hash(&bytes).to_hex()) };
+        let facts =
+            Facts { premises, layout, entry: format!("image-{}", blake3::hash(&bytes).to_hex()) };
         if key.may_be_stored {
             self.on_disk.store_verified(&facts.entry, &bytes);
             self.write(key, delay, Some(&facts));
@@ -107,7 +110,9 @@ impl Store {
     }
 
     fn remember(&self, key: Key, known: &Known) {
-        let size_of = |image: &Arc<Image>| (image.facts.premises.size + image.facts.layout.bytes()).max(LEAST_IMAGE);
+        let size_of = |image: &Arc<Image>| {
+            (image.facts.premises.size + image.facts.layout.bytes()).max(LEAST_IMAGE)
+        };
         self.in_memory.keep(key.digest, known.clone(), known.image.as_ref().map_or(0, size_of));
     }
 
