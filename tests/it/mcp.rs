@@ -231,7 +231,7 @@ fn every_request_gets_an_answer_whatever_json_it_holds() {
     drop(stdin);
     assert!(server.wait().unwrap().success());
 
-    let answer = |id: Value| answers.iter().find(|answer| answer["id"] == &id).unwrap();
+    let answer = |id: Value| answers.iter().find(|answer| answer["id"] == id).unwrap();
     let result = |id: u32| &answer(id.into())["result"]["structuredContent"];
     assert_eq!(
         result(1)["output"]["got"].as_json(),

@@ -49,6 +49,20 @@ fn any_json_reaches_a_server_and_comes_back_in_either_protocol() {
 }
 
 #[test]
+fn a_script_s_long_integer_reaches_a_server_as_a_number_on_both_backends() {
+    let (project, _server) = with_raw_server(&[]);
+    let code = format!(
+        "const {{ id }} = (await tools.raw.mirror({{ id: {LONG_ID}n }})).request.params.arguments;
+        return {{ type: typeof id, digits: String(id) }};"
+    );
+    for backend in ["sandbox", "node"] {
+        let keys = json!({ "code": code, "backend": backend, "allow": { "tools": ["raw/*"] } });
+        let step = first_step(&project, &json!({ "script": keys }).to_string());
+        assert_eq!(step["output"], json!({ "type": "bigint", "digits": LONG_ID }), "{backend}");
+    }
+}
+
+#[test]
 fn an_answer_that_cannot_be_read_fails_the_step_with_the_cause() {
     for words in [&[][..], &["http"], &["sse"]] {
         let (project, _server) = with_raw_server(words);

@@ -23,9 +23,11 @@ impl Default for Turns {
     }
 }
 
+type NamesByAddress = HashMap<IpAddr, BTreeSet<String>>;
+
 /// The names that the script has looked up, by the addresses that it was given.
 #[derive(Default)]
-struct Answers(Mutex<(HashMap<IpAddr, BTreeSet<String>>, Vec<Held>)>);
+struct Answers(Mutex<(NamesByAddress, Vec<Held>)>);
 
 pub(super) async fn resolve(step: &Step, route: &Route) -> OpResult<Vec<SocketAddr>> {
     if let Some(address) = literal_address(&route.host) {
