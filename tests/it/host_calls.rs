@@ -14,8 +14,8 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 fn declarations() -> String {
     let mut text = String::from(
         "// biome-ignore-all format: one line for each call\n\
-         // Generated from the table of host calls by
-         // `STEPWELL_BLESS=1 cargo test --release host_calls`.\n\n\
+         // Generated from the table of host calls by \
+         `STEPWELL_BLESS=1 cargo test --release host_calls`.\n\n\
          export interface HostCalls {\n",
     );
     for Declaration { name, effect, cost, arguments, result } in host_calls() {
