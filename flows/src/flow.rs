@@ -4,12 +4,11 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use stepwell_runner::{
-    Admitted, Ask, Backend, CancellationToken, Json, Object, Rejection, Run, Runner,
-};
+use stepwell_runner::{Backend, CancellationToken, Json, Object, Rejection, Run, Runner};
 
 use crate::Warning;
 use crate::model::FlowFile;
+use crate::place::Origin;
 use crate::plan::{Plan, Task};
 use crate::reference::{Scope, Source};
 
@@ -20,36 +19,6 @@ pub struct Flow {
     pub(crate) origin: Origin,
     pub(crate) file: Arc<FlowFile>,
     pub(crate) plan: Plan,
-}
-
-/// Shared by all the steps that ask for the same.
-pub(crate) struct ReadyScript {
-    pub admitted: Admitted,
-    /// To admit again when a limit is known only as the step runs.
-    pub ask: Ask,
-    pub backend_named: bool,
-    pub backend_was_empty: bool,
-    pub target: String,
-}
-
-/// The file that a step was written in. A step that was made in code has none.
-#[derive(Clone, Default)]
-pub(crate) struct Origin(pub Option<Arc<Path>>);
-
-impl Origin {
-    /// Names this file in a rejection that names none yet.
-    pub fn mark(&self, rejection: Rejection, project: &Path) -> Rejection {
-        let Some(path) = self.0.as_deref().filter(|_| rejection.detail.file.is_none()) else {
-            return rejection;
-        };
-        let mut rejection = rejection.file(relative(project, path));
-        rejection.detail.path = Some(path.to_owned());
-        rejection
-    }
-}
-
-pub(crate) fn relative<'a>(project: &Path, path: &'a Path) -> &'a Path {
-    path.strip_prefix(project).unwrap_or(path)
 }
 
 impl Flow {

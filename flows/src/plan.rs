@@ -5,14 +5,14 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use stepwell_runner::{Backend, Json};
+use stepwell_runner::{Admitted, Ask, Backend, Json};
 
 use crate::Warning;
-use crate::flow::{Origin, ReadyScript};
 use crate::model::{
-    Amount, Condition, DecideStep, EachStep, RetryStep, RunStep, ScriptStep, Step, ToolStep,
+    Condition, DecideStep, EachStep, RetryStep, RunStep, ScriptStep, Step, ToolStep,
 };
-use crate::reference::Text;
+use crate::place::Origin;
+use crate::reference::{Amount, Text};
 
 /// Counted with each `run` laid out, and with every item and attempt, since a few lines can stand
 /// for any number.
@@ -81,6 +81,16 @@ pub(crate) enum Task {
     Retry(Arc<RetryStep>, Vec<Node>),
     /// With the items of its file, if it names one.
     Each(Arc<EachStep>, Option<Arc<Rows>>, Vec<Node>),
+}
+
+/// Shared by all the steps that ask for the same.
+pub(crate) struct ReadyScript {
+    pub admitted: Admitted,
+    /// To admit again when a limit is known only as the step runs.
+    pub ask: Ask,
+    pub backend_named: bool,
+    pub backend_was_empty: bool,
+    pub target: String,
 }
 
 /// The items of an `each`.

@@ -9,8 +9,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use stepwell_runner::{Backend, Failure, FileContent, Json, Object, Status, Usage};
 
-use crate::phases::Gate;
-
 /// The result of one run of a flow.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -55,6 +53,39 @@ pub struct Report {
     /// The parts that were left out so that it could be sent, such as `steps[].output`. The counts are still whole.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cut: Vec<String>,
+}
+
+/// A closed gate.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Gate {
+    /// The id of the run.
+    pub run: String,
+    /// The id of the phase that it cannot leave.
+    pub phase: String,
+    /// That phase's name.
+    pub name: String,
+    pub unmet: Vec<Requirement>,
+    /// The command that goes on once they are met.
+    pub resume: String,
+}
+
+/// One thing that must hold before a run leaves a phase.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Requirement {
+    /// A predicate's key, `steps` or `advance`.
+    pub kind: String,
+    pub description: String,
+    /// Why it does not hold, where the description does not say it all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The next command towards meeting it, if there is one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    /// For `any` and `all`, the parts that do not hold.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<Requirement>,
 }
 
 /// The result of one step.

@@ -7,9 +7,10 @@ use stepwell_runner::{Backend, CancellationToken, Json, Object, Rejection, Runne
 
 use super::files::{Loaded, read_flow};
 use super::planner::{Depth, Planner};
-use crate::flow::{Flow, Origin, relative};
-use crate::model::{Action, FlowFile, Place, Step};
-use crate::{Outline, Tools, Warning, find, parse};
+use crate::flow::Flow;
+use crate::model::{Action, FlowFile, Step};
+use crate::place::{Origin, Place, relative};
+use crate::{Outline, References, Tools, Warning, find, parse};
 
 /// Checks flows against one runner's project and policy. Its calls read files, and block while they
 /// do.
@@ -19,17 +20,6 @@ pub struct Checker {
     pub(super) runner: Runner,
     pub(super) backend: Option<Backend>,
     admits_phases: bool,
-}
-
-/// Where `{{...}}` is a reference, in a script step that was made in code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum References {
-    /// As in a flow file. This is for what a person types.
-    Everywhere,
-    /// The same, with an `input` that is somebody's data.
-    OutsideInput,
-    /// This is for a caller's request.
-    Nowhere,
 }
 
 impl Checker {

@@ -7,8 +7,8 @@ use stepwell_runner::yaml::{self, Node};
 use stepwell_runner::{Code, Rejection, Runner, codes, did_you_mean, echo};
 
 use super::letter_case::{Listings, Spelling};
-use crate::flow::{Origin, relative};
 use crate::model::FlowFile;
+use crate::place::{Origin, relative};
 use crate::{find, parse};
 
 /// A flow file. Its tree is kept while it is checked, to find the line of any field that a later

@@ -5,10 +5,12 @@ mod checker;
 mod csv_rows;
 mod files;
 mod letter_case;
+mod phase_paths;
 mod planner;
 mod rows;
 mod script;
 
-pub use checker::{Checker, References};
+pub use checker::Checker;
+pub(crate) use phase_paths::{check_paths, check_reads};
 pub(crate) use planner::{Depth, under};
-pub(crate) use script::{Limits, named_backend, set_limits};
+pub(crate) use script::{Limits, set_limits};

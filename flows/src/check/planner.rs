@@ -9,11 +9,12 @@ use stepwell_runner::{Backend, Code, Rejection, Scrubber, codes, echo, split_too
 use super::Checker;
 use super::files::{Loaded, locate, read_flow};
 use super::letter_case::Listings;
+use super::phase_paths::check_paths;
 use super::script::Scripts;
-use crate::model::{self, Action, Amount, DecideStep, Items, RunStep, Step, ToolStep};
+use crate::find;
+use crate::model::{self, Action, DecideStep, DecisionTypes, Items, RunStep, Step, ToolStep};
 use crate::plan::{Body, MAX_STEPS, Node, Plan, Rows, Task};
-use crate::reference::{Reference, Scope, Source, Template, Text};
-use crate::{find, phases};
+use crate::reference::{Amount, Reference, Scope, Source, Template, Text};
 
 const MAX_NESTING: u32 = 64;
 
@@ -48,7 +49,7 @@ pub(super) struct Planner<'a> {
     pub scripts: Scripts,
     depth: Depth,
     has_phases: bool,
-    decisions: phases::DecisionTypes,
+    decisions: DecisionTypes,
     /// By the folder that a `run` starts from, joined to what it says.
     flows: HashMap<PathBuf, Loaded>,
     rows: HashMap<PathBuf, Arc<Rows>>,
@@ -68,7 +69,7 @@ impl<'a> Planner<'a> {
             scripts: Scripts::default(),
             depth,
             has_phases: false,
-            decisions: phases::DecisionTypes::default(),
+            decisions: DecisionTypes::default(),
             flows: HashMap::new(),
             rows: HashMap::new(),
             walking: Vec::new(),
@@ -81,11 +82,11 @@ impl<'a> Planner<'a> {
         let runner = &self.checker.runner;
         root.origin.0.iter().for_each(|path| self.list_file(path));
         if self.depth == Depth::Everything {
-            phases::check_paths(runner, &root.file.phases, None)
+            check_paths(runner, &root.file.phases, None)
                 .map_err(|no| root.mark(no, runner.project()))?;
         }
         self.has_phases = !root.file.phases.is_empty();
-        self.decisions = phases::DecisionTypes::of(&root.file.phases);
+        self.decisions = DecisionTypes::of(&root.file.phases);
         self.plan.body = self.flow(root, Within::default())?;
         Ok(self.plan)
     }

@@ -7,7 +7,7 @@ use stepwell_runner::{Json, Protected, Rejection, Runner, codes, echo, yaml};
 
 use super::csv_rows;
 use crate::NAMED_FLOWS;
-use crate::flow::{Origin, relative};
+use crate::place::{Origin, relative};
 use crate::plan::Rows;
 
 /// `path` has its links resolved, and lies within the policy's `roots`.

@@ -9,8 +9,9 @@ use stepwell_runner::{Allow, Ask, Backend, Language, Rejection, Script, codes};
 use super::files::{Loaded, locate};
 use super::planner::{Planner, under};
 use crate::Warning;
-use crate::flow::ReadyScript;
 use crate::model::{Code, ScriptStep, Step};
+use crate::parse::named_backend;
+use crate::plan::ReadyScript;
 
 /// What has been learned of the scripts so far.
 #[derive(Default)]
@@ -37,19 +38,6 @@ pub(crate) type Limits = [Option<u64>; 4];
 
 pub(crate) fn set_limits(ask: &mut Ask, limits: Limits) {
     [ask.timeout_ms, ask.cpu_time_ms, ask.memory_mib, ask.max_requests] = limits;
-}
-
-/// The backend that a step's `backend` names. An empty one names none.
-pub(crate) fn named_backend(name: &str) -> Result<Option<Backend>, Rejection> {
-    match Backend::ALL.into_iter().find(|backend| backend.as_str() == name) {
-        None if !name.is_empty() => Err(Rejection::not_among(
-            codes::BACKEND_INVALID,
-            "backend",
-            name,
-            &Backend::ALL.map(Backend::as_str),
-        )),
-        found => Ok(found),
-    }
 }
 
 impl Planner<'_> {

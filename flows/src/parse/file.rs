@@ -5,10 +5,10 @@ use std::sync::Arc;
 use stepwell_runner::yaml::{self, Field, Node};
 use stepwell_runner::{Rejection, codes};
 
+use super::phase::phases;
 use super::script::Defaults;
-use super::{Parser, name};
+use super::step::{Parser, name};
 use crate::model::{Action, FlowFile, Step};
-use crate::phases;
 use crate::reference::{Reference, Source};
 
 const FLOW_KEYS: &[&str] = &[
@@ -140,7 +140,7 @@ pub(crate) fn flow_file(tree: &Node) -> Result<FlowFile, Rejection> {
                 Rejection::new(codes::INVALID_VALUE, "a flow has `steps` or `phases`, not both");
             return Err(steps.place_key(rejection.recovery("Move the steps into a phase.")));
         }
-        (Some(list), None) => file.phases = phases::read(&list, &mut parser)?,
+        (Some(list), None) => file.phases = phases(&list, &mut parser)?,
         (None, _) => file.steps = parser.steps(&keys.require("steps")?)?,
     }
     if let Some(cleanup) = keys.get("cleanup") {

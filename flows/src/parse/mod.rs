@@ -2,10 +2,11 @@
 
 mod condition;
 mod file;
+mod phase;
 mod script;
 mod step;
 
 pub(crate) use file::flow_file;
 pub use file::{Outline, outline};
-pub(crate) use script::requested_script;
-pub(crate) use step::{Parser, filled_text, name};
+pub use script::References;
+pub(crate) use script::{named_backend, requested_script};

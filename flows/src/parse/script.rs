@@ -3,12 +3,36 @@
 use std::collections::HashSet;
 
 use stepwell_runner::yaml::{Field, Fields, Node};
-use stepwell_runner::{Allow, Language, Object, Rejection, codes, echo};
+use stepwell_runner::{Allow, Backend, Language, Object, Rejection, codes, echo};
 
 use super::step::{amount, host_text, recode};
-use crate::model::{Amount, Code, ScriptStep};
-use crate::reference::{Source, Template, Text};
-use crate::{References, keys};
+use crate::keys;
+use crate::model::{Code, ScriptStep};
+use crate::reference::{Amount, Source, Template, Text};
+
+/// Where `{{...}}` is a reference, in a script step that was made in code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum References {
+    /// As in a flow file. This is for what a person types.
+    Everywhere,
+    /// The same, with an `input` that is somebody's data.
+    OutsideInput,
+    /// This is for a caller's request.
+    Nowhere,
+}
+
+/// The backend that a step's `backend` names. An empty one names none.
+pub(crate) fn named_backend(name: &str) -> Result<Option<Backend>, Rejection> {
+    match Backend::ALL.into_iter().find(|backend| backend.as_str() == name) {
+        None if !name.is_empty() => Err(Rejection::not_among(
+            codes::BACKEND_INVALID,
+            "backend",
+            name,
+            &Backend::ALL.map(Backend::as_str),
+        )),
+        found => Ok(found),
+    }
+}
 
 pub(super) fn script(body: &Field<'_>) -> Result<ScriptStep, Rejection> {
     if !body.is_map() && !body.is_null() {
@@ -190,7 +214,7 @@ impl Reader {
         })?;
         let text = self.text(field, Source::HOST)?;
         if let Text::Fixed(name) = &text {
-            crate::check::named_backend(name).map_err(|rejection| field.place(rejection))?;
+            named_backend(name).map_err(|rejection| field.place(rejection))?;
         }
         Ok(text)
     }

@@ -8,10 +8,9 @@ use stepwell_runner::yaml::{Field, Fields};
 use stepwell_runner::{Code, Json, Rejection, codes, did_you_mean, echo};
 
 use super::script::{Defaults, script};
-use crate::model::{
-    Action, Amount, DecideStep, EachStep, Items, Place, RetryStep, RunStep, Step, ToolStep,
-};
-use crate::reference::{Source, Template, Text};
+use crate::model::{Action, DecideStep, EachStep, Items, RetryStep, RunStep, Step, ToolStep};
+use crate::place::Place;
+use crate::reference::{Amount, Source, Template, Text};
 
 /// Each directive, with every key that its step takes.
 const DIRECTIVES: &[&[&str]] = &[

@@ -7,11 +7,11 @@ use rusqlite::params;
 use stepwell_runner::{Json, Rejection, echo};
 
 use super::inventory::{content, list};
-use super::model::{AdvanceRule, SKIPPED};
 use super::run::SavedRun;
 use super::standing::Standing;
 use super::store::{Rows, now};
-use crate::flow::relative;
+use crate::model::{AdvanceRule, SKIPPED};
+use crate::place::relative;
 use crate::plan::span;
 use crate::state::State;
 

@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 use stepwell_runner::{CancellationToken, Rejection, Scrubber, codes, echo};
 
 use super::gate::{Checklist, Judge};
-use super::model::{APPROVED, SKIPPED};
 use super::run::SavedRun;
 use super::standing::Standing;
 use super::store::Saved;
-use super::{Decision, DecisionTypes, Meta, NewDecision, Requirement, Spared, validate};
-use crate::check::Depth;
+use super::{Decision, Meta, NewDecision, Requirement, Spared};
+use crate::check::{Depth, check_reads};
+use crate::model::{APPROVED, DecisionTypes, SKIPPED};
 use crate::state::State;
 use crate::{Checker, Flow};
 
@@ -254,7 +254,7 @@ impl PhasedFlow {
         let admitted = run
             .phases()
             .get(standing.phase)
-            .map(|phase| validate::check_reads(&self.flow.runner, phase, Some(run.id)));
+            .map(|phase| check_reads(&self.flow.runner, phase, Some(run.id)));
         admitted
             .transpose()
             .map(|_| standing)

@@ -2,12 +2,13 @@
 
 use stepwell_runner::{Failure, Json, Rejection, Run, Scrubber, codes, echo};
 
+use super::Gate;
 use super::gate::{Checklist, Judge};
 use super::journal::{Journal, unseal_keys};
 use super::run::SavedRun;
 use super::standing::Standing;
 use super::store::{Saved, SavedPhase};
-use super::{Gate, check_paths};
+use crate::check::check_paths;
 use crate::plan::{Node, span, walk};
 use crate::replay::{AFTER_FAILURE, Frame, Replayer, unless_it_panics};
 use crate::state::{State, reseal, restore_masks, seal, unseal};

@@ -2,48 +2,14 @@
 
 use std::collections::HashSet;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use stepwell_runner::Scrubber;
 
-use super::model::{APPROVED, AdvanceRule, Phase, Predicate, SKIPPED};
 use super::run::SavedRun;
 use super::standing::Standing;
 use super::{Decision, validate};
+use crate::model::{APPROVED, AdvanceRule, Phase, Predicate, SKIPPED};
 use crate::plan::span;
-
-/// A closed gate.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Gate {
-    /// The id of the run.
-    pub run: String,
-    /// The id of the phase that it cannot leave.
-    pub phase: String,
-    /// That phase's name.
-    pub name: String,
-    pub unmet: Vec<Requirement>,
-    /// The command that goes on once they are met.
-    pub resume: String,
-}
-
-/// One thing that must hold before a run leaves a phase.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Requirement {
-    /// A predicate's key, `steps` or `advance`.
-    pub kind: String,
-    pub description: String,
-    /// Why it does not hold, where the description does not say it all.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
-    /// The next command towards meeting it, if there is one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub command: Option<String>,
-    /// For `any` and `all`, the parts that do not hold.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub parts: Vec<Requirement>,
-}
+use crate::report::{Gate, Requirement};
 
 #[derive(Default)]
 pub(super) struct Checklist {

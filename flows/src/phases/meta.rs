@@ -6,8 +6,7 @@ use std::fmt::Write;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::model::Predicate;
-use super::{AdvanceRule, DecisionTypes, Phase};
+use crate::model::{AdvanceRule, DecisionTypes, Phase, Predicate};
 
 /// A flow's phases, as derived from its file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -11,7 +11,6 @@ mod gate;
 mod inventory;
 mod journal;
 mod meta;
-mod model;
 mod run;
 mod standing;
 mod store;
@@ -19,12 +18,10 @@ mod sweep;
 mod validate;
 
 pub use commands::{PhaseProgress, PhaseState, PhaseStatus, PhasedFlow, Rollback};
-pub(crate) use decisions::DecisionTypes;
 pub use decisions::{Decision, NewDecision};
 pub use drive::Resume;
-pub use gate::{Gate, Requirement};
 pub use meta::{Meta, PhaseMeta};
-pub use model::AdvanceRule;
-pub(crate) use model::{Phase, read};
 pub use sweep::Spared;
-pub(crate) use validate::check_paths;
+
+pub use crate::model::AdvanceRule;
+pub use crate::report::{Gate, Requirement};

@@ -5,9 +5,10 @@ use std::path::Path;
 
 use stepwell_runner::{Protected, Rejection, codes, echo};
 
-use super::Phase;
 use super::store::{Rows, Saved};
-use crate::flow::{Flow, relative};
+use crate::flow::Flow;
+use crate::model::Phase;
+use crate::place::relative;
 use crate::state::{State, private_folder};
 
 const DEFAULT_RUN: &str = "default";

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use rusqlite::{OptionalExtension, Result, Transaction, params};
 
-use super::model::{APPROVED, SKIPPED};
 use super::{Decision, NewDecision};
+use crate::model::{APPROVED, SKIPPED};
 use crate::state::forget_masks;
 
 /// What has happened in one run. `state/schema.sql` says what each field means.

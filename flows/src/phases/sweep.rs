@@ -10,10 +10,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use stepwell_runner::{Protected, Rejection};
 
-use super::Phase;
 use super::inventory::Inventory;
 use super::run::SavedRun;
-use crate::flow::relative;
+use crate::model::Phase;
+use crate::place::relative;
 use crate::state::State;
 
 /// Each level holds a descriptor and a stack frame.

@@ -1,47 +1,9 @@
-//! The files that phases name: whether the policy admits them, and whether one meets its schema.
+//! Whether a file meets its schema.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::Value;
-use stepwell_runner::{Json, Rejection, Runner, Scrubber, echo, yaml};
-
-use super::Phase;
-use super::model::ProjectPath;
-
-/// To the policy, `artifacts_out` asks to write and `file_validates` to read. A path that takes the
-/// run's id is left until that is known.
-pub(crate) fn check_paths(
-    runner: &Runner,
-    phases: &[Phase],
-    run: Option<&str>,
-) -> Result<(), Rejection> {
-    for phase in phases {
-        for artifact in &phase.artifacts {
-            if let Some(path) = known_path(artifact, run) {
-                runner.check_write(&path).map_err(|rejection| artifact.place.mark(rejection))?;
-            }
-        }
-        check_reads(runner, phase, run)?;
-    }
-    Ok(())
-}
-
-pub(super) fn check_reads(
-    runner: &Runner,
-    phase: &Phase,
-    run: Option<&str>,
-) -> Result<(), Rejection> {
-    for file in phase.validated_files().flatten() {
-        if let Some(path) = known_path(file, run) {
-            runner.check_read(&path).map_err(|rejection| file.place.mark(rejection))?;
-        }
-    }
-    Ok(())
-}
-
-fn known_path(path: &ProjectPath, run: Option<&str>) -> Option<PathBuf> {
-    (run.is_some() || !path.takes_run_id()).then(|| path.in_run(run.unwrap_or_default()))
-}
+use stepwell_runner::{Json, Runner, Scrubber, echo, yaml};
 
 /// The error says why not. It quotes none of the file's values, which may be secrets that this
 /// process cannot mask.

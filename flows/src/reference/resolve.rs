@@ -6,9 +6,9 @@ use std::collections::HashMap;
 
 use stepwell_runner::{Code, Json, Object, Rejection, Scrubber, Shape, codes, echo};
 
+use super::Amount;
 use super::syntax::{Key, Reference, Source, spell};
 use super::template::{Part, Template, Text};
-use crate::model::Amount;
 
 /// The most that one step's references may copy, since a few lines can name a large value many
 /// times.

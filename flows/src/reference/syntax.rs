@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Write};
 
 use stepwell_runner::{Json, Object, Rejection, codes, did_you_mean, echo};
 
-use crate::model::Place;
+use crate::place::Place;
 
 /// Where a reference's value comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

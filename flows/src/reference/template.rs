@@ -7,7 +7,7 @@ use stepwell_runner::yaml::Field;
 use stepwell_runner::{Json, Rejection, codes, echo};
 
 use super::syntax::{Key, Reference, Source, scan};
-use crate::model::Place;
+use crate::place::Place;
 
 /// What follows `{{` to stand for those two braces themselves.
 const ESCAPE: &str = "\"{{\"}}";

@@ -17,10 +17,9 @@ use super::order::Effect;
 use super::replayer::shorten;
 use super::{Decided, Frame, Replayer};
 use crate::check::{Limits, set_limits, under};
-use crate::flow::ReadyScript;
-use crate::model::{Amount, DecideStep, ScriptStep, ToolStep};
-use crate::plan::{Node, Task};
-use crate::reference::{Scope, Template, Text};
+use crate::model::{DecideStep, ScriptStep, ToolStep};
+use crate::plan::{Node, ReadyScript, Task};
+use crate::reference::{Amount, Scope, Template, Text};
 use crate::report::milliseconds;
 use crate::{Event, StepReport, ToolReply};
 

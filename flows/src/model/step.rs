@@ -1,31 +1,14 @@
-//! A flow file as it was written, with nothing looked up yet.
+//! A flow file and its steps.
 
 use std::sync::Arc;
 
 use regex::Regex;
-use stepwell_runner::yaml::{Field, Position};
 use stepwell_runner::{Json, Language, Rejection, codes};
 
+use super::Phase;
 use crate::StepKind;
-use crate::phases::Phase;
-use crate::reference::{Reference, Template, Text};
-
-/// Where something stands in its file.
-#[derive(Clone, Debug)]
-pub(crate) struct Place {
-    pub field: Box<str>,
-    pub at: Option<Position>,
-}
-
-impl Place {
-    pub fn of(field: &Field<'_>) -> Self {
-        Self { field: field.path().into(), at: field.position() }
-    }
-
-    pub fn mark(&self, rejection: Rejection) -> Rejection {
-        rejection.within(&self.field).at(self.at)
-    }
-}
+use crate::place::Place;
+use crate::reference::{Amount, Reference, Template, Text};
 
 #[derive(Default)]
 pub(crate) struct FlowFile {
@@ -88,13 +71,6 @@ impl ScriptStep {
 pub(crate) enum Code {
     Path(Text),
     Inline(Arc<str>, Language),
-}
-
-/// A whole number, or text that resolves to one.
-#[derive(Clone)]
-pub(crate) enum Amount {
-    Fixed(u64),
-    Text(Text),
 }
 
 pub(crate) struct ToolStep {
@@ -288,22 +264,6 @@ impl Step {
             Action::Echo(_) | Action::Wait(_) | Action::Retry(..) => Json::null().clone(),
         };
         Json::of(&(self.kind(), does))
-    }
-}
-
-impl Amount {
-    pub fn references(&self) -> impl Iterator<Item = &Reference> {
-        let text = if let Self::Text(text) = self { Some(text) } else { None };
-        text.into_iter().flat_map(Text::references)
-    }
-}
-
-impl std::fmt::Display for Amount {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Fixed(number) => number.fmt(formatter),
-            Self::Text(text) => text.fmt(formatter),
-        }
     }
 }
 
