@@ -3,6 +3,24 @@
 //! A [`Checker`] makes every check that can be made before step one, and gives a [`Flow`].
 //! [`Flow::replay`] runs it, reaching scripts only through [`stepwell_runner::Run::script`], so
 //! nothing here knows one backend from another.
+//!
+//! # The way of a flow
+//!
+//! Each module uses only those above it in this table.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `place`, `report`, `event` | Where a thing was written, and what a run says of itself |
+//! | `reference` | `{{kind:path}}`: split when the flow is read, and resolved as it runs |
+//! | `model` | The flow as it was written |
+//! | `parse` | From a YAML tree to the model, with no look at the disk or the policy |
+//! | `plan`, `flow` | The checked flow: a tree of steps, with nested flows in their places |
+//! | `check` | From the model to the plan: finds files, and has the runner admit each script |
+//! | `replay` | Walks the plan, sends [`Event`]s, and gives a [`Report`] |
+//! | [`phases`] | Replays a phase at a time, and saves progress after each step |
+//! | [`record`] | Replays one new step, and appends it to the file once it has run |
+//!
+//! The last two keep their state in one SQLite file, which `state` opens and migrates.
 
 mod asks;
 mod check;

@@ -50,7 +50,8 @@ pub struct Report {
     /// Whether a flow with phases had nothing left to do.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub already_complete: bool,
-    /// The parts that were left out so that it could be sent, such as `steps[].output`. The counts are still whole.
+    /// The parts that were left out so that it could be sent, such as `steps[].output`. The counts
+    /// are still whole.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cut: Vec<String>,
 }
@@ -93,17 +94,19 @@ pub struct Requirement {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct StepReport {
-    /// Its place in the flow with nested steps laid out in line, from 0. It is the same in every run.
+    /// Its place in the flow with nested steps laid out in line, from 0. It is the same in every
+    /// run.
     pub index: usize,
-    /// Its path through the flow, such as `2.0` for the first step within the third, `2[5].0` in its item 5, or `2#3.0` in its third attempt.
-    /// No two steps of a run share one.
+    /// Its path through the flow, such as `2.0` for the first step within the third, `2[5].0` in
+    /// its item 5, or `2#3.0` in its third attempt. No two steps of a run share one.
     #[serde(default)]
     pub id: String,
     /// Its `name`, with references resolved.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     pub kind: StepKind,
-    /// The script, flow or tool; the condition; or, for `echo`, the text with its references resolved.
+    /// The script, flow or tool; the condition; or, for `echo`, the text with its references
+    /// resolved.
     pub target: String,
     /// Where a script ran, or would have.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -1,4 +1,9 @@
 //! What runs beside a script, as the build script made it.
+//!
+//! The repository holds no third-party source, so `build/` fetches the engine's, applies
+//! `patches/`, and compiles it to WebAssembly with the glue in `c/`. `bundle.mjs` then bundles
+//! `js/`: once as the sandbox's Node and web APIs, and once as what a Node child runs before its
+//! script. This crate only embeds the results, for `stepwell-host`.
 
 /// QuickJS-NG with its glue, as a WebAssembly module.
 pub const ENGINE_WASM: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/engine.wasm"));

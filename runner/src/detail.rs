@@ -78,7 +78,8 @@ impl Detail {
     }
 }
 
-/// A caller's text as short printable ASCII, fit to put in a message. Other characters become `\u{...}`.
+/// A caller's text as short printable ASCII, fit to put in a message. Other characters become
+/// `\u{...}`.
 ///
 /// It cuts and escapes, so redact the text first if it may hold a secret.
 pub fn echo(text: &str) -> String {
@@ -103,7 +104,8 @@ fn echo_within(text: &str, max: usize) -> String {
     shown
 }
 
-/// Whether a character steers a terminal, reorders a line or cannot stand in XML. Line breaks and tabs do not.
+/// Whether a character steers a terminal, reorders a line or cannot stand in XML. Line breaks and
+/// tabs do not.
 pub fn steers(character: char) -> bool {
     let reorders = matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     reorders

@@ -43,15 +43,17 @@ impl std::str::FromStr for Backend {
     }
 }
 
-/// Runs a prepared script and stops when told. All that must not differ by backend lives in the runner.
+/// Runs a prepared script and stops when told. All that must not differ by backend lives in the
+/// runner.
 #[async_trait]
 pub trait Executor: Send + Sync + 'static {
     /// Which backend this is.
     fn backend(&self) -> Backend;
 
     /// Runs the job. Once [`Link::stopped`] resolves, it must promptly return [`Ending::Stopped`].
-    /// Nothing that the script started goes on after the returned future, even one that is dropped, but for work that
-    /// cannot be stopped at once. That must hold the link, since the step keeps its slot for as long as the link lives.
+    /// Nothing that the script started goes on after the returned future, even one that is dropped,
+    /// but for work that cannot be stopped at once. That must hold the link, since the step keeps
+    /// its slot for as long as the link lives.
     async fn execute(&self, job: Arc<Job>, link: Arc<dyn Link>) -> Ending;
 
     /// Whether the backend can run a script now. Also does any slow first-use work.
@@ -73,7 +75,8 @@ pub trait Link: Send + Sync + 'static {
     fn started(&self);
 
     /// The step waits for work that is not its own, such as filling a cache. Until the matching
-    /// [`Link::resume_clock`], time counts towards neither its deadline nor its duration. Pauses may overlap.
+    /// [`Link::resume_clock`], time counts towards neither its deadline nor its duration. Pauses
+    /// may overlap.
     fn pause_clock(&self) {}
 
     fn resume_clock(&self) {}
@@ -81,7 +84,8 @@ pub trait Link: Send + Sync + 'static {
     /// Raw bytes that the script wrote.
     fn log(&self, stream: Stream, bytes: &[u8]);
 
-    /// The script passed this to `mask()`. It must come before any log bytes that the script wrote after it.
+    /// The script passed this to `mask()`. It must come before any log bytes that the script wrote
+    /// after it.
     fn mask(&self, value: &str);
 
     /// What the script had put in `output`, as JSON text, when it failed.
@@ -90,7 +94,8 @@ pub trait Link: Send + Sync + 'static {
     /// The CPU time that the script, and the work done for it, have taken in all.
     fn cpu_used(&self, total: Duration);
 
-    /// Calls one of [`Job::host_functions`], or `SERVER/TOOL`, with JSON text. The error is a message for the script.
+    /// Calls one of [`Job::host_functions`], or `SERVER/TOOL`, with JSON text. The error is a
+    /// message for the script.
     async fn call_host(&self, name: &str, argument_json: &str) -> Result<String, String>;
 
     /// The script used a granted access.
@@ -144,7 +149,8 @@ impl Script {
     pub const INLINE_NAME: &str = "inline.mjs";
 }
 
-/// A script that has been admitted, with every reference resolved. It holds secrets, so it has no `Debug`.
+/// A script that has been admitted, with every reference resolved. It holds secrets, so it has no
+/// `Debug`.
 pub struct Job {
     pub script: Script,
     /// The working folder: absolute, with its links resolved.
@@ -188,7 +194,8 @@ pub enum Access {
     },
 }
 
-/// How a script ended, in its own words. `verdict.js` makes it on both backends, and none of it is trusted.
+/// How a script ended, in its own words. `verdict.js` makes it on both backends, and none of it is
+/// trusted.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Verdict {

@@ -56,7 +56,8 @@ pub struct Failure {
 }
 
 impl Rejection {
-    /// Control characters in `message` are escaped. Pass a caller's text through [`echo`] to keep it short.
+    /// Control characters in `message` are escaped. Pass a caller's text through [`echo`] to keep
+    /// it short.
     pub fn new(code: &'static Code, message: impl Into<String>) -> Self {
         Self {
             ok: false,
@@ -69,7 +70,8 @@ impl Rejection {
         }
     }
 
-    /// `given` is not among `admitted`: says so, lists them and suggests the nearest. `what` is a noun, such as `key`.
+    /// `given` is not among `admitted`: says so, lists them and suggests the nearest. `what` is a
+    /// noun, such as `key`.
     pub fn not_among<T: AsRef<str>>(
         code: &'static Code,
         what: &str,
@@ -163,7 +165,8 @@ macro_rules! detail_builders {
                 self
             }
 
-            /// Puts `parent` before the field: `timeout` within `steps[0].script` is `steps[0].script.timeout`.
+            /// Puts `parent` before the field: `timeout` within `steps[0].script` is
+            /// `steps[0].script.timeout`.
             #[must_use]
             pub fn within(self, parent: impl AsRef<str>) -> Self {
                 let parent = parent.as_ref();

@@ -1,8 +1,28 @@
 //! All that must not differ by backend: policy, admission, the queue, the deadline, redaction, log
 //! budgets and the kinds of failure.
 //!
-//! A [`Runner`] admits a step ([`Runner::admit`]) and begins a [`Run`], whose [`Run::script`] is
-//! the one way in which a script reaches an [`Executor`].
+//! # How a step runs
+//!
+//! 1. [`Runner::admit`] holds what a step asks for, an [`Ask`], against the [`Policy`]. A refusal
+//!    is a [`Rejection`], and means that nothing ran.
+//! 2. [`Runner::begin`] starts a [`Run`]. Its steps share a cancellation token, a log budget and
+//!    the secrets that are masked.
+//! 3. [`Run::script`] is the one way in which a script reaches an [`Executor`]. It waits for a
+//!    slot, and hands the backend a [`Job`] and a [`Link`].
+//! 4. The backend runs the script, and reports through the link: that it started, its log, its
+//!    calls to the host and its [`Traffic`]. The deadline is held here, and the backend stops when
+//!    the link tells it to.
+//! 5. The backend's [`Ending`] is not trusted. It is checked, classified and masked here, and
+//!    becomes an [`Outcome`]. A step that did not pass has a [`Failure`] with one of the [`codes`].
+//!
+//! # Around that
+//!
+//! - A [`Scope`] adds what one request brings, such as its tenant and secrets, to a runner that
+//!   shares all else.
+//! - Values travel as [`Json`], which stays text until a part of it is needed.
+//! - A [`Scrubber`] masks secrets in text, in JSON and in streams.
+//! - [`tape`] records a step's outside world, and plays it back to either backend.
+//! - [`yaml`] reads flows and policies, and remembers where each value stood.
 
 mod admission;
 pub mod codes;

@@ -4,7 +4,8 @@ use stepwell_runner::{Rejection, codes, echo};
 
 use super::{APPROVED, Phase, Predicate, SKIPPED};
 
-/// Each type that a flow's prerequisites name, with the index and the id of the first phase that does.
+/// Each type that a flow's prerequisites name, with the index and the id of the first phase that
+/// does.
 #[derive(Default)]
 pub(crate) struct DecisionTypes(Vec<(String, usize, String)>);
 
@@ -31,7 +32,8 @@ impl DecisionTypes {
         Self(types)
     }
 
-    /// Each type with its minimum phase, counted from 1. The two that are always admitted have none.
+    /// Each type with its minimum phase, counted from 1. The two that are always admitted have
+    /// none.
     pub fn minimums(&self) -> impl Iterator<Item = (&str, usize)> {
         self.0.iter().map(|(kind, index, _)| (&**kind, index + 1))
     }

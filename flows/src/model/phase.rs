@@ -108,7 +108,8 @@ impl Phase {
 }
 
 impl ProjectPath {
-    /// The path in one run, without `.` components or a trailing slash, so that two spellings compare equal.
+    /// The path in one run, without `.` components or a trailing slash, so that two spellings
+    /// compare equal.
     pub fn in_run(&self, id: &str) -> PathBuf {
         Path::new(&self.written.filled_with(id))
             .components()

@@ -53,7 +53,8 @@ fn each<T>(
     list.list()?.map(|item| read(&item)).collect()
 }
 
-/// An id or a type of decision. It is typed at a command line, where a leading `-` would read as a flag.
+/// An id or a type of decision. It is typed at a command line, where a leading `-` would read as a
+/// flag.
 fn word(field: &Field<'_>) -> Result<String, Rejection> {
     const WANTED: &str = "a name that has no control character and does not start with `-`";
     let text = name(field, WANTED)?;

@@ -23,15 +23,7 @@ pub enum References {
 
 /// The backend that a step's `backend` names. An empty one names none.
 pub(crate) fn named_backend(name: &str) -> Result<Option<Backend>, Rejection> {
-    match Backend::ALL.into_iter().find(|backend| backend.as_str() == name) {
-        None if !name.is_empty() => Err(Rejection::not_among(
-            codes::BACKEND_INVALID,
-            "backend",
-            name,
-            &Backend::ALL.map(Backend::as_str),
-        )),
-        found => Ok(found),
-    }
+    (!name.is_empty()).then(|| name.parse()).transpose()
 }
 
 pub(super) fn script(body: &Field<'_>) -> Result<ScriptStep, Rejection> {

@@ -49,7 +49,8 @@ pub struct PhaseStatus {
     /// The command that takes the run further, unless it is done.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resume: Option<String>,
-    /// The target of a rollback that was cut short. The next `run`, `advance` or `rollback` completes it.
+    /// The target of a rollback that was cut short. The next `run`, `advance` or `rollback`
+    /// completes it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rolling_back_to: Option<String>,
     /// What `decide` recorded.
@@ -96,8 +97,8 @@ pub struct Rollback {
 }
 
 impl Checker {
-    /// Opens one run of a flow with phases; `None` is the run `default`. Scripts, secrets and grants are not checked,
-    /// so a reviewer needs none of them.
+    /// Opens one run of a flow with phases; `None` is the run `default`. Scripts, secrets and
+    /// grants are not checked, so a reviewer needs none of them.
     pub fn phased(&self, path: &Path, run: Option<String>) -> Result<PhasedFlow, Rejection> {
         let phased =
             PhasedFlow { flow: self.clone().admit_phases().load(path, Depth::Layout)?, run };
@@ -123,7 +124,8 @@ impl PhasedFlow {
         Ok(self.status(&run, saved, standing))
     }
 
-    /// Records a decision in the current phase. It does not drive the run, so it need not wait for whoever does.
+    /// Records a decision in the current phase. It does not drive the run, so it need not wait for
+    /// whoever does.
     pub fn decide(&self, decision: NewDecision) -> Result<PhaseStatus, Rejection> {
         let (run, decision) = (self.saved_run()?, self.masked(decision)?);
         let types = DecisionTypes::of(run.phases());
@@ -152,7 +154,8 @@ impl PhasedFlow {
         }
     }
 
-    /// Passes the current gate if it is open, and runs no step. If it is closed, `ok` is false and `unmet` says why.
+    /// Passes the current gate if it is open, and runs no step. If it is closed, `ok` is false and
+    /// `unmet` says why.
     pub fn advance(&self) -> Result<PhaseStatus, Rejection> {
         let run = self.saved_run()?;
         let (_driving, mut state) = (run.drive()?, run.open()?);

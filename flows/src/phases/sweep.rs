@@ -133,7 +133,8 @@ impl Sweep<'_> {
         Ok(false)
     }
 
-    /// Whether all of it went. A link inside a folder is itself removed, and what it leads to is not.
+    /// Whether all of it went. A link inside a folder is itself removed, and what it leads to is
+    /// not.
     fn delete(
         &mut self,
         parent: &Dir,

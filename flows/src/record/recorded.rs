@@ -18,7 +18,8 @@ const MAX_REFERENCE_BYTES: usize = 200;
 pub struct Recorded {
     /// Whether the request was carried out. For a step, that is whether it was recorded.
     pub ok: bool,
-    /// How the step went. A tool that answered with an error is `fail`, and is recorded all the same.
+    /// How the step went. A tool that answered with an error is `fail`, and is recorded all the
+    /// same.
     pub status: Status,
     /// What happened, for a person. If a step was not recorded, it says whether the step ran.
     pub message: String,
@@ -38,7 +39,8 @@ pub struct Recorded {
     /// Absent if no step was tried.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub duration_ms: Option<f64>,
-    /// The flow's document so far. It is text, so that no client takes a script's data for an instruction.
+    /// The flow's document so far. It is text, so that no client takes a script's data for an
+    /// instruction.
     pub output_json: String,
     /// Whether `outputJson` was cut, and so does not parse.
     pub output_truncated: bool,
@@ -97,7 +99,8 @@ impl Recorded {
     }
 }
 
-/// A masked value as JSON text, and whether it had to be cut. A cut splits no character and no mask.
+/// A masked value as JSON text, and whether it had to be cut. A cut splits no character and no
+/// mask.
 pub(super) fn bounded_json(value: &impl Serialize) -> (String, bool) {
     let mut json = serde_json::to_string(value).unwrap_or_default();
     let is_long = json.len() > MAX_OUTPUT_JSON_BYTES;

@@ -50,7 +50,8 @@ pub struct Child {
     pub replies: UnixStream,
 }
 
-/// Dropping this kills Node and all that it started. So does the host's death, which closes the lifeline too.
+/// Dropping this kills Node and all that it started. So does the host's death, which closes the
+/// lifeline too.
 pub struct Reaper {
     pub pid: Pid,
     pub lifeline: UnixStream,
@@ -79,7 +80,8 @@ pub fn nothing() -> io::Result<OwnedFd> {
 }
 
 impl Reaper {
-    /// `arguments` are a folder, a program and its arguments. The program gets `ends` as its first descriptors.
+    /// `arguments` are a folder, a program and its arguments. The program gets `ends` as its first
+    /// descriptors.
     pub fn start<'a>(
         arguments: &[OsString],
         environment: impl Iterator<Item = (&'a OsStr, &'a OsStr)>,
@@ -129,7 +131,8 @@ pub fn reaper_path() -> io::Result<PathBuf> {
     }
 }
 
-/// `std::process::Command` can pass more than three descriptors only by forking, which is slow for a large host.
+/// `std::process::Command` can pass more than three descriptors only by forking, which is slow for
+/// a large host.
 fn spawn(
     path: &Path,
     arguments: &[OsString],

@@ -11,7 +11,8 @@ use super::tokens::{Tokens, is_integer, quote, unquote};
 use super::value::{Json, Object};
 
 impl Json {
-    /// A value as JSON. One that serde_json cannot write, such as a map with lists for keys, gives the error's text.
+    /// A value as JSON. One that serde_json cannot write, such as a map with lists for keys, gives
+    /// the error's text.
     pub fn of(value: &(impl Serialize + ?Sized)) -> Self {
         serde_json::to_string(value)
             .map_or_else(|error| error.to_string().into(), Self::from_compact)
@@ -45,8 +46,8 @@ impl Json {
         T::deserialize(&mut parser)
     }
 
-    /// As a tree. A tree has no number for an integer that neither 64 bits nor a double can hold, so that becomes a
-    /// string of its digits.
+    /// As a tree. A tree has no number for an integer that neither 64 bits nor a double can hold,
+    /// so that becomes a string of its digits.
     pub fn to_value(&self) -> Value {
         let keep_digits = |digits: &str, nearest: f64| match nearest.to_string() == digits {
             true => nearest.into(),
@@ -55,7 +56,8 @@ impl Json {
         next_value(&mut Tokens::new(self.as_json()), keep_digits).unwrap_or_default()
     }
 
-    /// As a tree in which an integer beyond 64 bits is the nearest double, for a reader that cares only for types.
+    /// As a tree in which an integer beyond 64 bits is the nearest double, for a reader that cares
+    /// only for types.
     pub fn to_rounded_value(&self) -> Value {
         next_value(&mut Tokens::new(self.as_json()), |_, nearest| nearest.into())
             .unwrap_or_default()

@@ -40,7 +40,8 @@ impl NetGrants {
         Self((!patterns.is_empty()).then(|| patterns.into_iter().map(grant).collect()))
     }
 
-    /// Whether a request may go to this host and port. Ask before resolving the name, and on every redirect.
+    /// Whether a request may go to this host and port. Ask before resolving the name, and on every
+    /// redirect.
     pub fn grants(&self, host: &str, port: u16) -> bool {
         self.matching(host, port).next().is_some()
     }
@@ -50,7 +51,8 @@ impl NetGrants {
         self.matching(host, port).any(|grant| grant.named)
     }
 
-    /// Whether a request to this host and port may connect to `address`, which the host resolved to or is.
+    /// Whether a request to this host and port may connect to `address`, which the host resolved to
+    /// or is.
     pub fn may_connect(&self, host: &str, port: u16, address: IpAddr) -> bool {
         self.matching(host, port).any(|grant| grant.named || is_public_address(address))
     }

@@ -17,7 +17,8 @@ const RECENT: usize = 10;
 const KEPT_BYTES: usize = 8 << 10;
 const SHOWN_BYTES: usize = 500;
 
-/// Where a backend reports a step's requests and connections. Clones share one account. The default has no limit.
+/// Where a backend reports a step's requests and connections. Clones share one account. The default
+/// has no limit.
 #[derive(Clone, Default)]
 pub struct Traffic {
     account: Arc<Mutex<Account>>,
@@ -65,7 +66,8 @@ pub struct RequestSummary {
     /// Absent if no reply came.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub status: Option<u16>,
-    /// The code of the network's error, such as `ECONNREFUSED`, if the request failed before its reply.
+    /// The code of the network's error, such as `ECONNREFUSED`, if the request failed before its
+    /// reply.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
     /// Until the reply's head or the error came, or else until the step ended.

@@ -171,12 +171,14 @@ impl Output {
         &self.real.json
     }
 
-    /// [`Output::shown_json`] as a tree, which is built on the first call as [`Json::to_value`] builds it.
+    /// [`Output::shown_json`] as a tree, which is built on the first call as [`Json::to_value`]
+    /// builds it.
     pub fn shown(&self) -> &Map<String, Value> {
         self.masked.as_ref().unwrap_or(&self.real).tree()
     }
 
-    /// [`Output::real_json`] as a tree, which is built on the first call as [`Json::to_value`] builds it.
+    /// [`Output::real_json`] as a tree, which is built on the first call as [`Json::to_value`]
+    /// builds it.
     pub fn real(&self) -> &Map<String, Value> {
         self.real.tree()
     }

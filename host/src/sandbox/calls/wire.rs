@@ -43,8 +43,8 @@ macro_rules! wire_words {
     };
 }
 
-/// `wire_object!(Peer { address, reused })`: a struct whose fields cross in camel case. It does not compile if a field
-/// is left out. `partial` goes with `#[serde(default)]`.
+/// `wire_object!(Peer { address, reused })`: a struct whose fields cross in camel case. It does not
+/// compile if a field is left out. `partial` goes with `#[serde(default)]`.
 macro_rules! wire_object {
     (partial $name:ident $fields:tt) => { wire_object!(@ true, $name $fields); };
     ($name:ident $fields:tt) => { wire_object!(@ false, $name $fields); };

@@ -121,8 +121,8 @@ pub(super) fn config() -> Result<Config> {
     Ok(config)
 }
 
-/// Nothing newer than x86-64-v3, which would gain the guest nothing. Code that one machine has compiled then serves
-/// nearly all others.
+/// Nothing newer than x86-64-v3, which would gain the guest nothing. Code that one machine has
+/// compiled then serves nearly all others.
 #[cfg(target_arch = "x86_64")]
 fn use_common_instructions(config: &mut Config) -> Result<()> {
     macro_rules! present {

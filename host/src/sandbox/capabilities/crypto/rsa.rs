@@ -136,8 +136,8 @@ pub(super) fn generate(step: &Step, bits: usize, exponent: u32) -> OpResult<Key>
     }
 }
 
-/// A random prime of this length that suits the exponent. Its second bit is set too, so that the product of two has
-/// their whole length. The search is ours so that it stops with the step.
+/// A random prime of this length that suits the exponent. Its second bit is set too, so that the
+/// product of two has their whole length. The search is ours so that it stops with the step.
 fn prime(step: &Step, bits: u32, exponent: u32) -> OpResult<BoxedUint> {
     loop {
         let mut start = vec![0; bits.div_ceil(8) as usize];

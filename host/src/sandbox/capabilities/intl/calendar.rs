@@ -62,8 +62,8 @@ pub(super) fn names_and_patterns(table: &mut Table) -> Option<()> {
     Some(())
 }
 
-/// Nine patterns: long, medium and short, in three variants. For a date these are the usual year, the full year and
-/// the year with its era; for a time, hours, minutes and seconds.
+/// Nine patterns: long, medium and short, in three variants. For a date these are the usual year,
+/// the full year and the year with its era; for a time, hours, minutes and seconds.
 fn set_variants(table: &mut Table, key: &str, packed: &PackedPatterns) {
     let all = packed.to_builder();
     let variants = [Some(&all.standard), all.variant0.as_ref(), all.variant1.as_ref()];

@@ -78,7 +78,8 @@ pub(super) fn symbols(table: &mut Table, system: &str) -> Option<()> {
     Some(())
 }
 
-/// For each magnitude at which the form changes: `6` is the pattern, and `6e` the power of ten that it stands for.
+/// For each magnitude at which the form changes: `6` is the pattern, and `6e` the power of ten that
+/// it stands for.
 pub(super) fn compact(table: &mut Table, width: &str) -> Option<()> {
     let patterns: DataPayload<DecimalCompactShortV1> = match width {
         "long" => table.load::<DecimalCompactLongV1>(&DecimalData, "")?.cast(),
