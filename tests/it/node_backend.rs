@@ -313,6 +313,27 @@ fn failure_with_node(stand_in: Option<&str>) -> Value {
 }
 
 #[test]
+fn a_node_that_hangs_on_its_way_out_does_not_time_its_step_out() {
+    let project = Project::with(&[
+        ("plain.mjs", "output.done = true;"),
+        (
+            "handler.mjs",
+            "process.on('exit', () => console.log('bye')); output.done = true; process.exit();",
+        ),
+        ("bin/lingering", "#!/bin/sh\nnode \"$@\"\n[ \"$1\" = --version ] || sleep 600\n"),
+    ]);
+    let lingering = project.path("bin/lingering");
+    std::fs::set_permissions(&lingering, PermissionsExt::from_mode(0o755)).unwrap();
+    for (script, log) in [("plain.mjs", ""), ("handler.mjs", "bye\n")] {
+        let mut command = project.command(&["exec", script, "--json", "--backend", "node"]);
+        let report =
+            Finished::from_command(command.env("STEPWELL_NODE", &lingering)).exits(0).json();
+        assert_eq!(report["output"]["done"], true);
+        assert_eq!(report["steps"][0]["scriptLog"].as_str().unwrap_or_default(), log);
+    }
+}
+
+#[test]
 fn a_missing_or_old_node_is_unavailable_and_a_broken_one_is_not() {
     for (stand_in, disposition, says) in [
         (None, "unavailable", "not on PATH"),

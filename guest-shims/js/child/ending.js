@@ -39,10 +39,22 @@ function fix(judge) {
   reportBytes();
   // Packages such as signal-exit hear of the end by wrapping these two.
   const last =
-    node.listenerCount("exit") === 0 && node.emit === ownEmit && node.reallyExit === reallyExit;
+    node.listenerCount("exit") === 0 && node.emit === ownEmit && node.reallyExit === leave;
   const verdict = judge();
-  ask("verdict", { verdict, last, partial_output: salvageOutput(verdict, rules) });
-  if (last) apply(reallyExit, node, [0]);
+  ask("verdict", { verdict, partial_output: salvageOutput(verdict, rules) });
+  if (last) leave(0);
+}
+
+/**
+ * Stands for `process.reallyExit`, after which no JavaScript runs.
+ * @param {number} code
+ */
+function leave(code) {
+  try {
+    if (fixed) ask("leaving", null);
+  } finally {
+    apply(reallyExit, node, [code]);
+  }
 }
 
 /** @param {any} error */
@@ -71,7 +83,7 @@ function fail(kind, error) {
   try {
     apply(exit, node, [1]);
   } finally {
-    apply(reallyExit, node, [1]);
+    leave(1);
   }
 }
 
@@ -130,6 +142,7 @@ export function watchEnding(auditMemory) {
     return heard;
   };
   Object.defineProperty(process, "emit", { value: ownEmit, writable: true, configurable: true });
+  node.reallyExit = leave;
 
   /** @param {unknown[]} args */
   node.exit = (...args) => {

@@ -56,12 +56,13 @@ pub enum Message {
     Interceptor(()),
     /// Never answered.
     OutOfMemory(()),
-    /// `last` says that no exit handler will follow.
+    /// Answered at once. The script's exit handlers run after it.
     Verdict {
         verdict: Verdict,
-        last: bool,
         partial_output: Option<String>,
     },
+    /// No more JavaScript will run. Answered at once.
+    Leaving(()),
 }
 
 /// The `Job` of `guest-shims/js/child/main.js`.

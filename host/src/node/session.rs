@@ -27,6 +27,9 @@ use crate::source::{SourceError, typescript};
 const START_TIMEOUT: Duration = Duration::from_secs(30);
 /// Longer than the reaper's own patience.
 const REAP_TIMEOUT: Duration = Duration::from_secs(3);
+/// How long Node has to go once no JavaScript is left. It can deadlock on its way out, if V8 is
+/// compiling on another thread.
+const EXIT_TIMEOUT: Duration = Duration::from_millis(100);
 /// Host functions in flight. The child holds further calls back.
 const MAX_CALLS: usize = 256;
 
@@ -57,8 +60,8 @@ pub struct Session<'a> {
     /// Node's CPU time, from when it was idle. It cannot be read once Node has gone.
     counting: Option<Counting<'a>>,
     verdict: Option<Verdict>,
-    /// The script has nothing left to run, so the time that Node takes to go is not its own.
-    finished: bool,
+    /// When the script had nothing left to run. The time that Node takes to go is not its own.
+    leaving_since: Option<Instant>,
 }
 
 /// Why the conversation ended.
@@ -89,7 +92,7 @@ impl<'a> Session<'a> {
             gauge: None,
             counting: None,
             verdict: None,
-            finished: false,
+            leaving_since: None,
         })
     }
 
@@ -127,7 +130,7 @@ impl<'a> Session<'a> {
 
         loop {
             let step = tokio::select! {
-                () = &mut stopped => Err(self.verdict.take().filter(|_| self.finished).map_or(Ending::Stopped, Ending::Verdict)),
+                () = &mut stopped => Err(Ending::Stopped),
                 exit = self.report.0.next() => return Outcome::Exited(exit.ok().flatten()),
                 // A child waits for its answer, so only one that sends junk is kept waiting here.
                 message = self.messages.next(), if listening && self.answers.is_empty() && self.stripping.is_empty() => {
@@ -144,7 +147,10 @@ impl<'a> Session<'a> {
                 Some(stripped) = self.stripping.next() => {
                     stripped.map(|stripped| self.answers.post(&stripped)).map_err(Ending::Exhausted)
                 }
-                _ = poll.tick(), if self.started => self.check_limits(),
+                _ = poll.tick(), if self.started => match self.leaving_since {
+                    Some(since) => self.check_exit(since),
+                    None => self.check_limits(),
+                },
                 () = &mut start_timeout, if !self.started => {
                     Err(Ending::SpawnFailed(format!("Node was not ready after {} s", START_TIMEOUT.as_secs())))
                 }
@@ -202,7 +208,7 @@ impl<'a> Session<'a> {
                 self.check_limits()?;
                 return Err(Ending::OutOfMemory);
             }
-            Message::Verdict { verdict, last, partial_output }
+            Message::Verdict { verdict, partial_output }
                 if self.started && self.verdict.is_none() =>
             {
                 self.check_limits()?;
@@ -210,8 +216,11 @@ impl<'a> Session<'a> {
                     self.task.account.link.partial_output(&json);
                 }
                 self.verdict = Some(verdict);
-                self.finished = last;
-                self.counting.take_if(|_| last);
+                self.answers.post(&());
+            }
+            Message::Leaving(()) if self.verdict.is_some() && self.leaving_since.is_none() => {
+                self.counting = None;
+                self.leaving_since = Some(Instant::now());
                 self.answers.post(&());
             }
             _ => return Err(broken("carried a message out of turn")),
@@ -269,10 +278,17 @@ impl<'a> Session<'a> {
         if self.gauge.as_mut().is_some_and(Gauge::is_over) {
             return Err(Ending::OutOfMemory);
         }
-        if !self.finished && job.cpu_time.is_some_and(|limit| cpu_time > limit) {
+        if job.cpu_time.is_some_and(|limit| cpu_time > limit) {
             return Err(Ending::CpuExceeded);
         }
         Ok(())
+    }
+
+    fn check_exit(&mut self, since: Instant) -> Result<(), Ending> {
+        match self.verdict.take_if(|_| since.elapsed() > EXIT_TIMEOUT) {
+            Some(verdict) => Err(Ending::Verdict(verdict)),
+            None => Ok(()),
+        }
     }
 
     /// For a child that ended by itself.
