@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use regex::Regex;
-use stepwell_runner::{Json, Language, Rejection, codes};
+use stepwell_runner::{Json, Language, codes};
 
 use super::Phase;
 use crate::StepKind;

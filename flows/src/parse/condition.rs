@@ -6,7 +6,7 @@ use regex::Regex;
 use stepwell_runner::yaml::{Field, Fields};
 use stepwell_runner::{Rejection, codes, echo};
 
-use super::Parser;
+use super::step::Parser;
 use crate::model::{Condition, Test};
 use crate::reference::{Source, Template, Text};
 

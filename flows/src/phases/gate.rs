@@ -9,7 +9,7 @@ use super::standing::Standing;
 use super::{Decision, validate};
 use crate::model::{APPROVED, AdvanceRule, Phase, Predicate, SKIPPED};
 use crate::plan::span;
-use crate::report::{Gate, Requirement};
+use crate::report::Requirement;
 
 #[derive(Default)]
 pub(super) struct Checklist {
