@@ -13,10 +13,12 @@ use crate::plan::Task;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Asks {
+    /// Those that its scripts run on.
     pub backends: Vec<Backend>,
     /// By the keys of `allow`. A phase's artifacts count as `write`, and the files that its gate
     /// reads as `read`.
     pub allow: BTreeMap<String, BTreeSet<String>>,
+    /// By name.
     pub secrets: BTreeSet<String>,
     /// The host's variables.
     pub variables: BTreeSet<String>,

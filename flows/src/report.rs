@@ -23,10 +23,13 @@ pub struct Report {
     pub ok: bool,
     /// A passing `echo`, `retry` or `each` is not counted.
     pub passed: usize,
+    /// How many steps have the status `fail`.
     pub failed: usize,
+    /// How many have the status `error`.
     pub errored: usize,
     /// A flow that has no steps, or none left, counts as one.
     pub skipped: usize,
+    /// From the run's start to its end.
     pub duration_ms: f64,
     /// The flow's document as the run left it.
     #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
@@ -42,6 +45,7 @@ pub struct Report {
     /// Whether the caller gave up before the run had ended.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub interrupted: bool,
+    /// Likely faults that did not stop the flow.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Warning>,
     /// The closed gate at which a flow with phases waits.
@@ -66,6 +70,7 @@ pub struct Gate {
     pub phase: String,
     /// That phase's name.
     pub name: String,
+    /// What the gate still needs.
     pub unmet: Vec<Requirement>,
     /// The command that goes on once they are met.
     pub resume: String,
@@ -77,6 +82,7 @@ pub struct Gate {
 pub struct Requirement {
     /// A predicate's key, `steps` or `advance`.
     pub kind: String,
+    /// The requirement, in one line.
     pub description: String,
     /// Why it does not hold, where the description does not say it all.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -104,6 +110,7 @@ pub struct StepReport {
     /// Its `name`, with references resolved.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
+    /// What sort of step it is.
     pub kind: StepKind,
     /// The script, flow or tool; the condition; or, for `echo`, the text with its references
     /// resolved.
@@ -111,6 +118,7 @@ pub struct StepReport {
     /// Where a script ran, or would have.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub backend: Option<Backend>,
+    /// How it ended.
     pub status: Status,
     /// Absent if the step was never tried.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -127,6 +135,7 @@ pub struct StepReport {
     /// Why it did not pass, for a person.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<Cow<'static, str>>,
+    /// The error code and the next move, for a step that did not pass.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<Box<Failure>>,
     /// The repairs that were made to the step as it was given.
@@ -168,6 +177,10 @@ pub struct StepReport {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
+#[allow(
+    missing_docs,
+    reason = "the names say it, and with no comments its schema is a plain `enum`"
+)]
 pub enum StepKind {
     Script,
     Echo,
@@ -185,8 +198,11 @@ pub enum StepKind {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Normalized {
+    /// The key that held it.
     pub field: String,
+    /// As it was given.
     pub from: String,
+    /// As it was read.
     pub to: String,
 }
 
@@ -194,6 +210,7 @@ pub struct Normalized {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Warning {
+    /// What is likely to be wrong.
     pub message: String,
     /// Relative to the project, if it lies there.
     #[serde(default, skip_serializing_if = "Option::is_none")]

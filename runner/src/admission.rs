@@ -22,11 +22,17 @@ const MAX_GRANTS: usize = 256;
 pub struct Ask {
     /// A file's path may be relative to the project here, and may hold links.
     pub script: Script,
+    /// Where it is to run.
     pub backend: Backend,
+    /// The deadline. A limit that is `None` takes its default.
     pub timeout_ms: Option<u64>,
+    /// The most CPU time.
     pub cpu_time_ms: Option<u64>,
+    /// The most memory above the idle runtime.
     pub memory_mib: Option<u64>,
+    /// The most network requests, in the sandbox.
     pub max_requests: Option<u64>,
+    /// What it may reach.
     pub allow: Allow,
 }
 
@@ -71,14 +77,17 @@ impl Admitted {
         &self.0.script
     }
 
+    /// Where it runs.
     pub fn backend(&self) -> Backend {
         self.0.backend
     }
 
+    /// Its deadline, with the default filled in.
     pub fn timeout(&self) -> Duration {
         self.0.timeout
     }
 
+    /// Its memory limit, with the default filled in.
     pub fn memory(&self) -> ByteSize {
         self.0.memory
     }

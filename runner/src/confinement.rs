@@ -19,6 +19,7 @@ pub struct Confinement {
     pub max_written: Option<ByteSize>,
     /// Folders whose code files it may import. Empty for inline code.
     pub import_roots: Vec<PathBuf>,
+    /// The files that lie outside every grant.
     pub protected: Protected,
     /// The hosts that it may send HTTP requests to.
     pub net: NetGrants,

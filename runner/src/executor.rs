@@ -79,6 +79,7 @@ pub trait Link: Send + Sync + 'static {
     /// may overlap.
     fn pause_clock(&self) {}
 
+    /// Ends one [`Link::pause_clock`].
     fn resume_clock(&self) {}
 
     /// Raw bytes that the script wrote.
@@ -114,6 +115,10 @@ pub trait Link: Send + Sync + 'static {
 /// One of a script's two log streams.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[allow(
+    missing_docs,
+    reason = "the names say it, and with no comments its schema is a plain `enum`"
+)]
 pub enum Stream {
     Stdout,
     Stderr,
@@ -130,6 +135,10 @@ pub enum Script {
 
 /// What inline code is written in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[allow(
+    missing_docs,
+    reason = "the names say it, and with no comments its schema is a plain `enum`"
+)]
 pub enum Language {
     #[default]
     #[serde(rename = "js")]
@@ -152,6 +161,7 @@ impl Script {
 /// A script that has been admitted, with every reference resolved. It holds secrets, so it has no
 /// `Debug`.
 pub struct Job {
+    /// The file, or the inline code.
     pub script: Script,
     /// The working folder: absolute, with its links resolved.
     pub project: Arc<Path>,
@@ -163,6 +173,7 @@ pub struct Job {
     pub timeout: Duration,
     /// The backend ends the script with [`Ending::CpuExceeded`] once it has used this much.
     pub cpu_time: Option<Duration>,
+    /// The most that it may hold above the idle runtime.
     pub memory: ByteSize,
     /// How many network requests the sandbox may make.
     pub max_requests: Option<u64>,
@@ -183,13 +194,18 @@ pub enum Access {
     Read(PathBuf),
     /// An absolute path.
     Write(PathBuf),
+    /// An HTTP request or a WebSocket.
     Net {
+        /// A name or an address.
         host: String,
+        /// With the scheme's default filled in.
         port: u16,
     },
     /// A raw socket, or with no port a lookup of the name.
     Connect {
+        /// A name or an address.
         host: String,
+        /// `None` for a lookup.
         port: Option<u16>,
     },
 }
@@ -204,7 +220,12 @@ pub enum Verdict {
     /// It finished with an `output` that is over [`Job::max_output_bytes`].
     OutputTooLarge,
     /// It finished with an unusable `output`, such as `output.user.id` that `is undefined`.
-    BadOutput { path: String, problem: String },
+    BadOutput {
+        /// Where in `output`.
+        path: String,
+        /// What is wrong there.
+        problem: String,
+    },
     /// Its static imports did not parse, resolve or link.
     Load(Thrown),
     /// It threw, or left a rejection unhandled.
@@ -231,17 +252,22 @@ pub struct Thrown {
 /// How a job ended, as its backend saw it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Ending {
+    /// The script ended by itself.
     Verdict(Verdict),
     /// It did not catch a denial. `grant` is the access that would admit it, if any can.
     Denied {
+        /// The denial, as the script met it.
         thrown: Thrown,
+        /// What the step would have to be granted.
         grant: Option<Access>,
     },
     /// It did not catch the error of an API that the backend lacks.
     Unsupported(Thrown),
     /// It only defined an entry point, or dropped its result. The message has the fix.
     Idle(Thrown),
+    /// It went over [`Job::memory`].
     OutOfMemory,
+    /// It went over [`Job::cpu_time`].
     CpuExceeded,
     /// A signal or a trap ended it; the text names which.
     Signal(String),
@@ -260,7 +286,9 @@ pub enum Ending {
 /// Whether a backend can run scripts.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Readiness {
+    /// The one that was asked.
     pub backend: Backend,
+    /// Whether a step could start now.
     pub ready: bool,
     /// The runtime and its version, or what is wrong and the next move.
     pub detail: String,
@@ -269,8 +297,10 @@ pub struct Readiness {
 /// A likely fault, found without running the script.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StaticWarning {
+    /// The file in which it was found.
     pub file: PathBuf,
     /// Counted from 1.
     pub line: u32,
+    /// What is likely to be wrong.
     pub message: String,
 }

@@ -19,12 +19,15 @@ pub struct Rejection {
     /// Always false.
     ok: bool,
     status: RejectionStatus,
+    /// A stable name for the cause.
     pub error_code: Cow<'static, str>,
     /// The cause, for a person.
     pub message: String,
+    /// What a caller should do about it.
     pub disposition: Disposition,
     /// The next move, in one line.
     pub recovery: Cow<'static, str>,
+    /// The parts of the message that a program can use.
     pub detail: Box<Detail>,
 }
 
@@ -41,11 +44,15 @@ pub struct Failure {
     /// Absent for a failed `assert` or `tool`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kind: Option<Kind>,
+    /// A stable name for the cause.
     pub error_code: Cow<'static, str>,
+    /// Whether the script had begun, and so may have had effects.
     pub ran: Ran,
+    /// What a caller should do about it.
     pub disposition: Disposition,
     /// The next move, in one line.
     pub recovery: Cow<'static, str>,
+    /// The parts of the reason that a program can use.
     pub detail: Box<Detail>,
     /// The script's own frames, one a line, with paths relative to the project.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -5,14 +5,17 @@
 pub struct ByteSize(u64);
 
 impl ByteSize {
+    /// This many bytes.
     pub const fn from_bytes(bytes: u64) -> Self {
         Self(bytes)
     }
 
+    /// This many times 2^20 bytes.
     pub const fn from_mib(mib: u64) -> Self {
         Self(mib.saturating_mul(1 << 20))
     }
 
+    /// The size in bytes.
     pub const fn bytes(self) -> u64 {
         self.0
     }

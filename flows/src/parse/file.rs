@@ -35,8 +35,11 @@ pub struct Outline {
     pub prerequisite: Option<String>,
     /// The length of the top-level `steps`.
     pub step_count: usize,
+    /// Whether it has `phases` in place of `steps`.
     pub has_phases: bool,
+    /// Whether it says that running it again after a lost run is safe.
     pub idempotent: bool,
+    /// Its `tags`.
     pub tags: Vec<String>,
     /// Whether some step is sure to read a part of the input.
     pub needs_input: bool,

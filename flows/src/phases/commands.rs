@@ -31,12 +31,15 @@ pub struct PhasedFlow {
 pub struct PhaseStatus {
     /// False only if `advance` found the gate closed.
     pub ok: bool,
+    /// The flow that the run belongs to.
     pub flow: String,
     /// The id of the run.
     pub run: String,
     /// The id of the current phase. It is null once the run is complete.
     pub phase: Option<String>,
+    /// Whether the run has passed its last phase.
     pub complete: bool,
+    /// Every phase, in order.
     pub phases: Vec<PhaseProgress>,
     /// What the current gate still needs.
     pub unmet: Vec<Requirement>,
@@ -65,14 +68,21 @@ pub struct PhaseStatus {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct PhaseProgress {
+    /// The phase's `id`.
     pub id: String,
+    /// Its `name`, or else its id.
     pub name: String,
+    /// Whether the run has reached it.
     pub state: PhaseState,
 }
 
 /// Where a phase lies from the run's point of view.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[allow(
+    missing_docs,
+    reason = "the names say it, and with no comments its schema is a plain `enum`"
+)]
 pub enum PhaseState {
     Passed,
     Current,
@@ -85,14 +95,19 @@ pub enum PhaseState {
 pub struct Rollback {
     /// Always true.
     pub ok: bool,
+    /// The flow that the run belongs to.
     pub flow: String,
+    /// The id of the run.
     pub run: String,
     /// The id of the target, which becomes the current phase.
     pub phase: String,
+    /// Whether this only says what would happen.
     pub dry_run: bool,
     /// Relative to the project. A folder that goes whole is listed alone.
     pub deleted: Vec<String>,
+    /// What lies under the artifacts' paths and stays.
     pub spared: Vec<Spared>,
+    /// The decisions that no longer hold.
     pub withdrawn: Vec<Decision>,
 }
 

@@ -7,8 +7,11 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct NewDecision {
+    /// The type of decision, such as `phase_approved`.
     pub kind: String,
+    /// What it is about, for `decision_subject_exists` and `all_approved`.
     pub subject: Option<String>,
+    /// Free text, which is kept with it.
     pub note: Option<String>,
     /// It opens a `reviewer_decide` gate, so set it only from what a person typed.
     pub reviewer: Option<String>,
@@ -25,14 +28,18 @@ impl NewDecision {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Decision {
+    /// The type of decision, such as `phase_approved`.
     #[serde(rename = "type")]
     pub kind: String,
     /// The id of the phase in which it was made.
     pub phase: String,
+    /// What it is about.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub subject: Option<String>,
+    /// Free text that was given with it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    /// Who made it, if that was named at the command line.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reviewer: Option<String>,
     /// RFC 3339, in UTC.

@@ -14,9 +14,11 @@ use crate::model::{AdvanceRule, DecisionTypes, Phase, Predicate};
 pub struct Meta {
     /// Always true.
     pub ok: bool,
+    /// The flow that is described.
     pub flow: String,
     /// How many phases there are.
     pub max_phase: usize,
+    /// In order.
     pub phases: Vec<PhaseMeta>,
     /// For each type of decision, the first phase whose prerequisites name it, counted from 1.
     /// `phase_approved` and `phase_skipped` are admitted in every phase, and are not listed.
@@ -27,11 +29,15 @@ pub struct Meta {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct PhaseMeta {
+    /// The phase's `id`.
     pub id: String,
+    /// Its `name`, or else its id.
     pub name: String,
+    /// The paths that it writes, relative to the project.
     pub artifacts_out: Vec<String>,
     /// Each in one line.
     pub prerequisites: Vec<String>,
+    /// What lets a run leave it.
     pub advance: AdvanceRule,
 }
 

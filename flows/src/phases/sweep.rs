@@ -25,6 +25,7 @@ const MAX_DEPTH: usize = 128;
 pub struct Spared {
     /// Relative to the project.
     pub path: String,
+    /// Why it stays.
     pub reason: String,
 }
 

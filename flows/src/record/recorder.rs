@@ -30,6 +30,7 @@ pub struct Start {
     pub prerequisite: Option<String>,
     /// What `{{input:...}}` reads while recording. It is not written to the flow.
     pub input: Option<Json>,
+    /// What to do when the flow's file is already there.
     pub if_exists: IfExists,
 }
 
@@ -37,10 +38,12 @@ pub struct Start {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum IfExists {
+    /// Leave it alone, and give a rejection.
     #[default]
     Refuse,
     /// Keep it, and go on from the steps of it that were recorded here.
     Append,
+    /// Begin again with an empty flow.
     Overwrite,
 }
 

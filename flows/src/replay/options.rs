@@ -100,6 +100,7 @@ impl From<CancellationToken> for Interrupt {
 /// A finished run. Only `report` is redacted, so this has no `Debug`.
 #[non_exhaustive]
 pub struct Replayed {
+    /// What may be shown or stored, with secrets masked.
     pub report: Report,
     /// The document with its real values, to go on from.
     pub document: Object,

@@ -41,6 +41,7 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
+    /// Compiles nothing yet: the first step, or the first check of readiness, does.
     pub fn new(options: SandboxOptions) -> Self {
         Self { options, engine: OnceLock::new(), loading: Mutex::default() }
     }

@@ -118,13 +118,19 @@ words!(Ran { Yes => "yes", No => "no", Unknown => "unknown" });
 pub struct Code {
     /// The `error_code`.
     pub name: &'static str,
+    /// What happened, in one line.
     pub meaning: &'static str,
     /// Whether it refuses a request. Met once a run is under way, such a code fails a step as [`Kind::Invalid`].
     pub rejects: bool,
+    /// The kind of a failure with this code, if it has one.
     pub kind: Option<Kind>,
+    /// The status of a step that ends with it.
     pub status: Status,
+    /// Whether the script had begun, unless a failure says otherwise.
     pub ran: Ran,
+    /// What a caller should do about it.
     pub disposition: Disposition,
+    /// The next move, in one line.
     pub recovery: &'static str,
     /// The HTTP status of a rejection with this code.
     pub http: u16,

@@ -24,6 +24,7 @@ struct Held {
 
 /// The outermost level of a [`Json`].
 #[derive(Debug)]
+#[allow(missing_docs, reason = "the variants are those of JSON")]
 pub enum Shape {
     Null,
     Bool(bool),

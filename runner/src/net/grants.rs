@@ -92,6 +92,7 @@ pub enum Place {
 words!(Place { Header => "header", Query => "query", Body => "body" });
 
 impl Place {
+    /// Every place.
     pub const ALL: [Self; 3] = [Self::Header, Self::Query, Self::Body];
     /// The places of a secret that lists none.
     pub const DEFAULT: &[Self] = &[Self::Header];
@@ -119,10 +120,13 @@ impl std::str::FromStr for Place {
 /// A secret that the script holds only as a stand-in.
 #[derive(Clone, Debug)]
 pub struct BoundSecret {
+    /// The name that it is asked for by.
     pub name: String,
     /// Random, and made of ASCII letters and digits, so URL and JSON escaping leave it alone.
     pub stand_in: String,
+    /// What is sent in the stand-in's place.
     pub value: Secret,
+    /// The only hosts that get the value.
     pub hosts: Vec<HostPattern>,
     /// Where in a request to those hosts it may stand.
     pub places: Vec<Place>,

@@ -39,6 +39,7 @@ pub struct Totals {
     pub requests: u64,
     /// What passed over its connections: heads and bodies as they were sent, without what TLS adds.
     pub bytes_in: u64,
+    /// The same, for what it sent.
     pub bytes_out: u64,
 }
 
@@ -61,7 +62,9 @@ struct Seen {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct RequestSummary {
+    /// Such as `GET`.
     pub method: String,
+    /// With secrets masked.
     pub url: String,
     /// Absent if no reply came.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -146,6 +149,7 @@ impl Traffic {
         totals.bytes_out = totals.bytes_out.saturating_add(bytes_out);
     }
 
+    /// The step's use of the network so far.
     pub fn totals(&self) -> Totals {
         self.account().totals
     }

@@ -46,10 +46,12 @@ impl Run {
         Self { state: self.state.clone(), cancel }
     }
 
+    /// The runner that began it.
     pub fn runner(&self) -> &Runner {
         &self.state.runner
     }
 
+    /// Cancelling this stops the run's steps.
     pub fn cancel_token(&self) -> &CancellationToken {
         &self.cancel
     }

@@ -15,12 +15,15 @@ use crate::{Access, Backend, ByteSize, Failure, FileContent, Json, Scrubber, Sta
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Outcome {
+    /// Where it ran.
     pub backend: Backend,
+    /// How it ended.
     pub status: Status,
     /// From getting a slot to the end, start-up included. It is zero if the step got none.
     pub duration: Duration,
     /// Both streams, in the order written, within the log budget.
     pub log: String,
+    /// Whether the log was cut to its budget.
     pub log_truncated: bool,
     /// Present if the step passed.
     pub output: Option<Output>,

@@ -35,7 +35,9 @@ const MAX_ENV_BYTES: usize = 1 << 20;
 pub struct Call {
     /// The global `input`. `None` is `{}`.
     pub input: Option<Json>,
+    /// The step's own variables.
     pub env: Vec<(String, String)>,
+    /// Hears the masked log as it is written.
     pub on_log: Option<LogSink>,
     /// Lets a sandbox step's write grants make new files, and not change or delete one that exists.
     pub keeps_existing_files: bool,
@@ -44,6 +46,7 @@ pub struct Call {
 }
 
 impl Call {
+    /// A call with no live log and no tape.
     pub fn new(input: Option<Json>, env: Vec<(String, String)>) -> Self {
         Self { input, env, ..Self::default() }
     }

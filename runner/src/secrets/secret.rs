@@ -11,6 +11,7 @@ pub(crate) const MAX_NAME: usize = 128;
 pub struct Secret(Arc<str>);
 
 impl Secret {
+    /// Wraps a value. Masking it is the job of a [`Scrubber`](crate::Scrubber).
     pub fn new(value: impl Into<Arc<str>>) -> Self {
         Self(value.into())
     }

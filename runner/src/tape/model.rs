@@ -98,9 +98,13 @@ pub(super) enum Returned {
 /// An HTTP request, as its script made it.
 #[derive(Clone, Default, Deserialize)]
 pub struct Request {
+    /// Such as `GET`.
     pub method: String,
+    /// Absolute.
     pub url: String,
+    /// Names and values, in order.
     pub headers: Fields,
+    /// Empty if there was none.
     #[serde(default, with = "as_base64")]
     pub body: Vec<u8>,
 }
@@ -108,9 +112,13 @@ pub struct Request {
 /// An HTTP reply.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Reply {
+    /// Such as 200.
     pub status: u16,
+    /// The phrase after the status.
     pub reason: String,
+    /// Names and values, in order.
     pub headers: Fields,
+    /// As much of it as came.
     #[serde(default, with = "as_base64")]
     pub body: Vec<u8>,
 }
@@ -118,7 +126,9 @@ pub struct Reply {
 /// What came of a request.
 #[derive(Clone, Default, Serialize)]
 pub struct Answer {
+    /// `None` if no head came.
     pub reply: Option<Reply>,
+    /// What followed.
     pub ending: Ending,
 }
 
@@ -126,7 +136,9 @@ pub struct Answer {
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Ending {
+    /// The body's proper end.
     Complete,
+    /// An error of the network.
     Failed(NetError),
     /// Nothing, before the script gave up or ended.
     #[default]
@@ -136,6 +148,7 @@ pub enum Ending {
 /// An error as `node:http` gives it.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct NetError {
+    /// The error's `message`.
     pub message: String,
     /// `code`, `syscall` and the like. A failure to connect may list its `attempts` in their place.
     pub properties: Map<String, Value>,
@@ -169,14 +182,19 @@ pub struct Chance {
 pub enum Note {
     /// A request has begun, with as much of its body as there is.
     Request(u64, Request),
+    /// More of a request's body.
     Sent(u64, #[serde(with = "as_base64")] Vec<u8>),
+    /// The end of a request's body.
     SentAll(u64),
     /// A reply's head, and whether its body will come with its `Content-Encoding` undone.
     Reply(u64, Reply, bool),
+    /// More of a reply's body.
     Received(u64, #[serde(with = "as_base64")] Vec<u8>),
+    /// The end of an exchange.
     Ended(u64, Ending),
     /// Something that no tape holds, such as `a raw socket to localhost:5432`.
     Untaped(String),
+    /// A time in milliseconds, and how often in a row it was read.
     Clock(i64, u32),
     /// A random value's kind, and the value.
     Drew(String, String),

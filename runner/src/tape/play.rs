@@ -63,6 +63,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Playback {
+    /// Begins to play a tape, none of which has been used yet.
     pub fn new(tape: Arc<Tape>) -> Self {
         let places = tape
             .steps

@@ -30,6 +30,7 @@ pub struct Recording {
 
 /// A tape's file.
 pub struct Har {
+    /// The file's whole content.
     pub text: String,
     /// The first thing that a step did which the file lacks, in words.
     pub gap: Option<String>,

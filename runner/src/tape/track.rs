@@ -40,6 +40,7 @@ impl Deck {
         Self { flow: flow.into(), reel: Reel::Replay(playback), run: Arc::default() }
     }
 
+    /// Whether its steps are played back, and not recorded.
     pub fn is_replay(&self) -> bool {
         matches!(self.reel, Reel::Replay(_))
     }

@@ -7,6 +7,7 @@ use crate::json::{Tokens, unquote};
 
 /// Where a value starts. Both are counted from 1, and the column in characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the comment above covers both")]
 pub struct Position {
     pub line: u32,
     pub column: u32,

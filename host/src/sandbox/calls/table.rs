@@ -58,6 +58,7 @@ pub enum Effect {
 /// How long a call may take, which decides where it runs. Each is named after the method of the
 /// table that adds one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "those methods describe them")]
 pub enum Cost {
     Quick,
     Linear,
@@ -69,8 +70,11 @@ pub enum Cost {
 /// A host call, as it was registered.
 #[derive(Clone, Debug)]
 pub struct Declaration {
+    /// What the guest calls it by.
     pub name: &'static str,
+    /// Whether a warm start may skip it.
     pub effect: Effect,
+    /// Where it runs.
     pub cost: Cost,
     /// A tuple type of TypeScript.
     pub arguments: String,
