@@ -1,6 +1,7 @@
 //! The `scripts` section of a policy or of the user's config.
 
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use crate::{Backend, ByteSize, MAX_OUTPUT_BYTES};
@@ -10,6 +11,10 @@ const DEFAULT_MAX_TIMEOUT_MS: u64 = 600_000;
 const DEFAULT_HEAP_LIMIT_MB: u64 = 512;
 const DEFAULT_SANDBOX_SLOTS: u64 = 256;
 const DEFAULT_QUEUE: u64 = 1024;
+
+/// Asked once, since the answer comes from several files of the process's cgroup.
+static CORES: LazyLock<u64> =
+    LazyLock::new(|| std::thread::available_parallelism().map_or(1, |cores| cores.get() as u64));
 
 /// The largest values that the settings take.
 const MOST_MS: u64 = i32::MAX as u64;
@@ -109,10 +114,9 @@ impl Limits {
     pub fn slots(&self, backend: Backend) -> usize {
         let slots = match backend {
             Backend::Sandbox => self.concurrency.unwrap_or(DEFAULT_SANDBOX_SLOTS),
-            Backend::Node => self.node_concurrency.or(self.concurrency).unwrap_or_else(|| {
-                std::thread::available_parallelism()
-                    .map_or(8, |cores| (2 * cores.get() as u64).max(8))
-            }),
+            Backend::Node => {
+                self.node_concurrency.or(self.concurrency).unwrap_or((2 * *CORES).max(8))
+            }
         };
         slots.clamp(1, MOST_SLOTS) as usize
     }
