@@ -246,7 +246,9 @@ fn every_request_gets_an_answer_whatever_json_it_holds() {
     for (id, cause) in
         [(json!(3), "nested more than"), (json!(6), "over 16 MiB"), (Value::Null, "not valid JSON")]
     {
-        assert!(answer(id)["error"]["message"].as_str().unwrap().contains(cause));
+        // Two answers have no id, and they may come in either order.
+        let mut own = answers.iter().filter(|answer| answer["id"] == id);
+        assert!(own.any(|answer| answer["error"]["message"].as_str().unwrap().contains(cause)));
     }
 }
 
