@@ -2,10 +2,10 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
+use std::time::Instant;
 
 use tokio::task::JoinSet;
 use wasmtime::{Store, Trap, TypedFunc, UpdateDeadline};
-use wasmtime_wasi::WasiCtxBuilder;
 
 use super::allocator::Allocator;
 use super::epoch::Ticking;
@@ -69,9 +69,8 @@ impl<'a> Instance<'a> {
         step: &Arc<Step>,
         ops: &'static Ops,
     ) -> wasmtime::Result<Self> {
-        let wasi = WasiCtxBuilder::new().build_p1();
         let guest = Guest {
-            wasi,
+            began: Instant::now(),
             step: step.clone(),
             ops,
             memory: None,

@@ -1,12 +1,13 @@
 //! What the host keeps beside an instance.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use tokio::task::JoinSet;
 use wasmtime::{Memory, ResourceLimiter};
-use wasmtime_wasi::p1::WasiP1Ctx;
 
 use super::footprint::Footprint;
+use super::wasi;
 use crate::sandbox::calls::{Held, OpResult, Ops, Step};
 
 /// A call that the guest started, with its reply counted against the step until it is collected.
@@ -17,8 +18,7 @@ pub(super) struct Finished {
 
 /// The host's side of an instance.
 pub(super) struct Guest {
-    /// Clocks and randomness: no files, sockets, variables or arguments.
-    pub(super) wasi: WasiP1Ctx,
+    pub(super) began: Instant,
     pub(super) step: Arc<Step>,
     pub(super) ops: &'static Ops,
     pub(super) memory: Option<Memory>,
@@ -34,6 +34,16 @@ pub(super) struct Guest {
 impl Guest {
     pub(super) fn count_footprint(&mut self, memory: &[u8]) -> OpResult<()> {
         self.footprint.settle(memory, &mut self.held, &self.step.meter)
+    }
+}
+
+impl wasi::View for Guest {
+    fn memory(&self) -> Option<Memory> {
+        self.memory
+    }
+
+    fn began(&self) -> Instant {
+        self.began
     }
 }
 

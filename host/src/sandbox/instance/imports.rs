@@ -7,6 +7,7 @@ use stepwell_runner::Stream;
 use wasmtime::{Caller, Engine, Linker, Result, ensure, format_err};
 
 use super::guest::{Finished, Guest};
+use super::wasi;
 use crate::sandbox::calls::{Effect, Fault, Reply, encode};
 use crate::sandbox::capabilities;
 
@@ -19,7 +20,7 @@ const MAX_LOG_PIECE: u32 = 64 << 10;
 
 pub(super) fn linker(engine: &Engine) -> Result<Linker<Guest>> {
     let mut linker = Linker::new(engine);
-    wasmtime_wasi::p1::add_to_linker_async(&mut linker, |guest: &mut Guest| &mut guest.wasi)?;
+    wasi::add_to(&mut linker)?;
     linker.func_wrap_async(MODULE, "call", |caller, args| Box::new(call(caller, args)))?;
     linker.func_wrap_async(MODULE, "wait", |caller, (timeout,)| Box::new(wait(caller, timeout)))?;
     linker.func_wrap(MODULE, "take", take)?;

@@ -7,6 +7,7 @@ mod fresh;
 mod guest;
 mod imports;
 pub(super) mod snapshot;
+mod wasi;
 
 pub(super) use allocator::Allocator;
 pub(super) use footprint::WASM_STACK;

@@ -1,23 +1,34 @@
 //! Evaluates the shims once, and makes a guest that starts from the result.
 
 use std::env::consts::{ARCH, OS};
+use std::time::Instant;
 
 use stepwell_guest_shims::ENGINE_WASM;
 use wasmtime::{
     Caller, Engine, Instance, Linker, Memory, Module, Result, Store, Val, bail, format_err,
 };
-use wasmtime_wasi::WasiCtxBuilder;
-use wasmtime_wasi::p1::WasiP1Ctx;
 use wasmtime_wizer::{InstanceState, SnapshotVal, ValType, Wizer};
 
 use super::imports::{MODULE, guest_bytes};
+use super::wasi;
 use crate::sandbox::calls::{Fault, encode};
 
 struct Preparation {
-    wasi: WasiP1Ctx,
+    began: Instant,
+    memory: Option<Memory>,
     /// The shims at first, then the latest reply.
     reply: Vec<u8>,
     log: Vec<u8>,
+}
+
+impl wasi::View for Preparation {
+    fn memory(&self) -> Option<Memory> {
+        self.memory
+    }
+
+    fn began(&self) -> Instant {
+        self.began
+    }
 }
 
 /// Gives the WebAssembly of the snapshot. It blocks, on a thread that belongs to a tokio runtime.
@@ -26,15 +37,13 @@ pub(crate) fn take(engine: &Engine, shims: &str) -> Result<Vec<u8>> {
     wizer.init_func("prepare");
     let (layout, instrumented) = wizer.instrument(ENGINE_WASM)?;
     let module = Module::new(engine, instrumented)?;
-    let preparation = Preparation {
-        wasi: WasiCtxBuilder::new().build_p1(),
-        reply: shims.into(),
-        log: Vec::new(),
-    };
+    let preparation =
+        Preparation { began: Instant::now(), memory: None, reply: shims.into(), log: Vec::new() };
     let mut store = Store::new(engine, preparation);
     store.set_epoch_deadline(u64::MAX / 2);
     tokio::runtime::Handle::current().block_on(async {
         let instance = linker(&module)?.instantiate_async(&mut store, &module).await?;
+        store.data_mut().memory = instance.get_memory(&mut store, "memory");
         instance
             .get_typed_func::<(), ()>(&mut store, "_initialize")?
             .call_async(&mut store, ())
@@ -54,16 +63,16 @@ pub(crate) fn take(engine: &Engine, shims: &str) -> Result<Vec<u8>> {
 /// differ between steps.
 fn linker(module: &Module) -> Result<Linker<Preparation>> {
     let mut linker = Linker::new(module.engine());
-    wasmtime_wasi::p1::add_to_linker_async(&mut linker, |state: &mut Preparation| &mut state.wasi)?;
+    wasi::add_to(&mut linker)?;
     linker.func_wrap(MODULE, "take", |mut caller: Caller<'_, Preparation>, into: u32| {
         let reply = std::mem::take(&mut caller.data_mut().reply);
-        Ok(memory(&mut caller)?.write(caller, into as usize, &reply)?)
+        Ok(memory(&caller)?.write(caller, into as usize, &reply)?)
     })?;
     linker.func_wrap(
         MODULE,
         "log",
         |mut caller: Caller<'_, Preparation>, _fd: u32, at: u32, length: u32| {
-            let (memory, state) = memory(&mut caller)?.data_and_store_mut(&mut caller);
+            let (memory, state) = memory(&caller)?.data_and_store_mut(&mut caller);
             state.log.extend(guest_bytes(memory, at, length)?);
             Ok(())
         },
@@ -82,7 +91,7 @@ fn answer(
     _: u32,
     _: u32,
 ) -> Result<i32> {
-    let (memory, state) = memory(&mut caller)?.data_and_store_mut(&mut caller);
+    let (memory, state) = memory(&caller)?.data_and_store_mut(&mut caller);
     let arch = match ARCH {
         "x86_64" => "x64",
         "aarch64" => "arm64",
@@ -100,11 +109,8 @@ fn answer(
     Ok(sign * i32::try_from(state.reply.len())?)
 }
 
-fn memory(caller: &mut Caller<'_, Preparation>) -> Result<Memory> {
-    caller
-        .get_export("memory")
-        .and_then(|export| export.into_memory())
-        .ok_or_else(|| format_err!("no memory"))
+fn memory(caller: &Caller<'_, Preparation>) -> Result<Memory> {
+    caller.data().memory.ok_or_else(|| format_err!("the guest has no memory"))
 }
 
 struct Prepared {
