@@ -22,38 +22,42 @@
 //! `stepwell` binary.
 
 #[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod cli;
+mod cli;
 #[cfg(feature = "http")]
-#[doc(hidden)]
-pub mod http;
+mod http;
 mod library;
 #[cfg(feature = "mcp")]
-#[doc(hidden)]
-pub mod mcp;
+mod mcp;
 #[cfg(feature = "flows")]
 mod outbound;
-#[cfg(feature = "flows")]
-#[doc(hidden)]
-pub mod request;
+#[cfg(feature = "cli")]
+mod request;
 #[cfg(feature = "flows")]
 mod rpc;
 #[cfg(feature = "temporal")]
-#[doc(hidden)]
-pub mod temporal;
+mod temporal;
 #[cfg(feature = "flows")]
-#[doc(hidden)]
-pub mod tools;
+mod tools;
 
+/// The binary's `main`.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use cli::main;
 pub use library::{Event, Step, builder};
-/// Flow files: checking, replaying and recording them.
-#[cfg(feature = "flows")]
-pub use stepwell_flows as flows;
 pub use stepwell_runner::{
     Access, Allow, Backend, BroughtSecret, ByteSize, CancellationToken, Code, Detail, Disposition,
-    Failure, FileContent, Json, Kind, Language, Limits, Load, Object, Outcome, Output, OutputError,
-    Policy, Ran, Readiness, Rejection, Runner, RunnerBuilder, Scope, Shape, Status, Stream, Usage,
-    codes,
+    Failure, FileContent, Json, JsonError, Kind, Language, Limits, Load, Object, Outcome, Output,
+    OutputError, Place, Policy, Ran, Readiness, Rejection, RequestSummary, Runner, RunnerBuilder,
+    Scope, Shape, Status, Stream, ToolReply, Tools, Usage, codes,
 };
 #[cfg(feature = "flows")]
 pub use tools::McpTools;
+
+/// Flow files: checking and replaying them.
+#[cfg(feature = "flows")]
+pub mod flows {
+    pub use stepwell_flows::{
+        Checker, Event, Flow, Gate, Interrupt, Normalized, Replay, Replayed, Report, Requirement,
+        StepKind, StepReport, Warning,
+    };
+}

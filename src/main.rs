@@ -1,5 +1,5 @@
 //! The `stepwell` binary.
 
 fn main() {
-    stepwell::cli::main();
+    stepwell::main();
 }

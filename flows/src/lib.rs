@@ -49,6 +49,6 @@ pub use keys::{Dialect, script_properties};
 pub use parse::{Outline, References, outline};
 pub use reference::reference_paths;
 pub use replay::{Interrupt, Replay, Replayed};
-pub use report::{Normalized, Report, StepKind, StepReport, Warning};
+pub use report::{Gate, Normalized, Report, Requirement, StepKind, StepReport, Warning};
 pub use schema::schema;
 pub use stepwell_runner::{ToolReply, Tools};

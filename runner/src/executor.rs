@@ -9,39 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::codes::row::words;
-use crate::{ByteSize, Confinement, Rejection, Traffic, codes};
-
-/// Where a script runs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Backend {
-    /// A fresh WebAssembly instance, confined to what the step is granted.
-    #[default]
-    Sandbox,
-    /// A fresh Node child: bounded, not confined.
-    Node,
-}
-words!(Backend { Sandbox => "sandbox", Node => "node" });
-
-impl Backend {
-    /// Every backend, the default first.
-    pub const ALL: [Self; 2] = [Self::Sandbox, Self::Node];
-}
-
-impl std::str::FromStr for Backend {
-    type Err = Rejection;
-
-    fn from_str(name: &str) -> Result<Self, Rejection> {
-        Self::ALL.into_iter().find(|backend| backend.as_str() == name).ok_or_else(|| {
-            Rejection::not_among(
-                codes::BACKEND_INVALID,
-                "backend",
-                name,
-                &Self::ALL.map(Self::as_str),
-            )
-        })
-    }
-}
+use crate::{Backend, ByteSize, Confinement, Stream, Traffic};
 
 /// Runs a prepared script and stops when told. All that must not differ by backend lives in the
 /// runner.
@@ -110,18 +78,6 @@ pub trait Link: Send + Sync + 'static {
 
     /// Resolves when the deadline has passed or the caller has given up.
     async fn stopped(&self);
-}
-
-/// One of a script's two log streams.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-#[allow(
-    missing_docs,
-    reason = "the names say it, and with no comments its schema is a plain `enum`"
-)]
-pub enum Stream {
-    Stdout,
-    Stderr,
 }
 
 /// The code that a step runs.

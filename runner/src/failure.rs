@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::detail::{defuse, echo_long};
 use crate::{
-    Code, Detail, Disposition, Json, Kind, Ran, RequestSummary, Status, codes, did_you_mean, echo,
+    Code, Detail, Disposition, Json, JsonError, Kind, Ran, RequestSummary, Status, codes,
+    did_you_mean, echo,
 };
 
 /// A request that was refused, with nothing run.
@@ -60,6 +61,12 @@ pub struct Failure {
     /// The script's last ten HTTP requests, oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub requests: Box<Vec<RequestSummary>>,
+}
+
+impl From<JsonError> for Rejection {
+    fn from(error: JsonError) -> Self {
+        Self::new(codes::JSON_INVALID, error.message).line(error.line).column(error.column)
+    }
 }
 
 impl Rejection {

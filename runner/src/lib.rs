@@ -24,7 +24,7 @@
 //! - [`tape`] records a step's outside world, and plays it back to either backend.
 //! - [`yaml`] reads flows and policies, and remembers where each value stood.
 
-mod admission;
+mod backend;
 pub mod codes;
 mod confinement;
 mod detail;
@@ -37,9 +37,11 @@ mod net;
 mod paths;
 mod policy;
 mod redact;
+mod request_summary;
 mod run;
 mod runner;
 mod scope;
+mod secret;
 mod secrets;
 mod size;
 mod slots;
@@ -47,32 +49,33 @@ pub mod tape;
 #[cfg(test)]
 mod tests;
 mod tools;
+mod traffic;
 pub mod yaml;
 
-pub use admission::{Admitted, Ask, SCRIPT_EXTENSIONS, check_variable};
+pub use backend::Backend;
 pub use codes::row::{Code, Disposition, Kind, Ran, Status};
 pub use confinement::{Confinement, Protected};
 pub use detail::{Detail, defuse, did_you_mean, echo, steers};
 pub use executor::{
-    Access, Backend, Ending, Executor, Job, Language, Link, Readiness, Script, StaticWarning,
-    Stream, Thrown, Verdict,
+    Access, Ending, Executor, Job, Language, Link, Readiness, Script, StaticWarning, Thrown,
+    Verdict,
 };
 pub use failure::{Failure, Rejection};
 pub use folders::{cache_dir, config_dir};
-pub use json::{Json, MAX_OUTPUT_BYTES, MAX_OUTPUT_DEPTH, Object, Shape};
-pub use log::{LogSink, RUN_LOG_BYTES, STEP_LOG_BYTES};
-pub use net::{
-    BoundSecret, HostPattern, NetGrants, Place, RequestSummary, TooManyRequests, Totals, Traffic,
-    is_public_address,
-};
+pub use json::{Json, JsonError, MAX_OUTPUT_BYTES, MAX_OUTPUT_DEPTH, Object, Shape};
+pub use log::{LogSink, RUN_LOG_BYTES, STEP_LOG_BYTES, Stream};
+pub use net::{BoundSecret, HostPattern, NetGrants, Place, is_public_address};
 pub use paths::resolve_path;
-pub use policy::{Allow, Limits, Offer, Policy};
+pub use policy::{Allow, Limits, Policy};
 pub use redact::{ScrubStream, Scrubber};
+pub use request_summary::RequestSummary;
 pub use run::{Call, Outcome, Output, OutputError, Run, Usage};
-pub use runner::{Runner, RunnerBuilder};
-pub use scope::{BroughtSecret, FileContent, MAX_FILES, MAX_FILES_BYTES, Scope};
-pub use secrets::{Secret, read_env_file};
+pub use runner::{Admitted, Ask, Offer, Runner, RunnerBuilder, SCRIPT_EXTENSIONS, check_variable};
+pub use scope::{FileContent, MAX_FILES, MAX_FILES_BYTES, Scope};
+pub use secret::Secret;
+pub use secrets::{BroughtSecret, read_env_file};
 pub use size::ByteSize;
 pub use slots::Load;
 pub use tokio_util::sync::CancellationToken;
 pub use tools::{ToolReply, Tools, entry_covers, entry_reaches, split_tool_name};
+pub use traffic::{TooManyRequests, Totals, Traffic};

@@ -152,14 +152,15 @@ impl ScriptFlags {
 
 /// The value of a flag that takes JSON, `@FILE` or `@-`.
 pub fn json_flag(flag: &str, text: &str) -> Result<Json, Rejection> {
+    let parse = |text: &str| Json::parse(text).map_err(Rejection::from);
     let parsed = match text.strip_prefix('@') {
-        None => Json::parse(text),
-        Some("-") => io::read_to_string(io::stdin())
-            .map_err(unread("stdin"))
-            .and_then(|text| Json::parse(&text)),
+        None => parse(text),
+        Some("-") => {
+            io::read_to_string(io::stdin()).map_err(unread("stdin")).and_then(|text| parse(&text))
+        }
         Some(file) => std::fs::read_to_string(file)
             .map_err(unread(file))
-            .and_then(|text| Json::parse(&text).map_err(|rejection| rejection.file(file))),
+            .and_then(|text| parse(&text).map_err(|rejection| rejection.file(file))),
     };
     parsed.map_err(|rejection| rejection.field(flag))
 }

@@ -58,7 +58,7 @@ impl Bodies {
             let not_utf8 = |error| {
                 Rejection::new(codes::JSON_INVALID, format!("the body is not UTF-8: {error}"))
             };
-            Json::parse(std::str::from_utf8(&bytes).map_err(not_utf8)?)
+            Json::parse(std::str::from_utf8(&bytes).map_err(not_utf8)?).map_err(Rejection::from)
         });
         Ok((json.await?, share))
     }

@@ -53,7 +53,7 @@ impl Call {
         {
             let recovery = "Send `input` as an object, or as the JSON text of one.";
             *input = Json::parse(text)
-                .map_err(|rejection| rejection.field("input").recovery(recovery))?;
+                .map_err(|fault| Rejection::from(fault).field("input").recovery(recovery))?;
         } else if let Some(list) =
             input.as_str().and_then(|text| Json::parse(text).ok()).filter(Json::is_list)
         {

@@ -133,9 +133,8 @@ fn step_of(command: String, args: Option<Json>) -> Result<Object, Rejection> {
     let args = match args.as_ref().and_then(Json::as_str) {
         // Some clients can only send text.
         Some(text) if !matches!(&*command, "echo" | "run") && !text.starts_with("{{") => {
-            let is_not_json =
-                |fault: Rejection| Rejection::new(codes::JSON_INVALID, fault.message).field("args");
-            Some(Json::parse(text).map_err(is_not_json)?)
+            let is_not_json = |message| Rejection::new(codes::JSON_INVALID, message).field("args");
+            Some(Json::parse(text).map_err(|fault| is_not_json(fault.message))?)
         }
         _ => args,
     };

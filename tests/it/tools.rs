@@ -114,6 +114,17 @@ fn with_kit() -> Project {
 }
 
 #[test]
+fn a_misspelt_tool_is_told_only_of_those_that_the_policy_admits() {
+    let project = with_kit();
+    project.write("../policy.yaml", "tools: ['kit/c*']");
+    project.write("flow.yaml", "steps: [{ tool: kit/creet }]");
+    let report = project.stepwell(&["run", "flow.yaml", "--json", "--policy", "../policy.yaml"]);
+    let step = report.exits(1).json()["steps"][0].take();
+    assert_eq!(step["failure"]["detail"]["admitted"], json!(["count", "crash"]), "{step}");
+    assert!(!step.to_string().contains("greet"), "{step}");
+}
+
+#[test]
 fn a_script_calls_the_tools_that_it_is_granted_on_both_backends() {
     let project = with_kit();
     let code = "await tools.kit.count();

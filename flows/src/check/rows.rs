@@ -41,7 +41,7 @@ pub(super) fn read(runner: &Runner, path: &Path) -> Result<Rows, Rejection> {
     let is_text = matches!(&*extension, "csv" | "tsv");
     let list = match &*extension {
         _ if is_text => csv_rows::parse(&text).map(Json::list),
-        "json" => Json::parse(&text),
+        "json" => Json::parse(&text).map_err(Into::into),
         _ => yaml::parse(&text).and_then(|tree| yaml::Field::root(&tree).json()),
     };
     let list =

@@ -43,7 +43,7 @@ fn read(runner: &Runner, path: &Path) -> Result<Value, String> {
         yaml::read_text(&resolved).map_err(|error| format!("cannot read {name}: {error}"))?;
     let (format, parsed) = match crate::find::is_yaml(&resolved) {
         true => ("YAML", yaml::parse(&text).and_then(|tree| yaml::Field::root(&tree).json())),
-        false => ("JSON", Json::parse(&text)),
+        false => ("JSON", Json::parse(&text).map_err(Into::into)),
     };
     parsed.map(|json| json.to_rounded_value()).map_err(|no| {
         format!("{name} is not valid {format}, at line {}", no.detail.line.unwrap_or(1))

@@ -200,7 +200,7 @@ impl Replayer<'_> {
     }
 
     fn track(&self, node: &Node, report: &StepReport) -> Option<Track> {
-        self.deck.as_ref().map(|deck| deck.track(self.run_of(node), &report.id))
+        self.deck.as_ref().map(|deck| self.run_of(node).track(deck, &report.id))
     }
 
     async fn tool(
@@ -243,7 +243,7 @@ impl Replayer<'_> {
         }
         connected?;
         self.note_undoing(node, frame);
-        let live = async { tools.call(server, tool_name, args.clone()).await };
+        let live = self.flow.runner.call_tool(server, tool_name, args.clone());
         let call = tokio::time::timeout(timeout, async {
             match &track {
                 Some(track) => track.tool(name, &args, live).await,

@@ -9,7 +9,7 @@ mod tokens;
 mod value;
 mod write;
 
-pub use read::{MAX_OUTPUT_BYTES, MAX_OUTPUT_DEPTH};
+pub use read::{JsonError, MAX_OUTPUT_BYTES, MAX_OUTPUT_DEPTH};
 pub(crate) use read::{OutputFault, parse_output};
 pub(crate) use tokens::{Tokens, quote, unquote};
 pub use value::{Json, Object, Shape};

@@ -5,7 +5,6 @@ use serde_json::value::RawValue;
 
 use super::tokens::{Tokens, is_integer, is_number, quote, unquote};
 use super::value::Json;
-use crate::{Rejection, codes};
 
 /// The most bytes in a script's `output`, as JSON, unless `maxOutputBytes` says otherwise.
 pub const MAX_OUTPUT_BYTES: usize = 1 << 20;
@@ -15,6 +14,19 @@ pub const MAX_OUTPUT_DEPTH: usize = 512;
 const MAX_MESSAGE_DEPTH: usize = MAX_OUTPUT_DEPTH + 16;
 /// Leaves room for all that a flow can wrap around a value that it was given.
 const MAX_STORED_DEPTH: usize = 2 * MAX_OUTPUT_DEPTH;
+
+/// Why text could not be read as [`Json`], and where.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+#[non_exhaustive]
+pub struct JsonError {
+    /// It completes "the text is".
+    pub message: String,
+    /// Counted from 1.
+    pub line: u32,
+    /// Counted from 1.
+    pub column: u32,
+}
 
 /// Why the text that a guest sent is not an `output`.
 #[derive(Debug, PartialEq, Eq)]
@@ -38,12 +50,12 @@ enum Breach {
 impl Json {
     /// Reads JSON as deep as a script's `output` may be. Numbers keep their digits, and half of a
     /// surrogate pair becomes U+FFFD.
-    pub fn parse(text: &str) -> Result<Self, Rejection> {
+    pub fn parse(text: &str) -> Result<Self, JsonError> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        let invalid = |problem: String, line: usize, column: usize| {
+        let invalid = |message: String, line: usize, column: usize| {
             let [line, column] =
                 [line, column].map(|place| u32::try_from(place.max(1)).unwrap_or(u32::MAX));
-            Rejection::new(codes::JSON_INVALID, problem).line(line).column(column)
+            JsonError { message, line, column }
         };
         if let Err(error) = serde_json::from_str::<IgnoredAny>(text) {
             return Err(invalid(format!("not valid JSON: {error}"), error.line(), error.column()));

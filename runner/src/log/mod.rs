@@ -5,8 +5,10 @@ mod budget;
 mod capture;
 mod frames;
 mod lane;
+mod stream;
 
 pub use budget::{RUN_LOG_BYTES, STEP_LOG_BYTES};
 pub(crate) use budget::{RunBudget, head_of};
 pub(crate) use capture::Capture;
 pub use capture::LogSink;
+pub use stream::Stream;

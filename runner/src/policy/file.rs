@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::limits::SETTINGS;
 use super::rules::Binding;
 use super::{Limits, Policy};
-use crate::secrets::check_name;
+use crate::secret::check_name;
 use crate::yaml::{self, Field};
 use crate::{HostPattern, Place, Rejection, codes, echo, resolve_path};
 

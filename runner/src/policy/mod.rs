@@ -4,7 +4,6 @@ mod allow;
 mod ceiling;
 mod file;
 mod limits;
-mod offer;
 mod rules;
 mod schema;
 
@@ -12,5 +11,4 @@ pub use allow::Allow;
 pub(crate) use ceiling::{Ceiling, Hosts};
 pub(crate) use file::tool as check_tool_entry;
 pub use limits::Limits;
-pub use offer::Offer;
 pub use rules::Policy;

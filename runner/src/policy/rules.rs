@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Limits, file};
-use crate::{Backend, HostPattern, Place, Rejection, config_dir};
+use crate::{Allow, Backend, HostPattern, Place, Rejection, config_dir, entry_covers};
 
 /// The ceiling on what a step may ask for. The default is [`Policy::strict`].
 #[derive(Clone, Debug, Default)]
@@ -96,6 +96,27 @@ impl Policy {
         } else {
             self.backends.as_deref().unwrap_or(&[Backend::Sandbox])
         }
+    }
+
+    /// The most that a step may ask for.
+    pub(crate) fn widest_allow(&self) -> Allow {
+        let mut allow = Allow::default();
+        if self.local {
+            allow.net = ["*", "localhost", "127.0.0.1", "[::1]"].map(String::from).into();
+            allow.connect = allow.net.clone();
+            return allow.read(".").write(".").tool("*");
+        }
+        allow.net = self.net.iter().map(ToString::to_string).collect();
+        allow.connect = self.connect.iter().map(ToString::to_string).collect();
+        allow.read = self.read.clone();
+        allow.write = self.write.clone();
+        allow.tools = self.tools.clone();
+        allow
+    }
+
+    /// Whether a policy file lists this variable of the host's.
+    pub(crate) fn lists_variable(&self, name: &str) -> bool {
+        self.env.iter().any(|entry| entry_covers(entry, name))
     }
 
     /// Whether a step may ask for any secret at all.

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use super::patterns::{Found, Needs, Patterns};
 use super::{ScrubStream, forms};
 use crate::Secret;
-use crate::secrets::MAX_NAME;
+use crate::secret::MAX_NAME;
 
 const MASK_START: &str = "{{secret:";
 const MASK_END: &str = "}}";

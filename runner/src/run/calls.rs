@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use tokio::sync::Semaphore;
 
 use super::Run;
-use crate::admission::Terms;
+use crate::runner::Terms;
 use crate::tools::entry_covers;
 use crate::{Json, MAX_OUTPUT_BYTES, Traffic, echo, split_tool_name};
 
@@ -62,7 +62,7 @@ impl Calls {
             })
         };
         // The script has only stand-ins for bound secrets, whoever else may know their values.
-        let bound = self.run.bound_scrubber();
+        let bound = self.run.state.masking.bound_scrubber();
         answer
             .map(|json| bound.json(&json).to_string())
             .map_err(|message| bound.text(&message).into_owned())
@@ -79,9 +79,9 @@ impl Calls {
         }
         let _turn = self.tool_turns.acquire().await;
         let call = async {
-            let tools = self.run.runner().tools()?;
-            tools.connect(server).await?;
-            tools.call(server, tool, args.clone()).await
+            let runner = self.run.runner();
+            runner.tools()?.connect(server).await?;
+            runner.call_tool(server, tool, args.clone()).await
         };
         let reply = match self.traffic.track() {
             Some(track) => Box::pin(track.tool(name, &args, call)).await,

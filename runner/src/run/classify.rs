@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use super::calls::Calls;
-use super::masks;
 use super::supervise::{End, START_UP};
-use crate::admission::Terms;
 use crate::detail::echo_long;
 use crate::json::{OutputFault, parse_output};
 use crate::log::head_of;
 use crate::paths::relative_to;
 use crate::policy::Hosts;
+use crate::runner::Terms;
+use crate::secrets::masks;
 use crate::slots::cancelled_before_start;
 use crate::{
     Access, Code, Ending, Failure, HostPattern, Json, MAX_OUTPUT_DEPTH, NetGrants, Ran, Runner,

@@ -6,7 +6,6 @@ mod clock;
 mod context;
 mod folder;
 mod link;
-mod masks;
 mod outcome;
 mod script;
 mod supervise;

@@ -13,9 +13,9 @@ use super::folder::Folder;
 use super::link::StepLink;
 use super::supervise::{End, supervise};
 use super::{Outcome, Output, Run, Usage};
-use crate::admission::Terms;
 use crate::log::Capture;
 use crate::paths::relative_to;
+use crate::runner::Terms;
 use crate::tape::Track;
 use crate::{
     Admitted, Backend, ByteSize, Confinement, Failure, Job, Json, LogSink, Rejection, Script,
@@ -227,8 +227,8 @@ impl Run {
                 connect: terms.connect.clone(),
                 proxy: runner.shared.ceiling.proxy(),
                 sees_machine: runner.shared.ceiling.policy.backends().contains(&Backend::Node),
-                bound_secrets: self.bound_secrets(),
-                reply_scrubber: self.bound_scrubber(),
+                bound_secrets: self.state.masking.bound_secrets(),
+                reply_scrubber: self.state.masking.bound_scrubber(),
             },
             host_functions: runner.scope.host_functions.names(),
             tool_servers: terms.tool_servers.clone(),

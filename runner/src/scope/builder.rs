@@ -8,9 +8,10 @@ use serde::de::DeserializeOwned;
 
 use super::{Files, HostFunctions};
 use crate::redact::count_parts;
-use crate::secrets::{Vault, check_name};
+use crate::secret::check_name;
+use crate::secrets::Vault;
 use crate::slots::Tenant;
-use crate::{HostPattern, Place, Rejection, Runner, Secret, Tools, codes, echo, steers};
+use crate::{BroughtSecret, Rejection, Tools, codes, echo, steers};
 
 const MAX_TENANT_BYTES: usize = 128;
 const MAX_SECRETS: usize = 64;
@@ -18,7 +19,7 @@ const MAX_SECRET_PARTS: usize = 256;
 /// A secret's forms take about a hundred times its size.
 const MAX_SECRET_BYTES: usize = 32 << 10;
 
-/// What one request brings with it. [`Runner::scoped`] makes a runner of it that shares all else.
+/// What one request brings with it. [`Runner::scoped`](crate::Runner::scoped) makes a runner of it that shares all else.
 #[derive(Clone, Default)]
 #[must_use]
 pub struct Scope {
@@ -29,43 +30,6 @@ pub struct Scope {
     tools: Option<Arc<dyn Tools>>,
     files: Option<BTreeMap<String, Vec<u8>>>,
     collect: Vec<String>,
-}
-
-/// A secret that comes with a request, and is gone with it.
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct BroughtSecret {
-    pub(crate) value: Secret,
-    pub(crate) hosts: Option<Vec<HostPattern>>,
-    pub(crate) places: Vec<Place>,
-}
-
-impl BroughtSecret {
-    /// One that scripts are given as it is.
-    pub fn new(value: impl Into<Arc<str>>) -> Self {
-        Self { value: Secret::new(value), hosts: None, places: Place::DEFAULT.into() }
-    }
-
-    /// Binds it: scripts get a stand-in, and only these hosts get the value.
-    pub fn hosts<T: AsRef<str>>(
-        self,
-        hosts: impl IntoIterator<Item = T>,
-    ) -> Result<Self, Rejection> {
-        let hosts = hosts
-            .into_iter()
-            .map(|host| HostPattern::for_secret(host.as_ref()))
-            .collect::<Result<_, _>>()?;
-        Ok(Self { hosts: Some(hosts), ..self })
-    }
-
-    /// Says where in a request a secret that has [`hosts`](Self::hosts) may stand. The default is a
-    /// header.
-    pub fn places(self, places: impl IntoIterator<Item = Place>) -> Result<Self, Rejection> {
-        if self.hosts.is_none() {
-            return Err(Place::without_hosts());
-        }
-        Ok(Self { places: places.into_iter().collect(), ..self })
-    }
 }
 
 impl Scope {
@@ -144,11 +108,10 @@ pub(crate) struct Scoped {
     pub files: Option<Arc<Files>>,
 }
 
-impl Runner {
-    /// A runner for one request. It shares this one's slots, backends, policy and secrets, and is
-    /// cheap to make. What `scope` leaves out stays as it is here.
-    pub fn scoped(&self, scope: Scope) -> Result<Self, Rejection> {
-        let mut scoped = Scoped::clone(&self.scope);
+impl Scoped {
+    /// Checks what a request brings, and adds it.
+    pub fn with(&self, scope: Scope) -> Result<Self, Rejection> {
+        let mut scoped = self.clone();
         if let Some(tenant) = scope.tenant {
             scoped.tenant = Some(check_tenant(tenant)?);
         }
@@ -162,37 +125,7 @@ impl Runner {
         }
         scoped.host_functions.extend(scope.host_functions);
         scoped.tools = scope.tools.or(scoped.tools);
-        Ok(Self { scope: Arc::new(scoped), ..self.clone() })
-    }
-
-    /// The same runner, with these servers for tool steps and `allow.tools`.
-    #[must_use]
-    pub fn with_tools(&self, tools: Arc<dyn Tools>) -> Self {
-        Self {
-            scope: Arc::new(Scoped { tools: Some(tools), ..Scoped::clone(&self.scope) }),
-            ..self.clone()
-        }
-    }
-
-    /// The servers that tool steps and `allow.tools` reach.
-    pub fn tools(&self) -> Result<&Arc<dyn Tools>, Rejection> {
-        let none =
-            || Rejection::new(codes::TOOLS_UNAVAILABLE, "no tool server can be reached from here");
-        self.scope.tools.as_ref().ok_or_else(none)
-    }
-
-    /// The names that its scope gives to secrets.
-    pub fn scope_secrets(&self) -> impl Iterator<Item = &str> {
-        self.scope
-            .secrets
-            .iter()
-            .flat_map(|vault| vault.names())
-            .chain(self.scope.aliases.keys().map(String::as_str))
-    }
-
-    /// Whether its scope brings a file with this path.
-    pub fn brings_file(&self, path: &std::path::Path) -> bool {
-        self.scope.files.as_ref().is_some_and(|files| files.contains(path))
+        Ok(scoped)
     }
 }
 

@@ -6,8 +6,8 @@ mod files;
 mod host_functions;
 mod scratch;
 
+pub use builder::Scope;
 pub(crate) use builder::Scoped;
-pub use builder::{BroughtSecret, Scope};
 pub(crate) use files::Files;
 pub use files::{FileContent, MAX_FILES, MAX_FILES_BYTES};
 pub(crate) use host_functions::HostFunctions;

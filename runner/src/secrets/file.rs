@@ -1,6 +1,6 @@
 //! Reads `NAME=value` files. Values are literal, and an error never quotes its line.
 
-use super::secret::is_name;
+use crate::secret::is_name;
 
 /// A line that is not an entry.
 #[derive(Debug, PartialEq, Eq)]

@@ -1,12 +1,14 @@
-//! Secrets, and where they come from.
+//! Where secrets come from, and which of them a run has and masks.
 
+mod brought;
 mod file;
-mod secret;
+mod masking;
+pub(crate) mod masks;
 mod sources;
 mod vault;
 
-pub use secret::Secret;
-pub(crate) use secret::{MAX_NAME, check_name, is_name};
+pub use brought::BroughtSecret;
+pub(crate) use masking::Masking;
 pub(crate) use sources::discover;
 pub use sources::read_env_file;
-pub(crate) use vault::{Given, Vault};
+pub(crate) use vault::Vault;

@@ -6,8 +6,9 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
-use super::secret::is_name;
-use super::{Secret, file};
+use super::file;
+use crate::Secret;
+use crate::secret::is_name;
 use crate::{Rejection, codes};
 
 const PREFIX: &str = "STEPWELL_SECRET_";

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::Secret;
-use crate::{BoundSecret, BroughtSecret, Policy, Rejection, Scrubber, codes, did_you_mean, echo};
+use crate::{
+    BoundSecret, BroughtSecret, Policy, Rejection, Scrubber, Secret, codes, did_you_mean, echo,
+};
 
 /// A secret shorter than this turns up in ordinary text.
 const SHORT: usize = 6;

@@ -6,7 +6,8 @@ use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 
 use super::model::{Chance, Coding, Ending, Exchange, Fields, NetError, Returned, TapedStep, What};
-use crate::{Run, Scrubber, Secret};
+use crate::secrets::Masking;
+use crate::{Scrubber, Secret};
 
 /// What stands for a credential in a header.
 pub(super) const LEFT_OUT: &str = "left-out";
@@ -47,15 +48,15 @@ struct Concealer {
     scrubber: Scrubber,
 }
 
-pub(super) fn steps(recorded: Vec<(TapedStep, Run)>) -> Vec<TapedStep> {
+pub(super) fn steps(recorded: Vec<(TapedStep, Arc<Masking>)>) -> Vec<TapedStep> {
     let mut concealers: Vec<(String, Arc<Concealer>)> = Vec::new();
     let mut steps = Vec::new();
-    for (mut step, run) in recorded {
+    for (mut step, masking) in recorded {
         // The steps of a flow share a run.
         let known =
             concealers.iter().find(|(flow, _)| *flow == step.flow).map(|(_, known)| known.clone());
         let concealer = known.unwrap_or_else(|| {
-            let made = Arc::new(Concealer::of(&run));
+            let made = Arc::new(Concealer::of(&masking));
             concealers.push((step.flow.clone(), made.clone()));
             made
         });
@@ -66,11 +67,12 @@ pub(super) fn steps(recorded: Vec<(TapedStep, Run)>) -> Vec<TapedStep> {
 }
 
 impl Concealer {
-    fn of(run: &Run) -> Self {
-        let mut secrets = run.secrets_scrubber().secrets();
-        secrets.extend(run.bound_secrets().into_iter().map(|bound| (bound.name, bound.value)));
+    fn of(masking: &Masking) -> Self {
+        let mut secrets = masking.secrets_scrubber().secrets();
+        secrets.extend(masking.bound_secrets().into_iter().map(|bound| (bound.name, bound.value)));
         secrets.extend(
-            run.masked_values()
+            masking
+                .masked_values()
                 .into_iter()
                 .zip(1..)
                 .map(|(value, number)| (masked_name(number), value)),

@@ -6,7 +6,7 @@ use memchr::memmem;
 
 use super::conceal::LEFT_OUT;
 use super::model::{Request, What, header};
-use crate::secrets::is_name;
+use crate::secret::is_name;
 
 const MASK_START: &[u8] = b"{{secret:";
 const MASK_END: &[u8] = b"}}";
@@ -91,7 +91,7 @@ pub(super) fn pieces(text: &[u8]) -> Vec<(&[u8], Option<&str>)> {
     for start in memmem::find_iter(text, MASK_START) {
         let rest = &text[start + MASK_START.len()..];
         let length = memmem::find(
-            &rest[..rest.len().min(crate::secrets::MAX_NAME + MASK_END.len())],
+            &rest[..rest.len().min(crate::secret::MAX_NAME + MASK_END.len())],
             MASK_END,
         );
         if let Some(name) = length

@@ -13,7 +13,8 @@ use super::model::{
     Answer, Chance, Coding, Ending, Request, Returned, Tape, TapedStep, What, header,
 };
 use super::{Deck, MAX_TAPE_BYTES, coding};
-use crate::{Failure, Run, Scrubber, Secret, codes, defuse};
+use crate::secrets::Masking;
+use crate::{Failure, Scrubber, Secret, codes, defuse};
 
 /// What a script is given to take in one answer, before another that was under way at the same
 /// time.
@@ -46,7 +47,7 @@ struct Masked {
 /// One step's part of a [`Playback`].
 pub struct Player {
     shared: Arc<Shared>,
-    run: Run,
+    masking: Arc<Masking>,
     flow: String,
     place: Option<usize>,
     /// For each entry, the one that was answered last while it waited.
@@ -118,7 +119,13 @@ impl Playback {
         unused
     }
 
-    pub(super) fn player(&self, run: &Run, flow: &str, id: &str) -> Arc<Player> {
+    pub(super) fn player(
+        &self,
+        masking: &Arc<Masking>,
+        cancel: &CancellationToken,
+        flow: &str,
+        id: &str,
+    ) -> Arc<Player> {
         let place = self.0.places.get(&(flow.to_owned(), id.to_owned())).copied();
         let entries = place.map_or(&[][..], |place| &self.0.tape.steps[place].entries);
         let mut answered: Vec<_> = entries
@@ -134,13 +141,13 @@ impl Playback {
         }
         Arc::new(Player {
             shared: self.0.clone(),
-            run: run.clone(),
+            masking: masking.clone(),
             flow: flow.to_owned(),
             place,
             follows,
             delivered: entries.iter().map(|_| CancellationToken::new()).collect(),
             mismatch: OnceLock::new(),
-            stop: run.cancel_token().child_token(),
+            stop: cancel.child_token(),
         })
     }
 }
@@ -179,7 +186,7 @@ impl Player {
             return std::future::pending().await;
         };
         if exchange.coding == Coding::LeftOut {
-            let shown = masked(&key, &self.run.scrubber()).shown();
+            let shown = masked(&key, &self.masking.scrubber()).shown();
             self.fail(format!(
                 "the reply to {shown} is not on the tape, since its encoding could hide a secret"
             ));
@@ -217,7 +224,7 @@ impl Player {
 
     /// Fails the step for something that no tape holds, such as `a raw socket to localhost:5432`.
     pub fn refuse(&self, what: &str) {
-        let what = self.run.redact(what);
+        let what = self.masking.redact(what);
         self.fail(format!("{} cannot be replayed", crate::log::head_of(&what, 300)));
     }
 
@@ -252,8 +259,10 @@ impl Player {
             What::Call(call) => call.returned.is_none(),
         };
         if let Some(gap) = step.gap.as_ref().filter(|_| is_unfinished) {
-            let (scrubber, why) =
-                (self.run.scrubber(), "is not on the tape whole. When it was recorded, the step");
+            let (scrubber, why) = (
+                self.masking.scrubber(),
+                "is not on the tape whole. When it was recorded, the step",
+            );
             self.fail(format!(
                 "the answer to {} {why} {}",
                 masked(&asked, &scrubber).shown(),
@@ -277,13 +286,13 @@ impl Player {
     /// the tape.
     fn as_on_the_tape(&self) -> Scrubber {
         let known = lock(&self.shared.masked);
-        self.run
+        self.masking
             .secrets_scrubber()
             .and(known.get(&self.flow).map_or(&Scrubber::default(), |it| &it.scrubber))
     }
 
     fn why_not(&self, asked: &Key) -> String {
-        let scrubber = self.run.scrubber();
+        let scrubber = self.masking.scrubber();
         let unplayed = self.place.map(|place| lock(self.shared.unplayed(place)));
         let nearest = unplayed.as_ref().and_then(|unplayed| unplayed.nearest(asked));
         let asked = masked(asked, &scrubber);
@@ -320,7 +329,7 @@ impl Player {
     /// Puts in the place of each mask the value that the script has for it in this run.
     fn unmask(&self, bytes: &[u8], is_json: bool) -> Vec<u8> {
         let (secrets, mut plain) =
-            (self.run.secrets_scrubber().secrets(), Vec::with_capacity(bytes.len()));
+            (self.masking.secrets_scrubber().secrets(), Vec::with_capacity(bytes.len()));
         for (text, name) in matching::pieces(bytes) {
             plain.extend_from_slice(text);
             let Some(name) = name else { continue };

@@ -10,8 +10,8 @@ use super::model::{
     What,
 };
 use super::{Deck, coding, conceal, har};
-use crate::Run;
 use crate::log::head_of;
+use crate::secrets::Masking;
 
 /// The most that one tape holds: bodies, headers, calls, and readings of the clock and of
 /// randomness.
@@ -40,7 +40,7 @@ pub struct Har {
 pub struct Recorder {
     /// Its secrets are read when the tape is finished, since a later step may mask what this one
     /// saw.
-    run: Run,
+    masking: Arc<Masking>,
     taken: Arc<AtomicUsize>,
     state: Mutex<State>,
 }
@@ -65,10 +65,11 @@ impl Recording {
         Deck::recording(self.clone(), flow)
     }
 
-    pub(super) fn recorder(&self, run: &Run, flow: &str, id: &str) -> Arc<Recorder> {
+    pub(super) fn recorder(&self, masking: &Arc<Masking>, flow: &str, id: &str) -> Arc<Recorder> {
         let step = TapedStep { flow: flow.to_owned(), id: id.to_owned(), ..TapedStep::default() };
         let state = Mutex::new(State { step, ..State::default() });
-        let recorder = Arc::new(Recorder { run: run.clone(), taken: self.taken.clone(), state });
+        let recorder =
+            Arc::new(Recorder { masking: masking.clone(), taken: self.taken.clone(), state });
         lock(&self.steps).push(recorder.clone());
         recorder
     }
@@ -81,7 +82,7 @@ impl Recording {
     /// The first thing that a step did which no replay can do, in words, masked.
     pub fn gap(&self) -> Option<String> {
         let gap_of = |recorder: &Arc<Recorder>| {
-            Some(recorder.run.redact(&lock(&recorder.state).step.gap()?).into_owned())
+            Some(recorder.masking.redact(&lock(&recorder.state).step.gap()?).into_owned())
         };
         lock(&self.steps).iter().find_map(gap_of)
     }
@@ -97,7 +98,7 @@ impl Recording {
         Har { text: har::write(&tape), gap: tape.steps.iter().find_map(TapedStep::gap) }
     }
 
-    fn settled(&self) -> Vec<(TapedStep, Run)> {
+    fn settled(&self) -> Vec<(TapedStep, Arc<Masking>)> {
         let mut room = MAX_TAPE_BYTES.saturating_sub(self.taken.load(Relaxed));
         let mut steps = Vec::new();
         for recorder in lock(&self.steps).iter() {
@@ -112,7 +113,7 @@ impl Recording {
                 || !step.chance.draws.is_empty()
                 || step.gap.is_some()
             {
-                steps.push((step, recorder.run.clone()));
+                steps.push((step, recorder.masking.clone()));
             }
         }
         steps

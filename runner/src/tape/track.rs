@@ -5,15 +5,16 @@ use std::time::Duration;
 
 use super::model::{Note, Returned};
 use super::{Playback, Player, Recorder, Recording};
-use crate::{Failure, Json, Rejection, Run, ToolReply, codes};
+use crate::secrets::Masking;
+use crate::{CancellationToken, Failure, Json, Rejection, ToolReply, codes};
 
 /// One flow's place on a tape that is being recorded or replayed.
 #[derive(Clone)]
 pub struct Deck {
     flow: Arc<str>,
     reel: Reel,
-    /// The flow's run, once it has begun a step.
-    run: Arc<OnceLock<Run>>,
+    /// That of the flow's run, once it has begun a step.
+    masking: Arc<OnceLock<Arc<Masking>>>,
 }
 
 #[derive(Clone)]
@@ -33,11 +34,11 @@ pub enum Track {
 
 impl Deck {
     pub(super) fn recording(recording: Recording, flow: &str) -> Self {
-        Self { flow: flow.into(), reel: Reel::Record(recording), run: Arc::default() }
+        Self { flow: flow.into(), reel: Reel::Record(recording), masking: Arc::default() }
     }
 
     pub(super) fn playing(playback: Playback, flow: &str) -> Self {
-        Self { flow: flow.into(), reel: Reel::Replay(playback), run: Arc::default() }
+        Self { flow: flow.into(), reel: Reel::Replay(playback), masking: Arc::default() }
     }
 
     /// Whether its steps are played back, and not recorded.
@@ -45,12 +46,18 @@ impl Deck {
         matches!(self.reel, Reel::Replay(_))
     }
 
-    /// `id` tells the step from every other of the run, and is the same in each run of the flow.
-    pub fn track(&self, run: &Run, id: &str) -> Track {
-        self.run.get_or_init(|| run.clone());
+    pub(crate) fn track(
+        &self,
+        masking: &Arc<Masking>,
+        cancel: &CancellationToken,
+        id: &str,
+    ) -> Track {
+        self.masking.get_or_init(|| masking.clone());
         match &self.reel {
-            Reel::Record(recording) => Track::Record(recording.recorder(run, &self.flow, id)),
-            Reel::Replay(playback) => Track::Replay(playback.player(run, &self.flow, id)),
+            Reel::Record(recording) => Track::Record(recording.recorder(masking, &self.flow, id)),
+            Reel::Replay(playback) => {
+                Track::Replay(playback.player(masking, cancel, &self.flow, id))
+            }
         }
     }
 
@@ -58,7 +65,8 @@ impl Deck {
     /// called, masked.
     pub fn unused(&self) -> Vec<(String, String)> {
         let Reel::Replay(playback) = &self.reel else { return Vec::new() };
-        playback.unused(&self.flow, &self.run.get().map(Run::scrubber).unwrap_or_default())
+        let scrubber = self.masking.get().map(|masking| masking.scrubber());
+        playback.unused(&self.flow, &scrubber.unwrap_or_default())
     }
 }
 

@@ -48,7 +48,7 @@ fn what_cannot_be_used_is_refused_with_its_place() {
     for (text, cause) in
         [("[1,\n2,]", "not valid JSON"), ("\n1e999", "too large"), (&deep, "nested more than 528")]
     {
-        let rejection = Json::parse(text).unwrap_err();
+        let rejection = crate::Rejection::from(Json::parse(text).unwrap_err());
         assert!(
             rejection.is(codes::JSON_INVALID) && rejection.message.contains(cause),
             "{rejection}"

@@ -80,7 +80,7 @@ fn a_recorder_killed_at_any_moment_leaves_every_acknowledged_step() {
         if running.finish().try_json().is_ok_and(|answer| answer["recorded"] == true) {
             acknowledged.push(name);
         }
-        stepwell::flows::outline(&project.read(FLOW)).unwrap();
+        stepwell_flows::outline(&project.read(FLOW)).unwrap();
     }
     let in_file = replayed_marks(&project);
     assert!(

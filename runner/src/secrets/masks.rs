@@ -4,9 +4,9 @@ use crate::redact::count_parts;
 use crate::{Scrubber, Secret};
 
 const NAME: &str = "masked";
-pub(super) const MAX_VALUES: usize = 1024;
-pub(super) const MAX_BYTES: usize = 1 << 20;
-pub(super) const MAX_VALUE_BYTES: usize = 16 << 10;
+pub(crate) const MAX_VALUES: usize = 1024;
+pub(crate) const MAX_BYTES: usize = 1 << 20;
+pub(crate) const MAX_VALUE_BYTES: usize = 16 << 10;
 
 #[derive(Default)]
 pub(super) struct Masks {

@@ -6,15 +6,15 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tokio_util::sync::CancellationToken;
 
 use crate::policy::Ceiling;
 use crate::scope::{HostFunctions, Scoped};
+use crate::secret::check_name;
 use crate::secrets::{self, Vault};
 use crate::slots::Slots;
 use crate::{
-    Backend, Executor, Load, Policy, Protected, Readiness, Rejection, Run, Secret, StaticWarning,
-    codes, config_dir, echo,
+    Backend, Executor, Load, Policy, Protected, Readiness, Rejection, Secret, StaticWarning, codes,
+    config_dir, echo,
 };
 
 /// Admits and runs scripts for one project under one policy. Clones share their slots and backends.
@@ -80,7 +80,7 @@ impl RunnerBuilder {
 
     /// Resolves the project and the policy's paths, and reads the secrets if the policy admits any.
     pub fn build(self) -> Result<Runner, Rejection> {
-        self.secrets.keys().try_for_each(|name| secrets::check_name(name))?;
+        self.secrets.keys().try_for_each(|name| check_name(name))?;
         let project = project_folder(&self.project)?;
         let shared = Shared {
             executors: self.executors,
@@ -147,11 +147,6 @@ impl Runner {
         } else {
             Self::open(self.shared.clone(), project_folder(&resolved)?, self.scope.clone())
         }
-    }
-
-    /// Begins a run: one flow, or one script on its own.
-    pub fn begin(&self, cancel: CancellationToken) -> Run {
-        Run::new(self.clone(), cancel)
     }
 
     /// The project: absolute, with its links resolved.
