@@ -26,8 +26,6 @@ NATIVE(parse_date);
 static void sort_as_v8(void *slots, size_t count, void *order);
 static JSValue join_once(JSContext *ctx, JSValueConst array, int argc, JSValueConst *argv,
                          int is_locale);
-struct JSFunctionBytecode;
-static bool hides_source(struct JSFunctionBytecode *code);
 struct JSObject;
 struct JSProperty;
 struct JSShapeProperty;
@@ -96,6 +94,7 @@ static JSContext *context;
 #include "json-faults.c"
 #include "radix.c"
 #include "realms.c"
+#include "snapshot.c"
 
 // c/wasm.c is a translation unit of its own, since the interpreter's macros clash with the
 // engine's.
@@ -153,10 +152,37 @@ static int check(JSValue result) {
 
 #define LEND(native, list) JS_SetPropertyFunctionList(context, native, list, countof(list))
 
-// Runs once, before the snapshot.
-EXPORT("prepare") int prepare(size_t shims_length) {
+static char *take_from_host(size_t length) {
+    char *bytes = allocate(NULL, length + 1);
+    host_take(bytes);
+    bytes[length] = 0;
+    return bytes;
+}
+
+static JSRuntime *new_runtime(void) {
     JSRuntime *rt = JS_NewRuntime2(&allocator, NULL);
     JS_SetMaxStackSize(rt, JS_STACK_SIZE);
+    return rt;
+}
+
+// Runs once, in an instance of its own, since the parser leaves the heap full of gaps. Gives the
+// bytecode's address above its length, or 0 if the shims do not compile.
+EXPORT("compile_shims") uint64_t compile_shims(size_t length) {
+    context = JS_NewContext(new_runtime());
+    JSValue compiled = JS_Eval(context, take_from_host(length), length, SHIMS_NAME,
+                               JS_EVAL_TYPE_GLOBAL | JS_EVAL_FLAG_COMPILE_ONLY);
+    if (check(compiled))
+        return 0;
+    drop_sources(context->rt, JS_VALUE_GET_PTR(compiled));
+    size_t size;
+    uint8_t *bytecode = granted(JS_WriteObject(context, &size, compiled, JS_WRITE_OBJ_BYTECODE));
+    return (uint64_t)(uintptr_t)bytecode << 32 | size;
+}
+
+// Runs once, before the snapshot.
+EXPORT("prepare") int prepare(size_t bytecode_length) {
+    char *bytecode = take_from_host(bytecode_length);
+    JSRuntime *rt = new_runtime();
     JS_SetHostPromiseRejectionTracker(rt, track_rejection, NULL);
     JS_SetDynamicImportFunc(rt, import_dynamically, NULL);
     JS_SetCanBlock(rt, true);
@@ -179,14 +205,12 @@ EXPORT("prepare") int prepare(size_t shims_length) {
     lend_wasm(context, native);
     JS_SetPropertyStr(context, context->global_obj, "native", native);
 
-    char *shims = allocate(NULL, shims_length + 1);
-    host_take(shims);
-    shims[shims_length] = 0;
-    int failed = check(JS_Eval(context, shims, shims_length, SHIMS_NAME, JS_EVAL_TYPE_GLOBAL));
-    free(shims);
+    JSValue shims =
+        JS_ReadObject(context, (uint8_t *)bytecode, bytecode_length, JS_READ_OBJ_BYTECODE);
+    int failed = check(instantiate(context, shims));
     failed = failed || check(native_run_jobs(context, JS_UNDEFINED, 0, NULL));
     set_value(context, &latest.subject, JS_UNDEFINED);
-    settle_heap(rt);
+    settle_heap(rt, bytecode);
     return failed;
 }
 

@@ -54,23 +54,6 @@ static size_t usable_size(const void *block) {
 static const JSMallocFunctions allocator = {allocate_zeroed, allocate, release, reallocate,
                                             usable_size};
 
-// The shims' objects are taken out of the collector's sight, and can never be freed. A collection
-// would otherwise write to every page of the snapshot, and each page written must be reset after
-// the step.
-static void settle_heap(JSRuntime *rt) {
-    JS_RunGC(rt);
-    struct list_head *link, *next;
-    list_for_each_safe(link, next, &rt->gc_obj_list) {
-        JSGCObjectHeader *header = list_entry(link, JSGCObjectHeader, link);
-        // The engine changes a shape in place only while it has one owner.
-        if (JS_GC_TYPE(header) != JS_GC_OBJ_TYPE_SHAPE)
-            JS_REF_COUNT(header)++;
-        init_list_head(link);
-    }
-    init_list_head(&rt->gc_obj_list);
-    idle_size = rt->malloc_state.malloc_size;
-}
-
 #define LEAST_GROWTH (4 << 20)
 #define LEAST_GROWTH_NEAR_THE_LIMIT (256 << 10)
 

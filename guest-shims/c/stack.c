@@ -11,13 +11,6 @@ static JSFunctionBytecode *bytecode_of(JSStackFrame *frame) {
     return JS_GetFunctionBytecode(frame->cur_func);
 }
 
-// A shim's function stands for a built-in. A class keeps its source, which is how it is told from a
-// function.
-static bool hides_source(JSFunctionBytecode *code) {
-    return code->filename == shims_atom &&
-           !(code->source_len > 5 && memcmp(code->source, "class", 5) == 0);
-}
-
 static void put_text(StringBuffer *out, const char *text) {
     string_buffer_concat_value_free(out, JS_NewString(out->ctx, text));
 }

@@ -16,6 +16,7 @@ import { folderOf, toPath, toUrl } from "./names.js";
  * @property {string} path What its own imports are relative to.
  * @property {Unit[] | null} imports Null until each of them has been loaded.
  * @property {boolean} isLinked
+ * @property {Unit[] | null} foundIn The graph of the latest `link` that came upon it.
  * @property {Promise<void>} [read] Set by the dynamic import that loaded it.
  */
 
@@ -37,7 +38,7 @@ const units = new Map();
  * @returns {Unit}
  */
 function register(key, record, path) {
-  const unit = { record, path, imports: null, isLinked: false };
+  const unit = { record, path, imports: null, isLinked: false, foundIn: null };
   units.set(key, unit);
   return unit;
 }
@@ -219,8 +220,10 @@ function load(specifier, referrer, attributes) {
  * @param {Unit} root
  */
 export function link(root) {
-  const graph = new Set([root]);
-  for (const unit of graph) {
+  const graph = [root];
+  root.foundIn = graph;
+  for (let at = 0; at < graph.length; at++) {
+    const unit = graph[at];
     if (!unit.imports) {
       const requests = native.moduleRequests(unit.record);
       const imports = [];
@@ -232,15 +235,21 @@ export function link(root) {
       }
       unit.imports = imports;
     }
-    for (const imported of unit.imports) if (!imported.isLinked) graph.add(imported);
+    for (let i = 0; i < unit.imports.length; i++) {
+      const imported = unit.imports[i];
+      if (imported.isLinked || imported.foundIn === graph) continue;
+      imported.foundIn = graph;
+      graph[graph.length] = imported;
+    }
   }
   native.linkModule(root.record);
-  for (const unit of graph) unit.isLinked = true;
+  for (let at = 0; at < graph.length; at++) graph[at].isLinked = true;
 }
 
-/** The URL of the step's own script, if it is an ES module. */
-let mainUrl = "";
-/** @type {Unit | undefined} */
+/**
+ * The step's own script, if it is an ES module.
+ * @type {Unit | undefined}
+ */
 let main;
 /**
  * The first imports of the script, if the step had a warm start.
@@ -254,7 +263,6 @@ const preloaded = [];
  * @returns {Unit} the step's own script, with none of its imports loaded
  */
 export function compileMain(path, code) {
-  mainUrl = toUrl(path);
   main = fromCode(path, code);
   return main;
 }
@@ -382,7 +390,7 @@ native.onMeta((url) => {
     __proto__: null,
     dirname: folderOf(filename),
     filename,
-    main: url === mainUrl,
+    main: main !== undefined && url === toUrl(main.path),
     resolve,
     url,
   };

@@ -14,9 +14,9 @@ use super::guest::Guest;
 use crate::exhaustion;
 use crate::sandbox::calls::{Fault, Ops, Step};
 
-/// Ticks before a task first yields. Most steps end within it, and so never wait behind their busy
-/// neighbours.
-const FIRST_TURN: u64 = 3;
+/// How many ticks a task may see before it first yields. Most steps end within that, and so never
+/// wait behind their busy neighbours. Ticks that pass while the thread has no core count as one.
+const FIRST_TURN: u32 = 3;
 
 /// What an instance is for. `guest-shims/js/core/main.js` has the same order.
 #[derive(Clone, Copy)]
@@ -71,6 +71,7 @@ impl<'a> Instance<'a> {
     ) -> wasmtime::Result<Self> {
         let guest = Guest {
             began: Instant::now(),
+            ticks_seen: 0,
             step: step.clone(),
             ops,
             memory: None,
@@ -87,6 +88,11 @@ impl<'a> Instance<'a> {
                 let (memory, guest) = memory.data_and_store_mut(&mut store);
                 guest.count_footprint(memory)?;
             }
+            let ticks_seen = &mut store.data_mut().ticks_seen;
+            *ticks_seen = ticks_seen.saturating_add(1);
+            if *ticks_seen < FIRST_TURN {
+                return Ok(UpdateDeadline::Continue(1));
+            }
             // Wasmtime's own yield is polled again at once, which starves tokio's timers.
             Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
         });
@@ -102,7 +108,7 @@ impl<'a> Instance<'a> {
     /// Runs a task to its end, and gives its result. That is negative if the shims let an exception
     /// escape.
     pub(crate) async fn run(&mut self, task: Task, argument: u32) -> Result<i32, Stop> {
-        self.store.set_epoch_deadline(FIRST_TURN);
+        self.store.set_epoch_deadline(1);
         let seed = RandomState::new().hash_one(());
         let limit = self.store.data().step.meter.limit;
         Ok(self.main.call_async(&mut self.store, (task as u32, argument, seed, limit)).await?)

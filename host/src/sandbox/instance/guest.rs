@@ -19,6 +19,7 @@ pub(super) struct Finished {
 /// The host's side of an instance.
 pub(super) struct Guest {
     pub(super) began: Instant,
+    pub(super) ticks_seen: u32,
     pub(super) step: Arc<Step>,
     pub(super) ops: &'static Ops,
     pub(super) memory: Option<Memory>,

@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use stepwell_guest_shims::ENGINE_WASM;
 use wasmtime::{
-    Caller, Engine, Instance, Linker, Memory, Module, Result, Store, Val, bail, format_err,
+    Caller, Engine, Instance, Linker, Memory, Module, Result, Store, Val, WasmTy, ensure,
+    format_err,
 };
 use wasmtime_wizer::{InstanceState, SnapshotVal, ValType, Wizer};
 
@@ -16,7 +17,7 @@ use crate::sandbox::calls::{Fault, encode};
 struct Preparation {
     began: Instant,
     memory: Option<Memory>,
-    /// The shims at first, then the latest reply.
+    /// The shims or their bytecode at first, then the latest reply.
     reply: Vec<u8>,
     log: Vec<u8>,
 }
@@ -37,25 +38,17 @@ pub(crate) fn take(engine: &Engine, shims: &str) -> Result<Vec<u8>> {
     wizer.init_func("prepare");
     let (layout, instrumented) = wizer.instrument(ENGINE_WASM)?;
     let module = Module::new(engine, instrumented)?;
-    let preparation =
-        Preparation { began: Instant::now(), memory: None, reply: shims.into(), log: Vec::new() };
-    let mut store = Store::new(engine, preparation);
-    store.set_epoch_deadline(u64::MAX / 2);
     tokio::runtime::Handle::current().block_on(async {
-        let instance = linker(&module)?.instantiate_async(&mut store, &module).await?;
-        store.data_mut().memory = instance.get_memory(&mut store, "memory");
-        instance
-            .get_typed_func::<(), ()>(&mut store, "_initialize")?
-            .call_async(&mut store, ())
-            .await?;
-        let prepare = instance.get_typed_func::<u32, u32>(&mut store, "prepare")?;
-        if prepare.call_async(&mut store, u32::try_from(shims.len())?).await? != 0 {
-            bail!("the shims failed to load: {}", String::from_utf8_lossy(&store.data().log));
-        }
-        wizer
-            .snapshot(&layout, &mut Prepared { store, instance })
-            .await
-            .map_err(|error| format_err!("{error:#}"))
+        let mut compiler = Prepared::new(&module, shims.into()).await?;
+        let place: u64 = compiler.call("compile_shims").await?;
+        ensure!(place != 0, "the shims do not compile: {}", compiler.log());
+        let memory = memory(compiler.store.data())?.data(&compiler.store);
+        let bytecode = guest_bytes(memory, (place >> 32) as u32, place as u32)?;
+
+        let mut guest = Prepared::new(&module, bytecode.into()).await?;
+        let failed: u32 = guest.call("prepare").await?;
+        ensure!(failed == 0, "the shims failed to load: {}", guest.log());
+        wizer.snapshot(&layout, &mut guest).await.map_err(|error| format_err!("{error:#}"))
     })
 }
 
@@ -66,13 +59,13 @@ fn linker(module: &Module) -> Result<Linker<Preparation>> {
     wasi::add_to(&mut linker)?;
     linker.func_wrap(MODULE, "take", |mut caller: Caller<'_, Preparation>, into: u32| {
         let reply = std::mem::take(&mut caller.data_mut().reply);
-        Ok(memory(&caller)?.write(caller, into as usize, &reply)?)
+        Ok(memory(caller.data())?.write(caller, into as usize, &reply)?)
     })?;
     linker.func_wrap(
         MODULE,
         "log",
         |mut caller: Caller<'_, Preparation>, _fd: u32, at: u32, length: u32| {
-            let (memory, state) = memory(&caller)?.data_and_store_mut(&mut caller);
+            let (memory, state) = memory(caller.data())?.data_and_store_mut(&mut caller);
             state.log.extend(guest_bytes(memory, at, length)?);
             Ok(())
         },
@@ -91,7 +84,7 @@ fn answer(
     _: u32,
     _: u32,
 ) -> Result<i32> {
-    let (memory, state) = memory(&caller)?.data_and_store_mut(&mut caller);
+    let (memory, state) = memory(caller.data())?.data_and_store_mut(&mut caller);
     let arch = match ARCH {
         "x86_64" => "x64",
         "aarch64" => "arm64",
@@ -109,13 +102,38 @@ fn answer(
     Ok(sign * i32::try_from(state.reply.len())?)
 }
 
-fn memory(caller: &Caller<'_, Preparation>) -> Result<Memory> {
-    caller.data().memory.ok_or_else(|| format_err!("the guest has no memory"))
+fn memory(state: &Preparation) -> Result<Memory> {
+    state.memory.ok_or_else(|| format_err!("the guest has no memory"))
 }
 
 struct Prepared {
     store: Store<Preparation>,
     instance: Instance,
+}
+
+impl Prepared {
+    async fn new(module: &Module, given: Vec<u8>) -> Result<Self> {
+        let state =
+            Preparation { began: Instant::now(), memory: None, reply: given, log: Vec::new() };
+        let mut store = Store::new(module.engine(), state);
+        store.set_epoch_deadline(u64::MAX / 2);
+        let instance = linker(module)?.instantiate_async(&mut store, module).await?;
+        store.data_mut().memory = instance.get_memory(&mut store, "memory");
+        let initialize = instance.get_typed_func::<(), ()>(&mut store, "_initialize")?;
+        initialize.call_async(&mut store, ()).await?;
+        Ok(Self { store, instance })
+    }
+
+    /// Calls an export with the length of what the instance was given.
+    async fn call<R: WasmTy + Sync>(&mut self, name: &str) -> Result<R> {
+        let length = u32::try_from(self.store.data().reply.len())?;
+        let function = self.instance.get_typed_func::<u32, R>(&mut self.store, name)?;
+        function.call_async(&mut self.store, length).await
+    }
+
+    fn log(&self) -> String {
+        String::from_utf8_lossy(&self.store.data().log).into_owned()
+    }
 }
 
 /// Wizer asks only for exports that it added itself, and the engine's one mutable global is its
