@@ -14,6 +14,7 @@ import {
   isAncestor,
   isArray,
   isPlainObject,
+  keysOf,
   OBJECT,
   setPrototypeOf,
   slice,
@@ -204,10 +205,13 @@ function write(value, { maxLength, plainJson }, returnedPart) {
     }
 
     if (!isPlainObject(item)) refuse(`is ${kindOf(item)}`);
+    // V8 is several times slower with an object that has no prototype.
     /** @type {any} */
-    const copy = { __proto__: null, ...item };
+    const copy = { ...item };
+    const names = keysOf(copy);
     depth++;
-    for (const name in copy) {
+    for (let index = 0; index < names.length; index++) {
+      const name = names[index];
       const member = copy[name];
       if (member === undefined && isReturned(level)) continue;
       size += name.length + 4;
@@ -220,12 +224,12 @@ function write(value, { maxLength, plainJson }, returnedPart) {
         copy[name] = settle(member, name);
       }
     }
-    if ("__proto__" in copy) {
+    if (hasOwn(copy, "__proto__")) {
       keys[level] = "__proto__";
       refuse("is an own __proto__ key");
     }
     depth = level;
-    return copy;
+    return "toJSON" in copy ? setPrototypeOf(copy, null) : copy;
   };
 
   try {

@@ -106,7 +106,11 @@ fn echo_within(text: &str, max: usize) -> String {
 
 /// Whether a character steers a terminal, reorders a line or cannot stand in XML. Line breaks and
 /// tabs do not.
+#[inline]
 pub fn steers(character: char) -> bool {
+    if matches!(character, ' '..='~') {
+        return false;
+    }
     let reorders = matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     reorders
         || matches!(character, '\u{fffe}' | '\u{ffff}')

@@ -5,7 +5,7 @@
 /** @type {(method: Function) => (self: any, ...args: any[]) => any} */
 const detach = (method) => Function.prototype.call.bind(method);
 
-export const { getPrototypeOf, hasOwn, setPrototypeOf, prototype: OBJECT } = Object;
+export const { getPrototypeOf, hasOwn, keys: keysOf, setPrototypeOf, prototype: OBJECT } = Object;
 export const { isArray, prototype: ARRAY } = Array;
 export const { parse, stringify } = JSON;
 export const { random } = Math;

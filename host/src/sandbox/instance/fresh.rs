@@ -127,6 +127,21 @@ impl<'a> Instance<'a> {
         memory.grow(&mut self.store, pages)?;
         Ok(memory.data_mut(&mut self.store))
     }
+
+    /// Stops the calls that it had started.
+    pub(crate) fn end(mut self) -> Ended {
+        self.store.data_mut().calls.abort_all();
+        Ended(self.store)
+    }
+}
+
+/// An instance that will never run again. Its step keeps its slot until this is dropped.
+pub(crate) struct Ended(Store<Guest>);
+
+impl Ended {
+    pub(crate) fn memory(&mut self) -> &mut [u8] {
+        self.0.data().memory.map_or(&mut [], |memory| memory.data_mut(&mut self.0))
+    }
 }
 
 impl From<wasmtime::Error> for Stop {

@@ -11,4 +11,4 @@ mod wasi;
 
 pub(super) use allocator::Allocator;
 pub(super) use footprint::WASM_STACK;
-pub(super) use fresh::{Instance, Stop, Task};
+pub(super) use fresh::{Ended, Instance, Stop, Task};

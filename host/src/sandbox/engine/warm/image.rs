@@ -8,12 +8,13 @@ use std::os::fd::AsRawFd;
 
 use serde::{Deserialize, Serialize};
 
-use crate::sandbox::instance::{Instance, Stop};
+use super::used_pages::UsedPages;
+use crate::sandbox::instance::{Ended, Instance, Stop};
 
 /// A page of WebAssembly, which is a whole number of any system's.
 const BLOCK: usize = 64 << 10;
-/// Changes this close together are kept as one run, since each run takes a system call.
-const MAX_GAP: usize = 2 * BLOCK;
+/// Changes this close together are kept as one run, since each run takes system calls.
+const MAX_GAP: usize = 8 * BLOCK;
 
 /// Where in memory an image's bytes belong.
 #[derive(Serialize, Deserialize)]
@@ -44,13 +45,23 @@ impl Layout {
         self.runs.iter().map(Range::len).sum()
     }
 
-    /// Maps the image over a fresh instance's memory, copy-on-write.
+    /// Maps the image over a fresh instance's memory, copy-on-write, or moves in its used pages.
     ///
     /// # Safety
     /// The instance must not come from a pool, which would hand the mapping on to another step. The
-    /// file must hold [`Self::bytes`] bytes, and never change.
-    pub(super) unsafe fn map(&self, file: &File, fresh: &mut Instance<'_>) -> Result<(), Stop> {
+    /// file must hold [`Self::bytes`] bytes, and never change. `used` must be of this image.
+    pub(super) unsafe fn map(
+        &self,
+        file: &File,
+        used: Option<UsedPages>,
+        fresh: &mut Instance<'_>,
+    ) -> Result<(), Stop> {
         let memory = fresh.grow_memory(self.memory_size)?;
+        if let Some(used) = used {
+            // SAFETY: the caller's promise, and each run is whole pages.
+            let moved = unsafe { used.put(memory, &self.runs) };
+            return moved.map_err(|error| Stop::not_started(error.into()));
+        }
         let mut offset = 0;
         for run in &self.runs {
             let place = &mut memory[run.clone()];
@@ -74,5 +85,12 @@ impl Layout {
             offset += run.len() as libc::off_t;
         }
         Ok(())
+    }
+
+    /// # Safety
+    /// [`Self::map`] must have put this file into the instance.
+    pub(super) unsafe fn take_pages(&self, file: &File, ended: &mut Ended) -> Option<UsedPages> {
+        // SAFETY: the caller's promise.
+        unsafe { UsedPages::take(ended.memory(), &self.runs, file) }
     }
 }

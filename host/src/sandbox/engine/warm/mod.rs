@@ -8,5 +8,6 @@ mod image;
 mod record;
 mod starts;
 mod store;
+mod used_pages;
 
 pub(super) use starts::WarmStarts;

@@ -1,6 +1,7 @@
 //! When to record a set of imports, and when a step may start from the recording.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use tokio::sync::Semaphore;
@@ -62,13 +63,7 @@ impl WarmStarts {
         match self.choose(step, imports).await {
             Start::Warm(image) => {
                 drop(cold);
-                let mut warm =
-                    Instance::new(&self.allocator, step, capabilities::for_scripts()).await?;
-                // SAFETY: this allocator has no pool. The store has checked the file's size, and it
-                // is either the store's own or the cache's, which replaces files only by renaming.
-                unsafe { image.facts.layout.map(&image.file, &mut warm)? };
-                drop(image);
-                warm.run(Task::RunStep, 0).await
+                self.run_from(image, step).await
             }
             Start::Cold => cold.run(Task::RunStep, 0).await,
             Start::First(key) => {
@@ -81,6 +76,26 @@ impl WarmStarts {
                 ended
             }
         }
+    }
+
+    async fn run_from(&self, image: Arc<Image>, step: &Arc<Step>) -> Result<i32, Stop> {
+        let mut warm = Instance::new(&self.allocator, step, capabilities::for_scripts()).await?;
+        // SAFETY: this allocator has no pool. The store has checked the file's size, and it is
+        // either the store's own or the cache's, which replaces files only by renaming.
+        unsafe { image.facts.layout.map(&image.file, self.store.take_used(&image), &mut warm)? };
+        let result = warm.run(Task::RunStep, 0).await;
+        // A command that runs one step has no use for its pages.
+        if image.was_used.swap(true, Relaxed) {
+            let (store, mut ended) = (self.store.clone(), warm.end());
+            tokio::task::spawn_blocking(move || {
+                // SAFETY: it was mapped above.
+                let pages = unsafe { image.facts.layout.take_pages(&image.file, &mut ended) };
+                if let Some(pages) = pages {
+                    store.keep_used(&image, pages);
+                }
+            });
+        }
+        result
     }
 
     /// The first image is made with no variables. If its imports looked for any that this step has,

@@ -2,12 +2,14 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use serde::{Deserialize, Serialize};
 
 use super::image::Layout;
 use super::record::Recording;
+use super::used_pages::UsedPages;
 use crate::recent::Recent;
 use crate::sandbox::calls::Premises;
 use crate::sandbox::engine::cache::Cache;
@@ -16,6 +18,8 @@ use crate::sandbox::engine::cache::Cache;
 const MAX_IN_MEMORY: usize = 128 << 20;
 /// Each image also holds a descriptor, so none counts for less than this.
 const LEAST_IMAGE: usize = 2 << 20;
+/// How many steps' used pages are kept, for all images together.
+const MAX_USED: usize = 8;
 
 #[derive(Clone, Default)]
 pub(super) struct Known {
@@ -35,6 +39,8 @@ pub(super) struct Delay {
 pub(super) struct Image {
     pub(super) facts: Facts,
     pub(super) file: File,
+    /// Whether a step of this process has started from it.
+    pub(super) was_used: AtomicBool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -48,6 +54,8 @@ pub(super) struct Facts {
 pub(super) struct Store {
     in_memory: Recent<blake3::Hash, Known, MAX_IN_MEMORY>,
     on_disk: Cache,
+    /// The oldest come first.
+    used: Mutex<Vec<(Weak<Image>, UsedPages)>>,
     is_brief: bool,
 }
 
@@ -66,7 +74,7 @@ impl Key {
 
 impl Store {
     pub(super) fn new(on_disk: Cache, is_brief: bool) -> Self {
-        Self { in_memory: Recent::default(), on_disk, is_brief }
+        Self { in_memory: Recent::default(), on_disk, used: Mutex::default(), is_brief }
     }
 
     pub(super) fn get(&self, key: Key) -> Option<Known> {
@@ -78,7 +86,7 @@ impl Store {
         let image = facts.and_then(|facts| {
             let file = self.on_disk.open_to_map(&facts.entry, self.is_brief)?.file;
             (file.metadata().ok()?.len() == facts.layout.bytes() as u64)
-                .then(|| Arc::new(Image { facts, file }))
+                .then(|| Arc::new(Image { facts, file, was_used: false.into() }))
         });
         let known = Known { image, delay };
         self.remember(key, &known);
@@ -104,9 +112,24 @@ impl Store {
         }
         let mut file = crate::platform::nameless_file().ok()?;
         file.write_all(&bytes).ok()?;
-        let known = Known { image: Some(Arc::new(Image { facts, file })), delay };
+        let known =
+            Known { image: Some(Arc::new(Image { facts, file, was_used: false.into() })), delay };
         self.remember(key, &known);
         known.image
+    }
+
+    pub(super) fn keep_used(&self, image: &Arc<Image>, pages: UsedPages) {
+        let mut used = self.used.lock().unwrap_or_else(PoisonError::into_inner);
+        if used.len() == MAX_USED {
+            used.remove(0);
+        }
+        used.push((Arc::downgrade(image), pages));
+    }
+
+    pub(super) fn take_used(&self, image: &Arc<Image>) -> Option<UsedPages> {
+        let mut used = self.used.lock().unwrap_or_else(PoisonError::into_inner);
+        let at = used.iter().rposition(|(of, _)| of.as_ptr() == Arc::as_ptr(image))?;
+        Some(used.remove(at).1)
     }
 
     fn remember(&self, key: Key, known: &Known) {
