@@ -2,12 +2,12 @@
 
 use std::fmt::Write;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::{Value, json};
 use stepwell_host::sandbox::{Declaration, host_calls};
 
-use crate::support::{Finished, Project, Server};
+use crate::support::{Finished, Project, Server, files_under};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -64,11 +64,6 @@ fn the_benchmark_of_costs_makes_every_call_with_arguments_of_the_right_types() {
     for (name, cases) in results.as_object().unwrap() {
         assert!(!cases.to_string().contains("Invalid argument:"), "{name}: {cases}");
     }
-}
-
-fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! `stepwell serve`, driven over loopback.
 
 mod access;
-mod client;
+pub mod client;
 mod host_work;
 mod lifecycle;
 mod requests;

@@ -9,6 +9,6 @@ mod server;
 
 pub use packages::node_modules;
 pub use process::{Finished, Running, wait_until};
-pub use project::{Project, repository};
+pub use project::{Project, files_under, repository};
 pub use reference::*;
 pub use server::Server;

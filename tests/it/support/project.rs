@@ -15,6 +15,12 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// Every file in a folder, at any depth.
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+}
+
 /// An empty project that is deleted when dropped. Its parent folder is scratch too, so `../name` is
 /// safe to write; the user's config folder is `../config/stepwell`.
 pub struct Project {
