@@ -16,7 +16,7 @@ use crate::sandbox::calls::{Fault, Ops, Step};
 
 /// How many ticks a task may see before it first yields. Most steps end within that, and so never
 /// wait behind their busy neighbours. Ticks that pass while the thread has no core count as one.
-const FIRST_TURN: u32 = 3;
+const FIRST_TURN: u32 = 6;
 
 /// What an instance is for. `guest-shims/js/core/main.js` has the same order.
 #[derive(Clone, Copy)]

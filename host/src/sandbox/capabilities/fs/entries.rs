@@ -59,7 +59,10 @@ fn dirent_kind(it: FileType) -> u8 {
 }
 
 fn make_folder(step: &Step, path: &[u8], mode: u32) -> FsResult<()> {
-    let place = Place::find(step, path, Need::Folder, Last::Keep)?;
+    make_folder_at(step, &Place::find(step, path, Need::Folder, Last::Keep)?, mode)
+}
+
+fn make_folder_at(step: &Step, place: &Place, mode: u32) -> FsResult<()> {
     if place.found.is_some() {
         return Err(Errno::EXIST.into());
     }
@@ -80,27 +83,35 @@ fn parent(path: &[u8]) -> Option<&[u8]> {
 /// Makes a folder and those above it. Returns the first that it made.
 pub(super) fn mkdir_all(step: &Step, (path, mode): (ByteBuf, u32)) -> OpResult<Option<ByteBuf>> {
     syscall("mkdir", &[&path], || {
-        let make = |path: &[u8]| match make_folder(step, path, mode) {
+        let find = |path| Place::find(step, path, Need::Folder, Last::Keep);
+        // It gives the place if it made a folder there, and nothing if one was there.
+        let make = |path, place: Place| match make_folder_at(step, &place, mode) {
             Err(Failure::System(Errno::EXIST)) => {
                 let is_folder =
                     Place::find(step, path, Need::Presence, Last::Follow)?.existing()?.is_dir();
                 if is_folder { Ok(None) } else { Err(Errno::EXIST.into()) }
             }
-            made => made.map(|()| Some(ByteBuf::from(path))),
+            made => made.map(|()| Some(place)),
         };
         let (mut next, mut below) = (&path[..], Vec::new());
-        let mut first = loop {
-            match (make(next), parent(next)) {
+        let mut made = loop {
+            match (find(next).and_then(|place| make(next, place)), parent(next)) {
                 (Err(Failure::System(Errno::NOENT)), Some(above)) => {
                     below.push(std::mem::replace(&mut next, above))
                 }
                 (made, _) => break made?,
             }
         };
+        let mut first = made.is_some().then_some(next);
         for path in below.into_iter().rev() {
-            first = first.or(make(path)?);
+            let place = match made {
+                Some(above) => above.further(step, path, &path[next.len()..])?,
+                None => find(path)?,
+            };
+            (made, next) = (make(path, place)?, path);
+            first = first.or(made.is_some().then_some(path));
         }
-        Ok(first)
+        Ok(first.map(ByteBuf::from))
     })
 }
 

@@ -1,6 +1,7 @@
 //! Turns a script's path into a folder handle and one name, following links itself, one name at a
 //! time.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::io;
@@ -56,42 +57,28 @@ struct NewPaths(Mutex<HashSet<PathBuf>>);
 
 impl Place {
     pub(super) fn find(step: &Step, given: &[u8], need: Need, last: Last) -> FsResult<Self> {
-        let keeps_existing =
-            step.job.confinement.keeps_existing_files && matches!(need, Need::Write | Need::Folder);
-        Self::walk(step, given, need, last, keeps_existing)
+        let given = checked(step, given)?;
+        let mut walk = Walk::new(step, &given, need);
+        walk.go_by(&given);
+        walk.finish(last)
     }
 
     /// A folder in which something new will be made.
     pub(super) fn find_parent(step: &Step, given: &[u8]) -> FsResult<Self> {
-        Self::walk(step, given, Need::Write, Last::Follow, false)
+        let given = checked(step, given)?;
+        let mut walk = Walk { keeps_existing: false, ..Walk::new(step, &given, Need::Write) };
+        walk.go_by(&given);
+        walk.finish(Last::Follow)
     }
 
-    fn walk(
-        step: &Step,
-        given: &[u8],
-        need: Need,
-        last: Last,
-        keeps_existing: bool,
-    ) -> FsResult<Self> {
-        match given.len() {
-            0 => return Err(Errno::NOENT.into()),
-            1..=MAX_PATH_BYTES => {}
-            _ => return Err(Errno::NAMETOOLONG.into()),
-        }
-        let given = &*seen_from_project(step, given);
-        let mut walk = Walk {
-            reach: Reach::new(step, given),
-            need,
-            keeps_existing,
-            at: step.job.project.to_path_buf(),
-            folder: None,
-            ahead: Vec::new(),
-            must_be_folder: false,
-            links: 0,
-            followed_hidden_link: false,
-        };
-        walk.go_by(given);
-        walk.finish(last)
+    /// Goes on from a folder that was just made here, to the place for another. `rest` is what
+    /// `given` has beyond this place.
+    pub(super) fn further(self, step: &Step, given: &[u8], rest: &[u8]) -> FsResult<Self> {
+        let given = checked(step, given)?;
+        let folder = Some(self.folder.open_dir_nofollow(&self.name)?);
+        let mut walk = Walk { at: self.path, folder, ..Walk::new(step, &given, Need::Folder) };
+        walk.go_by(&[b"./", rest].concat());
+        walk.finish(Last::Keep)
     }
 
     /// Fails unless a link can be made here.
@@ -105,6 +92,14 @@ impl Place {
 
     pub(super) fn existing(&self) -> FsResult<&Metadata> {
         Ok(self.found.as_ref().ok_or(Errno::NOENT)?)
+    }
+}
+
+fn checked<'a>(step: &Step, given: &'a [u8]) -> FsResult<Cow<'a, [u8]>> {
+    match given.len() {
+        0 => Err(Errno::NOENT.into()),
+        1..=MAX_PATH_BYTES => Ok(seen_from_project(step, given)),
+        _ => Err(Errno::NAMETOOLONG.into()),
     }
 }
 
@@ -131,7 +126,22 @@ enum Entry {
     Last(Dir, Option<Metadata>),
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
+    fn new(step: &'a Step, given: &'a [u8], need: Need) -> Self {
+        let writes = matches!(need, Need::Write | Need::Folder);
+        Self {
+            reach: Reach::new(step, given),
+            need,
+            keeps_existing: writes && step.job.confinement.keeps_existing_files,
+            at: step.job.project.to_path_buf(),
+            folder: None,
+            ahead: Vec::new(),
+            must_be_folder: false,
+            links: 0,
+            followed_hidden_link: false,
+        }
+    }
+
     /// Puts a path, or a link's text, ahead of the remaining names.
     fn go_by(&mut self, path: &[u8]) {
         self.must_be_folder |= self.ahead.is_empty() && path.ends_with(b"/");
