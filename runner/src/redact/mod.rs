@@ -2,6 +2,7 @@
 
 mod document;
 mod forms;
+mod overlap;
 mod parts;
 mod patterns;
 mod scrubber;

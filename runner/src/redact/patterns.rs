@@ -1,9 +1,12 @@
 //! A set of texts, each with the mask that replaces it, and the search for them.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
+
+use super::overlap::repeats_of_start;
 
 /// How much of either end of a secret gives it away.
 const TELLING_END: usize = 16;
@@ -36,10 +39,30 @@ struct Pattern {
 }
 
 /// One end of a pattern. A match of it is extended over as much of the rest as is there.
-#[derive(Clone, Copy)]
 struct Anchor {
     pattern: usize,
     is_tail: bool,
+    /// How the pattern overlaps itself, read from this end.
+    repeats: OnceLock<Box<[usize]>>,
+}
+
+impl Anchor {
+    fn new(pattern: usize, is_tail: bool) -> Self {
+        Self { pattern, is_tail, repeats: OnceLock::new() }
+    }
+
+    /// How much of `whole` is known to be there for a hit that lies `shift` bytes into an earlier
+    /// match, which is `matched` long.
+    fn known(&self, whole: &str, shift: usize, matched: usize) -> usize {
+        if shift >= matched {
+            return 0;
+        }
+        let repeats = self.repeats.get_or_init(|| match self.is_tail {
+            true => repeats_of_start(&whole.bytes().rev().collect::<Vec<_>>()),
+            false => repeats_of_start(whole.as_bytes()),
+        });
+        repeats[shift].min(matched - shift)
+    }
 }
 
 /// Bytes `start..end` are to be replaced by a mask.
@@ -61,12 +84,12 @@ impl Patterns {
                 Needs::LongStart => LONG_START,
                 Needs::EitherEnd => TELLING_END,
             };
-            anchors.push(Anchor { pattern, is_tail: false });
+            anchors.push(Anchor::new(pattern, false));
             needles.push(&text[..text.ceil_char_boundary(head)]);
             // Each line is a pattern too. Waiting for the tail of several would hold back every
             // line break.
             if *needs == Needs::EitherEnd && text.len() > TELLING_END && !text.contains('\n') {
-                anchors.push(Anchor { pattern, is_tail: true });
+                anchors.push(Anchor::new(pattern, true));
                 needles.push(&text[text.floor_char_boundary(text.len() - TELLING_END)..]);
             }
         }
@@ -94,26 +117,26 @@ impl Patterns {
         let (tails, heads): (Vec<_>, Vec<_>) = automaton
             .find_overlapping_iter(text)
             .partition(|hit| self.anchors[hit.pattern().as_usize()].is_tail);
-        // How far each anchor's matches reach so far. Those bytes are masked anyway, so they are
-        // not compared again; otherwise a secret that repeats itself would take quadratic time.
-        let mut reached = HashMap::new();
+        // The match of each anchor that reaches furthest so far.
+        let mut furthest: HashMap<_, Range<usize>> = HashMap::new();
         for hit in heads.into_iter().chain(tails.into_iter().rev()) {
-            let Anchor { pattern, is_tail } = self.anchors[hit.pattern().as_usize()];
-            let Pattern { text: whole, mask } = &self.patterns[pattern];
+            let anchor = &self.anchors[hit.pattern().as_usize()];
+            let Pattern { text: whole, mask } = &self.patterns[anchor.pattern];
             let (mut start, mut end) = (hit.start(), hit.end());
-            if hit.len() < whole.len() && is_tail {
-                let reach = reached.entry(hit.pattern()).or_insert(start);
-                start = extend_back(
-                    text,
-                    whole,
-                    start.min(*reach).max(end.saturating_sub(whole.len())),
-                    end,
-                );
-                *reach = start;
+            if hit.len() < whole.len() && anchor.is_tail {
+                let earlier = furthest.entry(hit.pattern()).or_insert(end..end);
+                let known = anchor.known(whole, earlier.end - end, earlier.len());
+                start = extend_back(text, whole, start.min(end - known), end);
+                if start < earlier.start {
+                    *earlier = start..end;
+                }
             } else if hit.len() < whole.len() {
-                let reach = reached.entry(hit.pattern()).or_insert(end);
-                end = extend_on(text, whole, start, end.max(*reach).min(start + whole.len()));
-                *reach = end;
+                let earlier = furthest.entry(hit.pattern()).or_insert(start..start);
+                let known = anchor.known(whole, start - earlier.start, earlier.len());
+                end = extend_on(text, whole, start, end.max(start + known));
+                if end > earlier.end {
+                    *earlier = start..end;
+                }
             }
             found.push(Found { start, end, is_whole: end - start == whole.len(), mask });
         }

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::model::{
-    self, Answer, Call, Chance, Coding, Ending, Exchange, Fields, Tape, TapedStep, Turn, What,
-    header,
+    self, Answer, Call, Chance, Coding, Ending, Exchange, FINAL_STATUSES, Fields, Tape, TapedStep,
+    Turn, What, header,
 };
 use crate::{Rejection, codes, echo};
 
@@ -296,7 +296,7 @@ fn assemble(log: Log) -> Result<Tape, String> {
         };
         let reply = match response.status {
             0 if own.ending != Ending::Complete => None,
-            status @ 200..=999 => {
+            status if FINAL_STATUSES.contains(&status) => {
                 let (reason, headers) = (response.status_text, fields(response.headers));
                 Some(model::Reply { status, reason, headers, body: body(Some(response.content))? })
             }

@@ -109,6 +109,9 @@ pub struct Request {
     pub body: Vec<u8>,
 }
 
+/// The statuses of a reply that a tape can hold.
+pub(super) const FINAL_STATUSES: std::ops::RangeInclusive<u16> = 200..=999;
+
 /// An HTTP reply.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Reply {

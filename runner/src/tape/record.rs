@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::model::{
-    Answer, Call, Coding, Ending, Entry, Exchange, Fields, Note, Returned, Tape, TapedStep, Turn,
-    What,
+    Answer, Call, Coding, Ending, Entry, Exchange, FINAL_STATUSES, Fields, Note, Returned, Tape,
+    TapedStep, Turn, What,
 };
 use super::{Deck, coding, conceal, har};
 use crate::log::head_of;
@@ -206,6 +206,9 @@ impl State {
             }
             Note::Sent(id, bytes) => self.exchange(id)?.request.body.extend(bytes),
             Note::SentAll(id) => self.exchange(id)?.is_sent = true,
+            Note::Reply(_, reply, _) if !FINAL_STATUSES.contains(&reply.status) => {
+                return self.apply(Note::Untaped(format!("a reply of status {}", reply.status)));
+            }
             Note::Reply(id, reply, is_decoded) => {
                 self.answer(*self.requests.get(&id)?);
                 let exchange = self.exchange(id)?;
@@ -224,7 +227,11 @@ impl State {
                 let exchange = self
                     .exchange(id)
                     .filter(|exchange| exchange.answer.ending != Ending::Complete)?;
-                if ending == Ending::Complete || exchange.answer.ending == Ending::Unfinished {
+                let is_whole = ending == Ending::Complete;
+                if is_whole && exchange.answer.reply.is_none() {
+                    return None;
+                }
+                if is_whole || exchange.answer.ending == Ending::Unfinished {
                     (exchange.answer.ending, exchange.receive_ms) = (ending, receive_ms.max(0.0));
                 }
             }

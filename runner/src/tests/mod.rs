@@ -11,6 +11,7 @@ mod redact;
 mod scripted;
 mod secrets;
 mod slots;
+mod tape;
 mod wrapper;
 
 use proptest::test_runner::{Config, RngSeed};

@@ -137,6 +137,17 @@ fn the_longest_secret_wins_and_overlapping_ones_both_go() {
 }
 
 #[test]
+fn a_secret_that_overlaps_itself_takes_no_more_of_the_text_than_it_matches() {
+    let commas = |count| ",".repeat(count);
+    for secret in [format!(",,,,+{}", commas(19)), format!("{}+,,,,", commas(19))] {
+        let (scrubber, text) = (scrubber(&[("S", &secret)]), format!(",,,,{secret},,,,"));
+        let whole = scrubber.text(&text);
+        assert!(whole.starts_with(",,,,") || whole.ends_with(",,,,"), "{whole}");
+        assert_eq!(in_chunks(&scrubber, text.as_bytes(), &[1; 32]), whole.as_bytes());
+    }
+}
+
+#[test]
 fn a_stream_holds_back_only_what_could_begin_a_secret() {
     let (mut stream, mut out) = (scrubber(&[("S", SECRET)]).stream(), Vec::new());
     stream.push(b"one tr0u", &mut out);
