@@ -6,6 +6,8 @@
 mod backend;
 mod channel;
 mod child;
+#[cfg(feature = "fuzzing")]
+mod fuzzing;
 mod launch;
 mod logs;
 mod memory;
@@ -19,4 +21,6 @@ mod supervised;
 mod traffic;
 
 pub use backend::NodeBackend;
+#[cfg(feature = "fuzzing")]
+pub use fuzzing::RawChannel;
 pub use supervised::Supervised;

@@ -7,8 +7,12 @@ mod backend;
 mod calls;
 mod capabilities;
 mod engine;
+#[cfg(feature = "fuzzing")]
+mod fuzzing;
 mod instance;
 
 pub use backend::{Sandbox, SandboxOptions};
 pub use calls::{Cost, Declaration, Effect};
 pub use engine::host_calls;
+#[cfg(feature = "fuzzing")]
+pub use fuzzing::RawCalls;
