@@ -7,13 +7,13 @@
 
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { interceptorOptions } from "./js/child/tape/bundling.mjs";
 import { ports } from "./ports/plugin.mjs";
 
 const js = fileURLToPath(new URL("js", import.meta.url));
-const [out, packages = join(js, "..")] = process.argv.slice(2);
+const [out, packages = join(js, "..")] = process.argv.slice(2).map((path) => resolve(path));
 /** @type {typeof import("esbuild")} */
 const { build } = createRequire(join(packages, "package.json"))("esbuild");
 

@@ -26,13 +26,14 @@ import { parseArgs } from "node:util";
 
 const LIST = new URL("known-failures.txt", import.meta.url);
 /**
- * Proposals that the engine lacks, and what only a browser has. Their tests are counted, and not
+ * Proposals that the engine lacks, and what only a browser or a test shell has. Their tests are counted, and not
  * run.
  */
 const ABSENT_FEATURES = [
   "Atomics.waitAsync",
   "await-dictionary",
   "decorators",
+  "host-gc-required",
   "import-defer",
   "IsHTMLDDA",
   "ShadowRealm",
@@ -131,9 +132,14 @@ const names = files.filter(
 );
 write("package.json", '{"type": "module"}');
 write("step.mjs", fs.readFileSync(new URL("step.mjs", import.meta.url)));
-write("policy.yaml", JSON.stringify({ backends: [flags.backend], allow: { read: ["."] } }));
+const policy = {
+  backends: [flags.backend],
+  allow: { read: ["."] },
+  scripts: { heapLimitMb: 2048 },
+};
+write("policy.yaml", JSON.stringify(policy));
 
-const serve = ["serve", "--listen", "127.0.0.1:0", "--policy", "policy.yaml"];
+const serve = "serve --listen 127.0.0.1:0 --policy policy.yaml --max-body 16777216".split(" ");
 const server = spawn(resolve(binary), serve, { cwd: project, stdio: ["ignore", "pipe", "ignore"] });
 process.on("exit", () => server.kill());
 const [url] = await Promise.race([

@@ -24,6 +24,26 @@ const CONSOLE_METHODS =
 
 const own = /** @type {any} */ (globalThis);
 
+/**
+ * One of the main realm's methods, as a method of another, whose errors it then throws.
+ * @param {Function} method
+ * @param {string} name
+ * @param {Map<object, object>} errors the other realm's prototype for each of the main realm's
+ */
+function lent(method, name, errors) {
+  const { [name]: wrapper } = {
+    [name](/** @type {unknown[]} */ ...args) {
+      try {
+        return Reflect.apply(method, this, args);
+      } catch (error) {
+        const prototype = errors.get(Object.getPrototypeOf(error ?? 0));
+        throw prototype ? Object.setPrototypeOf(error, prototype) : error;
+      }
+    },
+  };
+  return Object.defineProperty(wrapper, "length", { value: method?.length });
+}
+
 /** @param {any} global of a new realm */
 function furnish(global) {
   for (const name of FOREIGN_GLOBALS) delete global[name];
@@ -31,12 +51,17 @@ function furnish(global) {
   const define = (holder, name, value) =>
     Object.defineProperty(holder, name, { value, writable: true, configurable: true });
   for (const name of SHARED_GLOBALS) define(global, name, own[name]);
+  const errors = new Map([
+    [TypeError.prototype, global.TypeError.prototype],
+    [RangeError.prototype, global.RangeError.prototype],
+  ]);
   for (const type of ["Array", "BigInt", "Date", "Number", "String"]) {
     const methods = Object.getOwnPropertyNames(own[type].prototype).filter((name) =>
       SHARED_METHODS.test(name),
     );
     if (type === "Date") methods.push("toString", "toTimeString");
-    for (const name of methods) define(global[type].prototype, name, own[type].prototype[name]);
+    for (const name of methods)
+      define(global[type].prototype, name, lent(own[type].prototype[name], name, errors));
   }
   // A context's own console writes only to an inspector.
   define(global, "console", Object.fromEntries(CONSOLE_METHODS.map((name) => [name, () => {}])));

@@ -180,8 +180,11 @@ export function defineService(name, Implementation, { methods, bound, lacking = 
     configurable: true,
   });
   defineMembers(Service, {
-    supportedLocalesOf: (/** @type {unknown} */ locales) =>
-      getCanonicalLocales(locales).filter(isAvailable),
+    supportedLocalesOf(/** @type {unknown} */ locales, options = undefined) {
+      const requested = getCanonicalLocales(locales);
+      new Options(options, `Intl.${name}.supportedLocalesOf`);
+      return requested.filter(isAvailable);
+    },
   });
 
   for (const method of ["resolvedOptions", ...methods]) {
