@@ -121,7 +121,7 @@ NATIVE(native_now) {
 
 static uint64_t first_random_state;
 
-NATIVE(native_saw_chance) {
+NATIVE(native_used_clock_or_random) {
     return js_bool(clock_was_read || ctx->random_state != first_random_state);
 }
 
@@ -134,7 +134,7 @@ NATIVE(native_on_run) {
 
 static const JSCFunctionListEntry engine_natives[] = {
     JS_CFUNC_DEF("now", 0, native_now),
-    JS_CFUNC_DEF("sawChance", 0, native_saw_chance),
+    JS_CFUNC_DEF("usedClockOrRandom", 0, native_used_clock_or_random),
     JS_CFUNC_DEF("onRun", 1, native_on_run),
 };
 

@@ -43,7 +43,9 @@ pub fn run(args: &Args) -> Result<Exit, Rejection> {
             print::out(&describe_left_out(named.left_out));
         }
         (false, None) => {
-            found.iter().for_each(|(label, result)| print::json(&entry(label, result)))
+            for (label, result) in found.iter() {
+                print::json(&entry(label, result));
+            }
         }
         // A batch with a fault is itself that fault's rejection, as `run` would print it.
         (true, _) => {
@@ -87,9 +89,9 @@ fn tell(label: &str, result: &Result<Checked, Rejection>) {
                 text::count(flow.step_count(), "step")
             ));
             print::out(&describe_asks(&flow.asks()));
-            flow.warnings()
-                .iter()
-                .for_each(|warning| print::out(&format!("  {}", diagnostic::warning(warning))));
+            for warning in flow.warnings().iter() {
+                print::out(&format!("  {}", diagnostic::warning(warning)));
+            }
         }
         Err(rejection) => {
             print::out(&format!("{BAD}✗{BAD:#} {label}\n"));

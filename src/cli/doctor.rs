@@ -112,7 +112,8 @@ async fn examine(runner: &Runner, backend: Backend) -> Finding {
     let mut ask = Ask::new(Script::Inline("".into(), Default::default()));
     ask.backend = backend;
     let trial = runner.admit(ask).ok();
-    if let Some(trial) = trial.as_ref().filter(|_| readiness.ready)
+    if let Some(trial) = trial.as_ref()
+        && readiness.ready
         && let Some(reason) = failure_of(runner, trial).await
     {
         readiness = Readiness {

@@ -135,7 +135,9 @@ pub fn describe_gate(gate: &Gate) -> String {
         "{NOTICE}Waiting{NOTICE:#} at the gate of {}, which needs:\n",
         title(&gate.phase, &gate.name)
     );
-    gate.unmet.iter().for_each(|requirement| push_unmet(&mut page, "  ", requirement));
+    for requirement in &gate.unmet {
+        push_unmet(&mut page, "  ", requirement);
+    }
     page + &format!("Then go on with: {STRONG}{}{STRONG:#}\n", safe_line(&gate.resume))
 }
 
@@ -186,10 +188,9 @@ fn describe_status(status: &PhaseStatus) -> String {
                 page.extend(status.met.iter().map(|met| {
                     format!("      {GOOD}[x]{GOOD:#} {}\n", safe_line(&met.description))
                 }));
-                status
-                    .unmet
-                    .iter()
-                    .for_each(|requirement| push_unmet(&mut page, "      ", requirement));
+                for requirement in status.unmet.iter() {
+                    push_unmet(&mut page, "      ", requirement);
+                }
             }
         }
     }
@@ -205,7 +206,9 @@ fn describe_status(status: &PhaseStatus) -> String {
             safe_line(phase)
         );
     }
-    if let Some(command) = status.resume.as_ref().filter(|_| status.unmet.is_empty()) {
+    if let Some(command) = status.resume.as_ref()
+        && status.unmet.is_empty()
+    {
         page += &format!("Go on with: {STRONG}{}{STRONG:#}\n", safe_line(command));
     }
     page
@@ -261,7 +264,9 @@ fn push_unmet(page: &mut String, margin: &str, requirement: &Requirement) {
     page.extend(
         command.map(|command| format!("{margin}    {STRONG}{}{STRONG:#}\n", safe_line(command))),
     );
-    requirement.parts.iter().for_each(|part| push_unmet(page, &format!("{margin}    "), part));
+    for part in &requirement.parts {
+        push_unmet(page, &format!("{margin}    "), part);
+    }
 }
 
 fn title(id: &str, name: &str) -> String {

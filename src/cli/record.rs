@@ -240,10 +240,11 @@ impl ScriptArgs {
         )]);
         keys.extend(self.backend.map(|backend| ("backend".to_owned(), Json::of(&backend))));
         keys.extend(self.flags.keys()?);
-        keys.get_mut("input")
-            .filter(|_| is_from_file(&self.flags.input))
-            .into_iter()
-            .for_each(make_literal);
+        if is_from_file(&self.flags.input)
+            && let Some(input) = keys.get_mut("input")
+        {
+            make_literal(input);
+        }
         let step = NewStep::from_json(Json::map([("script", keys)]));
         Ok(Request::Add(if self.learn { step.learn() } else { step }))
     }
@@ -268,7 +269,11 @@ fn spell(typed: &Path, runner: &Runner, recorder: &Recorder) -> PathBuf {
 impl ToolArgs {
     fn request(self) -> Result<Request, Rejection> {
         let mut args = self.args.as_deref().map(|text| json_flag("--args", text)).transpose()?;
-        args.iter_mut().filter(|_| is_from_file(&self.args)).for_each(make_literal);
+        if is_from_file(&self.args)
+            && let Some(args) = &mut args
+        {
+            make_literal(args);
+        }
         let keys = [
             ("tool", Some(self.tool.into())),
             ("args", args),
@@ -327,5 +332,7 @@ fn show(answer: &Recorded) {
         let _ = writeln!(page, "  {FAINT}{label:<9}{FAINT:#}{}{more}", text::safe_line(shown));
     }
     print::out(&page);
-    answer.warnings.iter().for_each(|warning| print::err(&diagnostic::warning(warning)));
+    for warning in &answer.warnings {
+        print::err(&diagnostic::warning(warning));
+    }
 }

@@ -173,7 +173,9 @@ impl Runnable for Remote {
         for failure in report.steps.iter_mut().filter_map(|step| step.failure.as_mut()) {
             failure.detail.path = own_copy(&failure.detail.file);
         }
-        report.events().for_each(|event| session.reporter.event(label, event));
+        for event in report.events() {
+            session.reporter.event(label, event);
+        }
         Ok(report)
     }
 }

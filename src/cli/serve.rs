@@ -83,7 +83,9 @@ pub(super) fn get_ready(runner: &Runner) {
             "the policy admits Node, which is not confined: every caller can do all that this user can"
         );
     }
-    Backend::ALL.into_iter().for_each(|backend| runner.expect_more(backend));
+    for backend in Backend::ALL {
+        runner.expect_more(backend);
+    }
 }
 
 /// A signal begins the drain. Another, or the timeout, cancels the runs; and a third gives up on

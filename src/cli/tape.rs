@@ -62,18 +62,20 @@ impl TapeArgs {
         backend: Option<Backend>,
     ) -> Result<Runner, Rejection> {
         let mut missing: Vec<String> = Vec::new();
-        for flow in flows.iter().filter(|_| self.is_replay()) {
-            while let Err(rejection) = flow.check(&runner, backend)
-                && rejection.is(codes::SECRET_NOT_FOUND)
-                && let Some(name) = rejection.detail.given.as_ref().and_then(Json::as_str)
-                && !missing.iter().any(|known| known == name)
-            {
-                missing.push(name.to_owned());
-                runner = project.runner_with(|builder| {
-                    missing.iter().fold(builder, |builder, name| {
-                        builder.secret(name.as_str(), Playback::stand_in(name))
-                    })
-                })?;
+        if self.is_replay() {
+            for flow in flows.iter() {
+                while let Err(rejection) = flow.check(&runner, backend)
+                    && rejection.is(codes::SECRET_NOT_FOUND)
+                    && let Some(name) = rejection.detail.given.as_ref().and_then(Json::as_str)
+                    && !missing.iter().any(|known| known == name)
+                {
+                    missing.push(name.to_owned());
+                    runner = project.runner_with(|builder| {
+                        missing.iter().fold(builder, |builder, name| {
+                            builder.secret(name.as_str(), Playback::stand_in(name))
+                        })
+                    })?;
+                }
             }
         }
         Ok(runner)

@@ -46,9 +46,9 @@ fn escape(
         return text.into();
     }
     let mut shown = String::with_capacity(text.len());
-    text.chars().for_each(|character| {
+    for character in text.chars() {
         if needs(character) { write(&mut shown, character) } else { shown.push(character) }
-    });
+    }
     shown.into()
 }
 

@@ -54,9 +54,11 @@ impl Prepared {
             .steps
             .iter_mut()
             .filter(|step| step.kind == StepKind::Script && !step.backend_named);
-        for step in defaulted.filter(|_| self.empty_backend) {
-            let repair = json!({ "field": "backend", "from": "", "to": Backend::default() });
-            step.normalized.extend(serde_json::from_value::<Normalized>(repair));
+        if self.empty_backend {
+            for step in defaulted {
+                let repair = json!({ "field": "backend", "from": "", "to": Backend::default() });
+                step.normalized.extend(serde_json::from_value::<Normalized>(repair));
+            }
         }
         Ok(report)
     }

@@ -5,8 +5,10 @@ mod checker;
 mod csv_rows;
 mod files;
 mod letter_case;
+mod named_files;
 mod phase_paths;
 mod planner;
+mod references;
 mod rows;
 mod script;
 

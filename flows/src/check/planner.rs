@@ -4,17 +4,16 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use stepwell_runner::{Backend, Code, Rejection, Scrubber, codes, echo, split_tool_name};
+use stepwell_runner::{Backend, Rejection, codes, split_tool_name};
 
 use super::Checker;
-use super::files::{Loaded, locate, read_flow};
+use super::files::Loaded;
 use super::letter_case::Listings;
 use super::phase_paths::check_paths;
 use super::script::Scripts;
-use crate::find;
 use crate::model::{self, Action, DecideStep, DecisionTypes, Items, RunStep, Step, ToolStep};
 use crate::plan::{Body, MAX_STEPS, Node, Plan, Rows, Task};
-use crate::reference::{Amount, Reference, Scope, Source, Template, Text};
+use crate::reference::{Source, Template, Text};
 
 const MAX_NESTING: u32 = 64;
 
@@ -32,14 +31,14 @@ pub(crate) enum Depth {
 
 /// What encloses a step.
 #[derive(Clone, Copy, Default)]
-struct Within<'a> {
+pub(super) struct Within<'a> {
     depth: u32,
-    cleanup: bool,
-    guarded: bool,
+    pub cleanup: bool,
+    pub guarded: bool,
     phase: Option<usize>,
-    has_item: bool,
+    pub has_item: bool,
     /// The `input` of the nearest `run` step that has one.
-    input: Option<&'a Template>,
+    pub input: Option<&'a Template>,
 }
 
 pub(super) struct Planner<'a> {
@@ -48,16 +47,16 @@ pub(super) struct Planner<'a> {
     pub listings: Listings,
     pub scripts: Scripts,
     depth: Depth,
-    has_phases: bool,
+    pub has_phases: bool,
     decisions: DecisionTypes,
     /// By the folder that a `run` starts from, joined to what it says.
-    flows: HashMap<PathBuf, Loaded>,
-    rows: HashMap<PathBuf, Arc<Rows>>,
+    pub flows: HashMap<PathBuf, Loaded>,
+    pub rows: HashMap<PathBuf, Arc<Rows>>,
     /// The flows that are being walked, outermost first.
-    walking: Vec<Arc<Path>>,
+    pub walking: Vec<Arc<Path>>,
     /// Variables that an enclosing `when` asks about, so that they may be unset.
     probed: Vec<String>,
-    listed: HashSet<PathBuf>,
+    pub listed: HashSet<PathBuf>,
 }
 
 impl<'a> Planner<'a> {
@@ -80,7 +79,9 @@ impl<'a> Planner<'a> {
 
     pub fn plan(mut self, root: &Loaded) -> Result<Plan, Rejection> {
         let runner = &self.checker.runner;
-        root.origin.0.iter().for_each(|path| self.list_file(path));
+        if let Some(path) = &root.origin.0 {
+            self.list_file(path);
+        }
         if self.depth == Depth::Everything {
             check_paths(runner, &root.file.phases, None)
                 .map_err(|no| root.mark(no, runner.project()))?;
@@ -244,58 +245,6 @@ impl<'a> Planner<'a> {
         Ok(Task::Run(run.clone(), self.flow(&nested, within)?))
     }
 
-    /// Refuses a reference to a source that the step does not have, or to a key that its `run` does
-    /// not pass.
-    fn check_sources(&self, step: &Step, within: Within) -> Result<(), Rejection> {
-        // An `each` names its items with its own name.
-        let name_has_item = within.has_item || matches!(step.action, Action::Each(..));
-        let in_name =
-            step.name.iter().flat_map(Text::references).map(|reference| (reference, name_has_item));
-        let is_certain = !within.guarded && !within.cleanup && step.probe().is_none();
-        for (reference, has_item) in
-            step.references().into_iter().map(|found| (found, within.has_item)).chain(in_name)
-        {
-            let (code, problem) = match reference.source {
-                Source::Run if !self.has_phases => {
-                    (codes::REFERENCE_NOT_ALLOWED, "belongs in a flow with phases")
-                }
-                Source::Item if !has_item => {
-                    (codes::REFERENCE_NOT_ALLOWED, "belongs within an `each`")
-                }
-                Source::Input
-                    if is_certain
-                        && within.input.is_some_and(|input| lacks(input, reference.name())) =>
-                {
-                    (
-                        codes::REFERENCE_NOT_FOUND,
-                        "is not in the `input` of the step that runs this flow",
-                    )
-                }
-                _ => continue,
-            };
-            let message = format!("{} {problem}", echo(&reference.to_string()));
-            return Err(reference.place.mark(Rejection::new(code, message)));
-        }
-        Ok(())
-    }
-
-    fn rows(&mut self, path: &Text, loaded: &Loaded) -> Result<Arc<Rows>, Rejection> {
-        let (runner, written) = (&self.checker.runner, [self.host_text(path)?.into()]);
-        let found = locate(
-            runner,
-            &mut self.listings,
-            loaded.folder(runner.project()),
-            &written,
-            codes::ITEMS_INVALID,
-        )?;
-        let resolved = runner.check_root(&found)?;
-        if !self.rows.contains_key(&resolved) {
-            self.rows.insert(resolved.clone(), Arc::new(super::rows::read(runner, &resolved)?));
-            self.list_file(&resolved);
-        }
-        Ok(self.rows[&resolved].clone())
-    }
-
     fn check_decision(
         &self,
         decide: &DecideStep,
@@ -314,54 +263,6 @@ impl<'a> Planner<'a> {
             .map_err(|rejection| under(step, "decide", rejection))
     }
 
-    fn list_script(&mut self, path: &Text, loaded: &Loaded) -> Result<(), Rejection> {
-        let (runner, written) = (&self.checker.runner, [self.host_text(path)?.into()]);
-        let folder = loaded.folder(runner.project());
-        let found = locate(runner, &mut self.listings, folder, &written, codes::SCRIPT_NOT_FOUND)?;
-        self.list_file(&runner.check_root(&found)?);
-        Ok(())
-    }
-
-    fn nested(&mut self, path: &Text, parent: &Loaded) -> Result<Loaded, Rejection> {
-        let runner = &self.checker.runner;
-        let (folder, written) = (parent.folder(runner.project()), self.host_text(path)?);
-        let key = folder.join(&written);
-        let nested = match self.flows.get(&key) {
-            Some(known) => known.clone(),
-            None => {
-                let candidates = find::spellings(written.as_ref());
-                let nested = read_flow(
-                    runner,
-                    &locate(
-                        runner,
-                        &mut self.listings,
-                        folder,
-                        &candidates,
-                        codes::FLOW_NOT_FOUND,
-                    )?,
-                )?;
-                nested.origin.0.iter().for_each(|path| self.list_file(path));
-                self.flows.entry(key).or_insert(nested).clone()
-            }
-        };
-        if let Some(first) =
-            self.walking.iter().position(|path| Some(path) == nested.origin.0.as_ref())
-        {
-            let cycle = self.walking[first..].iter().chain(&nested.origin.0);
-            let cycle: Vec<_> = cycle.map(|path| echo(&self.checker.shown(path))).collect();
-            return Err(Rejection::new(
-                codes::RUN_CYCLE,
-                format!("a flow runs itself: {}", cycle.join(" -> ")),
-            )
-            .given(written));
-        }
-        if !nested.file.phases.is_empty() {
-            let message = format!("`{}` has phases, so no other flow can run it", echo(&written));
-            return Err(Rejection::new(codes::PHASES_NOT_SUPPORTED, message).given(written));
-        }
-        Ok(nested)
-    }
-
     fn tool(&mut self, tool: &ToolStep, step: &Step) -> Result<Box<str>, Rejection> {
         let (name, checker) = (self.host_text(&tool.name)?, self.checker);
         let admit = || {
@@ -373,73 +274,6 @@ impl<'a> Planner<'a> {
         let timeout = self.known_amount(tool.timeout.as_ref(), codes::TIMEOUT_INVALID)?;
         checker.runner.check_timeout(timeout).map_err(|rejection| under(step, "", rejection))?;
         Ok(name.into())
-    }
-
-    fn variable(&mut self, reference: &Reference, optional: bool) -> Result<(), Rejection> {
-        if !self.plan.env.contains_key(reference.name()) {
-            self.plan.variables.insert(reference.name().to_owned());
-            match self.checker.runner.host_variable(reference.name()) {
-                Ok(value) => _ = self.plan.env.insert(reference.name().to_owned(), value.into()),
-                Err(rejection)
-                    if (optional || reference.default.is_some())
-                        && rejection.is(codes::ENV_NOT_FOUND) => {}
-                Err(rejection) => return Err(reference.place.mark(rejection)),
-            }
-        }
-        Ok(())
-    }
-
-    fn secret(&mut self, reference: &Reference, backend: Option<Backend>) -> Result<(), Rejection> {
-        self.checker
-            .runner
-            .check_secret(reference.name(), backend)
-            .map_err(|no| reference.place.mark(no))?;
-        self.plan.secrets.insert(reference.name().to_owned(), backend);
-        Ok(())
-    }
-
-    /// Resolves text that takes only `{{env:...}}`.
-    pub fn host_text(&mut self, text: &Text) -> Result<String, Rejection> {
-        text.references().try_for_each(|reference| self.variable(reference, false))?;
-        let scope = Scope::of_host(&self.plan.env);
-        scope
-            .text(text)
-            .map(Into::into)
-            .map_err(|unresolved| unresolved.explain(&Scrubber::default()))
-    }
-
-    /// The amount, unless it is absent or can be known only as the step runs.
-    pub fn known_amount(
-        &self,
-        amount: Option<&Amount>,
-        code: &'static Code,
-    ) -> Result<Option<u64>, Rejection> {
-        let is_known = |reference: &Reference| {
-            reference.source == Source::Env && self.plan.env.contains_key(reference.name())
-        };
-        match amount {
-            Some(Amount::Fixed(number)) => Ok(Some(*number)),
-            Some(amount) if amount.references().all(is_known) => {
-                Scope::of_host(&self.plan.env).amount(amount, code, &Scrubber::default()).map(Some)
-            }
-            _ => Ok(None),
-        }
-    }
-
-    pub fn list_file(&mut self, path: &Path) {
-        if self.listed.insert(path.to_owned()) {
-            self.plan.files.push(path.to_owned());
-        }
-    }
-}
-
-/// Whether `input` is written as a map, and has no such key.
-fn lacks(input: &Template, key: &str) -> bool {
-    match input {
-        _ if key.is_empty() => false,
-        Template::Map(entries) => !entries.iter().any(|(name, _)| name == key),
-        Template::Fixed(value) => value.is_map() && value.get(key).is_none(),
-        _ => false,
     }
 }
 

@@ -181,7 +181,9 @@ impl Step {
         let mut found = Vec::new();
         match &self.action {
             Action::Script(script) => {
-                script.input.iter().for_each(|input| input.collect_references(&mut found));
+                if let Some(input) = &script.input {
+                    input.collect_references(&mut found);
+                }
                 found.extend(script.env.iter().flat_map(|(_, value)| value.references()));
                 found.extend(
                     script

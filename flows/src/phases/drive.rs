@@ -117,8 +117,10 @@ impl<'a> SavedRun<'a> {
         let mut saved = Saved::default();
         if !resume.restart {
             saved = self.transact(state, |rows| rows.load())?;
-            for phase in saved.phases.iter_mut().filter(|_| resume.retry_step) {
-                phase.running.clear();
+            if resume.retry_step {
+                for phase in saved.phases.iter_mut() {
+                    phase.running.clear();
+                }
             }
             let is_complete = self.standing(&saved.phases)?.phase == self.phases().len();
             if saved.undone && !is_complete && !resume.retry_step && self.has_set_up(&saved.phases)

@@ -62,7 +62,9 @@ impl<'a> Judge<'a> {
         if step_count > 0 {
             list.add(self.steps(standing, step_count));
         }
-        phase.prerequisites.iter().for_each(|predicate| list.add(self.predicate(predicate)));
+        for predicate in &phase.prerequisites {
+            list.add(self.predicate(predicate));
+        }
         if let Some(judged) = self.rule(phase) {
             list.add(judged);
         }
@@ -141,7 +143,9 @@ impl<'a> Judge<'a> {
                 let judged: Vec<_> = inner.iter().map(|part| self.predicate(part)).collect();
                 let descriptions: Vec<_> =
                     judged.iter().map(|(_, part)| part.description.clone()).collect();
-                judged.into_iter().for_each(|part| list.add(part));
+                for part in judged {
+                    list.add(part);
+                }
                 let (kind, holds) = match predicate {
                     Predicate::Any(_) => ("any", !list.met.is_empty()),
                     _ => ("all", list.unmet.is_empty()),

@@ -186,7 +186,9 @@ impl Sweep<'_> {
                 Err(error) => emptied = self.spare(&inner, &error.to_string()),
             }
         }
-        if let Some(reason) = objection.filter(|_| emptied) {
+        if let Some(reason) = objection
+            && emptied
+        {
             emptied = self.spare(path, reason);
         }
         if !emptied {

@@ -44,11 +44,9 @@ impl Recorder {
         replay.masked = session.secrets.run.masked_values();
         let Replayed { mut report, document, accesses, accesses_truncated, masked } =
             flow.replay(replay).await;
-        report
-            .steps
-            .iter_mut()
-            .filter_map(|step| step.failure.as_mut())
-            .for_each(|it| self.unplace(&mut it.detail));
+        for failure in report.steps.iter_mut().filter_map(|step| step.failure.as_mut()) {
+            self.unplace(&mut failure.detail);
+        }
         let ran = ran(&report);
         let failed = report
             .first_failure()

@@ -227,7 +227,9 @@ pub fn reference_paths(document: &Object, max: usize) -> Vec<String> {
         let room = max - found.len();
         if let Some(map) = value.as_map() {
             found.extend(named(map, &path).take(room));
-        } else if let Some([first, ..]) = value.as_list().filter(|_| room > 0) {
+        } else if let Some([first, ..]) = value.as_list()
+            && room > 0
+        {
             found.push(([&path[..], &[Key::Index(0)]].concat(), first));
         }
         next += 1;

@@ -213,9 +213,15 @@ impl Template {
         match self {
             Self::Fixed(_) => {}
             Self::Text(text) => found.extend(text.references()),
-            Self::List(items) => items.iter().for_each(|item| item.collect_references(found)),
+            Self::List(items) => {
+                for item in items {
+                    item.collect_references(found);
+                }
+            }
             Self::Map(entries) => {
-                entries.iter().for_each(|(_, value)| value.collect_references(found))
+                for (_, value) in entries {
+                    value.collect_references(found);
+                }
             }
         }
     }

@@ -292,7 +292,9 @@ impl Replayer<'_> {
         // A screenshot would swamp the report. `as` still receives it.
         report.output = (shown.as_json().len() <= MAX_OUTPUT_BYTES).then_some(shown);
         let mut effect = Effect::default();
-        if let Some(key) = tool.store_as.as_ref().filter(|_| !reply.is_error) {
+        if let Some(key) = tool.store_as.as_ref()
+            && !reply.is_error
+        {
             effect.keys.insert(key.clone(), reply.value);
         }
         effect

@@ -233,8 +233,9 @@ impl Replayer<'_> {
 
     /// Call it once a step is sure to begin.
     pub(super) fn note_undoing(&self, node: &Node, frame: &Frame) {
-        if let Some((checkpoint, _)) =
-            self.checkpoint_of(frame).filter(|_| node.cleanup && !frame.is_saving)
+        if let Some((checkpoint, _)) = self.checkpoint_of(frame)
+            && node.cleanup
+            && !frame.is_saving
         {
             // Cleanup must run even if the disk is full.
             _ = checkpoint.undoing();

@@ -34,7 +34,7 @@
  * @property {() => void} runJobs Runs microtasks until none is left or one throws.
  * @property {(listener: (promise: Promise<unknown>, reason: unknown, handled: boolean) => void) => void} onRejection
  * @property {(main: (task: number, argument: number) => number) => void} onRun
- * @property {() => boolean} sawChance Whether this task has read the clock or `Math.random`.
+ * @property {() => boolean} usedClockOrRandom Whether this task has read the clock or `Math.random`.
  * @property {() => [number, number]} memoryUsage Bytes in use, and the size of the instance's memory.
  * @property {(source: string, name: string, isModule: boolean) => Uint8Array} compile Gives bytecode.
  * @property {(source: string, name: string, isModule: boolean) => any} fromSource A module's record, or a script's value.

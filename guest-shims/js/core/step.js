@@ -193,7 +193,7 @@ export function preloadStep(mostMoves) {
   for (let made = 0; made < mostMoves; made++) {
     const move = loading(() => moves.next());
     if (move.done) break;
-    if (!move.value || native.sawChance()) return 0;
+    if (!move.value || native.usedClockOrRandom()) return 0;
     call("warm.moved");
   }
   return 1;

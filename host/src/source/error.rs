@@ -43,11 +43,9 @@ pub(super) struct Place {
 impl Place {
     pub fn of(source: &str, offset: u32) -> Self {
         let mut place = Self::default();
-        source
-            .get(..offset as usize)
-            .unwrap_or(source)
-            .chars()
-            .for_each(|character| place.pass(character));
+        for character in source.get(..offset as usize).unwrap_or(source).chars() {
+            place.pass(character);
+        }
         place
     }
 

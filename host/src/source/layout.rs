@@ -114,7 +114,9 @@ impl<'a> Visit<'a> for Shape {
 
 fn lay_out(code: &str, anchors: &[Anchor], shape: &Shape) -> String {
     let mut verbatim = vec![false; code.len() + 1];
-    shape.verbatim.iter().for_each(|range| verbatim[range.clone()].fill(true));
+    for range in &shape.verbatim {
+        verbatim[range.clone()].fill(true);
+    }
     let mut anchors = anchors.iter().peekable();
     let mut open_operands = Vec::new();
     let mut page = Page::default();
@@ -139,7 +141,9 @@ fn lay_out(code: &str, anchors: &[Anchor], shape: &Shape) -> String {
                 page.push(' ');
             }
         } else {
-            if let Some(target) = target.filter(|_| may_start_a_line(code, offset)) {
+            if let Some(target) = target
+                && may_start_a_line(code, offset)
+            {
                 if target.line > page.place.line
                     && let Some(&end) = shape.operands.get(&offset)
                 {

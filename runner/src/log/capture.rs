@@ -36,7 +36,9 @@ impl Capture {
 
     /// Goes on with a scrubber that masks more.
     pub(crate) fn widen(&mut self, scrubber: &Scrubber) {
-        self.lanes.iter_mut().for_each(|lane| lane.widen(scrubber));
+        for lane in &mut self.lanes {
+            lane.widen(scrubber);
+        }
     }
 
     pub(crate) fn write(&mut self, stream: Stream, mut bytes: &[u8]) {

@@ -120,7 +120,9 @@ impl Scrubber {
     /// Every occurrence: the earliest first, of those the longest, and of those a whole one.
     pub(super) fn find(&self, text: &[u8]) -> Vec<Found<'_>> {
         let mut found = Vec::new();
-        self.patterns().for_each(|patterns| patterns.find(text, &mut found));
+        for patterns in self.patterns() {
+            patterns.find(text, &mut found);
+        }
         found.retain(|hit| hit.is_whole || !self.spares_cut_ends);
         found.sort_by_key(|hit| (hit.start, std::cmp::Reverse(hit.end), !hit.is_whole));
         found

@@ -148,7 +148,9 @@ impl Run {
         }
         let Totals { requests, bytes_in, bytes_out } = traffic.totals();
         let mut files = BTreeMap::new();
-        if let Some(folder) = folder.filter(|_| !gathered.is_unmasked) {
+        if let Some(folder) = folder
+            && !gathered.is_unmasked
+        {
             match Box::pin(folder.close(scrubber.clone())).await {
                 Ok(found) => files = found,
                 Err(fault) => verdict = verdict.and(Err(fault.into_failure())),

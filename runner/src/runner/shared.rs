@@ -195,8 +195,8 @@ impl Runner {
     /// Tells a backend that more steps will follow, so that it may prepare for them, if the policy
     /// admits it.
     pub fn expect_more(&self, backend: Backend) {
-        if let Some(executor) =
-            self.executor(backend).filter(|_| self.policy().backends().contains(&backend))
+        if let Some(executor) = self.executor(backend)
+            && self.policy().backends().contains(&backend)
         {
             executor.expect_more();
         }

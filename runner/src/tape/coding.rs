@@ -24,8 +24,11 @@ fn encodings(headers: &Fields) -> Vec<String> {
 /// `None` if an encoding is unknown, the bytes are not in it, or they come to more than `max`.
 fn decode(headers: &Fields, body: &[u8], is_whole: bool, max: usize) -> Option<Vec<u8>> {
     const ZLIB_METHOD: u8 = 8;
+    if body.is_empty() {
+        return Some(Vec::new());
+    }
     let mut bytes = body.to_vec();
-    for name in encodings(headers).iter().rev().filter(|_| !body.is_empty()) {
+    for name in encodings(headers).iter().rev() {
         let input = bytes.as_slice();
         let decoder: Box<dyn Read + '_> = match name.as_str() {
             "gzip" | "x-gzip" => Box::new(MultiGzDecoder::new(input)),

@@ -81,7 +81,9 @@ impl Concealer {
     }
 
     fn step(&self, step: &mut TapedStep) {
-        step.gap.iter_mut().for_each(|gap| self.text(gap));
+        if let Some(gap) = &mut step.gap {
+            self.text(gap);
+        }
         self.chance(&mut step.chance);
         for entry in &mut step.entries {
             match &mut entry.what {
@@ -164,7 +166,10 @@ impl Concealer {
 
     /// A value that a script drew and then masked must not be left for a reader to spell out again.
     fn chance(&self, chance: &mut Chance) {
-        for draw in chance.draws.values_mut().flatten().filter(|_| !self.secrets.is_empty()) {
+        if self.secrets.is_empty() {
+            return;
+        }
+        for draw in chance.draws.values_mut().flatten() {
             let Some(text) = draw else { continue };
             let bytes = hex::decode(&*text).unwrap_or_default();
             // The last character of base64 depends on what follows.

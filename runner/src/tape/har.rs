@@ -46,12 +46,12 @@ struct Versioned {
 
 #[derive(Deserialize)]
 struct Own {
-    steps: Vec<Step>,
+    steps: Vec<StepRecord>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Step {
+struct StepRecord {
     flow: String,
     step: String,
     duration_ms: u64,
@@ -128,7 +128,7 @@ pub(super) fn write(tape: &Tape) -> String {
             }
         }
         let (flow, chance, gap) = (step.flow.clone(), step.chance.clone(), step.gap.clone());
-        steps.push(Step {
+        steps.push(StepRecord {
             flow,
             step: step.id.clone(),
             duration_ms: step.duration_ms,
@@ -272,7 +272,7 @@ impl Tape {
 
 fn assemble(log: Log) -> Result<Tape, String> {
     let (mut steps, mut places) = (Vec::new(), HashMap::new());
-    for Step { flow, step: id, duration_ms, calls, chance, gap } in log.own.steps {
+    for StepRecord { flow, step: id, duration_ms, calls, chance, gap } in log.own.steps {
         let entries = calls
             .into_iter()
             .map(|(turn, call)| model::Entry { turn, what: What::Call(call) })

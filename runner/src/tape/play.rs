@@ -193,7 +193,9 @@ impl Player {
             return std::future::pending().await;
         }
         let mut answer = exchange.answer.clone();
-        if let Some(reply) = answer.reply.as_mut().filter(|_| self.shared.tape.is_masked) {
+        if let Some(reply) = answer.reply.as_mut()
+            && self.shared.tape.is_masked
+        {
             let is_json = header(&reply.headers, "content-type")
                 .is_none_or(|kind| kind.contains("json") || kind.contains("event-stream"));
             reply.body = self.unmask(&reply.body, is_json);
@@ -258,7 +260,9 @@ impl Player {
             What::Http(exchange) => exchange.answer.ending == Ending::Unfinished,
             What::Call(call) => call.returned.is_none(),
         };
-        if let Some(gap) = step.gap.as_ref().filter(|_| is_unfinished) {
+        if let Some(gap) = step.gap.as_ref()
+            && is_unfinished
+        {
             let (scrubber, why) = (
                 self.masking.scrubber(),
                 "is not on the tape whole. When it was recorded, the step",

@@ -59,12 +59,14 @@ impl Logs {
                 || sides.iter().all(|(_, line, _, other)| {
                     line.is_none_or(|(_, line)| other.occasional.contains(line))
                 });
-            for (sign, line, ..) in sides.into_iter().filter(|_| !is_set_apart) {
-                if let Some((number, line)) = line {
-                    let _ = match line.strip_suffix('\n') {
-                        Some(line) => writeln!(diff, "{sign} {}: {line}", number + 1),
-                        None => writeln!(diff, "{sign} {}: {line} (no line break)", number + 1),
-                    };
+            if !is_set_apart {
+                for (sign, line, ..) in sides.into_iter() {
+                    if let Some((number, line)) = line {
+                        let _ = match line.strip_suffix('\n') {
+                            Some(line) => writeln!(diff, "{sign} {}: {line}", number + 1),
+                            None => writeln!(diff, "{sign} {}: {line} (no line break)", number + 1),
+                        };
+                    }
                 }
             }
         }

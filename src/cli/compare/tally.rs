@@ -20,7 +20,7 @@ pub struct Tally {
     is_live: bool,
     runs: usize,
     /// By index, and by the items that they lie within.
-    steps: BTreeMap<(usize, Vec<usize>), Step>,
+    steps: BTreeMap<(usize, Vec<usize>), StepTally>,
 }
 
 /// One run on one backend.
@@ -30,7 +30,7 @@ pub struct Round {
     pub unused: Vec<(String, String)>,
 }
 
-struct Step {
+struct StepTally {
     id: String,
     kind: StepKind,
     target: String,
@@ -70,13 +70,15 @@ impl Tally {
             }
             for ran in &report.steps {
                 let step =
-                    self.steps.entry((ran.index, ran.iteration.clone())).or_insert_with(|| Step {
-                        id: without_attempts(&ran.id),
-                        kind: ran.kind,
-                        target: ran.target.clone(),
-                        follows_default: ran.kind == StepKind::Script && !ran.backend_named,
-                        sandbox: Runs::default(),
-                        node: Runs::default(),
+                    self.steps.entry((ran.index, ran.iteration.clone())).or_insert_with(|| {
+                        StepTally {
+                            id: without_attempts(&ran.id),
+                            kind: ran.kind,
+                            target: ran.target.clone(),
+                            follows_default: ran.kind == StepKind::Script && !ran.backend_named,
+                            sandbox: Runs::default(),
+                            node: Runs::default(),
+                        }
                     });
                 let runs =
                     if backend == Backend::Sandbox { &mut step.sandbox } else { &mut step.node };
@@ -119,7 +121,9 @@ impl Runs {
         if in_full && step.status != Status::Skip {
             self.times_ms.extend(step.duration_ms);
             self.peak_memory_bytes = self.peak_memory_bytes.max(step.peak_memory_bytes);
-            step.output.iter().for_each(|output| self.documents.add(output));
+            if let Some(output) = &step.output {
+                self.documents.add(output);
+            }
             self.logs.add(step.script_log.as_deref().unwrap_or_default());
         }
     }
@@ -142,7 +146,7 @@ impl Runs {
     }
 }
 
-impl Step {
+impl StepTally {
     fn compare(self, index: usize) -> Option<StepComparison> {
         let Self { id, kind, target, follows_default, sandbox, node } = self;
         let verdict = agreement(

@@ -73,8 +73,8 @@ impl Narration {
         if !std::mem::replace(&mut self.in_cleanup, step.cleanup) && step.cleanup {
             let _ = writeln!(page, "{margin}{FAINT}cleanup{FAINT:#}");
         }
-        if let Some(item) =
-            step.item.as_deref().filter(|_| !self.iteration.starts_with(&step.iteration))
+        if let Some(item) = step.item.as_deref()
+            && !self.iteration.starts_with(&step.iteration)
         {
             let _ = writeln!(page, "{margin}{FAINT}item{FAINT:#} {}", text::safe_line(item));
         }
@@ -96,8 +96,12 @@ impl Narration {
             report.name.as_deref(),
             report.execution_prerequisite.as_deref(),
         );
-        report.warnings.iter().skip(self.warnings).for_each(|warning| self.warning(page, warning));
-        report.steps.iter().skip(self.steps).for_each(|step| self.step(page, step));
+        for warning in report.warnings.iter().skip(self.warnings) {
+            self.warning(page, warning);
+        }
+        for step in report.steps.iter().skip(self.steps) {
+            self.step(page, step);
+        }
         if let Some(gate) = &report.gate {
             indent(page, "  ", &phase::describe_gate(gate));
         }
@@ -153,7 +157,9 @@ fn write_step(page: &mut String, margin: &str, step: &StepReport) -> std::fmt::R
 }
 
 fn indent(page: &mut String, margin: &str, styled: &str) {
-    styled.lines().for_each(|line| page.extend([margin, line, "\n"]));
+    for line in styled.lines() {
+        page.extend([margin, line, "\n"]);
+    }
 }
 
 /// The last line of a flow.

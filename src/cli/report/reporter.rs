@@ -146,7 +146,9 @@ impl Reporter {
 
     /// Prints the last word. `flows` are in the order in which they were named.
     pub fn finish(&self, flows: &[Ended]) -> Result<Exit, Rejection> {
-        self.spinner.iter().for_each(Spinner::clear);
+        if let Some(spinner) = &self.spinner {
+            spinner.clear();
+        }
         let written = Exit::passed_if(self.write_junit(flows));
         let batch = Batch::new(flows, self.left_out, self.began.elapsed());
         match (self.layout, flows) {
@@ -163,7 +165,9 @@ impl Reporter {
         let mut page = String::new();
         tell(&mut self.narration.lock().unwrap_or_else(PoisonError::into_inner), &mut page);
         if !page.is_empty() {
-            self.spinner.iter().for_each(Spinner::clear);
+            if let Some(spinner) = &self.spinner {
+                spinner.clear();
+            }
             print::out(&page);
         }
     }

@@ -30,10 +30,11 @@ impl Spinner {
             loop {
                 tokio::time::sleep(FRAME).await;
                 let Some(wait) = watched.upgrade() else { return };
-                lock(&wait)
-                    .iter_mut()
-                    .filter(|wait| wait.since.elapsed() > PATIENCE)
-                    .for_each(Wait::draw);
+                if let Some(wait) = &mut *lock(&wait)
+                    && wait.since.elapsed() > PATIENCE
+                {
+                    wait.draw();
+                }
             }
         });
         Self(Some(wait))

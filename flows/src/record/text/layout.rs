@@ -42,7 +42,9 @@ pub(super) fn entries(text: &str) -> Vec<Entry> {
             (0, Some(last)) => last.limit = node.end,
             (1, Some(last)) if wants_value => (last.value, wants_value) = (node, false),
             (1, last) => {
-                last.into_iter().for_each(|last| last.limit = node.start);
+                if let Some(last) = last {
+                    last.limit = node.start;
+                }
                 let (key_start, limit) = (node.start, text.len());
                 entries.push(Entry { key: name, key_start, value: node, items: Vec::new(), limit });
                 wants_value = true;

@@ -35,7 +35,9 @@ pub(super) fn stretch(
         step.check_stop()?;
         for _ in 1..iterations {
             link = keyed.peek(&link[..size]);
-            block.iter_mut().zip(&link).for_each(|(byte, other)| *byte ^= other);
+            for (byte, other) in block.iter_mut().zip(&link) {
+                *byte ^= other;
+            }
             step.check_stop()?;
         }
     }

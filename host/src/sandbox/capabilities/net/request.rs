@@ -129,10 +129,14 @@ impl Asked {
         names.iter().try_for_each(|name| name.check(&confinement.net))?;
         names.push(own);
         self.bind_secrets(step, &names, &mut head)?;
-        if let Some(proxy) = Proxy::of(step)?.filter(|_| self.route.tls.is_none()) {
+        if let Some(proxy) = Proxy::of(step)?
+            && self.route.tls.is_none()
+        {
             self.address_to(&proxy, &mut head.request)?;
         }
-        names.iter().for_each(|name| step.link.used(name.access()));
+        for name in names.iter() {
+            step.link.used(name.access());
+        }
         Ok(head)
     }
 

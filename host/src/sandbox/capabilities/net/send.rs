@@ -188,7 +188,9 @@ impl Exchange {
                 pump.end(ending);
                 return std::future::pending().await;
             }
-            if let Some((lease, Some(pool))) = source.filter(|_| ending.is_ok()) {
+            if let Some((lease, Some(pool))) = source
+                && ending.is_ok()
+            {
                 pool.give_back(route, lease);
             }
             pump.end(ending);

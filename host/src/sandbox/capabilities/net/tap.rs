@@ -139,7 +139,9 @@ mod tests {
         for size in 1..=sent.len() {
             let capture = HeadCapture::default();
             capture.arm();
-            sent.chunks(size).for_each(|piece| capture.push(piece));
+            for piece in sent.chunks(size) {
+                capture.push(piece);
+            }
             let Reply { reason, headers, .. } = capture.take(404);
             let headers: Vec<_> =
                 headers.iter().map(|(name, value)| format!("{name}={value}")).collect();
