@@ -33,10 +33,12 @@ mod outbound;
 #[cfg(feature = "cli")]
 mod request;
 #[cfg(feature = "flows")]
+#[cfg_attr(not(feature = "mcp"), allow(unused, reason = "the MCP server uses the rest"))]
 mod rpc;
 #[cfg(feature = "temporal")]
 mod temporal;
 #[cfg(feature = "flows")]
+#[cfg_attr(not(feature = "mcp"), allow(unused, reason = "the MCP server uses the rest"))]
 mod tools;
 
 /// The binary's `main`.
