@@ -100,10 +100,14 @@ export function salvageOutput(verdict, rules) {
  * @param {"none" | "result" | "all"} returnedPart where an undefined property is left out, and a Date is its text
  * @returns {Checked}
  */
-function write(value, { maxLength, plainJson }, returnedPart) {
-  const plain = plainJson?.(value, maxLength);
-  if (plain?.[0] === "{") return bare({ output: plain });
+function write(value, rules, returnedPart) {
+  const plain = rules.plainJson?.(value, rules.maxLength);
+  if (plain?.[0] !== "{") return walk(value, rules.maxLength, returnedPart);
+  return bare({ output: plain });
+}
 
+/** @type {(value: unknown, maxLength: number, returnedPart: "none" | "result" | "all") => Checked} */
+function walk(value, maxLength, returnedPart) {
   // The way down to the value in hand. It becomes a path only when something is refused.
   /** @type {Record<number, string | number>} */
   const keys = setPrototypeOf([], null);

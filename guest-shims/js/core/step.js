@@ -125,21 +125,24 @@ lifecycle.exit = end;
 
 /** @type {import("./modules/entry.js").Entry | undefined} */
 let entry;
-/** @type {{ value: unknown } | undefined} */
-let input;
+/** It is made before the snapshot, and filled in once. */
+const input = { value: /** @type {unknown} */ (undefined), writable: true };
+let hasInput = false;
 
 /**
  * Makes `input` an ordinary global, unless an import has frozen the accessor of `preloadStep` in
  * its place.
  */
 function loadInput() {
-  if (!input) {
+  if (!hasInput) {
     try {
-      input = { value: native.readJson(call("step.input")) };
+      input.value = native.readJson(call("step.input"));
     } catch (error) {
       fail("load", error);
     }
-    defineProperty(scope, "input", { value: input.value, writable: true });
+    hasInput = true;
+    if (isWarm) defineProperty(scope, "input", input);
+    else scope.input = input.value;
   }
   return input;
 }

@@ -19,9 +19,18 @@ const global = /** @type {any} */ (globalThis);
  * @typedef {{ value: unknown }} Result
  */
 
-/** @type {(namespace: Record<string, unknown>) => Evaluated} */
-export const ofModule = (namespace) =>
-  bare({ exported: namespace.default, returned: namespace[RETURNED] });
+/** @type {Evaluated} */
+const evaluatedModule = bare({ exported: undefined, returned: undefined });
+
+/**
+ * A step has one entry, so this is always the same object.
+ * @param {Record<string, unknown>} namespace
+ */
+export function ofModule(namespace) {
+  evaluatedModule.exported = namespace.default;
+  evaluatedModule.returned = namespace[RETURNED];
+  return evaluatedModule;
+}
 
 /**
  * @param {any} exported
@@ -38,7 +47,8 @@ function handlerIn(exported) {
  * @param {Evaluated} entry
  */
 export const mayGiveResult = (entry) =>
-  entry.returned !== undefined || handlerIn(entry.exported) !== undefined;
+  entry.returned !== undefined ||
+  (entry.exported !== undefined && handlerIn(entry.exported) !== undefined);
 
 /**
  * @param {Evaluated} entry

@@ -32,7 +32,8 @@ export function loadEntry(path) {
     entry = compile(path, reshaped[0], reshaped[1]);
   }
   if (typeof entry === "function") return commonJsEntry(path, entry, typeof loaded[1] === "string");
-  return moduleEntry(entry);
+  unit = entry;
+  return moduleEntry;
 }
 
 /**
@@ -48,20 +49,27 @@ function compile(path, format, code) {
     : native.fromBytecode(code);
 }
 
-/** @type {(unit: import("./esm.js").Unit) => Entry} */
-const moduleEntry = (unit) => ({
+/** @type {import("./esm.js").Unit} */
+let unit;
+
+/**
+ * Most steps are modules. What is made here, before the snapshot, costs them no time and no pages.
+ * @type {Entry}
+ */
+const moduleEntry = {
   imports: () => importsOf(unit),
   link: () => link(unit),
   evaluate(done, fail) {
     const evaluation = /** @type {Promise<void>} */ (native.evaluateModule(unit.record));
-    const finish = () => done(ofModule(native.moduleNamespace(unit.record)));
-    if (native.promiseState(evaluation)[0] === 1) finish();
-    else evaluation.then(finish, fail);
+    if (native.promiseState(evaluation)[0] === 1) done(evaluated());
+    else evaluation.then(() => done(evaluated()), fail);
     // Node evaluates a module inside a microtask, so the first microtasks come before the first
     // ticks.
     runMicrotasks();
   },
-});
+};
+
+const evaluated = () => ofModule(native.moduleNamespace(unit.record));
 
 /** @type {(path: string, body: Function, isInline: boolean) => Entry} */
 const commonJsEntry = (path, body, isInline) => ({

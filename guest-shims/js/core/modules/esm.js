@@ -54,12 +54,14 @@ export const isImported = (path) => (units.get(path)?.path ?? "") !== "";
  * @returns {Unit}
  */
 function fromCode(path, code, suffix = "") {
-  const isText = typeof code === "string";
-  const record = isText
+  return register(path + suffix, compileModule(path, code, suffix), path);
+}
+
+/** @type {(path: string, code: Uint8Array | string, suffix: string) => number} */
+const compileModule = (path, code, suffix) =>
+  typeof code === "string"
     ? native.fromSource(code, toUrl(path) + suffix, true)
     : native.fromBytecode(code);
-  return register(path + suffix, record, path);
-}
 
 /**
  * A module whose default export is a value, and whose other exports are properties of it.
@@ -247,10 +249,11 @@ export function link(root) {
 }
 
 /**
- * The step's own script, if it is an ES module.
- * @type {Unit | undefined}
+ * The step's own script, if it is an ES module. It is made before the snapshot, since each new
+ * shape of object writes to pages of the engine's tables.
+ * @type {Unit}
  */
-let main;
+const main = { record: 0, path: "", imports: null, isLinked: false, foundIn: null };
 /**
  * The first imports of the script, if the step had a warm start.
  * @type {Unit[]}
@@ -263,7 +266,9 @@ const preloaded = [];
  * @returns {Unit} the step's own script, with none of its imports loaded
  */
 export function compileMain(path, code) {
-  main = fromCode(path, code);
+  main.record = compileModule(path, code, "");
+  main.path = path;
+  units.set(path, main);
   return main;
 }
 
@@ -390,7 +395,7 @@ native.onMeta((url) => {
     __proto__: null,
     dirname: folderOf(filename),
     filename,
-    main: main !== undefined && url === toUrl(main.path),
+    main: main.path !== "" && url === toUrl(main.path),
     resolve,
     url,
   };
