@@ -16,4 +16,6 @@ mod routes;
 mod service;
 
 pub use listener::{Options, Server, Shutdown};
-pub use machine::{claim_descriptors, default_total_memory_mb};
+#[cfg(feature = "temporal")]
+pub use machine::claim_descriptors;
+pub use machine::default_total_memory_mb;

@@ -1,9 +1,7 @@
 //! The keys by which a request brings its own tenant, secrets, application and files.
 
 use stepwell_runner::yaml::{Field, Fields, Node};
-use stepwell_runner::{
-    BroughtSecret, FileContent, Json, Object, Place, Rejection, Runner, Scope, codes,
-};
+use stepwell_runner::{BroughtSecret, FileContent, Object, Place, Rejection, Runner, Scope, codes};
 
 use super::callback::Callback;
 
@@ -45,7 +43,8 @@ pub(super) fn take(runner: &Runner, request: &mut Object) -> Result<Runner, Reje
 }
 
 /// The key of a secret whose value is in the request itself.
-pub fn brings_secret_value(request: &Json) -> Option<String> {
+#[cfg(feature = "temporal")]
+pub fn brings_secret_value(request: &stepwell_runner::Json) -> Option<String> {
     request["secrets"].entries().find(|(_, secret)| !secret["value"].is_null()).map(|(key, _)| key)
 }
 
