@@ -46,7 +46,7 @@ fn executable_on_disk(program: &[u8]) -> std::io::Result<std::path::PathBuf> {
 
 #[cfg(target_os = "linux")]
 mod system {
-    use std::ffi::{CStr, OsStr, OsString, c_void};
+    use std::ffi::{CStr, OsStr, OsString};
     use std::fs::File;
     use std::io::{self, Write};
     use std::os::fd::{AsRawFd, IntoRawFd, RawFd};
@@ -55,7 +55,6 @@ mod system {
     use std::process::Command;
 
     use rustix::fs::{MemfdFlags, SealFlags};
-    use rustix::mm::{MremapFlags, mremap_fixed};
 
     use super::{CpuClock, Resident};
 
@@ -106,31 +105,6 @@ mod system {
         rustix::fs::memfd_create("stepwell", MemfdFlags::CLOEXEC)
             .map(File::from)
             .or_else(|_| tempfile::tempfile())
-    }
-
-    /// Moves the pages of a mapping to a new place, which it gives. The old place stays mapped, so
-    /// no other thread can be given it.
-    ///
-    /// # Safety
-    /// Nothing may rely on what the old place holds.
-    pub unsafe fn move_pages_away(from: *mut c_void, length: usize) -> io::Result<*mut c_void> {
-        let flags = libc::MREMAP_MAYMOVE | libc::MREMAP_DONTUNMAP;
-        // SAFETY: the caller's promise. The kernel reads the last argument as a hint, and rustix
-        // leaves it unset.
-        let to = unsafe { libc::mremap(from, length, length, flags, std::ptr::null::<c_void>()) };
-        if to == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(to) }
-    }
-
-    /// # Safety
-    /// The caller must own both places, and not use the first again.
-    pub unsafe fn move_pages_to(
-        from: *mut c_void,
-        length: usize,
-        to: *mut c_void,
-    ) -> io::Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { mremap_fixed(from, length, length, MremapFlags::MAYMOVE, to)? };
-        Ok(())
     }
 
     pub fn resident(pid: i32) -> Option<Resident> {
@@ -213,7 +187,6 @@ mod system {
 
 #[cfg(not(target_os = "linux"))]
 mod system {
-    use std::ffi::c_void;
     use std::os::fd::RawFd;
 
     use super::{CpuClock, Resident};
@@ -238,18 +211,6 @@ mod system {
 
     pub fn nameless_file() -> std::io::Result<std::fs::File> {
         tempfile::tempfile()
-    }
-
-    /// # Safety
-    /// It does nothing here.
-    pub unsafe fn move_pages_away(_: *mut c_void, _: usize) -> std::io::Result<*mut c_void> {
-        Err(std::io::ErrorKind::Unsupported.into())
-    }
-
-    /// # Safety
-    /// It does nothing here.
-    pub unsafe fn move_pages_to(_: *mut c_void, _: usize, _: *mut c_void) -> std::io::Result<()> {
-        Err(std::io::ErrorKind::Unsupported.into())
     }
 
     pub fn resident(pid: i32) -> Option<Resident> {

@@ -24,17 +24,13 @@ const SHIPPED: &str = "stepwell-guest";
 #[derive(Clone)]
 pub(super) struct Cache {
     folder: Option<Arc<Path>>,
-}
-
-/// A large entry that is whole.
-pub(super) struct Verified {
-    pub(super) file: File,
-    pub(super) digest: blake3::Hash,
+    /// Whether the process runs one command and ends.
+    pub(super) is_brief: bool,
 }
 
 impl Cache {
     /// The folder holds machine code, so one that another user could write to is not used.
-    pub(super) fn open(folder: Option<PathBuf>) -> Self {
+    pub(super) fn open(folder: Option<PathBuf>, is_brief: bool) -> Self {
         let folder = folder.map(|folder| folder.join("sandbox")).filter(|folder| {
             let found = fs::metadata(folder).or_else(|_| {
                 DirBuilder::new()
@@ -53,7 +49,7 @@ impl Cache {
                 .and_then(|()| fs::remove_file(folder.join(TALLY)))
                 .ok();
         }
-        Self { folder: folder.map(Arc::from) }
+        Self { folder: folder.map(Arc::from), is_brief }
     }
 
     pub(super) fn folder(&self) -> Option<&Path> {
@@ -79,7 +75,7 @@ impl Cache {
     /// A large entry, if it is whole, from the cache or else from the folder that a release has
     /// beside the program. Hashing it would take longer than a step, so that is skipped while the
     /// file is the very one that was last hashed.
-    fn open_verified(&self, name: &str) -> Option<(Verified, String)> {
+    fn open_verified(&self, name: &str) -> Option<(File, String)> {
         let own = self.folder().and_then(|folder| File::open(folder.join(name)).ok());
         let own = own.filter(|file| file.metadata().is_ok_and(|found| is_private(&found)));
         let file = own.or_else(|| open_shipped(name))?;
@@ -94,20 +90,19 @@ impl Cache {
             }
             self.store(&stamp_name(name), &[&digest[..], identity.as_bytes()].concat());
         }
-        Some((Verified { file, digest: (*digest).into() }, identity))
+        Some((file, identity))
     }
 
     /// The same, to be mapped. A process dies if a file that it has mapped is cut short, so it gets
     /// a nameless copy, unless it is a brief one, to which the time matters more.
-    pub(super) fn open_to_map(&self, name: &str, is_brief: bool) -> Option<Verified> {
+    pub(super) fn open_to_map(&self, name: &str) -> Option<File> {
         let (mut entry, identity) = self.open_verified(name)?;
-        if is_brief {
+        if self.is_brief {
             return Some(entry);
         }
         let mut copy = crate::platform::nameless_file().ok()?;
-        entry.file.rewind().and_then(|()| io::copy(&mut entry.file, &mut copy)).ok()?;
-        (identify(&entry.file.metadata().ok()?) == identity)
-            .then_some(Verified { file: copy, digest: entry.digest })
+        entry.rewind().and_then(|()| io::copy(&mut entry, &mut copy)).ok()?;
+        (identify(&entry.metadata().ok()?) == identity).then_some(copy)
     }
 
     pub(super) fn store_verified(&self, name: &str, bytes: &[u8]) {
@@ -215,7 +210,7 @@ mod tests {
     #[test]
     fn an_entry_is_read_only_while_it_is_whole_and_under_its_own_name() {
         let scratch = tempfile::tempdir().unwrap();
-        let cache = Cache::open(Some(scratch.path().to_owned()));
+        let cache = Cache::open(Some(scratch.path().to_owned()), false);
         let folder = cache.folder().unwrap();
         cache.store("a", b"bytecode");
         assert_eq!(cache.read("a").unwrap(), b"bytecode");
@@ -230,7 +225,7 @@ mod tests {
     #[test]
     fn a_large_entry_survives_being_copied_but_not_being_changed() {
         let scratch = tempfile::tempdir().unwrap();
-        let cache = Cache::open(Some(scratch.path().to_owned()));
+        let cache = Cache::open(Some(scratch.path().to_owned()), false);
         cache.store_verified("guest", b"machine code");
         assert!(cache.write("guest", &[b"machine code"]).is_some());
         assert!(cache.open_verified("guest").is_some());
@@ -241,15 +236,16 @@ mod tests {
     #[test]
     fn a_folder_that_others_can_write_to_is_not_used() {
         let scratch = tempfile::tempdir().unwrap();
-        let folder = Cache::open(Some(scratch.path().to_owned())).folder().unwrap().to_owned();
+        let folder =
+            Cache::open(Some(scratch.path().to_owned()), false).folder().unwrap().to_owned();
         fs::set_permissions(folder, fs::Permissions::from_mode(0o777)).unwrap();
-        assert_eq!(Cache::open(Some(scratch.path().to_owned())).folder(), None);
+        assert_eq!(Cache::open(Some(scratch.path().to_owned()), false).folder(), None);
     }
 
     #[test]
     fn a_full_folder_is_pruned_when_it_is_next_opened() {
         let scratch = tempfile::tempdir().unwrap();
-        let cache = Cache::open(Some(scratch.path().to_owned()));
+        let cache = Cache::open(Some(scratch.path().to_owned()), false);
         let old = File::create(cache.folder().unwrap().join("old")).unwrap();
         old.set_len(MAX_SIZE).unwrap();
         old.set_times(
@@ -259,7 +255,7 @@ mod tests {
         )
         .unwrap();
         cache.store("new", &vec![1; PRUNE_EVERY as usize]);
-        let cache = Cache::open(Some(scratch.path().to_owned()));
+        let cache = Cache::open(Some(scratch.path().to_owned()), false);
         assert!(!cache.folder().unwrap().join("old").exists());
         assert!(cache.read("new").is_some());
     }

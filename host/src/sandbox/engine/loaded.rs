@@ -1,36 +1,29 @@
 //! The compiled guest, ready to be instantiated.
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use wasmtime::{Enabled, InstanceAllocationStrategy, PoolingAllocationConfig, Result};
+use wasmtime::{PoolingAllocationConfig, Result};
 
 use super::cache::Cache;
 use super::compiler::CachingCompiler;
-use super::machine_code::{MachineCode, config};
+use super::machine_code::MachineCode;
+use super::pool::Pool;
 use super::warm::WarmStarts;
 use crate::sandbox::calls::Step;
 use crate::sandbox::capabilities::{self, Imports, Loader};
 use crate::sandbox::instance::{Allocator, Instance, Stop, Task};
 
-/// Setting up the pool costs as much as this many steps save, so a short run goes without it.
-const STEPS_BEFORE_POOLING: usize = 8;
-
-/// How much of a slot's written memory is reset by copying, which is far cheaper than faulting it
-/// in again. An idle slot keeps this much, and gives the rest back.
+/// What each idle slot keeps. There may be thousands, and a step with no imports writes less.
 const KEEP_RESIDENT: usize = 1 << 20;
-const KEEP_STACK_RESIDENT: usize = 32 << 10;
 
 pub(crate) struct Engine {
     cache: Cache,
     compiler: Arc<CachingCompiler>,
     warm: WarmStarts,
+    code: Arc<MachineCode>,
     on_demand: Arc<Allocator>,
-    pooled: OnceLock<Option<Allocator>>,
-    code: MachineCode,
-    slots: usize,
-    steps: AtomicUsize,
+    pool: Pool,
 }
 
 impl Engine {
@@ -39,20 +32,18 @@ impl Engine {
         slots: usize,
         is_brief: bool,
     ) -> Result<Arc<Self>> {
-        let cache = Cache::open(cache_dir);
-        let code = MachineCode::load(cache.clone(), is_brief).await?;
-        let on_demand = Arc::new(Allocator::new(&code.module)?);
+        let cache = Cache::open(cache_dir, is_brief);
+        let code = Arc::new(MachineCode::load(cache.clone()).await?);
+        let on_demand = Arc::new(code.on_demand()?);
         Ok(Arc::new(Self {
-            warm: WarmStarts::new(code.digest, cache.clone(), is_brief, on_demand.clone()),
+            warm: WarmStarts::new(code.clone(), cache.clone(), on_demand.clone(), slots),
             compiler: Arc::new(CachingCompiler::new(
                 code.source_digest.clone(),
                 cache.clone(),
                 on_demand.clone(),
             )),
             on_demand,
-            pooled: OnceLock::new(),
-            steps: AtomicUsize::new(0),
-            slots,
+            pool: Pool::new(slots, KEEP_RESIDENT),
             cache,
             code,
         }))
@@ -61,7 +52,7 @@ impl Engine {
     /// A fresh instance for a script, from the pool if that has room.
     pub(crate) async fn instance(&self, step: &Arc<Step>) -> Result<Instance<'_>, Stop> {
         step.state::<Loader>().compiler.get_or_init(|| self.compiler.clone());
-        if let Some(pool) = self.pooled()
+        if let Some(pool) = self.pool.allocator(&self.code)
             && let Ok(instance) = Instance::new(pool, step, capabilities::for_scripts()).await
         {
             return Ok(instance);
@@ -85,43 +76,13 @@ impl Engine {
         Box::pin(self.warm.run(step, imports.0.get().map_or(&[], Vec::as_slice), instance)).await
     }
 
-    /// The pool, once enough steps have run, and if the machine has the address space for it.
-    fn pooled(&self) -> Option<&Allocator> {
-        if self.pooled.get().is_none() && self.steps.fetch_add(1, Relaxed) < STEPS_BEFORE_POOLING {
-            return None;
-        }
-        let make = || {
-            self.make_pool()
-                .inspect_err(|error| tracing::warn!("sandbox steps are not pooled: {error:#}"))
-                .ok()
-        };
-        self.pooled.get_or_init(make).as_ref()
-    }
-
-    fn make_pool(&self) -> Result<Allocator> {
-        let slots = u32::try_from(self.slots)?.max(1);
-        let mut pool = PoolingAllocationConfig::new();
-        pool.total_core_instances(slots)
-            .total_memories(slots)
-            .total_tables(slots)
-            .total_stacks(slots);
-        pool.table_elements(4096)
-            .table_keep_resident(64 << 10)
-            .linear_memory_keep_resident(KEEP_RESIDENT);
-        pool.async_stack_keep_resident(KEEP_STACK_RESIDENT).pagemap_scan(Enabled::Auto);
-        let engine = wasmtime::Engine::new(
-            config()?.allocation_strategy(InstanceAllocationStrategy::Pooling(pool)),
-        )?;
-        Allocator::new(&self.code.module_for(&engine)?)
-    }
-
     pub(crate) fn describe(&self) -> String {
-        let cache = match (self.cache.folder(), &self.code.file) {
-            (Some(folder), Some(_)) => format!("cached in {}", folder.display()),
-            (None, Some(_)) => {
+        let cache = match (self.cache.folder(), self.code.is_kept) {
+            (Some(folder), true) => format!("cached in {}", folder.display()),
+            (None, true) => {
                 "no usable cache folder, so each process compiles its modules".to_owned()
             }
-            (_, None) => "no usable cache folder, so each process compiles it".to_owned(),
+            (_, false) => "no usable cache folder, so each process compiles it".to_owned(),
         };
         let reset = match PoolingAllocationConfig::is_pagemap_scan_available() {
             true => "",

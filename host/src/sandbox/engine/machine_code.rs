@@ -1,13 +1,14 @@
 //! The guest as machine code: from the cache, from the release archive, or compiled now.
 
-use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use wasmtime::{Config, Engine, Module, Result};
+use stepwell_guest_shims::{GUEST_DIGEST, SHIMS_JS};
+use wasmtime::{Config, Engine, Result};
 
-use super::cache::{Cache, Verified};
+use super::cache::Cache;
+use super::mapped::Mapped;
 use crate::exhaustion;
-use crate::sandbox::instance::{WASM_STACK, snapshot};
+use crate::sandbox::instance::{Allocator, WASM_STACK, image, snapshot};
 
 /// Names a bundle of shims to use in place of the built-in one, for someone who is working on them.
 const SHIMS_VARIABLE: &str = "STEPWELL_SHIMS";
@@ -16,92 +17,99 @@ const SHIMS_VARIABLE: &str = "STEPWELL_SHIMS";
 const HOST_STACK: usize = 1 << 20;
 
 pub(super) struct MachineCode {
-    pub(super) module: Module,
-    /// Held open, so that the pool shares its pages.
-    pub(super) file: Option<File>,
+    code: Mapped,
+    snapshot: Mapped,
+    /// Whether the next process will find both.
+    pub(super) is_kept: bool,
     /// Of the engine and the shims. It tells this guest's bytecode from another's.
     pub(super) source_digest: String,
-    /// Of this very snapshot, since no two are quite alike.
-    pub(super) digest: blake3::Hash,
+    /// Of wasmtime's release and settings. It tells what can be loaded beside this code.
+    pub(super) settings_digest: u64,
 }
 
 /// One guest's place in the cache.
-struct Entry {
+struct Entries {
     engine: Engine,
     cache: Cache,
-    name: String,
     source_digest: String,
-    is_brief: bool,
+    settings_digest: u64,
 }
 
 impl MachineCode {
-    pub(super) async fn load(cache: Cache, is_brief: bool) -> Result<Self> {
+    pub(super) async fn load(cache: Cache) -> Result<Self> {
         let engine = Engine::new(&config()?)?;
         let shims = std::env::var_os(SHIMS_VARIABLE).map(std::fs::read_to_string).transpose()?;
         let source_digest = match &shims {
             Some(shims) => {
-                blake3::hash([stepwell_guest_shims::GUEST_DIGEST, shims].concat().as_bytes())
-                    .to_hex()[..32]
-                    .to_owned()
+                blake3::hash([GUEST_DIGEST, shims].concat().as_bytes()).to_hex()[..32].to_owned()
             }
-            None => stepwell_guest_shims::GUEST_DIGEST.to_owned(),
+            None => GUEST_DIGEST.to_owned(),
         };
         let mut settings = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut settings);
-        let name = format!("guest-{source_digest}-{:016x}", settings.finish());
-        let entry = Entry { engine, cache, name, source_digest, is_brief };
+        let entries = Entries { engine, cache, source_digest, settings_digest: settings.finish() };
         // For a brief process, starting a thread takes longer than looking.
-        if is_brief && let Some(found) = entry.find() {
+        if entries.cache.is_brief
+            && let Some(found) = entries.find()
+        {
             return Ok(found);
         }
-        let shims = shims.unwrap_or_else(|| stepwell_guest_shims::SHIMS_JS.to_owned());
-        tokio::task::spawn_blocking(move || entry.find().map_or_else(|| entry.build(&shims), Ok))
-            .await?
+        let build = move || match entries.find() {
+            Some(found) => Ok(found),
+            None => entries.build(shims.as_deref().unwrap_or(SHIMS_JS)),
+        };
+        tokio::task::spawn_blocking(build).await?
     }
 
-    /// The same code for another engine.
-    pub(super) fn module_for(&self, engine: &Engine) -> Result<Module> {
-        match &self.file {
-            // SAFETY: this is the file that `find` checked and loaded.
-            Some(file) => unsafe { Module::deserialize_open_file(engine, file.try_clone()?) },
-            // SAFETY: the bytes come straight from wasmtime.
-            None => unsafe { Module::deserialize(engine, self.module.serialize()?) },
-        }
+    /// One that maps each instance's memory afresh.
+    pub(super) fn on_demand(&self) -> Result<Allocator> {
+        Allocator::new(self.code.module.clone(), self.snapshot.module.clone())
+    }
+
+    pub(super) fn allocator_for(&self, engine: &Engine) -> Result<Allocator> {
+        Allocator::new(self.code.load_into(engine)?, self.snapshot.load_into(engine)?)
     }
 }
 
-impl Entry {
+impl Entries {
+    /// The code's name leaves out any other shims, so that trying them compiles nothing.
+    fn names(&self) -> [String; 2] {
+        [("code", GUEST_DIGEST), ("snapshot", &self.source_digest)]
+            .map(|(part, source)| format!("guest-{part}-{source}-{:016x}", self.settings_digest))
+    }
+
     fn find(&self) -> Option<MachineCode> {
-        let Verified { file, digest } = self.cache.open_to_map(&self.name, self.is_brief)?;
-        // SAFETY: the cache has checked that no other user could have written this, and that it is
-        // what `build` wrote. It replaces files only by renaming.
-        let module =
-            unsafe { Module::deserialize_open_file(&self.engine, file.try_clone().ok()?) }.ok()?;
-        Some(MachineCode {
-            module,
-            file: Some(file),
-            source_digest: self.source_digest.clone(),
-            digest,
-        })
+        let [code, snapshot] = self.names();
+        let find = |name| Mapped::find(&self.engine, &self.cache, name);
+        Some(self.guest(find(&code)?, find(&snapshot)?, true))
     }
 
     fn build(&self, shims: &str) -> Result<MachineCode> {
         exhaustion::check_descriptors()?;
         // Processes that start together compile once.
         let _turn = self.cache.lock();
-        if let Some(found) = self.find() {
-            return Ok(found);
+        let [code, snapshot] = self.names();
+        let code = self.find_or_compile(&code, image::code)?;
+        let snapshot = self.find_or_compile(&snapshot, || snapshot::take(&code.module, shims))?;
+        Ok(self.find().unwrap_or_else(|| self.guest(code, snapshot, false)))
+    }
+
+    fn find_or_compile(
+        &self,
+        name: &str,
+        wasm: impl FnOnce() -> Result<Vec<u8>>,
+    ) -> Result<Mapped> {
+        match Mapped::find(&self.engine, &self.cache, name) {
+            Some(found) => Ok(found),
+            None => Mapped::compile(&self.engine, &wasm()?, |bytes| {
+                self.cache.store_verified(name, bytes)
+            }),
         }
-        let module = Module::new(&self.engine, snapshot::take(&self.engine, shims)?)?;
-        let bytes = module.serialize()?;
-        self.cache.store_verified(&self.name, &bytes);
-        let source_digest = self.source_digest.clone();
-        Ok(self.find().unwrap_or_else(|| MachineCode {
-            module,
-            file: None,
-            source_digest,
-            digest: blake3::hash(&bytes),
-        }))
+    }
+
+    fn guest(&self, code: Mapped, snapshot: Mapped, is_kept: bool) -> MachineCode {
+        let (source_digest, settings_digest) = (self.source_digest.clone(), self.settings_digest);
+        MachineCode { code, snapshot, is_kept, source_digest, settings_digest }
     }
 }
 
@@ -114,8 +122,6 @@ pub(super) fn config() -> Result<Config> {
     // Without this, a pooled stack keeps every page that any step has used.
     config.async_stack_zeroing(true);
     config.wasm_backtrace_max_frames(None).native_unwind_info(false).generate_address_map(false);
-    // The whole snapshot must be one copy-on-write image, however sparse its stack leaves it.
-    config.memory_guaranteed_dense_image_size(64 << 20);
     #[cfg(target_arch = "x86_64")]
     use_common_instructions(&mut config)?;
     Ok(config)

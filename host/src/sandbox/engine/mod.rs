@@ -4,6 +4,8 @@ mod cache;
 mod compiler;
 mod loaded;
 mod machine_code;
+mod mapped;
+mod pool;
 mod warm;
 
 pub use compiler::host_calls;

@@ -11,8 +11,9 @@ use super::allocator::Allocator;
 use super::epoch::Ticking;
 use super::footprint::Footprint;
 use super::guest::Guest;
+use super::image;
 use crate::exhaustion;
-use crate::sandbox::calls::{Fault, Ops, Step};
+use crate::sandbox::calls::{Fault, Held, Ops, Step};
 
 /// How many ticks a task may see before it first yields. Most steps end within that, and so never
 /// wait behind their busy neighbours. Ticks that pass while the thread has no core count as one.
@@ -61,13 +62,15 @@ impl<'a> Instance<'a> {
         step: &Arc<Step>,
         ops: &'static Ops,
     ) -> Result<Self, Stop> {
-        Self::from(allocator, step, ops).await.map_err(Stop::not_started)
+        let held = step.hold(allocator.growth).map_err(Stop::Fault)?;
+        Self::from(allocator, step, ops, held).await.map_err(Stop::not_started)
     }
 
     async fn from(
         allocator: &'a Allocator,
         step: &Arc<Step>,
         ops: &'static Ops,
+        held: Held,
     ) -> wasmtime::Result<Self> {
         let guest = Guest {
             began: Instant::now(),
@@ -78,9 +81,9 @@ impl<'a> Instance<'a> {
             footprint: Footprint::default(),
             reply: Vec::new(),
             calls: JoinSet::new(),
-            held: step.hold(0)?,
+            held,
         };
-        let mut store = Store::new(allocator.guest.module().engine(), guest);
+        let mut store = Store::new(allocator.engine(), guest);
         store.limiter(|guest| guest);
         store.set_epoch_deadline(1);
         store.epoch_deadline_callback(|mut store| {
@@ -96,12 +99,11 @@ impl<'a> Instance<'a> {
             // Wasmtime's own yield is polled again at once, which starves tokio's timers.
             Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
         });
-        let instance = allocator.guest.instantiate_async(&mut store).await?;
-        store.data_mut().memory = instance.get_memory(&mut store, "memory");
+        let instance = allocator.instantiate(&mut store).await?;
         Ok(Self {
             main: instance.get_typed_func(&mut store, "run")?,
             store,
-            _ticking: allocator.ticker.enter()?,
+            _ticking: allocator.ticker().enter()?,
         })
     }
 
@@ -114,33 +116,18 @@ impl<'a> Instance<'a> {
         Ok(self.main.call_async(&mut self.store, (task as u32, argument, seed, limit)).await?)
     }
 
-    pub(crate) fn memory(&self) -> &[u8] {
-        self.store.data().memory.map_or(&[], |memory| memory.data(&self.store))
+    /// The WebAssembly of an image of it, unless its memory is larger than `most` bytes.
+    pub(crate) fn image(&self, most: usize) -> Option<Vec<u8>> {
+        let memory = self.store.data().memory?.data(&self.store);
+        (memory.len() <= most).then(|| image::of(memory))
     }
 
-    /// The memory, grown to this size. Growth counts against the step, as if the guest had asked
-    /// for it.
-    pub(crate) fn grow_memory(&mut self, size: usize) -> Result<&mut [u8], Stop> {
-        let Some(memory) = self.store.data().memory else { return Ok(&mut []) };
-        let pages = size.saturating_sub(memory.data_size(&self.store)) as u64
-            / memory.page_size(&self.store);
-        memory.grow(&mut self.store, pages)?;
-        Ok(memory.data_mut(&mut self.store))
-    }
-
-    /// Stops the calls that it had started.
-    pub(crate) fn end(mut self) -> Ended {
-        self.store.data_mut().calls.abort_all();
-        Ended(self.store)
-    }
-}
-
-/// An instance that will never run again. Its step keeps its slot until this is dropped.
-pub(crate) struct Ended(Store<Guest>);
-
-impl Ended {
-    pub(crate) fn memory(&mut self) -> &mut [u8] {
-        self.0.data().memory.map_or(&mut [], |memory| memory.data_mut(&mut self.0))
+    /// Stops the calls that it had started, and leaves the clearing of its memory to another
+    /// thread. Its step keeps its slot until that is done.
+    pub(crate) fn end_in_background(self) {
+        let mut store = self.store;
+        store.data_mut().calls.abort_all();
+        tokio::task::spawn_blocking(move || drop(store));
     }
 }
 

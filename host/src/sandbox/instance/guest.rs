@@ -55,7 +55,7 @@ impl ResourceLimiter for Guest {
         desired: usize,
         _: Option<usize>,
     ) -> wasmtime::Result<bool> {
-        // The snapshot is not the script's. A refusal is a trap, since a script could catch a
+        // The image has been counted already. A refusal is a trap, since a script could catch a
         // failed allocation.
         if current > 0 {
             self.held.grow(desired.saturating_sub(current))?;

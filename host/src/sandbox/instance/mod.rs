@@ -5,10 +5,11 @@ mod epoch;
 mod footprint;
 mod fresh;
 mod guest;
+pub(super) mod image;
 mod imports;
 pub(super) mod snapshot;
 mod wasi;
 
 pub(super) use allocator::Allocator;
 pub(super) use footprint::WASM_STACK;
-pub(super) use fresh::{Ended, Instance, Stop, Task};
+pub(super) use fresh::{Instance, Stop, Task};

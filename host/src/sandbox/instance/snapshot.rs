@@ -1,15 +1,13 @@
-//! Evaluates the shims once, and makes a guest that starts from the result.
+//! Evaluates the shims once, and takes the image that every step starts from.
 
 use std::env::consts::{ARCH, OS};
 use std::time::Instant;
 
-use stepwell_guest_shims::ENGINE_WASM;
 use wasmtime::{
-    Caller, Engine, Instance, Linker, Memory, Module, Result, Store, Val, WasmTy, ensure,
-    format_err,
+    Caller, Instance, Linker, Memory, Module, Result, Store, WasmTy, ensure, format_err,
 };
-use wasmtime_wizer::{InstanceState, SnapshotVal, ValType, Wizer};
 
+use super::image::{self, MEMORY};
 use super::imports::{MODULE, guest_bytes};
 use super::wasi;
 use crate::sandbox::calls::{Fault, encode};
@@ -32,30 +30,27 @@ impl wasi::View for Preparation {
     }
 }
 
-/// Gives the WebAssembly of the snapshot. It blocks, on a thread that belongs to a tokio runtime.
-pub(crate) fn take(engine: &Engine, shims: &str) -> Result<Vec<u8>> {
-    let mut wizer = Wizer::new();
-    wizer.init_func("prepare");
-    let (layout, instrumented) = wizer.instrument(ENGINE_WASM)?;
-    let module = Module::new(engine, instrumented)?;
+/// Gives the WebAssembly of the image. It blocks, on a thread that belongs to a tokio runtime.
+pub(crate) fn take(code: &Module, shims: &str) -> Result<Vec<u8>> {
+    let blank = Module::new(code.engine(), image::blank()?)?;
     tokio::runtime::Handle::current().block_on(async {
-        let mut compiler = Prepared::new(&module, shims.into()).await?;
+        let mut compiler = Prepared::new(code, &blank, shims.into()).await?;
         let place: u64 = compiler.call("compile_shims").await?;
         ensure!(place != 0, "the shims do not compile: {}", compiler.log());
-        let memory = memory(compiler.store.data())?.data(&compiler.store);
-        let bytecode = guest_bytes(memory, (place >> 32) as u32, place as u32)?;
+        let bytecode = guest_bytes(compiler.memory()?, (place >> 32) as u32, place as u32)?;
 
-        let mut guest = Prepared::new(&module, bytecode.into()).await?;
+        let mut guest = Prepared::new(code, &blank, bytecode.into()).await?;
         let failed: u32 = guest.call("prepare").await?;
         ensure!(failed == 0, "the shims failed to load: {}", guest.log());
-        wizer.snapshot(&layout, &mut guest).await.map_err(|error| format_err!("{error:#}"))
+        Ok(image::of(guest.memory()?))
     })
 }
 
 /// While they load, the shims get their own text, a log and the platform, and nothing that could
 /// differ between steps.
-fn linker(module: &Module) -> Result<Linker<Preparation>> {
-    let mut linker = Linker::new(module.engine());
+fn linker(code: &Module, store: &Store<Preparation>) -> Result<Linker<Preparation>> {
+    let mut linker = Linker::new(code.engine());
+    linker.define(store, MODULE, MEMORY, memory(store.data())?)?;
     wasi::add_to(&mut linker)?;
     linker.func_wrap(MODULE, "take", |mut caller: Caller<'_, Preparation>, into: u32| {
         let reply = std::mem::take(&mut caller.data_mut().reply);
@@ -72,7 +67,7 @@ fn linker(module: &Module) -> Result<Linker<Preparation>> {
     )?;
     linker.func_wrap(MODULE, "call", answer)?;
     linker.func_wrap(MODULE, "pow", f64::powf)?;
-    linker.define_unknown_imports_as_traps(module)?;
+    linker.define_unknown_imports_as_traps(code)?;
     Ok(linker)
 }
 
@@ -112,13 +107,14 @@ struct Prepared {
 }
 
 impl Prepared {
-    async fn new(module: &Module, given: Vec<u8>) -> Result<Self> {
+    async fn new(code: &Module, blank: &Module, given: Vec<u8>) -> Result<Self> {
         let state =
             Preparation { began: Instant::now(), memory: None, reply: given, log: Vec::new() };
-        let mut store = Store::new(module.engine(), state);
+        let mut store = Store::new(code.engine(), state);
         store.set_epoch_deadline(u64::MAX / 2);
-        let instance = linker(module)?.instantiate_async(&mut store, module).await?;
-        store.data_mut().memory = instance.get_memory(&mut store, "memory");
+        let image = Instance::new_async(&mut store, blank, &[]).await?;
+        store.data_mut().memory = image.get_memory(&mut store, MEMORY);
+        let instance = linker(code, &store)?.instantiate_async(&mut store, code).await?;
         let initialize = instance.get_typed_func::<(), ()>(&mut store, "_initialize")?;
         initialize.call_async(&mut store, ()).await?;
         Ok(Self { store, instance })
@@ -131,28 +127,11 @@ impl Prepared {
         function.call_async(&mut self.store, length).await
     }
 
+    fn memory(&self) -> Result<&[u8]> {
+        Ok(memory(self.store.data())?.data(&self.store))
+    }
+
     fn log(&self) -> String {
         String::from_utf8_lossy(&self.store.data().log).into_owned()
-    }
-}
-
-/// Wizer asks only for exports that it added itself, and the engine's one mutable global is its
-/// stack pointer.
-impl InstanceState for Prepared {
-    async fn global_get(&mut self, name: &str, _: ValType) -> SnapshotVal {
-        match self
-            .instance
-            .get_global(&mut self.store, name)
-            .map(|global| global.get(&mut self.store))
-        {
-            Some(Val::I32(value)) => SnapshotVal::I32(value),
-            _ => unreachable!("{name} is not the stack pointer"),
-        }
-    }
-
-    async fn memory_contents(&mut self, name: &str, contents: impl FnOnce(&[u8]) + Send) {
-        let memory =
-            self.instance.get_memory(&mut self.store, name).expect("Wizer exports each memory");
-        contents(memory.data(&self.store));
     }
 }

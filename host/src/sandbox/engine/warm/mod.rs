@@ -4,10 +4,8 @@
 //! in an instance that is given no script, input, secret or grant, and its memory is kept with all
 //! that the host told it. A step starts from that memory only if all of that still holds.
 
-mod image;
 mod record;
 mod starts;
 mod store;
-mod used_pages;
 
 pub(super) use starts::WarmStarts;

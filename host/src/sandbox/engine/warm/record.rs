@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use stepwell_runner::{Confinement, Job, Script};
 
-use super::image::Layout;
 use crate::sandbox::calls::{Premises, Step};
 use crate::sandbox::capabilities::{self, Import, Imports, Loader};
+use crate::sandbox::engine::machine_code::MachineCode;
 use crate::sandbox::instance::{Allocator, Instance, Task};
 use crate::source::files;
 
@@ -19,8 +19,8 @@ const DONE: i32 = 1;
 
 pub(super) struct Recording {
     pub(super) premises: Premises,
-    pub(super) layout: Layout,
-    pub(super) bytes: Vec<u8>,
+    /// As WebAssembly.
+    pub(super) image: Vec<u8>,
 }
 
 /// What a recording is made for.
@@ -49,8 +49,8 @@ impl Subject<'_> {
         if let Some(compiler) = self.step.state::<Loader>().compiler.get() {
             step.state::<Loader>().compiler.get_or_init(|| Arc::clone(compiler));
         }
-        let new_instance = || Instance::new(allocator, &step, capabilities::for_scripts());
-        let mut instance = new_instance().await.map_err(|_| 0_u32)?;
+        let instance = Instance::new(allocator, &step, capabilities::for_scripts()).await;
+        let mut instance = instance.map_err(|_| 0_u32)?;
         let witness = journal.clone();
         let preloading = instance.run(Task::Preload, most_moves);
         if !matches!(
@@ -59,11 +59,8 @@ impl Subject<'_> {
         ) {
             return Err(journal.moves());
         }
-        let premises =
-            journal.close().filter(|_| instance.memory().len() <= MAX_MEMORY).ok_or(0_u32)?;
-        let fresh = new_instance().await.map_err(|_| 0_u32)?;
-        let (layout, bytes) = Layout::of_changes(instance.memory(), fresh.memory());
-        Ok(Recording { premises, layout, bytes })
+        let premises = journal.close().ok_or(0_u32)?;
+        Ok(Recording { premises, image: instance.image(MAX_MEMORY).ok_or(0_u32)? })
     }
 
     /// All that [`Self::key`] is not made from is left out, or is at its default.
@@ -93,14 +90,14 @@ impl Subject<'_> {
 
     /// `begun` is what the guest is told as it begins: where its script is, and which globals it
     /// has.
-    pub(super) fn key(&self, guest_digest: blake3::Hash, begun: &[u8]) -> blake3::Hash {
+    pub(super) fn key(&self, code: &MachineCode, begun: &[u8]) -> blake3::Hash {
         let job = &self.step.job;
         let language =
             if let Script::Inline(_, language) = job.script { Some(language) } else { None };
         let Confinement { import_roots, protected, sees_machine, .. } = &job.confinement;
         let place = (language, &job.project, import_roots, protected, sees_machine);
         let all = (
-            guest_digest,
+            (&code.source_digest, code.settings_digest),
             env!("CARGO_PKG_VERSION"),
             place,
             blake3::hash(begun),

@@ -1,7 +1,6 @@
 //! When to record a set of imports, and when a step may start from the recording.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use tokio::sync::Semaphore;
@@ -12,6 +11,8 @@ use crate::account::Pause;
 use crate::sandbox::calls::{Reply, Step};
 use crate::sandbox::capabilities::{self, Import};
 use crate::sandbox::engine::cache::Cache;
+use crate::sandbox::engine::machine_code::MachineCode;
+use crate::sandbox::engine::pool::Pool;
 use crate::sandbox::instance::{Allocator, Instance, Stop, Task};
 
 /// The most steps that start from nothing between two attempts to record.
@@ -19,14 +20,19 @@ const LONGEST_DELAY: u32 = 32;
 /// Recording is not charged to the step, so it has a bound of its own.
 const LONGEST_RECORDING: Duration = Duration::from_secs(5);
 
+/// A warm step writes pages all over its image, so its slot keeps far more than others do. There
+/// are few such slots, and further steps map their memory afresh.
+const MAX_SLOTS: usize = 16;
+const KEEP_RESIDENT: usize = 4 << 20;
+
 /// No arguments, as MessagePack.
 const EMPTY_LIST: u8 = 0x90;
 
 pub(in crate::sandbox::engine) struct WarmStarts {
-    guest_digest: blake3::Hash,
+    code: Arc<MachineCode>,
     store: Arc<Store>,
-    /// Not the pool, since an image is mapped over an instance's memory.
-    allocator: Arc<Allocator>,
+    on_demand: Arc<Allocator>,
+    pool: Pool,
     /// One recording at a time. Meanwhile, other steps start from nothing.
     recording: Semaphore,
 }
@@ -40,15 +46,16 @@ enum Start {
 
 impl WarmStarts {
     pub(in crate::sandbox::engine) fn new(
-        guest_digest: blake3::Hash,
+        code: Arc<MachineCode>,
         cache: Cache,
-        is_brief: bool,
-        allocator: Arc<Allocator>,
+        on_demand: Arc<Allocator>,
+        slots: usize,
     ) -> Self {
         Self {
-            guest_digest,
-            store: Arc::new(Store::new(cache, is_brief)),
-            allocator,
+            code,
+            store: Arc::new(Store::new(cache, on_demand.clone())),
+            on_demand,
+            pool: Pool::new(slots.min(MAX_SLOTS), KEEP_RESIDENT),
             recording: Semaphore::new(1),
         }
     }
@@ -63,7 +70,7 @@ impl WarmStarts {
         match self.choose(step, imports).await {
             Start::Warm(image) => {
                 drop(cold);
-                self.run_from(image, step).await
+                self.run_from(&image, step).await
             }
             Start::Cold => cold.run(Task::RunStep, 0).await,
             Start::First(key) => {
@@ -78,24 +85,16 @@ impl WarmStarts {
         }
     }
 
-    async fn run_from(&self, image: Arc<Image>, step: &Arc<Step>) -> Result<i32, Stop> {
-        let mut warm = Instance::new(&self.allocator, step, capabilities::for_scripts()).await?;
-        // SAFETY: this allocator has no pool. The store has checked the file's size, and it is
-        // either the store's own or the cache's, which replaces files only by renaming.
-        unsafe { image.facts.layout.map(&image.file, self.store.take_used(&image), &mut warm)? };
-        let result = warm.run(Task::RunStep, 0).await;
-        // A command that runs one step has no use for its pages.
-        if image.was_used.swap(true, Relaxed) {
-            let (store, mut ended) = (self.store.clone(), warm.end());
-            tokio::task::spawn_blocking(move || {
-                // SAFETY: it was mapped above.
-                let pages = unsafe { image.facts.layout.take_pages(&image.file, &mut ended) };
-                if let Some(pages) = pages {
-                    store.keep_used(&image, pages);
-                }
-            });
+    async fn run_from(&self, image: &Image, step: &Arc<Step>) -> Result<i32, Stop> {
+        let ops = capabilities::for_scripts();
+        if let Some(pool) = self.pool.allocator(&self.code).and_then(|pool| image.in_pool(pool))
+            && let Ok(mut warm) = Instance::new(pool, step, ops).await
+        {
+            let result = warm.run(Task::RunStep, 0).await;
+            warm.end_in_background();
+            return result;
         }
-        result
+        Instance::new(&image.on_demand, step, ops).await?.run(Task::RunStep, 0).await
     }
 
     /// The first image is made with no variables. If its imports looked for any that this step has,
@@ -106,7 +105,7 @@ impl WarmStarts {
         let mut subject = Subject { step, imports, variables: Vec::new() };
         loop {
             let key = Key {
-                digest: subject.key(self.guest_digest, &begun),
+                digest: subject.key(&self.code, &begun),
                 may_be_stored: subject.variables.is_empty(),
             };
             let Some(known) = self.store.get(key) else { return Start::First(key) };
@@ -148,7 +147,7 @@ impl WarmStarts {
         self.store.put_off(key, longer(delay));
         let step = subject.step;
         let _pause = Pause::new(&*step.link);
-        let recording = step.cpu.excused(Box::pin(subject.record(&self.allocator)));
+        let recording = step.cpu.excused(Box::pin(subject.record(&self.on_demand)));
         let recording = tokio::time::timeout(LONGEST_RECORDING.min(step.job.timeout), recording)
             .await
             .ok()??;

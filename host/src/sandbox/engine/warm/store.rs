@@ -1,25 +1,18 @@
 //! What is known of each set of imports, in memory and in the cache folder.
 
-use std::fs::File;
-use std::io::Write;
-use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-use super::image::Layout;
 use super::record::Recording;
-use super::used_pages::UsedPages;
 use crate::recent::Recent;
 use crate::sandbox::calls::Premises;
 use crate::sandbox::engine::cache::Cache;
+use crate::sandbox::engine::mapped::Mapped;
+use crate::sandbox::instance::Allocator;
 
 /// The most that a process keeps.
-const MAX_IN_MEMORY: usize = 128 << 20;
-/// Each image also holds a descriptor, so none counts for less than this.
-const LEAST_IMAGE: usize = 2 << 20;
-/// How many steps' used pages are kept, for all images together.
-const MAX_USED: usize = 8;
+const MAX_IN_MEMORY: usize = 192 << 20;
 
 #[derive(Clone, Default)]
 pub(super) struct Known {
@@ -38,25 +31,30 @@ pub(super) struct Delay {
 
 pub(super) struct Image {
     pub(super) facts: Facts,
-    pub(super) file: File,
-    /// Whether a step of this process has started from it.
-    pub(super) was_used: AtomicBool,
+    mapped: Mapped,
+    pub(super) on_demand: Allocator,
+    pooled: OnceLock<Option<Allocator>>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Facts {
     pub(super) premises: Premises,
-    pub(super) layout: Layout,
-    /// The cache's entry for the bytes, named by their digest.
+    /// The cache's entry for the image, named by its digest.
     entry: String,
+}
+
+impl Image {
+    /// `pool` must be the same each time.
+    pub(super) fn in_pool(&self, pool: &Allocator) -> Option<&Allocator> {
+        let load = || Some(pool.with_image(self.mapped.load_into(pool.engine()).ok()?));
+        self.pooled.get_or_init(load).as_ref()
+    }
 }
 
 pub(super) struct Store {
     in_memory: Recent<blake3::Hash, Known, MAX_IN_MEMORY>,
     on_disk: Cache,
-    /// The oldest come first.
-    used: Mutex<Vec<(Weak<Image>, UsedPages)>>,
-    is_brief: bool,
+    on_demand: Arc<Allocator>,
 }
 
 /// An image that has seen a step's variables stays in memory, since they may be secrets.
@@ -73,8 +71,8 @@ impl Key {
 }
 
 impl Store {
-    pub(super) fn new(on_disk: Cache, is_brief: bool) -> Self {
-        Self { in_memory: Recent::default(), on_disk, used: Mutex::default(), is_brief }
+    pub(super) fn new(on_disk: Cache, on_demand: Arc<Allocator>) -> Self {
+        Self { in_memory: Recent::default(), on_disk, on_demand }
     }
 
     pub(super) fn get(&self, key: Key) -> Option<Known> {
@@ -84,9 +82,8 @@ impl Store {
         let (delay, facts): (Delay, Option<Facts>) =
             rmp_serde::from_slice(&self.on_disk.read(&key.entry()?)?).ok()?;
         let image = facts.and_then(|facts| {
-            let file = self.on_disk.open_to_map(&facts.entry, self.is_brief)?.file;
-            (file.metadata().ok()?.len() == facts.layout.bytes() as u64)
-                .then(|| Arc::new(Image { facts, file, was_used: false.into() }))
+            let mapped = Mapped::find(self.on_demand.engine(), &self.on_disk, &facts.entry)?;
+            Some(self.image(facts, mapped))
         });
         let known = Known { image, delay };
         self.remember(key, &known);
@@ -96,46 +93,34 @@ impl Store {
     /// A brief process must leave this for the next, or none would ever see the same imports twice.
     pub(super) fn put_off(&self, key: Key, delay: Delay) {
         self.remember(key, &Known { image: None, delay });
-        if self.is_brief {
+        if self.on_disk.is_brief {
             self.write(key, delay, None);
         }
     }
 
     /// It blocks.
     pub(super) fn keep(&self, key: Key, recording: Recording, delay: Delay) -> Option<Arc<Image>> {
-        let Recording { premises, layout, bytes } = recording;
-        let facts =
-            Facts { premises, layout, entry: format!("image-{}", blake3::hash(&bytes).to_hex()) };
-        if key.may_be_stored {
-            self.on_disk.store_verified(&facts.entry, &bytes);
-            self.write(key, delay, Some(&facts));
-        }
-        let mut file = crate::platform::nameless_file().ok()?;
-        file.write_all(&bytes).ok()?;
-        let known =
-            Known { image: Some(Arc::new(Image { facts, file, was_used: false.into() })), delay };
+        let Recording { premises, image } = recording;
+        let facts = Facts { premises, entry: format!("image-{}", blake3::hash(&image).to_hex()) };
+        let store = |bytes: &[u8]| {
+            if key.may_be_stored {
+                self.on_disk.store_verified(&facts.entry, bytes);
+                self.write(key, delay, Some(&facts));
+            }
+        };
+        let mapped = Mapped::compile(self.on_demand.engine(), &image, store).ok()?;
+        let known = Known { image: Some(self.image(facts, mapped)), delay };
         self.remember(key, &known);
         known.image
     }
 
-    pub(super) fn keep_used(&self, image: &Arc<Image>, pages: UsedPages) {
-        let mut used = self.used.lock().unwrap_or_else(PoisonError::into_inner);
-        if used.len() == MAX_USED {
-            used.remove(0);
-        }
-        used.push((Arc::downgrade(image), pages));
-    }
-
-    pub(super) fn take_used(&self, image: &Arc<Image>) -> Option<UsedPages> {
-        let mut used = self.used.lock().unwrap_or_else(PoisonError::into_inner);
-        let at = used.iter().rposition(|(of, _)| of.as_ptr() == Arc::as_ptr(image))?;
-        Some(used.remove(at).1)
+    fn image(&self, facts: Facts, mapped: Mapped) -> Arc<Image> {
+        let on_demand = self.on_demand.with_image(mapped.module.clone());
+        Arc::new(Image { facts, mapped, on_demand, pooled: OnceLock::new() })
     }
 
     fn remember(&self, key: Key, known: &Known) {
-        let size_of = |image: &Arc<Image>| {
-            (image.facts.premises.size + image.facts.layout.bytes()).max(LEAST_IMAGE)
-        };
+        let size_of = |image: &Arc<Image>| image.facts.premises.size + image.mapped.size();
         self.in_memory.keep(key.digest, known.clone(), known.image.as_ref().map_or(0, size_of));
     }
 
