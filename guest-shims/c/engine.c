@@ -23,6 +23,11 @@ static JSValue import_meta_of(JSContext *ctx, JSModuleDef *module);
 static JSAtom importer_name(JSContext *ctx);
 static void remember_match(JSContext *ctx, JSValueConst subject, uint8_t **capture, int count);
 NATIVE(parse_date);
+#define HAS_STAND_IN(left, right)                                                                  \
+    (JS_VALUE_GET_TAG(left) == STAND_IN_TAG || JS_VALUE_GET_TAG(right) == STAND_IN_TAG)
+static JSValue time_now(void);
+static JSValue add_to_stand_in(JSValueConst left, int sign, JSValueConst right);
+static void order_stand_ins(JSValue *operands);
 static void sort_as_v8(void *slots, size_t count, void *order);
 static JSValue join_once(JSContext *ctx, JSValueConst array, int argc, JSValueConst *argv,
                          int is_locale);
@@ -60,7 +65,7 @@ static inline void note_frame(void *frame);
         (void *)frame;                                                                             \
     })
 
-// What depends on the clock cannot be done once for many steps.
+// What depends on the clock cannot be done once for many steps, except as clock.c allows.
 static bool clock_was_read;
 #define clock_gettime(...) (clock_was_read = true, clock_gettime(__VA_ARGS__))
 #define gettimeofday(...) (clock_was_read = true, gettimeofday(__VA_ARGS__))
@@ -87,6 +92,7 @@ static JSContext *context;
 #include "messages.c"
 #include "culprit.c"
 #include "dates.c"
+#include "clock.c"
 #include "match.c"
 #include "sort.c"
 #include "join.c"
@@ -194,6 +200,7 @@ EXPORT("prepare") int prepare(size_t bytecode_length) {
     JSValue native = JS_NewObject(context);
     LEND(native, engine_natives);
     LEND(native, memory_natives);
+    LEND(native, clock_natives);
     LEND(native, text_natives);
     LEND(native, wire_natives);
     LEND(native, job_natives);
@@ -217,11 +224,15 @@ EXPORT("prepare") int prepare(size_t bytecode_length) {
 // Runs a task, whose number and argument js/core/main.js reads. Gives the task's result, or -1 if
 // it threw.
 EXPORT("run") int run(int task, int argument, uint64_t seed, uint64_t memory_limit) {
+    start_clock();
     JS_UpdateStackTop(context->rt);
     context->random_state = first_random_state = seed | 1;
     clock_was_read = false;
     set_memory_limit(context->rt, memory_limit);
     JSValue args[] = {js_int32(task), js_int32(argument)};
     JSValue result = JS_Call(context, main_function, JS_UNDEFINED, 2, args);
-    return check(result) ? -1 : JS_VALUE_GET_INT(result);
+    if (check(result))
+        return -1;
+    list_stand_ins();
+    return JS_VALUE_GET_INT(result);
 }

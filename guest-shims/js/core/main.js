@@ -11,7 +11,7 @@ import { preloadStep, runStep } from "./step.js";
 registerBuiltins(implemented);
 
 /**
- * In the order of `Task` in host/src/sandbox/instance.rs.
+ * In the order of `Task` in host/src/sandbox/instance/fresh.rs.
  * @type {((argument: number) => any)[]}
  */
 const tasks = [runStep, compileForCache, preloadStep];

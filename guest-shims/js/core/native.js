@@ -7,6 +7,7 @@
  * @property {(timeout: number) => [number, boolean, any] | null} wait
  * @property {(toError: (fault: any) => Error) => void} onFault
  * @property {(fd: 1 | 2, data: string | Uint8Array) => void} write Writes to the step's log.
+ * @property {() => void} stopClock Until the next task, `Date.now` gives a stand-in (c/clock.c).
  * @property {() => number} now Milliseconds since the step began, with a fraction.
  * @property {(text: string) => Uint8Array<ArrayBuffer>} encodeUtf8 Lone surrogates become U+FFFD.
  * @property {(bytes: Uint8Array) => string} decodeUtf8 Bad bytes become U+FFFD as in Node; a BOM is kept.

@@ -192,6 +192,7 @@ export function preloadStep(mostMoves) {
   isWarm = true;
   scriptPath = begin();
   beginRecordingEnv();
+  native.stopClock();
   const moves = preload(call("warm.imports"), scriptPath);
   for (let made = 0; made < mostMoves; made++) {
     const move = loading(() => moves.next());

@@ -3,6 +3,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde_json::{Value, json};
 
@@ -17,20 +18,31 @@ fn image_named_in(facts: &str) -> PathBuf {
     cache().join(&facts[facts.rfind("image-").unwrap()..][.."image-".len() + 64])
 }
 
-/// What the cache holds about images of this project, each with the image's bytes.
-fn kept(project: &Project) -> Vec<(String, String)> {
-    let as_text =
-        |path: PathBuf| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
+fn as_text(path: PathBuf) -> String {
+    String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
+}
+
+/// What the cache holds about images of this project.
+fn facts_of(project: &Project) -> Vec<String> {
     let entries = fs::read_dir(cache()).unwrap().flatten().map(|entry| entry.path());
-    let all = entries
+    entries
         .filter(|path| path.extension().is_some_and(|extension| extension == "facts"))
-        .map(as_text);
-    let own = all.filter(|facts| facts.contains(project.root().to_str().unwrap()));
-    own.map(|facts| {
+        .map(as_text)
+        .filter(|facts| facts.contains(project.root().to_str().unwrap()))
+        .collect()
+}
+
+/// The same, each with the image's bytes.
+fn kept(project: &Project) -> Vec<(String, String)> {
+    let with_image = |facts: String| {
         let image = as_text(image_named_in(&facts));
         (facts, image)
-    })
-    .collect()
+    };
+    facts_of(project).into_iter().map(with_image).collect()
+}
+
+fn now() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap().as_millis() as u64
 }
 
 fn value_of(service: &Service, request: Value) -> Value {
@@ -113,6 +125,101 @@ fn an_image_carries_nothing_between_tenants_or_to_the_disk() {
     for (facts, image) in kept(&service.project) {
         assert!(!facts.contains("-tenant") && !image.contains("-tenant"));
     }
+}
+
+#[test]
+fn an_import_that_only_keeps_the_time_is_evaluated_once_and_sees_each_steps_own() {
+    let service = Service::strict();
+    let package = "const at = Date.now(), until = at + 1000;
+        exports.isEarly = Date.now() < until;
+        exports.mark = ['evaluated', 'once'].join('-');
+        Object.defineProperty(exports, 'times', { value: () => [at, until] });";
+    service.project.write("node_modules/p/index.js", package);
+    once_kept(&service, "evaluated-once");
+    let code = "import p from 'p'; output.value = p.times();";
+    for _ in 0..3 {
+        let before = now();
+        let times = value_of(&service, json!({ "code": code }));
+        let at = times[0].as_u64().unwrap();
+        assert!((before..=now()).contains(&at), "{times}");
+        assert_eq!(times[1], at + 1000);
+    }
+}
+
+/// Each use gives a value that an image could not keep right.
+#[test]
+fn an_import_that_uses_the_time_in_any_other_way_is_evaluated_for_each_step() {
+    let uses = [
+        "at % 7",
+        "-at",
+        "at + 0.5",
+        "at + at",
+        "at + 2 ** 40",
+        "`${at}`",
+        "at | 0",
+        "at === at",
+        "BigInt(at) + ''",
+        "JSON.stringify({ at })",
+        "new Date(at).toISOString()",
+        "new Float64Array([at])[0]",
+        "new Set([at]).has(at)",
+        "Math.floor(at / 1000)",
+        "structuredClone(at)",
+        "require('util').format('%d', at)",
+        "(() => { while (Date.now() - at < 20); return Date.now() - at >= 20; })()",
+    ];
+    let service = Service::strict();
+    let project = &service.project;
+    for (index, expression) in uses.iter().enumerate() {
+        let package = format!(
+            "const at = Date.now(), use = () => {expression};
+            module.exports = {{ at, use, made: use(), mark: 'loaded-{index}' }};"
+        );
+        project.write(&format!("node_modules/p{index}/index.js"), package);
+    }
+    for (index, expression) in uses.iter().enumerate() {
+        let code = format!("import p from 'p{index}'; output.value = [p.at, p.made, p.use()];");
+        let check = || {
+            let before = now();
+            let seen = value_of(&service, json!({ "code": code }));
+            assert!(seen[0].as_u64().unwrap() >= before, "{expression}: {seen}");
+            assert_eq!(seen[1], seen[2], "{expression}");
+        };
+        wait_until("the import is kept, loaded", || {
+            check();
+            facts_of(project).iter().any(|facts| facts.contains(&format!("/p{index}/")))
+        });
+        check();
+    }
+}
+
+/// Enough steps for the pool to be set up, and for each of its slots to change hands.
+#[test]
+fn a_pooled_slot_holds_nothing_of_its_last_step_or_its_last_image() {
+    const PACKAGES: usize = 3;
+    let service = Service::strict();
+    for index in 0..PACKAGES {
+        let package = format!("module.exports = Buffer.alloc({} << 20, {index});", 1 + 3 * index);
+        service.project.write(&format!("node_modules/p{index}/index.js"), package);
+    }
+    let round = || {
+        for index in 0..PACKAGES {
+            // It writes more than a slot keeps, and grows its memory.
+            let code = format!(
+                "import held from 'p{index}';
+                const grown = Buffer.allocUnsafeSlow(8 << 20);
+                output.value = [held.equals(Buffer.alloc(held.length, {index})), grown.includes(255)];
+                held.fill(255);
+                grown.fill(255);"
+            );
+            assert_eq!(value_of(&service, json!({ "code": code })), json!([true, false]));
+        }
+    };
+    wait_until("the imports are kept", || {
+        round();
+        facts_of(&service.project).len() == PACKAGES
+    });
+    (0..8).for_each(|_| round());
 }
 
 #[test]
