@@ -21,30 +21,22 @@
 //! alone; the `flows` feature adds flow files, and `cli`, `http`, `mcp` and `temporal` make up the
 //! `stepwell` binary.
 
-#[cfg(feature = "cli")]
-mod cli;
-#[cfg(feature = "http")]
-mod http;
 mod library;
-#[cfg(feature = "mcp")]
-mod mcp;
-#[cfg(feature = "flows")]
-mod outbound;
-#[cfg(feature = "cli")]
-mod request;
-#[cfg(feature = "flows")]
-#[cfg_attr(not(feature = "mcp"), allow(unused, reason = "the MCP server uses the rest"))]
-mod rpc;
-#[cfg(feature = "temporal")]
-mod temporal;
-#[cfg(feature = "flows")]
-#[cfg_attr(not(feature = "mcp"), allow(unused, reason = "the MCP server uses the rest"))]
-mod tools;
 
-/// The binary's `main`.
+// The binary's front ends share these. They are no part of the API.
+#[cfg(feature = "flows")]
+#[doc(hidden)]
+pub mod outbound;
+#[cfg(feature = "flows")]
+#[doc(hidden)]
+pub mod rpc;
+#[cfg(feature = "flows")]
+#[doc(hidden)]
+pub mod tools;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
-pub use cli::main;
+pub use library::brief_builder;
+
 pub use library::{Event, Step, builder};
 pub use stepwell_runner::{
     Access, Allow, Backend, BroughtSecret, ByteSize, CancellationToken, Code, Detail, Disposition,

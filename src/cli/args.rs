@@ -33,8 +33,8 @@ impl ProjectArgs {
         &self,
         adjust: impl FnOnce(RunnerBuilder) -> RunnerBuilder,
     ) -> Result<Runner, Rejection> {
-        let runner = adjust(crate::library::brief_builder(&self.project, self.policy_or("local")?))
-            .build()?;
+        let runner =
+            adjust(stepwell::brief_builder(&self.project, self.policy_or("local")?)).build()?;
         source::mask_as(&runner);
         Ok(runner)
     }

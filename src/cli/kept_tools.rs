@@ -25,7 +25,7 @@ use tokio::net::{UnixListener, UnixStream};
 use tokio::task::JoinSet;
 
 use super::signals::Signals;
-use crate::tools::McpTools;
+use stepwell::tools::McpTools;
 
 /// A keeper ends once its recording has had no command for this long.
 pub const IDLE_MINUTES: u64 = 15;

@@ -19,7 +19,7 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<Exit, Rejection> {
     let runner =
-        crate::builder(&args.project.project, args.project.policy_or("strict")?).build()?;
+        stepwell::builder(&args.project.project, args.project.policy_or("strict")?).build()?;
     let (mut signals, stop) = (Signals::listen()?, CancellationToken::new());
     // The first signal lets running flows clean up. The second does not wait for them.
     let interrupted = async {

@@ -74,7 +74,7 @@ pub(super) fn runner_for_strangers(project: &ProjectArgs) -> Result<Runner, Reje
     let mut policy = project.policy_or("strict")?;
     let total_memory = &mut policy.limits_mut().total_memory_mb;
     *total_memory = total_memory.or_else(default_total_memory_mb);
-    crate::builder(&project.project, policy).build()
+    stepwell::builder(&project.project, policy).build()
 }
 
 pub(super) fn get_ready(runner: &Runner) {

@@ -5,7 +5,7 @@ use stepwell_runner::Rejection;
 use super::args::ProjectArgs;
 use super::exit::Exit;
 use super::{diagnostic, print};
-use crate::tools::{Catalogue, GLOBALS, McpTools, declare};
+use stepwell::tools::{Catalogue, GLOBALS, McpTools, declare};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -16,7 +16,7 @@ pub fn builder(project: impl Into<PathBuf>, policy: Policy) -> RunnerBuilder {
 
 /// The same, for a process that runs one command and ends.
 #[cfg(feature = "cli")]
-pub(crate) fn brief_builder(project: impl Into<PathBuf>, policy: Policy) -> RunnerBuilder {
+pub fn brief_builder(project: impl Into<PathBuf>, policy: Policy) -> RunnerBuilder {
     with_backends(project.into(), policy, true)
 }
 

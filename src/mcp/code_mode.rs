@@ -11,7 +11,7 @@ use stepwell_runner::{Allow, Json, Rejection, Runner, defuse};
 use super::call::Call;
 use super::tool::{Answer, Tool};
 use crate::request::{Prepared, RequestKind, may_repeat};
-use crate::tools::{Catalogue, declare};
+use stepwell::tools::{Catalogue, declare};
 
 /// These keep an answer to a few thousand of a model's tokens.
 const MAX_RESULT_BYTES: usize = 16 << 10;

@@ -19,7 +19,7 @@ use super::repeats::{self, Pending, Repeats};
 use super::tool::{Answer, Tool};
 use super::tool_servers::ToolServers;
 use crate::request::Claim;
-use crate::rpc::{Arguments, Lines, as_structured};
+use stepwell::rpc::{Arguments, Lines, as_structured};
 
 const INSTRUCTIONS: &str = "Stepwell records and replays flows of JavaScript and tool steps. To record one, call \
     flow-start-recording, then a flow-add tool for each step, then flow-finish-recording. Each step runs when it is \

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use futures::future::join_all;
 
-use crate::tools::McpTools;
+use stepwell::tools::McpTools;
 
 /// Past this, the servers of the recording that has been left longest are ended.
 const MAX_RECORDINGS: usize = 32;

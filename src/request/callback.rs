@@ -15,7 +15,7 @@ use stepwell_runner::{
 use tokio::sync::Semaphore;
 
 use super::scope::{texts, unquoted};
-use crate::outbound;
+use stepwell::outbound;
 
 const MAX_FUNCTIONS: usize = 256;
 const MAX_NAME_BYTES: usize = 128;

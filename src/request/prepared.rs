@@ -7,7 +7,7 @@ use stepwell_flows::phases::Resume;
 use stepwell_flows::{Checker, Flow, Normalized, Replay, Report, StepKind};
 use stepwell_runner::{Backend, Json, Rejection, Runner};
 
-use crate::tools::McpTools;
+use stepwell::tools::McpTools;
 
 /// It may be run many times, one run at a time: each starts and ends its own tool servers.
 pub struct Prepared {

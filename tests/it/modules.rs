@@ -13,7 +13,8 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 fn uses(root: &str) -> BTreeMap<String, BTreeSet<String>> {
     let root = repository(root);
     let mut owners = BTreeMap::new();
-    for statement in fs::read_to_string(root.join("lib.rs")).unwrap().split(';') {
+    let roots = ["lib.rs", "main.rs"].map(|name| fs::read_to_string(root.join(name)));
+    for statement in roots.iter().flatten().flat_map(|source| source.split(';')) {
         if let Some((_, name)) = statement.rsplit_once("mod ") {
             owners.insert(name.to_owned(), name.to_owned());
         } else if let Some((_, path)) = statement.rsplit_once("pub use ") {
