@@ -85,7 +85,7 @@ impl Cache {
             .or_else(|| read_whole(&shipped_folder()?.0, &stamp_name(name)))?;
         let (digest, stamped) = stamp.split_first_chunk::<{ blake3::OUT_LEN }>()?;
         if stamped != identity.as_bytes() {
-            if blake3::Hasher::new().update_reader(&file).ok()?.finalize() != *digest {
+            if digest_of_file(&file).ok()? != *digest {
                 return None;
             }
             self.store(&stamp_name(name), &[&digest[..], identity.as_bytes()].concat());
@@ -169,6 +169,12 @@ fn is_private(found: &Metadata) -> bool {
 
 fn digest_of(name: &str, bytes: &[u8]) -> blake3::Hash {
     blake3::Hasher::new().update(name.as_bytes()).update(bytes).finalize()
+}
+
+/// Inlined, its buffer would cost every caller 64 KiB of fresh stack.
+#[inline(never)]
+fn digest_of_file(file: &File) -> io::Result<blake3::Hash> {
+    Ok(blake3::Hasher::new().update_reader(file)?.finalize())
 }
 
 fn stamp_name(name: &str) -> String {
