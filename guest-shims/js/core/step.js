@@ -9,8 +9,7 @@ import { defineGlobals } from "./define.js";
 import { beginRecordingEnv, endRecordingEnv } from "./env.js";
 import { blames, call, start } from "./host.js";
 import { isAlive, runLoop } from "./loop.js";
-import { loadEntry } from "./modules/entry.js";
-import { preload } from "./modules/esm.js";
+import { importAhead, loadEntry } from "./modules/entry.js";
 import { native } from "./native.js";
 import { lifecycle, process } from "./process.js";
 import { drain, escapes, invoke } from "./ticks.js";
@@ -193,7 +192,7 @@ export function preloadStep(mostMoves) {
   scriptPath = begin();
   beginRecordingEnv();
   native.stopClock();
-  const moves = preload(call("warm.imports"), scriptPath);
+  const moves = importAhead(call("warm.imports"), scriptPath);
   for (let made = 0; made < mostMoves; made++) {
     const move = loading(() => moves.next());
     if (move.done) break;
@@ -230,7 +229,7 @@ export function runStep() {
     if (isWarm) endRecordingEnv();
     const path = scriptPath ?? begin();
     entry = loading(() => loadEntry(path));
-    const imports = isWarm ? [] : entry.imports();
+    const imports = isWarm ? [] : loading(entry.imports);
     if (imports.length > 0 && call("warm.offer", imports)) return 1;
   }
   loadInput();

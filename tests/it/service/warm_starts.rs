@@ -146,6 +146,24 @@ fn an_import_that_only_keeps_the_time_is_evaluated_once_and_sees_each_steps_own(
     }
 }
 
+#[test]
+fn what_new_code_requires_first_is_evaluated_once() {
+    let service = Service::strict();
+    let package = "module.exports = { mark: ['required', 'once'].join('-'), calls: 0 };";
+    service.project.write("node_modules/p/index.js", package);
+    let mut serial = 0;
+    let mut require = || {
+        serial += 1;
+        let code = format!("const p = require('p'); output.value = ++p.calls; // {serial}");
+        assert_eq!(value_of(&service, json!({ "code": code })), 1);
+    };
+    wait_until("the package is kept", || {
+        require();
+        kept(&service.project).iter().any(|(_, image)| image.contains("required-once"))
+    });
+    require();
+}
+
 /// Each use gives a value that an image could not keep right.
 #[test]
 fn an_import_that_uses_the_time_in_any_other_way_is_evaluated_for_each_step() {

@@ -6,10 +6,11 @@ import { native } from "../native.js";
 import { process } from "../process.js";
 import { unsupported } from "../unsupported.js";
 import { getBuiltin, isBuiltin } from "./builtins.js";
+import { wrapCommonJs } from "./compiler.js";
 import { isImported, requireModule } from "./esm.js";
 import { folderOf } from "./names.js";
 
-const { parse } = JSON;
+const { parse, stringify } = JSON;
 
 /**
  * A file as the host's `module.load` gives it: its format, and its bytecode or text.
@@ -150,11 +151,34 @@ let main;
  * @returns {import("../../shared/handler.js").Evaluated}
  */
 export function runMain(path, body) {
-  main = cache[path] = process.mainModule = Object.assign(new Module(path), { id: "." });
-  parents.set(main, null);
-  const returned = run(main, body);
-  main.loaded = true;
-  return { exported: main.exports, returned };
+  const module = mainModule(path);
+  const returned = run(module, body);
+  module.loaded = true;
+  return { exported: module.exports, returned };
+}
+
+/** @type {(path: string) => Module} */
+function mainModule(path) {
+  if (!main) {
+    main = cache[path] = process.mainModule = Object.assign(new Module(path), { id: "." });
+    parents.set(main, null);
+  }
+  return main;
+}
+
+/**
+ * Requires files before the script that begins by requiring them is known. They see its module as
+ * their parent, and its path in their stacks.
+ * @param {string[]} ids
+ * @param {string} path
+ * @returns {Generator<boolean>} as `preload` in esm.js
+ */
+export function* requireAhead(ids, path) {
+  for (const id of ids) {
+    const source = wrapCommonJs(`require(${stringify(id)});`);
+    run(mainModule(path), native.fromSource(source, path, false));
+    yield true;
+  }
 }
 
 /**

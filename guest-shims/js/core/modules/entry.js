@@ -4,9 +4,16 @@ import { ofModule } from "../../shared/handler.js";
 import { call } from "../host.js";
 import { native } from "../native.js";
 import { runMicrotasks } from "../ticks.js";
-import { runMain } from "./commonjs.js";
+import { isBuiltin } from "./builtins.js";
+import { requireAhead, runMain } from "./commonjs.js";
 import { wrapCommonJs } from "./compiler.js";
-import { compileMain, importsOf, link } from "./esm.js";
+import { compileMain, importsOf, link, preload } from "./esm.js";
+import { leadingRequires } from "./leading-requires.js";
+
+/** What stands for the type of an import that is a `require`. */
+const REQUIRED = "require";
+/** A longer script is a bundle, and a copy of its text would count against its memory. */
+const MAX_SEARCHED = 256 << 10;
 
 /**
  * @typedef {object} Entry
@@ -31,7 +38,7 @@ export function loadEntry(path) {
     const reshaped = call("module.entry", true);
     entry = compile(path, reshaped[0], reshaped[1]);
   }
-  if (typeof entry === "function") return commonJsEntry(path, entry, typeof loaded[1] === "string");
+  if (typeof entry === "function") return commonJsEntry(path, entry, loaded[1]);
   unit = entry;
   return moduleEntry;
 }
@@ -71,16 +78,35 @@ const moduleEntry = {
 
 const evaluated = () => ofModule(native.moduleNamespace(unit.record));
 
-/** @type {(path: string, body: Function, isInline: boolean) => Entry} */
-const commonJsEntry = (path, body, isInline) => ({
-  imports: () => [],
+/** @type {(path: string, body: Function, code: Uint8Array | string) => Entry} */
+const commonJsEntry = (path, body, code) => ({
+  imports() {
+    if (code.length > MAX_SEARCHED) return [];
+    const source = typeof code === "string" ? code : call("module.source", path);
+    const ids = leadingRequires(source ?? "");
+    return ids.every(isBuiltin) ? [] : ids.map((id) => [id, REQUIRED]);
+  },
   link() {},
   evaluate(done, fail) {
     try {
       const { exported, returned } = runMain(path, body);
-      done({ exported, returned: isInline ? returned : undefined });
+      done({ exported, returned: typeof code === "string" ? returned : undefined });
     } catch (error) {
       fail(error);
     }
   },
 });
+
+/**
+ * Does what a script with these imports does first, one move at a time.
+ * @param {import("./esm.js").Import[]} imports
+ * @param {string} path
+ * @returns {Generator<boolean>}
+ */
+export function importAhead(imports, path) {
+  if (imports[0][1] !== REQUIRED) return preload(imports, path);
+  return requireAhead(
+    imports.map(([id]) => id),
+    path,
+  );
+}
