@@ -119,15 +119,24 @@ fn has_proto_key(json: &str) -> bool {
 fn compact(json: &str, max_depth: usize) -> Result<Json, (Breach, usize)> {
     let (mut tokens, mut depth) = (Tokens::new(json), 0);
     let mut compacted = String::with_capacity(json.len());
+    let has_escapes = json.contains('\\');
+    // The tokens that stay as they are, and have yet to be copied.
+    let mut kept = 0..0;
     while let Some(token) = tokens.next() {
+        let start = tokens.offset() - token.len();
+        if start != kept.end {
+            compacted.push_str(&json[kept]);
+            kept = start..start;
+        }
         match token.as_bytes()[0] {
             b'[' | b'{' if depth == max_depth => {
                 return Err((Breach::TooDeep(max_depth), tokens.offset()));
             }
             b'[' | b'{' => depth += 1,
             b']' | b'}' => depth -= 1,
-            b'"' if has_other_spelling(token) => {
-                compacted.push_str(&quote(&unquote(token)));
+            b'"' if has_escapes && has_other_spelling(token) => {
+                compacted.extend([&json[kept], &quote(&unquote(token))]);
+                kept = tokens.offset()..tokens.offset();
                 continue;
             }
             _ if is_number(token) && overflows(token) => {
@@ -135,8 +144,9 @@ fn compact(json: &str, max_depth: usize) -> Result<Json, (Breach, usize)> {
             }
             _ => {}
         }
-        compacted.push_str(token);
+        kept.end = tokens.offset();
     }
+    compacted.push_str(&json[kept]);
     Ok(Json::from_compact(compacted))
 }
 
