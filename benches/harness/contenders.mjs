@@ -2,7 +2,7 @@
 // `output` gives one's.
 
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { extname, join } from "node:path";
 import { build } from "esbuild";
 import { beside, repeated } from "./project.mjs";
 import { execute, timeProcess } from "./timing.mjs";
@@ -42,7 +42,7 @@ function processPerRun(project, name, command) {
   const script = ({ file, input }, ending) => {
     const source = readFileSync(join(project.root, file), "utf8");
     return project.write(
-      "alone.mjs",
+      `alone${extname(file)}`,
       `globalThis.input = ${parsed(input)}; globalThis.output = {};\n${source}${ending}`,
     );
   };

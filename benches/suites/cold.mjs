@@ -1,9 +1,9 @@
-// What a first `stepwell exec` costs, with an empty cache.
+// What a first `stepwell exec` costs, with an empty cache, and what every start must load.
 
-import { copyFileSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { ratio } from "../harness/report.mjs";
-import { medians, timeProcess } from "../harness/timing.mjs";
+import { execute, medians, timeProcess } from "../harness/timing.mjs";
 
 /** @param {Bench} bench */
 async function firstStep({ project, contenders, quick, rounds }) {
@@ -40,4 +40,20 @@ async function firstStep({ project, contenders, quick, rounds }) {
   ];
 }
 
-export default { "cold/exec": firstStep };
+/** @param {Bench} bench */
+async function binarySize({ project }) {
+  const stripped = join(project.root, "..", "stripped");
+  await execute("strip", ["-o", stripped, project.binary]);
+  const { stdout } = await execute("readelf", ["-dlW", stripped], project.options());
+  const relocated = stdout.match(/GNU_RELRO(?:\s+\S+){4}\s+(\S+)/)?.[1];
+  return [
+    { measure: "The binary, in MB", value: statSync(stripped).size / 1e6, basis: "stripped" },
+    {
+      measure: "Its relocations",
+      value: Number(stdout.match(/RELACOUNT\)\s+(\d+)/)?.[1]),
+      basis: `in ${Number(relocated) >> 10} KiB, which every start copies`,
+    },
+  ];
+}
+
+export default { "cold/exec": firstStep, "cold/binary": binarySize };
