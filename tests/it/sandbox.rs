@@ -56,7 +56,7 @@ fn a_damaged_cache_is_rebuilt() {
             (path, bytes)
         })
         .collect();
-    assert_eq!(damaged.len(), 4, "the guest, two modules, and the names that one of them exports");
+    assert_eq!(damaged.len(), 5, "the code, the snapshot, two modules, and the exports of one");
 
     runs_with(&project, "XDG_CACHE_HOME", &cache);
     for (path, bytes) in damaged {
