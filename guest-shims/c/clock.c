@@ -13,8 +13,10 @@ typedef struct {
 
 // Far less than the time since 1970, so the sign of a sum never depends on what the time is.
 #define MAX_OFFSET ((int64_t)1 << 36)
-// An import that reads the clock more often than this is waiting for it to move.
+// An import that reads the clock more often than this, or for longer, may be waiting for it to
+// move.
 #define MAX_READINGS 10000
+#define MAX_STANDSTILL_MS 500
 
 // A stand-in is this, plus the index of its sum. No other 8 bytes of a heap will look like one.
 #define FIRST_STAND_IN JS_MKVAL(STAND_IN_TAG, 0x9e3779c0)
@@ -23,6 +25,7 @@ typedef struct {
 static struct {
     bool is_stopped;
     int readings, sum_count;
+    int64_t first_read_ms;
     Sum sums[MAX_SUMS];
     // Where the image holds stand-ins.
     JSValue **places;
@@ -74,7 +77,14 @@ static no_inline void order_stand_ins(JSValue *operands) {
 static JSValue time_now(void) {
     if (!clock_of_image.is_stopped)
         return js_int64(date_now());
-    if (++clock_of_image.readings > MAX_READINGS)
+    // The brackets keep this from counting as the import's own reading.
+    struct timespec real;
+    (clock_gettime)(CLOCK_MONOTONIC, &real);
+    int64_t real_ms = real.tv_sec * 1000 + real.tv_nsec / 1000000;
+    if (clock_of_image.readings++ == 0)
+        clock_of_image.first_read_ms = real_ms;
+    if (clock_of_image.readings > MAX_READINGS ||
+        real_ms - clock_of_image.first_read_ms > MAX_STANDSTILL_MS)
         __builtin_trap();
     return value_of((Sum){1, 0});
 }

@@ -185,6 +185,7 @@ fn an_import_that_uses_the_time_in_any_other_way_is_evaluated_for_each_step() {
         "structuredClone(at)",
         "require('util').format('%d', at)",
         "(() => { while (Date.now() - at < 20); return Date.now() - at >= 20; })()",
+        "(() => { while (Date.now() - at < 20) for (let i = 0; i < 1e5; i++); return 1; })()",
     ];
     let service = Service::strict();
     let project = &service.project;
