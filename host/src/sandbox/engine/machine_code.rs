@@ -17,6 +17,7 @@ const SHIMS_VARIABLE: &str = "STEPWELL_SHIMS";
 const HOST_STACK: usize = 1 << 20;
 
 pub(super) struct MachineCode {
+    /// With no memory, for the images of warm starts.
     code: Mapped,
     snapshot: Mapped,
     /// Whether the next process will find both.
@@ -63,18 +64,18 @@ impl MachineCode {
 
     /// One that maps each instance's memory afresh.
     pub(super) fn on_demand(&self) -> Result<Allocator> {
-        Allocator::new(self.code.module.clone(), self.snapshot.module.clone())
+        Allocator::new(self.code.module.clone(), &self.snapshot.module)
     }
 
     pub(super) fn allocator_for(&self, engine: &Engine) -> Result<Allocator> {
-        Allocator::new(self.code.load_into(engine)?, self.snapshot.load_into(engine)?)
+        Allocator::new(self.code.load_into(engine)?, &self.snapshot.load_into(engine)?)
     }
 }
 
 impl Entries {
-    /// The code's name leaves out any other shims, so that trying them compiles nothing.
+    /// The code is the same whatever the shims are.
     fn names(&self) -> [String; 2] {
-        [("code", GUEST_DIGEST), ("snapshot", &self.source_digest)]
+        [("code", GUEST_DIGEST), ("whole", &self.source_digest)]
             .map(|(part, source)| format!("guest-{part}-{source}-{:016x}", self.settings_digest))
     }
 

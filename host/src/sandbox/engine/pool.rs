@@ -44,7 +44,7 @@ impl Pool {
     fn engine(&self) -> Result<Engine> {
         let slots = u32::try_from(self.slots)?.max(1);
         let mut pool = PoolingAllocationConfig::new();
-        // To wasmtime, the code and the image are an instance each.
+        // To wasmtime, the code and an image are an instance each.
         pool.total_core_instances(slots.saturating_mul(2))
             .total_memories(slots)
             .total_tables(slots)

@@ -1,7 +1,8 @@
 //! The guest as two modules: its code, and an *image*, which holds nothing but a memory.
 //!
-//! Between tasks an instance has no other state. So the code is compiled once, for the snapshot and
-//! for every warm start, and wasmtime maps and resets each image as it would any module's data.
+//! Between tasks an instance has no other state. So the code is compiled once for all warm starts,
+//! and wasmtime maps and resets each image as it would any module's data. The snapshot alone is
+//! joined with the code again, since linking two modules would add a tenth to a trivial step.
 
 use stepwell_guest_shims::ENGINE_WASM;
 use wasm_encoder::{
@@ -68,8 +69,32 @@ pub(super) fn of(memory: &[u8]) -> Vec<u8> {
     let mut image = Module::new();
     image.section(MemorySection::new().memory(memory_of(memory.len())));
     image.section(&exports());
-    image.section(DataSection::new().active(0, &ConstExpr::i32_const(0), memory.iter().copied()));
+    image.section(&data_of(memory));
     image.finish()
+}
+
+/// The engine with this as its own memory.
+pub(super) fn joined_with_code(memory: &[u8]) -> Result<Vec<u8>> {
+    let mut guest = Module::new();
+    for payload in Parser::new(0).parse_all(ENGINE_WASM) {
+        let payload = payload?;
+        let Some((id, range)) = payload.as_section() else { continue };
+        match payload {
+            Payload::MemorySection(_) => {
+                guest.section(MemorySection::new().memory(memory_of(memory.len())));
+            }
+            Payload::DataCountSection { .. } => {}
+            Payload::DataSection(_) => _ = guest.section(&data_of(memory)),
+            _ => _ = guest.section(&RawSection { id, data: &ENGINE_WASM[range] }),
+        }
+    }
+    Ok(guest.finish())
+}
+
+fn data_of(memory: &[u8]) -> DataSection {
+    let mut data = DataSection::new();
+    data.active(0, &ConstExpr::i32_const(0), memory.iter().copied());
+    data
 }
 
 fn memory_of(bytes: usize) -> MemoryType {

@@ -1,4 +1,4 @@
-//! Evaluates the shims once, and takes the image that every step starts from.
+//! Evaluates the shims once, and makes a guest that starts from the result.
 
 use std::env::consts::{ARCH, OS};
 use std::time::Instant;
@@ -30,7 +30,7 @@ impl wasi::View for Preparation {
     }
 }
 
-/// Gives the WebAssembly of the image. It blocks, on a thread that belongs to a tokio runtime.
+/// Gives the WebAssembly of the snapshot. It blocks, on a thread that belongs to a tokio runtime.
 pub(crate) fn take(code: &Module, shims: &str) -> Result<Vec<u8>> {
     let blank = Module::new(code.engine(), image::blank()?)?;
     tokio::runtime::Handle::current().block_on(async {
@@ -42,7 +42,7 @@ pub(crate) fn take(code: &Module, shims: &str) -> Result<Vec<u8>> {
         let mut guest = Prepared::new(code, &blank, bytecode.into()).await?;
         let failed: u32 = guest.call("prepare").await?;
         ensure!(failed == 0, "the shims failed to load: {}", guest.log());
-        Ok(image::of(guest.memory()?))
+        image::joined_with_code(guest.memory()?)
     })
 }
 
